@@ -1,0 +1,99 @@
+#define _GNU_SOURCE
+#include "nct/descriptor.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "nct/error.h"
+#include "nct/os.h"
+
+static int get_status(int fd, struct stat *status)
+{
+    while (nct_os.fstat(fd, status) != 0) {
+        if (errno != EINTR)
+            return nct_fail_errno("cannot stat", errno);
+    }
+    return 0;
+}
+
+int nct_descriptor_attach(struct nct_descriptor *descriptor, int fd)
+{
+    struct stat status;
+    int flags = nct_os.get_flags(fd);
+
+    if (flags < 0)
+        return nct_fail_errno("cannot use the descriptor", errno);
+    int err = get_status(fd, &status);
+    if (err != 0)
+        return err;
+
+    if (descriptor->fd < 0 || descriptor->device != status.st_dev)
+        descriptor->filesystem = nct_filesystem_of(fd, status.st_dev);
+    descriptor->fd = fd;
+    descriptor->device = status.st_dev;
+    descriptor->inode = status.st_ino;
+    descriptor->readable = (flags & O_ACCMODE) != O_WRONLY;
+    descriptor->writable = (flags & O_ACCMODE) != O_RDONLY;
+    descriptor->appends = (flags & O_APPEND) != 0;
+    return 0;
+}
+
+int64_t nct_descriptor_size(const struct nct_descriptor *descriptor)
+{
+    struct stat status;
+    int err = get_status(descriptor->fd, &status);
+
+    return err != 0 ? err : status.st_size;
+}
+
+static ssize_t move_once(int fd, nct_direction direction, const struct iovec *segments, int count,
+                         int64_t offset)
+{
+    if (direction == NCT_READ)
+        return count == 1 ? nct_os.pread(fd, segments->iov_base, segments->iov_len, offset)
+                          : nct_os.preadv(fd, segments, count, offset);
+    return count == 1 ? nct_os.pwrite(fd, segments->iov_base, segments->iov_len, offset)
+                      : nct_os.pwritev(fd, segments, count, offset);
+}
+
+/* Returns the first segment that is not used up. */
+static struct iovec *consume(struct iovec *segment, const struct iovec *end, size_t bytes)
+{
+    for (; segment < end && bytes >= segment->iov_len; segment++)
+        bytes -= segment->iov_len;
+    if (segment < end) {
+        segment->iov_base = (char *)segment->iov_base + bytes;
+        segment->iov_len -= bytes;
+    }
+    return segment;
+}
+
+int64_t nct_descriptor_move(const struct nct_descriptor *descriptor, nct_direction direction,
+                            struct iovec *segments, int count, int64_t offset,
+                            struct nct_stats *stats)
+{
+    const struct iovec *end = segments + count;
+    const bool reads = direction == NCT_READ;
+    int64_t started = nct_stats_start(stats), total = 0;
+    int errnum = 0;
+
+    while (segments < end && errnum == 0) {
+        ssize_t moved =
+            move_once(descriptor->fd, direction, segments, (int)(end - segments), offset + total);
+        stats->count[NCT_SYSTEM_CALLS]++;
+        if (moved > 0) {
+            total += moved;
+            segments = consume(segments, end, (size_t)moved);
+        } else if (moved < 0) {
+            errnum = errno == EINTR ? 0 : errno;
+        } else if (reads) {
+            break;
+        } else {
+            errnum = EIO; /* a write that makes no progress must not be retried for ever */
+        }
+    }
+    stats->count[reads ? NCT_FILE_BYTES_READ : NCT_FILE_BYTES_WRITTEN] += total;
+    nct_stats_stop(stats, NCT_IO_NANOSECONDS, started);
+    return errnum ? nct_fail_errno(reads ? "cannot read" : "cannot write", errnum) : total;
+}

@@ -1,0 +1,34 @@
+/* An open descriptor: what it can do, and whole reads and writes on it. */
+#ifndef NCT_DESCRIPTOR_H
+#define NCT_DESCRIPTOR_H
+
+#include <sys/types.h>
+#include <sys/uio.h>
+
+#include "nct/filesystem.h"
+#include "nct/nct.h"
+#include "nct/stats.h"
+
+struct nct_descriptor {
+    int fd; /* -1 until attached */
+    dev_t device;
+    ino_t inode;
+    bool readable, writable, appends;
+    struct nct_filesystem filesystem;
+};
+
+/* Learns about `fd`. What is known of the file system is kept if the device is the same. */
+int nct_descriptor_attach(struct nct_descriptor *descriptor, int fd);
+
+/* The file's size, or -errno. */
+int64_t nct_descriptor_size(const struct nct_descriptor *descriptor);
+
+/*
+ * Moves all of the segments, which it uses up, through partial transfers and signals. Returns the
+ * bytes moved, which are fewer only for a read at the end of the file, or -errno.
+ */
+int64_t nct_descriptor_move(const struct nct_descriptor *descriptor, nct_direction direction,
+                            struct iovec *segments, int count, int64_t offset,
+                            struct nct_stats *stats);
+
+#endif

@@ -1,0 +1,56 @@
+/* A plain file as the engine sees it: a descriptor, settings, a buffer and statistics. */
+#ifndef NCT_FILE_H
+#define NCT_FILE_H
+
+#include <pthread.h>
+
+#include "nct/copy.h"
+#include "nct/descriptor.h"
+#include "nct/plan.h"
+
+#define NCT_DEFAULT_BUFFER_SIZE ((int64_t)4 << 20)
+#define NCT_MAX_BUFFER_SIZE ((int64_t)1 << 40)
+
+struct nct_settings {
+    struct nct_method method;
+    struct nct_machine machine;
+    int64_t buffer_size[2]; /* by direction */
+    bool sieve[2];          /* by direction: may holes be touched? */
+    bool lock_exact_writes; /* because another writer may be sieving */
+    bool timed;
+};
+
+struct nct_file {
+    pthread_mutex_t mutex; /* a caller holds it around every function below but init and destroy */
+    struct nct_descriptor descriptor;
+    bool locks_work;
+    struct nct_settings settings;
+    struct nct_model model;
+    const struct nct_copy_kernel *kernel;
+    char *buffer;
+    int64_t buffer_size;
+    void *allocation; /* NULL if the buffer is borrowed */
+    struct nct_stats stats[2];
+};
+
+void nct_file_init(struct nct_file *file);
+void nct_file_destroy(struct nct_file *file);
+
+/* Uses this memory and never allocates. The settings must not ask for a larger buffer. */
+void nct_file_borrow_buffer(struct nct_file *file, void *buffer, int64_t size);
+
+/* Makes the buffer at least this large. Its contents are lost. */
+int nct_file_reserve(struct nct_file *file, int64_t size);
+
+/* The descriptor stays the caller's. */
+int nct_file_attach(struct nct_file *file, int fd);
+void nct_file_configure(struct nct_file *file, const struct nct_settings *settings);
+
+/* Each returns NULL, or why this process cannot rely on locks, or cannot rewrite holes. */
+const char *nct_file_locking_obstacle(const struct nct_file *file, nct_locking locking);
+const char *nct_file_sieving_obstacle(const struct nct_file *file, nct_locking locking);
+
+/* Returns the bytes moved, which are fewer than asked only at the end of the file, or -errno. */
+int64_t nct_file_transfer(struct nct_file *file, const struct nct_request *request);
+
+#endif

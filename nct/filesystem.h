@@ -1,0 +1,20 @@
+/* What kind of file system holds a file, and whether its locks make rewriting holes safe. */
+#ifndef NCT_FILESYSTEM_H
+#define NCT_FILESYSTEM_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+struct nct_filesystem {
+    const char *name;
+    bool remote;
+    bool known_safe;  /* its locks exclude all clients, and refresh their caches */
+    bool local_locks; /* this mount keeps locks to one node */
+};
+
+/* What stands for a file system that cannot be told. */
+extern const struct nct_filesystem nct_unknown_filesystem;
+
+struct nct_filesystem nct_filesystem_of(int fd, dev_t device);
+
+#endif

@@ -1,0 +1,127 @@
+#include "nct/model.h"
+
+#include "nct/arith.h"
+
+/* Costs on the client, in seconds, for data in the page cache. See docs/performance.md. */
+#define SYSTEM_CALL 0.15e-6
+#define WRITE_BOOKKEEPING 0.7e-6 /* time stamps, the journal, dirty pages */
+#define WRITE_BYTE 0.04e-9       /* on top of the bandwidth */
+#define COPY_BYTE 0.03e-9
+#define COPY_BLOCK 1e-9
+#define SEGMENT 20e-9
+
+/* A window of this size stays in a core's own cache between the system call and the copy. */
+#define CACHED_WINDOW (256.0 * 1024)
+#define LARGEST_WINDOW 0x1p40
+/* A window should take this many times longer to move than to request. */
+#define LATENCIES_PER_WINDOW 64
+
+const struct nct_machine nct_unknown_machine = {-1, -1, -1, -1, -1, -1, -1, -1, -1};
+
+static const struct nct_machine local_machine = {
+    .latency_fs = 0.15e-6,
+    .bandwidth = 12e9,
+    .io_nodes = 1,
+    .block_size = 4096,
+};
+
+static const struct nct_machine remote_machine = {
+    .latency_fs = 100e-6,
+    .latency_network = 50e-6,
+    .bandwidth = 1e9,
+    .misalignment_penalty = 25e-6,
+    .io_nodes = 1,
+    .block_size = 4096,
+};
+
+static double larger(double a, double b)
+{
+    return a > b ? a : b;
+}
+
+static void complete(struct nct_machine *machine, const struct nct_machine *defaults)
+{
+    if (machine->latency_fs < 0)
+        machine->latency_fs = defaults->latency_fs;
+    if (machine->latency_network < 0)
+        machine->latency_network = defaults->latency_network;
+    if (machine->misalignment_penalty < 0)
+        machine->misalignment_penalty = defaults->misalignment_penalty;
+    if (machine->io_nodes <= 0)
+        machine->io_nodes = defaults->io_nodes;
+    if (machine->block_size <= 0)
+        machine->block_size = defaults->block_size;
+    if (machine->stripe_size < 0)
+        machine->stripe_size = 0;
+    if (machine->bandwidth <= 0)
+        machine->bandwidth = defaults->bandwidth;
+    if (machine->node_bandwidth <= 0)
+        machine->node_bandwidth = machine->bandwidth;
+}
+
+void nct_model_init(struct nct_model *model, const struct nct_machine *stated, bool remote)
+{
+    struct nct_machine *machine = &model->machine;
+
+    *machine = *stated;
+    complete(machine, remote ? &remote_machine : &local_machine);
+
+    double latency = SYSTEM_CALL + machine->latency_network + machine->latency_fs;
+    model->request[NCT_READ] = latency;
+    model->request[NCT_WRITE] = latency + WRITE_BOOKKEEPING;
+    model->byte[NCT_READ] = 1 / machine->bandwidth;
+    model->byte[NCT_WRITE] = 1 / machine->bandwidth + WRITE_BYTE;
+    model->node_byte = 1 / machine->node_bandwidth;
+    model->lock = 2 * latency;
+
+    double window = larger(CACHED_WINDOW, LATENCIES_PER_WINDOW * latency * machine->bandwidth);
+    window = larger(window, (double)machine->stripe_size * (double)machine->io_nodes);
+    model->window = (int64_t)(window < LARGEST_WINDOW ? window : LARGEST_WINDOW);
+}
+
+static int edges_off(int64_t boundary, int64_t offset, int64_t length)
+{
+    return (offset % boundary != 0) + ((offset + length) % boundary != 0);
+}
+
+double nct_request_cost(const struct nct_model *model, nct_direction direction, int64_t offset,
+                        int64_t length)
+{
+    const struct nct_machine *machine = &model->machine;
+    double cost = model->request[direction];
+    int64_t stripe = machine->stripe_size, stripes = 1;
+
+    if (stripe > 0)
+        stripes = (offset + length - 1) / stripe - offset / stripe + 1;
+    if (machine->misalignment_penalty > 0)
+        cost += machine->misalignment_penalty *
+                edges_off(stripes > 1 ? stripe : machine->block_size, offset, length);
+
+    double byte = model->byte[direction];
+    if (model->node_byte > byte) {
+        /* With no stripe size to go by, a file is taken to be spread evenly. */
+        int64_t nodes = stripe > 0 ? nct_min(stripes, machine->io_nodes) : machine->io_nodes;
+        byte = larger(byte, model->node_byte / (double)nodes);
+    }
+    return cost + byte * (double)length;
+}
+
+double nct_sieve_cost(const struct nct_model *model, nct_direction direction, int64_t offset,
+                      int64_t length)
+{
+    double cost = nct_request_cost(model, NCT_READ, offset, length);
+
+    if (direction == NCT_WRITE)
+        cost += model->lock + nct_request_cost(model, NCT_WRITE, offset, length);
+    return cost;
+}
+
+double nct_copy_cost(int64_t bytes, int64_t blocks)
+{
+    return COPY_BYTE * (double)bytes + COPY_BLOCK * (double)blocks;
+}
+
+double nct_segment_cost(int64_t segments)
+{
+    return SEGMENT * (double)segments;
+}

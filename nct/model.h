@@ -1,0 +1,47 @@
+/* The machine model: what a request to the file system is expected to cost. */
+#ifndef NCT_MODEL_H
+#define NCT_MODEL_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "nct/nct.h"
+
+/* What a user can state. Times are in seconds, sizes in bytes, and a negative value is unknown. */
+struct nct_machine {
+    double latency_fs, latency_network;
+    double bandwidth, node_bandwidth;
+    double misalignment_penalty;
+    int64_t io_nodes, stripe_size, block_size;
+    int64_t max_hole;
+};
+
+extern const struct nct_machine nct_unknown_machine;
+
+struct nct_model {
+    struct nct_machine machine; /* only max_hole may be unknown; 0 means no stripes */
+    double request[2];          /* seconds before the first byte moves, by direction */
+    double byte[2];             /* seconds per byte at the client's bandwidth, by direction */
+    double node_byte;           /* seconds per byte from one I/O node */
+    double lock;                /* seconds to take and release a lock */
+    int64_t window;             /* the size past which a larger window gains nothing */
+};
+
+/* Completes what the user stated with defaults for a local or a remote file system. */
+void nct_model_init(struct nct_model *model, const struct nct_machine *stated, bool remote);
+
+/* Seconds for one read or write of a range. */
+double nct_request_cost(const struct nct_model *model, nct_direction direction, int64_t offset,
+                        int64_t length);
+
+/* Seconds to read a range, or to lock, read and write it back. */
+double nct_sieve_cost(const struct nct_model *model, nct_direction direction, int64_t offset,
+                      int64_t length);
+
+/* Seconds to copy blocks between the sieve buffer and the user's memory. */
+double nct_copy_cost(int64_t bytes, int64_t blocks);
+
+/* Seconds that the kernel spends on the segments of a vectored request. */
+double nct_segment_cost(int64_t segments);
+
+#endif

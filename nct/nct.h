@@ -1,0 +1,143 @@
+/*
+ * libnct: fast and safe strided I/O on a POSIX file descriptor.
+ *
+ * A view shows a file as a repeating list of (data, hole) tuples. nct_read and nct_write work like
+ * pread and pwrite on the visible bytes, and decide hole by hole whether to read through or skip:
+ *
+ *     nct_tuple column = {.size = 8, .deltaOffset = 8184};
+ *     nct_view view = nct_create_view(0, 0, NULL, 1, &column, NULL);
+ *     int64_t got = nct_read(fd, values, 0, 8 * rows, view);
+ *     nct_destroy_view(view);
+ *
+ * Every function is thread-safe. Calls that share a view take turns, so give each thread its own
+ * for speed. Link with `pkg-config --libs nct`.
+ */
+#ifndef NCT_H
+#define NCT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define NCT_API __attribute__((visibility("default")))
+
+/* The longest list that nct_create_view takes. */
+#define NCT_MAX_TUPLES ((size_t)1 << 31)
+
+/* `size` bytes of data, then a hole of `deltaOffset` bytes. Either may be 0. */
+typedef struct nct_tuple_t {
+    uint64_t size;
+    uint64_t deltaOffset;
+} nct_tuple;
+
+typedef enum nct_locking_t {
+    /* Writes take locks, and rewrite holes only on file systems known to make that safe. */
+    NCT_LOCKING_AUTO,
+    /* The same in libnct. Under MPI, it also locks against other opens of the file. */
+    NCT_LOCKING_ALWAYS,
+    /* You vouch that locks work across nodes and refresh the client's cache. */
+    NCT_LOCKING_TRUSTED,
+    /* No locks, so writes never touch a hole. */
+    NCT_LOCKING_OFF
+} nct_locking;
+
+/*
+ * What you know about the machine. Zero the struct, then set what you know: a zero stands for the
+ * default of the file system that holds the file. Wrong figures cost time, never bytes.
+ */
+typedef struct nct_info_t {
+    double latencyFS;      /* seconds that the file system takes to answer a request */
+    double bandwidth;      /* bytes per second that one client gets at most */
+    uint64_t numNodes;     /* I/O nodes that the file is striped over */
+    double latencyNetwork; /* seconds */
+    uint64_t stripeSize;
+    uint64_t blocksize;
+    /* "adaptive" (or NULL), "naive", "romio", "simple", "extent", "scanfile", or a registered name
+     */
+    const char *dsMethod;
+    double nodeBandwidth;       /* bytes per second from one I/O node */
+    double misalignmentPenalty; /* seconds for each end of a request that is off a block boundary */
+    uint64_t maxHole;           /* read through holes up to this size, whatever they cost */
+    nct_locking locking;
+    uint64_t reserved[16]; /* must be zero */
+} nct_info;
+
+typedef struct nct_view_t *nct_view;
+
+/*
+ * Makes a view whose first tuple starts at byte `initialOffset` of the file. The list and `info`
+ * (which may be NULL) are copied.
+ *
+ * Sieving uses the `ds_bufsize` bytes at `ds_buf`, which must stay valid, and unused by others,
+ * until the view is destroyed. If `ds_buf` is NULL the view allocates what it needs, up to
+ * `ds_bufsize` bytes, or 4 MiB if that is 0.
+ *
+ * Returns NULL and sets errno on failure: EINVAL, E2BIG, EOVERFLOW or ENOMEM.
+ */
+NCT_API nct_view nct_create_view(uint64_t initialOffset, size_t ds_bufsize, void *ds_buf,
+                                 size_t tupleCount, const nct_tuple *list, const nct_info *info);
+
+/* Takes NULL too. */
+NCT_API void nct_destroy_view(nct_view view);
+
+/*
+ * Reads `byte_count` visible bytes, after skipping `offset` visible bytes. Returns the number read,
+ * which is less only at the end of the file, or -errno. The descriptor's position does not move.
+ */
+NCT_API int64_t nct_read(int fd, void *buf, uint64_t offset, size_t byte_count, nct_view view);
+
+/*
+ * Writes all `byte_count` bytes and returns that number, or -errno; after an error any of them may
+ * have been written. Holes keep their contents, and new holes read as zeros.
+ *
+ * Concurrent writers to each other's holes are safe if they all use nct_write, or take fcntl locks.
+ * Each process must open the file itself: locks do not separate processes that share a descriptor
+ * through fork. Open with O_RDWR for speed, since O_WRONLY rules out sieving. O_APPEND is refused.
+ */
+NCT_API int64_t nct_write(int fd, const void *buf, uint64_t offset, size_t byte_count,
+                          nct_view view);
+
+/* Why this thread's last failed call on a view failed, as a sentence for people. */
+NCT_API const char *nct_last_error(void);
+
+/* ---- Your own method ---- */
+
+typedef enum nct_direction_t { NCT_READ, NCT_WRITE } nct_direction;
+
+/* A hole that the current window could grow over. Later versions may add fields at the end. */
+typedef struct nct_hole_t {
+    nct_direction direction;
+    uint64_t offset;       /* where in the file the hole starts */
+    uint64_t size;         /* 0 between blocks that overlap */
+    uint64_t nextSize;     /* the data that follows the hole */
+    uint64_t repeats;      /* how many such pairs of hole and data come in a row; at least 1 */
+    uint64_t windowOffset; /* where in the file the window starts */
+    uint64_t windowData;   /* data bytes in the window so far */
+    const nct_info *info;  /* the figures in force, with defaults filled in */
+} nct_hole;
+
+/*
+ * Returns 1 to read through the hole, or 0 to end the window before it. To save calls, return up
+ * to `repeats` to accept that many holes at once. A full buffer ends the window in any case, and
+ * writes that cannot be sieved safely never ask. It may be called from several threads at once,
+ * and must not do I/O through NCT.
+ */
+typedef uint64_t (*nct_aggregate_fn)(const nct_hole *hole, void *arg);
+
+/*
+ * Adds a method for the life of the process, for `dsMethod` and the hint nct_ds_method. A name has
+ * 1 to 31 letters, digits, '_' or '-', in any case. Returns 0, -EINVAL, -EEXIST or -ENOMEM.
+ */
+NCT_API int nct_register_method(const char *name, nct_aggregate_fn aggregate, void *arg);
+
+/* Fetches what was registered under a name. Returns 0, -EINVAL or -ENOENT. */
+NCT_API int nct_find_registered_method(const char *name, nct_aggregate_fn *aggregate, void **arg);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

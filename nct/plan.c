@@ -1,0 +1,161 @@
+#include "nct/plan.h"
+
+#include "nct/arith.h"
+
+enum {
+    /* Bounds how long one direct window holds its lock. */
+    MOST_DIRECT_PIECES = 1024,
+    /* Below this size, blocks in memory are cheaper to copy than to hand to the kernel one by one.
+     */
+    SMALL_MEMORY_BLOCK = 512,
+};
+
+void nct_plan_start(struct nct_plan *plan, const struct nct_request *request,
+                    const struct nct_method *method, const struct nct_model *model,
+                    int64_t capacity)
+{
+    const struct nct_summary *memory = &request->memory->summary;
+    int64_t best_size = nct_min(capacity, model->window);
+
+    plan->request = request;
+    plan->method = method;
+    plan->model = model;
+    plan->capacity = capacity;
+    plan->memory_block = memory->blocks > 1 ? memory->size / memory->blocks : NCT_MAX_OFFSET;
+    plan->previous_end = -1;
+    plan->sieved_byte = nct_sieve_cost(model, request->direction, 0, best_size) / (double)best_size;
+    nct_cursor_start(&plan->ahead, request->file, request->position, request->length);
+}
+
+/* Whether a piece of this size, with no holes, should still pass through the buffer. */
+static bool needs_staging(const struct nct_plan *plan, int64_t size)
+{
+    return plan->memory_block < SMALL_MEMORY_BLOCK &&
+           nct_min(size, plan->capacity) > 4 * plan->memory_block;
+}
+
+/* Adds the first `size` bytes of each of the next `count` blocks. */
+static void add(struct nct_plan *plan, struct nct_window *window, int64_t count, int64_t size)
+{
+    const struct nct_run *run = &plan->ahead.run;
+
+    window->overlaps |= run->offset < window->end || (count > 1 && run->stride < size);
+    window->pieces += count - (window->pieces > 0 && run->offset == window->end);
+    window->data += count * size;
+    window->end = nct_max(window->end, run->offset + (count - 1) * run->stride + size);
+    if (size < run->size)
+        nct_cursor_skip_bytes(&plan->ahead, size);
+    else
+        nct_cursor_skip_blocks(&plan->ahead, count);
+}
+
+/* Adds up to `wanted` blocks of the next run. Returns false if the window is full. */
+static bool take(struct nct_plan *plan, struct nct_window *window, int64_t wanted)
+{
+    const struct nct_run *run = &plan->ahead.run;
+    int64_t room = window->limit - run->offset;
+
+    if (room <= 0)
+        return false;
+    if (run->size > room) {
+        bool alone = nct_window_is_dense(window) && run->offset == window->end;
+        if (alone && !needs_staging(plan, window->data + room))
+            add(plan, window, 1, run->size); /* it needs no buffer, so no limit */
+        else
+            add(plan, window, 1, room);
+        return false;
+    }
+    if (wanted > 1 && (wanted - 1) * run->stride > room - run->size)
+        wanted = (room - run->size) / run->stride + 1;
+    add(plan, window, wanted, run->size);
+    return true;
+}
+
+static struct nct_gap next_gap(const struct nct_run *run, const struct nct_window *window)
+{
+    int64_t hole = run->offset - window->end;
+    bool regular = run->stride >= 0 && hole == run->stride - run->size;
+
+    return (struct nct_gap){nct_max(hole, 0), run->size, regular ? run->count : 1};
+}
+
+/* Returns false if the method refused a hole, and true if the window ended for another reason. */
+static bool grow(struct nct_plan *plan, struct nct_window *window)
+{
+    const struct nct_run *run = &plan->ahead.run;
+    int64_t wanted = 1;
+
+    while (take(plan, window, wanted) && run->count > 0 && run->offset >= window->offset) {
+        wanted = 1;
+        if (run->offset != window->end) {
+            struct nct_gap gap = next_gap(run, window);
+            wanted = nct_min(plan->method->joins(plan, window, &gap), gap.repeats);
+            if (wanted <= 0)
+                return false;
+        }
+    }
+    return true;
+}
+
+/* A lone piece takes along the rest of its run, but for the last block, which may have company. */
+static void add_lone_pieces(struct nct_plan *plan, struct nct_window *window)
+{
+    const struct nct_run *run = &plan->ahead.run;
+    int64_t repeats = next_gap(run, window).repeats;
+
+    if (repeats > 1 && run->offset > window->end && !needs_staging(plan, run->size))
+        add(plan, window, nct_min(repeats, MOST_DIRECT_PIECES) - 1, run->size);
+}
+
+double nct_window_cost(const struct nct_plan *plan, const struct nct_window *window,
+                       enum nct_window_kind kind)
+{
+    nct_direction direction = plan->request->direction;
+    int64_t memory_blocks = window->data / plan->memory_block;
+
+    if (kind == NCT_DIRECT) {
+        int64_t mean_piece = window->data / window->pieces;
+        return nct_segment_cost(memory_blocks) +
+               nct_request_cost(plan->model, direction, window->offset, mean_piece) *
+                   (double)window->pieces;
+    }
+    double io =
+        nct_sieve_cost(plan->model, direction, window->offset, window->end - window->offset);
+    if (kind == NCT_VECTORED)
+        return io + nct_segment_cost(2 * window->pieces + memory_blocks);
+    return io + nct_copy_cost(window->data, window->pieces + memory_blocks);
+}
+
+static enum nct_window_kind natural_kind(const struct nct_plan *plan,
+                                         const struct nct_window *window)
+{
+    if (window->data > 0 && nct_window_is_dense(window))
+        return window->end <= window->limit && needs_staging(plan, window->data) ? NCT_SIEVED
+                                                                                 : NCT_DIRECT;
+    if (plan->request->direction == NCT_READ && window->pieces > 1 && !window->overlaps &&
+        nct_window_cost(plan, window, NCT_VECTORED) < nct_window_cost(plan, window, NCT_SIEVED))
+        return NCT_VECTORED;
+    return NCT_SIEVED;
+}
+
+bool nct_plan_next(struct nct_plan *plan, struct nct_window *window)
+{
+    const struct nct_method *method = plan->method;
+    int64_t offset = plan->ahead.run.offset;
+
+    if (plan->ahead.run.count == 0)
+        return false;
+    *window = (struct nct_window){.offset = offset, .limit = offset + plan->capacity};
+    if (method->open)
+        method->open(plan, window);
+    window->end = window->offset;
+
+    bool refused = !grow(plan, window);
+    window->kind = natural_kind(plan, window);
+    if (refused && method->steady && window->kind == NCT_DIRECT)
+        add_lone_pieces(plan, window);
+    else if (method->close)
+        method->close(plan, window);
+    plan->previous_end = window->end;
+    return true;
+}

@@ -1,0 +1,91 @@
+/*
+ * The planner cuts a request into windows. It does no I/O.
+ *
+ * A method only answers questions: how far may this window reach, and should it grow over this
+ * hole? The planner builds the windows from the answers, so no method can make it lose a byte.
+ */
+#ifndef NCT_PLAN_H
+#define NCT_PLAN_H
+
+#include "nct/cursor.h"
+#include "nct/model.h"
+
+enum nct_window_kind {
+    NCT_DIRECT,   /* each piece moves on its own, with no copy; holes are not touched */
+    NCT_VECTORED, /* one read into the user's memory, with the holes sent to a scratch area */
+    NCT_SIEVED,   /* the whole range passes through the buffer */
+    NCT_WINDOW_KINDS
+};
+
+/* A range of the file, which holds the next `data` bytes of the request. */
+struct nct_window {
+    enum nct_window_kind kind;
+    int64_t offset, end;
+    int64_t data;
+    int64_t pieces;
+    int64_t limit; /* how far a window that uses the buffer may reach */
+    bool overlaps; /* some bytes are wanted twice */
+};
+
+/* `repeats` times, a hole and then a block, starting at the end of the window. */
+struct nct_gap {
+    int64_t hole, block, repeats;
+};
+
+struct nct_plan;
+
+enum { NCT_METHOD_NAME_SIZE = 32 };
+
+struct nct_method {
+    char name[NCT_METHOD_NAME_SIZE];
+    /* Optional. May move a new window's offset back, and must then set a limit within capacity. */
+    void (*open)(const struct nct_plan *plan, struct nct_window *window);
+    /* How many of the repeats the window should take in. */
+    int64_t (*joins)(const struct nct_plan *plan, const struct nct_window *window,
+                     const struct nct_gap *gap);
+    /* Optional. May change the kind, or move the end of a read on, up to the limit. */
+    void (*close)(const struct nct_plan *plan, struct nct_window *window);
+    /* A hole that it refuses once it refuses all along a run, so the run is planned at once. */
+    bool steady;
+    nct_aggregate_fn aggregate; /* of a registered method */
+    void *arg;
+};
+
+/* What is to be moved: `length` bytes, from data byte `position` of the file's layout. */
+struct nct_request {
+    nct_direction direction;
+    const struct nct_layout *file;
+    int64_t position, length;
+    const struct nct_layout *memory;
+    uintptr_t address; /* what the offsets in `memory` count from; may be 0 */
+    bool atomic;
+};
+
+struct nct_plan {
+    const struct nct_request *request;
+    const struct nct_method *method;
+    const struct nct_model *model;
+    int64_t capacity;     /* of the buffer */
+    int64_t memory_block; /* the mean size of a block in the user's memory */
+    int64_t previous_end; /* of the window before, or -1 */
+    double sieved_byte;   /* seconds per byte of file in a sieved window of the best size */
+    struct nct_cursor ahead;
+};
+
+void nct_plan_start(struct nct_plan *plan, const struct nct_request *request,
+                    const struct nct_method *method, const struct nct_model *model,
+                    int64_t capacity);
+
+/* Returns false when the request is used up. */
+bool nct_plan_next(struct nct_plan *plan, struct nct_window *window);
+
+static inline bool nct_window_is_dense(const struct nct_window *window)
+{
+    return !window->overlaps && window->data == window->end - window->offset;
+}
+
+/* Seconds that the window is expected to take, if it were of this kind. */
+double nct_window_cost(const struct nct_plan *plan, const struct nct_window *window,
+                       enum nct_window_kind kind);
+
+#endif

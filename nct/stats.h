@@ -1,0 +1,34 @@
+/* What the reads, or the writes, of one file have done. */
+#ifndef NCT_STATS_H
+#define NCT_STATS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum nct_counter {
+    NCT_CALLS,
+    NCT_BYTES_ASKED,
+    NCT_BYTES_MOVED,        /* to or from the user's memory */
+    NCT_FILE_BYTES_READ,    /* holes included */
+    NCT_FILE_BYTES_WRITTEN, /* holes included */
+    NCT_SYSTEM_CALLS,       /* that move data */
+    NCT_LOCK_CALLS,
+    NCT_DIRECT_WINDOWS, /* these three in the order of enum nct_window_kind */
+    NCT_VECTORED_WINDOWS,
+    NCT_SIEVED_WINDOWS,
+    NCT_IO_NANOSECONDS,
+    NCT_COPY_NANOSECONDS,
+    NCT_LOCK_NANOSECONDS,
+    NCT_COUNTERS
+};
+
+struct nct_stats {
+    int64_t count[NCT_COUNTERS];
+    bool timed; /* reading the clock shows in small calls, so it is done only when asked */
+};
+
+/* Pass what nct_stats_start returns to nct_stats_stop. */
+int64_t nct_stats_start(const struct nct_stats *stats);
+void nct_stats_stop(struct nct_stats *stats, enum nct_counter timer, int64_t started);
+
+#endif

@@ -1,0 +1,29 @@
+#include "nct/text.h"
+
+#include <string.h>
+
+bool nct_trim(char *to, size_t capacity, const char *text)
+{
+    text += strspn(text, NCT_SPACES);
+    size_t length = strlen(text);
+    while (length > 0 && strchr(NCT_SPACES, text[length - 1]))
+        length--;
+
+    bool fits = length < capacity;
+    if (!fits)
+        length = capacity - 1;
+    memmove(to, text, length);
+    to[length] = '\0';
+    return fits;
+}
+
+bool nct_fold_word(char *to, size_t capacity, const char *text)
+{
+    bool fits = nct_trim(to, capacity, text);
+
+    for (; *to; to++) {
+        if (*to >= 'A' && *to <= 'Z')
+            *to = (char)(*to - 'A' + 'a');
+    }
+    return fits;
+}

@@ -1,0 +1,14 @@
+/* Words as people type them. <ctype.h> would follow the program's locale. */
+#ifndef NCT_TEXT_H
+#define NCT_TEXT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#define NCT_SPACES " \t\r\n"
+
+/* Both copy text without the space around it, and return false if it was cut to fit. */
+bool nct_trim(char *to, size_t capacity, const char *text);
+bool nct_fold_word(char *to, size_t capacity, const char *text); /* into lower case too */
+
+#endif
