@@ -1,0 +1,67 @@
+import contextlib
+
+import pytest
+
+from .checked_file import CheckedFile
+from .job import Job
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "romio: needs ROMIO's hints, prefixes or two-phase I/O")
+
+
+@pytest.fixture(scope="session")
+def shared_jobs(tmp_path_factory):
+    jobs = {size: Job(size, tmp_path_factory.mktemp("job")) for size in (1, 2, 3)}
+    yield jobs
+    with contextlib.ExitStack() as stack:
+        for job in jobs.values():
+            stack.callback(job.stop)
+
+
+def _borrow(job, directory):
+    yield CheckedFile(job, directory)
+    if job.running:
+        job.run("watch")
+        job.run("set_variable", name="NCT_HINTS", value=None)
+    # UBSan reports and carries on, unless told otherwise.
+    stderr = job.take_stderr()
+    assert "runtime error:" not in stderr, stderr
+
+
+@pytest.fixture
+def file(shared_jobs, tmp_path):
+    """A file of one rank."""
+    yield from _borrow(shared_jobs[1], tmp_path)
+
+
+@pytest.fixture
+def pair(shared_jobs, tmp_path):
+    """A file of two ranks."""
+    yield from _borrow(shared_jobs[2], tmp_path)
+
+
+@pytest.fixture
+def trio(shared_jobs, tmp_path):
+    """A file of three ranks. Use it sparingly: ranks that poll are slow when they share a core."""
+    yield from _borrow(shared_jobs[3], tmp_path)
+
+
+@pytest.fixture
+def pair_with_romio_hints(tmp_path):
+    """Makes a file of two fresh ranks, since ROMIO reads its hints file once per process."""
+    hints_file = tmp_path / "romio-hints"
+    job = Job(2, tmp_path, {"ROMIO_HINTS": str(hints_file)})
+
+    def make(hints):
+        hints_file.write_text("".join(f"{key} {value}\n" for key, value in hints.items()))
+        return CheckedFile(job, tmp_path)
+
+    yield make
+    job.stop()
+
+
+@pytest.fixture
+def large_counts(file):
+    if not file.types.has_large_counts:
+        pytest.skip("large counts came with MPI 4.0")

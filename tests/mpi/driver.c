@@ -1,0 +1,108 @@
+/* Usage: mpiexec -n N mpi-driver DIRECTORY, where DIRECTORY holds the FIFOs of all ranks. */
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
+#include "driver.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+static int identify(const cJSON *args, cJSON *reply)
+{
+    (void)args;
+    put_integer(reply, "pid", getpid());
+    put_integer(reply, "mpi_version", MPI_VERSION);
+    return MPI_SUCCESS;
+}
+
+static int set_variable(const cJSON *args, cJSON *reply)
+{
+    (void)reply;
+    if (member(args, "value"))
+        setenv(get_text(args, "name"), get_text(args, "value"), 1);
+    else
+        unsetenv(get_text(args, "name"));
+    return MPI_SUCCESS;
+}
+
+static const struct command process_commands[] = {
+    {"identify", identify},
+    {"set_variable", set_variable},
+    {0},
+};
+
+static const struct command *command_named(const char *name)
+{
+    const struct command *tables[] = {process_commands, file_commands, syscall_commands,
+                                      transfer_commands, type_commands};
+
+    for (size_t i = 0; i < sizeof tables / sizeof tables[0]; i++)
+        for (const struct command *command = tables[i]; command->name; command++)
+            if (strcmp(command->name, name) == 0)
+                return command;
+    die("unknown command", name);
+}
+
+static const char *error_class_name(int code)
+{
+    static const struct constant classes[] = {
+        CONSTANT(MPI_ERR_, ACCESS),
+        CONSTANT(MPI_ERR_, ARG),
+        CONSTANT(MPI_ERR_, FILE_EXISTS),
+        CONSTANT(MPI_ERR_, INFO_VALUE),
+        CONSTANT(MPI_ERR_, IO),
+        CONSTANT(MPI_ERR_, NO_SPACE),
+        CONSTANT(MPI_ERR_, NO_SUCH_FILE),
+        CONSTANT(MPI_ERR_, NOT_SAME),
+        CONSTANT(MPI_ERR_, QUOTA),
+        CONSTANT(MPI_ERR_, READ_ONLY),
+        CONSTANT(MPI_ERR_, TYPE),
+        CONSTANT(MPI_ERR_, UNSUPPORTED_OPERATION),
+        {0},
+    };
+    int class;
+
+    MPI_Error_class(code, &class);
+    for (const struct constant *known = classes; known->name; known++)
+        if (known->value == class)
+            return known->name;
+    return "OTHER";
+}
+
+static void put_outcome(cJSON *reply, int code)
+{
+    char message[MPI_MAX_ERROR_STRING];
+    int length;
+
+    if (code == MPI_SUCCESS)
+        return;
+    MPI_Error_string(code, message, &length);
+    cJSON_AddStringToObject(reply, "error", error_class_name(code));
+    cJSON_AddStringToObject(reply, "message", message);
+}
+
+int main(int argc, char **argv)
+{
+    int rank;
+    cJSON *args;
+
+    if (argc != 2)
+        die("usage", "mpi-driver DIRECTORY");
+    /* One test counts the pages that a call touches, which huge pages would blur. */
+    prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
+    MPI_Init(&argc, &argv);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    channel_open(argv[1], rank);
+    while ((args = channel_receive())) {
+        cJSON *reply = cJSON_CreateObject();
+
+        put_outcome(reply, command_named(get_text(args, "command"))->run(args, reply));
+        channel_send(reply);
+        cJSON_Delete(args);
+    }
+    channel_close();
+    MPI_Finalize();
+    return 0;
+}

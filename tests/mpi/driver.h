@@ -1,0 +1,60 @@
+/* An MPI program that pytest steers: each rank reads one JSON command per line from its own FIFO
+ * and answers on another. It uses standard MPI only, and knows nothing of what is correct. */
+#ifndef NCT_TESTS_DRIVER_H
+#define NCT_TESTS_DRIVER_H
+
+#include <cJSON.h>
+#include <mpi.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* `run` adds its results to the reply and returns an MPI error code. Tables end with {0}. */
+struct command {
+    const char *name;
+    int (*run)(const cJSON *args, cJSON *reply);
+};
+
+extern const struct command file_commands[], syscall_commands[], transfer_commands[],
+    type_commands[];
+
+/* The one file that this rank has open. */
+extern MPI_File open_file;
+
+/* driver_channel.c. A malformed command is a bug in the tests, so it ends the process. */
+_Noreturn void die(const char *problem, const char *subject);
+void *allocate(size_t count, size_t size);
+void channel_open(const char *directory, int rank);
+void channel_close(void);
+cJSON *channel_receive(void);      /* NULL when pytest has hung up */
+void channel_send(cJSON *message); /* frees the message */
+void channel_announce(const char *event);
+
+const cJSON *member(const cJSON *object, const char *key); /* NULL when absent or null */
+int64_t as_integer(const cJSON *item);                     /* 0 for NULL */
+int64_t get_integer(const cJSON *object, const char *key);
+bool get_flag(const cJSON *object, const char *key);
+const char *get_text(const cJSON *object, const char *key); /* "" when absent */
+bool text_is(const cJSON *object, const char *key, const char *text);
+void put_integer(cJSON *object, const char *key, int64_t value);
+
+/* MPI's constants differ between implementations, so they travel by name. Tables end with {0}. */
+struct constant {
+    const char *name;
+    int value;
+};
+#define CONSTANT(prefix, suffix) \
+    {                            \
+#suffix, prefix##suffix  \
+    }
+int constant_named(const struct constant *table, const char *name);
+
+/* driver_types.c */
+MPI_Datatype type_build(const cJSON *description); /* committed */
+void type_release(MPI_Datatype *type);             /* leaves named types alone */
+void type_describe(MPI_Datatype type, cJSON *into);
+
+/* driver_syscalls.c: lets the counters tell the caller's memory from the library's own. */
+void syscalls_note_user_memory(const void *start, size_t size);
+
+#endif

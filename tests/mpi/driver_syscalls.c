@@ -1,0 +1,258 @@
+/* Stands between MPI and the C library, to count, break and pause the calls on one watched file.
+ * Defining the functions in the executable, not in a preloaded library, leaves LD_PRELOAD to the
+ * sanitizers and to the front under test. */
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
+/* Either of these would rename or inline the functions defined here. */
+#undef _FILE_OFFSET_BITS
+#undef _FORTIFY_SOURCE
+#include "driver.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#define REAL(function) (__extension__(__typeof__(&(function))) dlsym(RTLD_NEXT, #function))
+
+enum kind { READ, WRITE, LOCK, SYNC, KINDS };
+
+static const struct constant kinds[] = {
+    {"read", READ}, {"write", WRITE}, {"lock", LOCK}, {"sync", SYNC}, {0}};
+
+static struct watch {
+    char path[PATH_MAX];
+
+    /* After `spared` calls of the `target` kind, the next one pauses, or all fail with `error`. */
+    int target, error;
+    int64_t spared;
+    bool pause;
+
+    size_t byte_limit;   /* cuts transfers short */
+    bool interrupt;      /* every other call that may block gets EINTR */
+    bool ignore_locks;   /* they succeed and exclude nobody */
+    bool refuse_locks;   /* on every file, as a file system without locks does */
+    bool announce_waits; /* tells pytest when a lock is held by another */
+    bool write_only;     /* as if the file had no read permission */
+
+    int64_t calls[KINDS], bytes[KINDS];
+    size_t largest_staged; /* the longest piece moved through memory that is not the caller's */
+} watch;
+
+static uintptr_t user_start, user_end;
+
+void syscalls_note_user_memory(const void *start, size_t size)
+{
+    user_start = (uintptr_t)start;
+    user_end = user_start + size;
+}
+
+static bool is_watched(int fd)
+{
+    struct stat named, opened;
+
+    return watch.path[0] && stat(watch.path, &named) == 0 && fstat(fd, &opened) == 0 &&
+           named.st_dev == opened.st_dev && named.st_ino == opened.st_ino;
+}
+
+static int fail(int error)
+{
+    errno = error;
+    return -1;
+}
+
+/* Counts a call, and returns the error to inject into it, or 0. */
+static int admit(int kind, bool interruptible)
+{
+    int64_t earlier = watch.calls[kind]++;
+
+    if (interruptible && watch.interrupt && earlier % 2 == 0)
+        return EINTR;
+    if (kind != watch.target || earlier < watch.spared)
+        return 0;
+    if (watch.pause) {
+        watch.pause = false;
+        channel_announce("paused");
+        cJSON_Delete(channel_receive());
+    }
+    return watch.error;
+}
+
+static void note_staging(const struct iovec *pieces, int count)
+{
+    for (int i = 0; i < count; i++) {
+        uintptr_t address = (uintptr_t)pieces[i].iov_base;
+
+        if ((address < user_start || address >= user_end) &&
+            pieces[i].iov_len > watch.largest_staged)
+            watch.largest_staged = pieces[i].iov_len;
+    }
+}
+
+static int shorten(const struct iovec *pieces, int count, struct iovec *shortened)
+{
+    size_t left = watch.byte_limit;
+    int kept;
+
+    for (kept = 0; kept < count && left > 0; kept++) {
+        shortened[kept] = pieces[kept];
+        if (shortened[kept].iov_len > left)
+            shortened[kept].iov_len = left;
+        left -= shortened[kept].iov_len;
+    }
+    return kept;
+}
+
+static ssize_t move(int kind, int fd, const struct iovec *pieces, int count, off64_t offset)
+{
+    __typeof__(&preadv64) real = kind == READ ? REAL(preadv64) : REAL(pwritev64);
+    struct iovec shortened[IOV_MAX];
+
+    if (!is_watched(fd))
+        return real(fd, pieces, count, offset);
+
+    int error = admit(kind, true);
+    if (error)
+        return fail(error);
+    note_staging(pieces, count);
+    if (watch.byte_limit && count <= IOV_MAX) {
+        count = shorten(pieces, count, shortened);
+        pieces = shortened;
+    }
+
+    ssize_t moved = real(fd, pieces, count, offset);
+    if (moved > 0)
+        watch.bytes[kind] += moved;
+    return moved;
+}
+
+static int set_lock(int fd, int command, struct flock *range)
+{
+    bool waits = command == F_SETLKW || command == F_OFD_SETLKW;
+    int attempt = command == F_SETLK || command == F_SETLKW ? F_SETLK : F_OFD_SETLK;
+    int error = range->l_type == F_UNLCK ? 0 : admit(LOCK, waits);
+
+    if (error)
+        return fail(error);
+    if (watch.ignore_locks)
+        return 0;
+    if (watch.announce_waits) {
+        if (REAL(fcntl)(fd, attempt, range) == 0)
+            return 0;
+        if (errno == EAGAIN || errno == EACCES) {
+            watch.announce_waits = false;
+            channel_announce("waiting");
+        }
+    }
+    return REAL(fcntl)(fd, command, range);
+}
+
+static int control(int fd, int command, void *argument)
+{
+    bool sets_lock = command == F_SETLK || command == F_SETLKW || command == F_OFD_SETLK ||
+                     command == F_OFD_SETLKW;
+
+    if (watch.refuse_locks && (sets_lock || command == F_GETLK || command == F_OFD_GETLK))
+        return fail(ENOLCK);
+    if (sets_lock && is_watched(fd))
+        return set_lock(fd, command, argument);
+    return REAL(fcntl)(fd, command, argument);
+}
+
+static int open_path(const char *path, int flags, va_list rest)
+{
+    bool has_mode = (flags & O_CREAT) || (flags & O_TMPFILE) == O_TMPFILE;
+
+    if (watch.write_only && (flags & O_ACCMODE) != O_WRONLY && strcmp(path, watch.path) == 0)
+        return fail(EACCES);
+    return REAL(open64)(path, flags, has_mode ? va_arg(rest, mode_t) : 0);
+}
+
+/* The C library has each of these twice, with and without the suffix 64. */
+#define INTERPOSE(suffix)                                                                          \
+    ssize_t pread##suffix(int fd, void *buffer, size_t size, off##suffix##_t offset)               \
+    {                                                                                              \
+        return move(READ, fd, &(struct iovec){buffer, size}, 1, offset);                           \
+    }                                                                                              \
+    ssize_t pwrite##suffix(int fd, const void *buffer, size_t size, off##suffix##_t offset)        \
+    {                                                                                              \
+        return move(WRITE, fd, &(struct iovec){(void *)buffer, size}, 1, offset);                  \
+    }                                                                                              \
+    ssize_t preadv##suffix(int fd, const struct iovec *pieces, int count, off##suffix##_t offset)  \
+    {                                                                                              \
+        return move(READ, fd, pieces, count, offset);                                              \
+    }                                                                                              \
+    ssize_t pwritev##suffix(int fd, const struct iovec *pieces, int count, off##suffix##_t offset) \
+    {                                                                                              \
+        return move(WRITE, fd, pieces, count, offset);                                             \
+    }                                                                                              \
+    int fcntl##suffix(int fd, int command, ...)                                                    \
+    {                                                                                              \
+        va_list rest;                                                                              \
+        va_start(rest, command);                                                                   \
+        int result = control(fd, command, va_arg(rest, void *));                                   \
+        va_end(rest);                                                                              \
+        return result;                                                                             \
+    }                                                                                              \
+    int open##suffix(const char *path, int flags, ...)                                             \
+    {                                                                                              \
+        va_list rest;                                                                              \
+        va_start(rest, flags);                                                                     \
+        int fd = open_path(path, flags, rest);                                                     \
+        va_end(rest);                                                                              \
+        return fd;                                                                                 \
+    }
+
+INTERPOSE()
+INTERPOSE(64)
+
+int fsync(int fd)
+{
+    int error = is_watched(fd) ? admit(SYNC, false) : 0;
+
+    return error ? fail(error) : REAL(fsync)(fd);
+}
+
+/* Replaces all rules and zeroes the counters. Without a path, nothing is watched. */
+static int start_watching(const cJSON *args, cJSON *reply)
+{
+    (void)reply;
+    watch = (struct watch){
+        .target = member(args, "target") ? constant_named(kinds, get_text(args, "target")) : KINDS,
+        .error = (int)get_integer(args, "error"),
+        .spared = get_integer(args, "spared"),
+        .pause = get_flag(args, "pause"),
+        .byte_limit = (size_t)get_integer(args, "byte_limit"),
+        .interrupt = get_flag(args, "interrupt"),
+        .ignore_locks = get_flag(args, "ignore_locks"),
+        .refuse_locks = get_flag(args, "refuse_locks"),
+        .announce_waits = get_flag(args, "announce_waits"),
+        .write_only = get_flag(args, "write_only"),
+    };
+    snprintf(watch.path, sizeof watch.path, "%s", get_text(args, "path"));
+    return MPI_SUCCESS;
+}
+
+static int report_counters(const cJSON *args, cJSON *reply)
+{
+    (void)args;
+    for (const struct constant *kind = kinds; kind->name; kind++)
+        put_integer(reply, kind->name, watch.calls[kind->value]);
+    put_integer(reply, "bytes_read", watch.bytes[READ]);
+    put_integer(reply, "bytes_written", watch.bytes[WRITE]);
+    put_integer(reply, "largest_staged", (int64_t)watch.largest_staged);
+    return MPI_SUCCESS;
+}
+
+const struct command syscall_commands[] = {
+    {"watch", start_watching},
+    {"counters", report_counters},
+    {0},
+};

@@ -1,0 +1,201 @@
+/* Every MPI call that reads or writes. Memory travels as hex, whole, so that pytest sees its
+ * holes too. */
+#include "driver.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct transfer {
+    unsigned char *memory;
+    size_t memory_size;
+    void *buffer;
+    MPI_Count count;
+    MPI_Datatype type;
+    MPI_Offset offset;
+    MPI_Status status;
+    MPI_Request request;
+    int (*end_split)(struct transfer *);
+    struct transfer *next;
+};
+
+/* Started and not yet finished, the newest first. */
+static struct transfer *unfinished;
+
+#define DEFINE_END(name)                                                \
+    static int name##_end(struct transfer *t)                           \
+    {                                                                   \
+        return MPI_File_##name##_end(open_file, t->buffer, &t->status); \
+    }
+
+DEFINE_END(read_all)
+DEFINE_END(read_at_all)
+DEFINE_END(read_ordered)
+DEFINE_END(write_all)
+DEFINE_END(write_at_all)
+DEFINE_END(write_ordered)
+
+#define CALL(name, end, ...)                            \
+    if (strcmp(call, #name) == 0) {                     \
+        t->end_split = (end);                           \
+        return MPI_File_##name(open_file, __VA_ARGS__); \
+    }
+
+/* The fourteen forms of `verb`, with the suffix `c` and counts of the type Count. */
+#define CALLS(verb, c, Count)                                            \
+    CALL(verb##c, NULL, DATA(Count), &t->status)                         \
+    CALL(verb##_all##c, NULL, DATA(Count), &t->status)                   \
+    CALL(verb##_shared##c, NULL, DATA(Count), &t->status)                \
+    CALL(verb##_ordered##c, NULL, DATA(Count), &t->status)               \
+    CALL(verb##_at##c, NULL, t->offset, DATA(Count), &t->status)         \
+    CALL(verb##_at_all##c, NULL, t->offset, DATA(Count), &t->status)     \
+    CALL(i##verb##c, NULL, DATA(Count), &t->request)                     \
+    CALL(i##verb##_all##c, NULL, DATA(Count), &t->request)               \
+    CALL(i##verb##_shared##c, NULL, DATA(Count), &t->request)            \
+    CALL(i##verb##_at##c, NULL, t->offset, DATA(Count), &t->request)     \
+    CALL(i##verb##_at_all##c, NULL, t->offset, DATA(Count), &t->request) \
+    CALL(verb##_all_begin##c, verb##_all_end, DATA(Count))               \
+    CALL(verb##_ordered_begin##c, verb##_ordered_end, DATA(Count))       \
+    CALL(verb##_at_all_begin##c, verb##_at_all_end, t->offset, DATA(Count))
+
+#define DATA(Count) t->buffer, (Count)t->count, t->type
+
+static int start_call(const char *call, struct transfer *t)
+{
+    CALLS(read, , int)
+    CALLS(write, , int)
+#if MPI_VERSION >= 4
+    CALLS(read, _c, MPI_Count)
+    CALLS(write, _c, MPI_Count)
+#endif
+    die("unknown call", call);
+}
+
+static int hex_digit(char digit)
+{
+    return digit <= '9' ? digit - '0' : digit - 'a' + 10;
+}
+
+static void load_memory(struct transfer *t, const char *hex)
+{
+    t->memory_size = strlen(hex) / 2;
+    t->memory = allocate(t->memory_size, 1);
+    for (size_t i = 0; i < t->memory_size; i++)
+        t->memory[i] = (unsigned char)(hex_digit(hex[2 * i]) << 4 | hex_digit(hex[2 * i + 1]));
+}
+
+static void put_memory(cJSON *reply, const struct transfer *t)
+{
+    static const char digits[] = "0123456789abcdef";
+    char *hex = allocate(2 * t->memory_size + 1, 1);
+
+    for (size_t i = 0; i < t->memory_size; i++) {
+        hex[2 * i] = digits[t->memory[i] >> 4];
+        hex[2 * i + 1] = digits[t->memory[i] & 15];
+    }
+    cJSON_AddStringToObject(reply, "memory", hex);
+    free(hex);
+}
+
+/* Names the same bytes by their absolute addresses. */
+static void rebase_on_bottom(struct transfer *t)
+{
+    MPI_Datatype relative = t->type;
+    MPI_Aint address;
+    int count = (int)t->count;
+
+    MPI_Get_address(t->buffer, &address);
+    MPI_Type_create_struct(1, &count, &address, &relative, &t->type);
+    MPI_Type_commit(&t->type);
+    type_release(&relative);
+    t->buffer = MPI_BOTTOM;
+    t->count = 1;
+}
+
+static struct transfer *transfer_create(const cJSON *args)
+{
+    struct transfer *t = allocate(1, sizeof *t);
+
+    load_memory(t, get_text(args, "memory"));
+    t->buffer = t->memory + get_integer(args, "origin");
+    t->count = get_integer(args, "count");
+    t->type = type_build(member(args, "type"));
+    t->offset = get_integer(args, "offset");
+    t->request = MPI_REQUEST_NULL;
+    /* A call that forgets its status must not pass for one that moved nothing. */
+    MPI_Status_set_elements_x(&t->status, MPI_BYTE, INT32_MAX);
+    if (get_flag(args, "from_bottom"))
+        rebase_on_bottom(t);
+    return t;
+}
+
+static void drop_newest(void)
+{
+    struct transfer *t = unfinished;
+
+    unfinished = t->next;
+    type_release(&t->type);
+    free(t->memory);
+    free(t);
+}
+
+static int start(const cJSON *args, cJSON *reply)
+{
+    struct transfer *t = transfer_create(args);
+
+    (void)reply;
+    t->next = unfinished;
+    unfinished = t;
+    syscalls_note_user_memory(t->memory, t->memory_size);
+
+    int code = start_call(get_text(args, "call"), t);
+    if (code != MPI_SUCCESS)
+        drop_newest();
+    return code;
+}
+
+/* Errors of a request may go to a communicator's handler. It stays fatal at all other times, as in
+ * most programs, so that the library cannot count on its own MPI calls returning errors. */
+static int wait_for(struct transfer *t)
+{
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    int code = MPI_Wait(&t->request, &t->status);
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_ARE_FATAL);
+    return code;
+}
+
+static int finish_newest(const cJSON *args, cJSON *reply)
+{
+    struct transfer *t = unfinished;
+    int code = MPI_SUCCESS;
+
+    (void)args;
+    if (!t)
+        die("nothing to finish", "transfer");
+    if (t->end_split)
+        code = t->end_split(t);
+    else if (t->request != MPI_REQUEST_NULL)
+        code = wait_for(t);
+    if (code == MPI_SUCCESS) {
+        MPI_Count bytes;
+
+        MPI_Get_elements_x(&t->status, MPI_BYTE, &bytes);
+        put_integer(reply, "bytes", bytes);
+        put_memory(reply, t);
+    }
+    drop_newest();
+    return code;
+}
+
+static int transfer(const cJSON *args, cJSON *reply)
+{
+    int code = start(args, reply);
+
+    return code == MPI_SUCCESS ? finish_newest(args, reply) : code;
+}
+
+const struct command transfer_commands[] = {
+    {"transfer", transfer},
+    {"start", start},
+    {"finish_newest", finish_newest},
+    {0},
+};

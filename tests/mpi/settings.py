@@ -1,0 +1,23 @@
+"""All that depends on the MPI and the front under test; README.md describes the variables."""
+
+import os
+import shlex
+from pathlib import Path
+
+_BUILD = Path(__file__).resolve().parents[2] / "build"
+
+EXAMPLES = int(os.environ.get("NCT_TEST_EXAMPLES", "40"))
+TIMEOUT_SECONDS = float(os.environ.get("NCT_TEST_TIMEOUT", "30"))
+
+
+def driver_command(ranks):
+    launcher = os.environ.get("NCT_TEST_MPIEXEC", shlex.quote(str(_BUILD / "mpich/bin/mpiexec")))
+    front = os.environ.get("NCT_TEST_FRONT", "")
+    driver = Path(os.environ.get("NCT_TEST_BIN", _BUILD)).resolve() / "mpi-driver"
+    return [*shlex.split(launcher), "-n", str(ranks), *shlex.split(front), str(driver)]
+
+
+def driver_environment():
+    """The caller's environment, without the hints that would opt every file in."""
+    hint_sources = ("NCT_HINTS", "NCT_HINTS_FILE", "ROMIO_HINTS")
+    return {name: value for name, value in os.environ.items() if name not in hint_sources}

@@ -1,0 +1,105 @@
+"""Collective calls of several ranks: in two phases, and falling back to independent I/O."""
+
+import pytest
+from hypothesis import strategies as st
+
+from . import strategies
+from .call_forms import COLLECTIVE, DIRECTIONS, calls, direction_of
+from .checked_file import OPT_IN
+from .job import Each
+from .oracle import View
+from .strategies import examples
+
+NO_TWO_PHASE = {"romio_cb_read": "disable", "romio_cb_write": "disable"}
+ALL_RANKS_AGGREGATE = {"cb_config_list": "*:*", "cb_buffer_size": 256}
+FILE_SIZES = pytest.mark.parametrize("size", [3000, 505, 0], ids=["long", "short", "empty"])
+
+
+def check_interleaved(file, call, hints, size):
+    file.fill(size)
+    buffers = Each(file.bytes(301 - 50 * rank) for rank in file.job.ranks)
+    with file.open(file.with_stats(OPT_IN | hints)):
+        file.set_view(file.interleaved_views())
+        file.transfer(call, buffers, offset=3)
+        file.transfer(call, buffers, offset=310)
+        file.check_positions()
+
+
+@FILE_SIZES
+@pytest.mark.parametrize("call", calls(*COLLECTIVE))
+def test_interleaved_ranks(pair, call, size):
+    check_interleaved(pair, call, {}, size)
+    if call.endswith("_all") and not call.startswith("i"):  # the others may run independently
+        assert pair.stats()["two_phase_calls"] > 0
+
+
+@pytest.mark.romio
+@FILE_SIZES
+@pytest.mark.parametrize("call", calls("{}_all"))
+@pytest.mark.parametrize(
+    "hints",
+    [ALL_RANKS_AGGREGATE, {"romio_no_indep_rw": "true"}, {"romio_cb_pfr": "enable"}],
+    ids=["many rounds", "deferred open", "persistent file realms"],
+)
+def test_variants_of_two_phase(pair, hints, call, size):
+    check_interleaved(pair, call, hints, size)
+
+
+@pytest.mark.parametrize("call", calls("{}_at_all"))
+def test_three_interleaved_ranks(trio, call):
+    check_interleaved(trio, call, {}, 1000)
+
+
+@pytest.mark.romio
+@pytest.mark.parametrize("call", calls(*COLLECTIVE))
+def test_nct_serves_interleaved_ranks_when_two_phase_is_off(pair, call):
+    check_interleaved(pair, call, NO_TWO_PHASE, 505)
+    assert pair.stats()["two_phase_calls"] == 0
+    assert pair.stats()[direction_of(call)]["bytes_asked"] == 2 * (301 + 251)
+
+
+@pytest.mark.parametrize("direction", DIRECTIONS)
+def test_nct_serves_ranks_that_do_not_interleave(pair, direction):
+    pair.fill(1300)
+    with pair.open(pair.with_stats()):
+        pair.set_view(pair.strided_view())
+        pair.transfer(f"{direction}_at_all", pair.bytes(300), Each([0, 500]))
+    assert pair.stats()["two_phase_calls"] == 0
+    assert pair.stats()[direction]["bytes_asked"] == 600
+
+
+@pytest.mark.romio
+@pytest.mark.parametrize("hint", [{"romio_no_indep_rw": "true"}, {"romio_cb_pfr": "enable"}])
+def test_independent_calls_between_collective_ones(pair, hint):
+    pair.fill(3000)
+    with pair.open(OPT_IN | hint):
+        pair.set_view(pair.interleaved_views())
+        for call in ("write_all", "write", "read_all", "read", "write_all"):
+            pair.transfer(call, pair.bytes(100))
+            pair.check_positions()
+
+
+@pytest.mark.romio
+def test_the_first_call_of_a_rank_whose_open_was_deferred_is_a_sieved_write(pair):
+    pair.fill(1000)
+    with pair.open(OPT_IN | {"romio_no_indep_rw": "true"}):
+        pair.set_view(pair.interleaved_views())
+        pair.transfer("write", pair.bytes(100), ranks=[1])
+
+
+@pytest.mark.parametrize("direction", DIRECTIONS)
+@examples(0.75)
+def test_random_types_on_interleaved_ranks(pair, direction, data):
+    types = pair.types
+    tile = data.draw(strategies.views(types))
+    turn = tile.filetype.extent
+    filetype = types.resized(tile.filetype, tile.filetype.lb, 2 * turn)
+    views = Each(View(tile.displacement + rank * turn, tile.etype, filetype) for rank in (0, 1))
+    accesses = [data.draw(strategies.accesses(types, view)) for view in views]
+    pair.fill(data.draw(strategies.file_sizes(max(access.end for access in accesses))))
+    two_phase = data.draw(st.sampled_from(["enable", "automatic", "disable"]))
+    with pair.open(OPT_IN | {f"romio_cb_{direction}": two_phase}):
+        pair.set_view(views)
+        pair.seek(Each(access.offset for access in accesses))
+        pair.transfer(f"{direction}_all", Each(access.buffer for access in accesses))
+        pair.check_positions()

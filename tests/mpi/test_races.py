@@ -1,0 +1,100 @@
+"""Two ranks at the same bytes, with the worst interleaving forced rather than hoped for.
+
+Each race also runs with locks that exclude nobody, where it must go wrong: that proves that the
+test can see the fault.
+"""
+
+import contextlib
+
+import pytest
+
+from .checked_file import ALWAYS_SIEVE
+from .job import Each
+
+WITH_AND_WITHOUT_LOCKS = pytest.mark.parametrize("locks", [True, False], ids=["locks", "control"])
+
+
+def expected_outcome(locks):
+    if locks:
+        return contextlib.nullcontext()
+    return pytest.raises(AssertionError, match="differs at byte")
+
+
+def race(pair, first, second, *, locks, **pause):
+    """Stops rank 0 in the middle of `first`, until rank 1 has done `second` or waits for a lock.
+
+    The outcome must be that of `first` followed by `second`.
+    """
+    job = pair.job
+    transfers = [pair.predict(0, *first), pair.predict(1, *second)]
+    pair.watch([0], pause=True, ignore_locks=not locks, **pause)
+    pair.watch([1], announce_waits=True, ignore_locks=not locks)
+
+    job.send(0, "transfer", **transfers[0].arguments)
+    assert job.receive(0).event == "paused"
+    job.send(1, "transfer", **transfers[1].arguments)
+    second_reply = job.receive(1)
+    job.send(0, "resume")
+    first_reply = job.receive(0)
+    if second_reply.event == "waiting":
+        second_reply = job.receive(1)
+
+    transfers[0].check(first_reply)
+    transfers[1].check(second_reply)
+
+
+# The data and hole of rank 1's view, and its call; all start in the first hole of rank 0's view.
+WRITES_INTO_A_HOLE = {
+    "contiguous view": (8, 0, "write_at", 8),
+    "nonblocking": (8, 0, "iwrite_at", 8),
+    "inside one block": (8, 8, "write", 5),
+    "sieved": (8, 8, "write", 80),
+}
+
+
+def race_for_a_hole(pair, name, locks):
+    data, hole, call, size = WRITES_INTO_A_HOLE[name]
+    pair.set_view(Each([pair.strided_view(8, 8), pair.strided_view(data, hole, displacement=8)]))
+    race(pair, ("write", pair.bytes(200)), (call, pair.bytes(size)), locks=locks, target="write")
+
+
+@WITH_AND_WITHOUT_LOCKS
+@pytest.mark.parametrize("size", [1000, 0], ids=["old holes", "new holes"])
+@pytest.mark.parametrize("name", WRITES_INTO_A_HOLE)
+def test_a_sieved_write_does_not_undo_a_write_into_its_holes(pair, name, size, locks):
+    pair.fill(size)
+    with expected_outcome(locks), pair.open(ALWAYS_SIEVE):
+        race_for_a_hole(pair, name, locks)
+
+
+@WITH_AND_WITHOUT_LOCKS
+def test_nor_a_write_through_a_separate_open(pair, locks):
+    pair.fill(1000)
+    with expected_outcome(locks), pair.open(ALWAYS_SIEVE, separately=True):
+        race_for_a_hole(pair, "contiguous view", locks)
+
+
+def test_sieving_that_starts_at_set_info_makes_other_ranks_lock(pair):
+    pair.fill(1000)
+    with pair.open({"nct_ds_method": "naive"}):
+        pair.set_view(Each([pair.strided_view(8, 8), pair.strided_view(8, 0, displacement=8)]))
+        pair.set_info(ALWAYS_SIEVE)
+        race(pair, ("write", pair.bytes(200)), ("write", pair.bytes(8)), locks=True, target="write")
+
+
+@WITH_AND_WITHOUT_LOCKS
+@pytest.mark.parametrize(
+    ("first", "second"), [("write", "write"), ("write", "read"), ("read", "write")]
+)
+@pytest.mark.parametrize(
+    ("method", "hole"), [("naive", 8), ("romio", 8), ("adaptive", 8), ("adaptive", 0)]
+)
+def test_atomic_calls_do_not_tear(pair, method, hole, first, second, locks):
+    pair.fill(1000)
+    buffer = pair.bytes(400)
+    with expected_outcome(locks), pair.open({"nct_ds_method": method, "nct_buffer_size": 100}):
+        pair.set_view(pair.strided_view(8, hole))
+        pair.job.run("set_atomicity", atomic=True)
+        # The byte limit makes even a contiguous call take several steps.
+        pause = {"target": first, "spared": 2, "byte_limit": 100}
+        race(pair, (first, buffer), (second, buffer), locks=locks, **pause)

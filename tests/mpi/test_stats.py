@@ -1,0 +1,98 @@
+"""The report of nct_stats, checked against the system calls that the driver saw."""
+
+import pytest
+
+from .call_forms import DIRECTIONS
+from .checked_file import ALWAYS_SIEVE, METHODS, OPT_IN
+
+
+@pytest.mark.parametrize("direction", DIRECTIONS)
+@pytest.mark.parametrize("method", METHODS)
+def test_the_report_sums_what_the_ranks_did(pair, method, direction):
+    pair.fill(2400)
+    with pair.open(pair.with_stats({"nct_ds_method": method, "nct_buffer_size": 1000})):
+        pair.set_view(pair.interleaved_views())
+        pair.watch()
+        pair.transfer(direction, pair.bytes(600))
+        pair.transfer(direction, pair.bytes(400))  # only half of it is in the file
+        seen = [pair.counters(rank) for rank in pair.job.ranks]
+    report = pair.stats()
+    moved = report[direction]
+    assert (report["method"], report["ranks"], report["two_phase_calls"]) == (method, 2, 0)
+    assert (moved["calls"], moved["bytes_asked"]) == (4, 2000)
+    assert moved["bytes_moved"] == (2000 if direction == "write" else 1600)
+    assert moved["file_bytes_read"] == sum(rank.bytes_read for rank in seen)
+    assert moved["file_bytes_written"] == sum(rank.bytes_written for rank in seen)
+    assert moved["system_calls"] == sum(rank.read + rank.write for rank in seen)
+    assert moved["lock_calls"] >= sum(rank.lock for rank in seen)  # the driver skips unlocking
+    assert moved["seconds"]["io"] > 0
+    assert report["read" if direction == "write" else "write"]["calls"] == 0
+
+
+def test_the_shape_of_the_report(file):
+    file.path = file.path.with_name('a "quoted" \\ näme')
+    with file.open(file.with_stats()):
+        assert not file.stats_path.exists() or not file.stats_path.read_text()
+    report = file.stats()
+    assert isinstance(report.pop("file_system"), str)
+    nothing = dict.fromkeys(
+        [
+            *("calls", "bytes_asked", "bytes_moved", "file_bytes_read", "file_bytes_written"),
+            *("system_calls", "lock_calls"),
+        ],
+        0,
+    ) | {
+        "windows": {"direct": 0, "vectored": 0, "sieved": 0},
+        "seconds": {"io": 0, "copy": 0, "lock": 0},
+    }
+    assert report == {
+        "version": 1,
+        "path": str(file.path),
+        "ranks": 1,
+        "served": True,
+        "method": "adaptive",
+        "sieved_writes": True,
+        "reason": None,
+        "two_phase_calls": 0,
+        "read": nothing,
+        "write": nothing,
+    }
+
+
+def test_each_close_appends_one_line(pair):
+    for closes in (1, 2):
+        with pair.open(pair.with_stats()):
+            pass
+        assert len(pair.stats_path.read_text().splitlines()) == closes
+
+
+def test_a_file_that_nct_did_not_serve_says_so(file):
+    with file.open(file.with_stats({"nct_ds_method": "off"}), served=False):
+        file.exercise()
+    assert file.stats()["served"] is False
+    assert file.stats()["reason"]
+
+
+def test_the_report_on_stderr(pair):
+    with pair.open(OPT_IN | {"nct_stats": "stderr"}):
+        pair.transfer("write_at", pair.bytes(10), ranks=[1])
+    text = pair.job.take_stderr()
+    assert str(pair.path) in text
+    assert all(line.startswith("nct:") for line in text.splitlines())
+
+
+@pytest.mark.parametrize(
+    ("kind", "hints", "data", "hole"),
+    [
+        ("direct", {"nct_ds_method": "naive"}, 8, 8),
+        ("sieved", ALWAYS_SIEVE, 8, 8),
+        ("vectored", OPT_IN | {"nct_max_hole": 4096}, 40000, 100),
+    ],
+)
+def test_windows_are_counted_by_kind(file, kind, hints, data, hole):
+    file.fill(10 * (data + hole))
+    with file.open(file.with_stats(hints)):
+        file.set_view(file.strided_view(data, hole))
+        file.transfer("read", file.bytes(10 * data))
+    windows = file.stats()["read"]["windows"]
+    assert windows[kind] > sum(windows.values()) / 2
