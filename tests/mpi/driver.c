@@ -83,6 +83,20 @@ static void put_outcome(cJSON *reply, int code)
     cJSON_AddStringToObject(reply, "message", message);
 }
 
+/* These exist only under LeakSanitizer. */
+__attribute__((weak)) void __lsan_disable(void);
+__attribute__((weak)) void __lsan_enable(void);
+
+/* MPI_Init leaks in plugins that it unloads again, where no suppression could name them. */
+static void start_mpi(void)
+{
+    if (__lsan_disable)
+        __lsan_disable();
+    MPI_Init(NULL, NULL);
+    if (__lsan_enable)
+        __lsan_enable();
+}
+
 int main(int argc, char **argv)
 {
     int rank;
@@ -92,7 +106,7 @@ int main(int argc, char **argv)
         die("usage", "mpi-driver DIRECTORY");
     /* One test counts the pages that a call touches, which huge pages would blur. */
     prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
-    MPI_Init(&argc, &argv);
+    start_mpi();
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     channel_open(argv[1], rank);
     while ((args = channel_receive())) {

@@ -216,6 +216,10 @@ class _TypeDrawer:
     def datatype(self, combiner=None):
         """A type that can be repeated: as the tiles of a view, or by the count of a call."""
         datatype = self._nested(self._integer(1, 2 if self._coarse else 3), combiner)
+        # Hypothesis favours simple choices, which would make most types contiguous.
+        if datatype.size == datatype.extent and self._choose(True, True, True, True, False):
+            hole = self._gap() or self._etype.extent
+            datatype = self._types.resized(datatype, datatype.lb, datatype.extent + hole)
         if self._for_file:
             low = bounds(datatype.blocks)[0]
             if low < 0:
@@ -261,12 +265,14 @@ def views(draw, types, *, coarse=False, combiner=None):
 
 @st.composite
 def accesses(draw, types, view, *, coarse=False, combiner=None):
-    """Up to about three tiles of the view, starting and ending at any etype."""
+    """From nothing to many tiles of the view, starting and ending at any etype."""
     etype, filetype = view.etype, view.filetype
     datatype = etype
     if combiner or draw(st.integers(0, 3)) < 3:
         datatype = _TypeDrawer(draw, types, etype, for_file=False, coarse=coarse).datatype(combiner)
-    most = max(2, min(3 * filetype.size, _MOST_BYTES // 4) // max(1, datatype.size))
+        assume(datatype.size or draw(st.integers(0, 3)) == 3)
+    wanted = min(draw(st.sampled_from([5, 2, 20])) * filetype.size, _MOST_BYTES // 4)
+    most = max(2, wanted // max(1, datatype.size))
     count = most - draw(st.integers(0, most - 1)) if draw(st.integers(0, 19)) < 19 else 0
     buffer = Buffer(datatype, count, from_bottom=draw(st.integers(0, 4)) == 4)
     offset = draw(st.integers(0, 2 * filetype.size // etype.size))
