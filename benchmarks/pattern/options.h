@@ -1,0 +1,30 @@
+/* The command line of mpi-pattern-bench. */
+#ifndef BENCH_PATTERN_OPTIONS_H
+#define BENCH_PATTERN_OPTIONS_H
+
+#include "benchmarks/common/options.h"
+#include "benchmarks/common/pattern.h"
+
+struct options {
+    struct common_options common;
+    struct pattern *patterns;
+    int pattern_count;
+    int64_t offset;
+    int64_t size;
+    int64_t call_size;
+    int64_t tiles_per_call; /* overrides call_size unless 0 */
+    double deadline;        /* none if 0 */
+    bool partitioned;
+    bool collective;
+    bool cold;
+    bool new_file;
+    bool sync;
+
+    /* Only while parsing. */
+    int64_t data, hole; /* -1 until given */
+};
+
+void pattern_options_parse(struct options *options, int argc, char **argv);
+void pattern_options_free(struct options *options);
+
+#endif
