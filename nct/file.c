@@ -82,7 +82,7 @@ int nct_file_attach(struct nct_file *file, int fd)
     if (err != 0)
         return err;
     if (before.fd < 0 || before.device != now->device || before.writable != now->writable) {
-        file->locks_work = now->writable && nct_locks_work(now);
+        file->locks_work = (now->writable || now->filesystem.needs_locks) && nct_locks_work(now);
         nct_model_init(&file->model, &file->settings.machine, now->filesystem.remote);
     }
     return 0;
@@ -97,24 +97,24 @@ void nct_file_configure(struct nct_file *file, const struct nct_settings *settin
         free_buffer(file);
 }
 
-const char *nct_file_locking_obstacle(const struct nct_file *file, nct_locking locking)
+const char *nct_file_locking_obstacle(const struct nct_file *file)
 {
-    if (locking == NCT_LOCKING_OFF)
+    if (file->settings.locking == NCT_LOCKING_OFF)
         return "locking is turned off";
     if (!file->locks_work)
         return "the file system grants no locks";
-    if (file->descriptor.filesystem.local_locks && locking != NCT_LOCKING_TRUSTED)
+    if (file->descriptor.filesystem.local_locks && file->settings.locking != NCT_LOCKING_TRUSTED)
         return "the file system is mounted with locks that are local to one node";
     return NULL;
 }
 
-const char *nct_file_sieving_obstacle(const struct nct_file *file, nct_locking locking)
+const char *nct_file_sieving_obstacle(const struct nct_file *file)
 {
-    const char *obstacle = nct_file_locking_obstacle(file, locking);
+    const char *obstacle = nct_file_locking_obstacle(file);
 
     if (obstacle)
         return obstacle;
-    if (!file->descriptor.filesystem.known_safe && locking != NCT_LOCKING_TRUSTED)
+    if (!file->descriptor.filesystem.known_safe && file->settings.locking != NCT_LOCKING_TRUSTED)
         return "the file system's locks are not known to refresh client caches";
     if (!file->descriptor.readable)
         return "the file cannot be read";

@@ -17,6 +17,7 @@ struct nct_settings {
     int64_t buffer_size[2]; /* by direction */
     bool sieve[2];          /* by direction: may holes be touched? */
     bool lock_exact_writes; /* because another writer may be sieving */
+    nct_locking locking;
     bool timed;
 };
 
@@ -46,9 +47,14 @@ int nct_file_reserve(struct nct_file *file, int64_t size);
 int nct_file_attach(struct nct_file *file, int fd);
 void nct_file_configure(struct nct_file *file, const struct nct_settings *settings);
 
+static inline bool nct_file_may_lock(const struct nct_file *file)
+{
+    return file->locks_work && file->settings.locking != NCT_LOCKING_OFF;
+}
+
 /* Each returns NULL, or why this process cannot rely on locks, or cannot rewrite holes. */
-const char *nct_file_locking_obstacle(const struct nct_file *file, nct_locking locking);
-const char *nct_file_sieving_obstacle(const struct nct_file *file, nct_locking locking);
+const char *nct_file_locking_obstacle(const struct nct_file *file);
+const char *nct_file_sieving_obstacle(const struct nct_file *file);
 
 /* Returns the bytes moved, which are fewer than asked only at the end of the file, or -errno. */
 int64_t nct_file_transfer(struct nct_file *file, const struct nct_request *request);

@@ -12,27 +12,28 @@
 
 struct kind {
     uint32_t magic;
-    const char *name;
-    bool remote, known_safe;
+    struct nct_filesystem traits;
     const char *local_lock_options[4];
 };
 
 static const struct kind kinds[] = {
-    {0x0000EF53, "ext4", false, true, {NULL}},
-    {0x58465342, "xfs", false, true, {NULL}},
-    {0x9123683E, "btrfs", false, true, {NULL}},
-    {0x2FC12FC1, "zfs", false, true, {NULL}},
-    {0xF2F52010, "f2fs", false, true, {NULL}},
-    {0x01021994, "tmpfs", false, true, {NULL}},
-    {0x858458F6, "ramfs", false, true, {NULL}},
-    {0x794C7630, "overlay", false, true, {NULL}},
-    {0x0BD00BD0, "lustre", true, true, {"localflock", NULL}},
-    {0x47504653, "gpfs", true, true, {NULL}},
-    {0x00006969, "nfs", true, true, {"nolock", "local_lock=all", "local_lock=posix", NULL}},
-    {0x19830326, "beegfs", true, false, {NULL}},
-    {0x00C36400, "ceph", true, false, {NULL}},
-    {0x20030528, "orangefs", true, false, {NULL}},
-    {0x65735546, "fuse", true, false, {NULL}},
+    {.magic = 0x0000EF53, {"ext4", .known_safe = true}},
+    {.magic = 0x58465342, {"xfs", .known_safe = true}},
+    {.magic = 0x9123683E, {"btrfs", .known_safe = true}},
+    {.magic = 0x2FC12FC1, {"zfs", .known_safe = true}},
+    {.magic = 0xF2F52010, {"f2fs", .known_safe = true}},
+    {.magic = 0x01021994, {"tmpfs", .known_safe = true}},
+    {.magic = 0x858458F6, {"ramfs", .known_safe = true}},
+    {.magic = 0x794C7630, {"overlay", .known_safe = true}},
+    {.magic = 0x0BD00BD0, {"lustre", .remote = true, .known_safe = true}, {"localflock"}},
+    {.magic = 0x47504653, {"gpfs", .remote = true, .known_safe = true}},
+    {.magic = 0x00006969,
+     {"nfs", .remote = true, .known_safe = true, .needs_locks = true},
+     {"nolock", "local_lock=all", "local_lock=posix"}},
+    {.magic = 0x19830326, {"beegfs", .remote = true}},
+    {.magic = 0x00C36400, {"ceph", .remote = true}},
+    {.magic = 0x20030528, {"orangefs", .remote = true}},
+    {.magic = 0x65735546, {"fuse", .remote = true}},
 };
 
 const struct nct_filesystem nct_unknown_filesystem = {.name = "unknown", .remote = true};
@@ -90,7 +91,7 @@ struct nct_filesystem nct_filesystem_of(int fd, dev_t device)
     for (const struct kind *kind = kinds; kind < kinds + sizeof kinds / sizeof *kinds; kind++) {
         if (kind->magic != (uint32_t)status.f_type)
             continue;
-        struct nct_filesystem found = {kind->name, kind->remote, kind->known_safe, false};
+        struct nct_filesystem found = kind->traits;
         if (kind->local_lock_options[0] && !read_mount(device, kind, &found.local_locks))
             found.known_safe = false;
         return found;

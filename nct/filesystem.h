@@ -9,6 +9,7 @@ struct nct_filesystem {
     const char *name;
     bool remote;
     bool known_safe;  /* its locks exclude all clients, and refresh their caches */
+    bool needs_locks; /* only a lock refreshes or flushes the client's cache */
     bool local_locks; /* this mount keeps locks to one node */
 };
 

@@ -19,6 +19,11 @@ static int lock_range(struct nct_transfer *t, int64_t start, int64_t end, bool e
                : nct_lock_acquire(&t->lock, &t->file->descriptor, start, end, exclusive, t->stats);
 }
 
+static bool cache_needs_locks(const struct nct_file *file)
+{
+    return file->descriptor.filesystem.needs_locks && nct_file_may_lock(file);
+}
+
 static int lock_whole_request(struct nct_transfer *t)
 {
     const struct nct_request *request = t->request;
@@ -34,7 +39,7 @@ static int lock_exact_write(struct nct_transfer *t, const struct nct_window *win
     const struct nct_request *request = t->request;
     int64_t end = window->end;
 
-    if (!t->file->settings.lock_exact_writes)
+    if (!t->file->settings.lock_exact_writes && !cache_needs_locks(t->file))
         return 0;
     if (t->lock.descriptor && t->lock.start <= window->offset && end <= t->lock.end)
         return 0;
@@ -66,8 +71,10 @@ static int write_under_lock(struct nct_transfer *t, const struct nct_window *win
 
 static int run(struct nct_transfer *t)
 {
-    bool locks_windows = t->request->direction == NCT_WRITE && !t->request->atomic;
-    int err = t->request->atomic ? lock_whole_request(t) : 0;
+    bool reads = t->request->direction == NCT_READ;
+    bool locks_request = t->request->atomic || (reads && cache_needs_locks(t->file));
+    bool locks_windows = !reads && !locks_request;
+    int err = locks_request ? lock_whole_request(t) : 0;
     struct nct_window window;
 
     while (err == 0 && !t->at_end_of_file && nct_plan_next(&t->plan, &window))

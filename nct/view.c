@@ -11,7 +11,6 @@
 struct nct_view_t {
     struct nct_shape *shape;
     int64_t origin, extent;
-    nct_locking locking;
     struct nct_file file;
 };
 
@@ -98,10 +97,10 @@ static int configure(nct_view view, size_t buffer_size, void *buffer, const nct_
     int64_t size = buffer_size < NCT_MAX_BUFFER_SIZE ? (int64_t)buffer_size : NCT_MAX_BUFFER_SIZE;
     settings.buffer_size[NCT_READ] = size > 0 ? size : NCT_DEFAULT_BUFFER_SIZE;
     settings.buffer_size[NCT_WRITE] = settings.buffer_size[NCT_READ];
+    settings.locking = info->locking;
     nct_file_configure(&view->file, &settings);
     if (buffer)
         nct_file_borrow_buffer(&view->file, buffer, size);
-    view->locking = info->locking;
     return 0;
 }
 
@@ -147,8 +146,8 @@ static int64_t transfer_on(int fd, nct_view view, const struct nct_request *requ
     if (err != 0)
         return err;
     /* Writers that don't know of each other cannot agree to do without locks. */
-    file->settings.lock_exact_writes = view->locking != NCT_LOCKING_OFF && file->locks_work;
-    file->settings.sieve[NCT_WRITE] = !nct_file_sieving_obstacle(file, view->locking);
+    file->settings.lock_exact_writes = nct_file_may_lock(file);
+    file->settings.sieve[NCT_WRITE] = !nct_file_sieving_obstacle(file);
     return nct_file_transfer(file, request);
 }
 

@@ -1,0 +1,55 @@
+/* The state that ad_nct keeps for each file that the user opens. */
+#ifndef AD_NCT_DEVICE_H
+#define AD_NCT_DEVICE_H
+
+#include "adio.h"
+#include "adio_extern.h"
+
+#include "adio/access.h"
+
+/*
+ * While a file is served, ROMIO's fd->filetype is a small stand-in with a hole. So ROMIO flattens
+ * no view, takes no data locks, and sends every call to the strided entries with its offset in
+ * etypes. The real filetype is put back only while two-phase I/O runs.
+ */
+struct nct_device {
+    ADIOI_Fns fns; /* first, so that the device can be found from it */
+    ADIOI_Fns *native;
+    struct nct_mpi_file *file;
+    bool attached;
+    MPI_Datatype filetype; /* while attached */
+    bool flattened;        /* the filetype has its list of blocks */
+    bool no_shared_pointer;
+};
+
+static inline struct nct_device *nct_device_of(ADIO_File fd)
+{
+    return fd->nct;
+}
+
+/* Fills in device->fns, by whether the device is attached. */
+void nct_device_fill_table(struct nct_device *device);
+
+/* Hands the descriptor to NCT if it is open and NCT does not have it yet. */
+int nct_device_bind(ADIO_File fd);
+
+/* An MPI error code for a class, with the path and nct_error_message(). */
+int nct_device_error(const char *path, int error_class);
+
+/* A committed type with the same blocks, which ROMIO can hold even if the type has large counts. */
+MPI_Datatype nct_device_wrap_type(MPI_Datatype datatype);
+void nct_device_free_type(MPI_Datatype *datatype);
+
+/* Gives ROMIO the right list of blocks for a type of the device's own, or returns false. */
+bool nct_device_flatten(MPI_Datatype datatype, struct nct_shape *shape);
+bool nct_device_flatten_filetype(struct nct_device *device);
+
+/* Whether ROMIO's two-phase code would put this call's bytes in the right places. */
+bool nct_device_two_phase_is_able(ADIO_File fd, const struct nct_mpi_call *call,
+                                  const struct nct_mpi_access *access);
+
+/* Collective. Returns an MPI error code. */
+int nct_device_two_phase(ADIO_File fd, const struct nct_mpi_call *call,
+                         const struct nct_mpi_access *access);
+
+#endif

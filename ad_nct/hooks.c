@@ -1,0 +1,263 @@
+/* Opening, closing, hints and views: where the device attaches to a file, and leaves it. */
+#include "ad_nct/device.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+#include "adio/error.h"
+
+int ADIOI_NCT_Strip_prefix(const char **filename)
+{
+    if (strncasecmp(*filename, "nct:", 4) != 0)
+        return false;
+    *filename += 4;
+    return true;
+}
+
+int nct_device_error(const char *path, int error_class)
+{
+    enum { PATH_SHOWN = 96 }; /* MPICH cuts messages at 256 characters, and the cause must show */
+    size_t length = strlen(path);
+
+    if (error_class == MPI_SUCCESS)
+        return MPI_SUCCESS;
+    nct_explain("%s%s: %s", length > PATH_SHOWN ? "..." : "",
+                length > PATH_SHOWN ? path + length - PATH_SHOWN : path, nct_error_message());
+    return MPIO_Err_create_code(MPI_SUCCESS, MPIR_ERR_RECOVERABLE, "NCT", __LINE__, error_class,
+                                "**io", "**io %s", nct_error_message());
+}
+
+int nct_device_bind(ADIO_File fd)
+{
+    struct nct_mpi_file *file = nct_device_of(fd)->file;
+
+    if (!fd->is_open || file->engine.descriptor.fd >= 0)
+        return MPI_SUCCESS;
+    return nct_mpi_file_bind(file, fd->fd_sys);
+}
+
+static void attach(ADIO_File fd)
+{
+    struct nct_device *device = nct_device_of(fd);
+
+    device->attached = true;
+    device->flattened = false;
+    device->filetype = fd->filetype;
+    MPI_Type_vector(2, 1, 2, MPI_BYTE, &fd->filetype);
+    MPI_Type_commit(&fd->filetype);
+    fd->etype_size = device->file->view.etype_size;
+}
+
+static void detach(ADIO_File fd)
+{
+    struct nct_device *device = nct_device_of(fd);
+
+    if (!device->attached)
+        return;
+    device->attached = false;
+    MPI_Type_free(&fd->filetype);
+    fd->filetype = device->filetype;
+}
+
+/* Collective. Brings the function table, the locking and fd->info in line with the hints. */
+static void settle(ADIO_File fd)
+{
+    struct nct_device *device = nct_device_of(fd);
+
+    if (device->attached) {
+        (void)nct_device_bind(fd); /* if it fails, so does the first I/O, with the cause */
+        nct_mpi_file_settle(device->file);
+        /* Persistent file realms swap the view behind the device's back. */
+        if (fd->hints->cb_pfr != ADIOI_HINT_DISABLE) {
+            fd->hints->cb_pfr = ADIOI_HINT_DISABLE;
+            ADIOI_Info_set(fd->info, "romio_cb_pfr", "disable");
+        }
+        /* ROMIO aborts when it cannot lock the shared file pointer. */
+        if (device->file->locking.absent && ADIO_Feature(fd, ADIO_SHARED_FP) && !fd->shared_fp_fd) {
+            device->no_shared_pointer = true;
+            if (fd->shared_fp_fname)
+                ADIOI_Free(fd->shared_fp_fname);
+        }
+    }
+    if (device->attached || fd->fns == &device->fns) {
+        nct_device_fill_table(device);
+        fd->fns = &device->fns;
+    }
+    nct_mpi_file_describe(device->file, fd->info);
+}
+
+static void free_info(MPI_Info *info)
+{
+    if (*info != MPI_INFO_NULL)
+        MPI_Info_free(info);
+}
+
+/* Collective. Adds the hints from ROMIO_HINTS, which ADIO_Open would only read later. */
+static MPI_Info with_system_hints(MPI_Comm comm, MPI_Info info)
+{
+    int loaded = ADIOI_syshints != MPI_INFO_NULL, all_loaded;
+    ADIOI_FileD unopened = {.comm = comm};
+    MPI_Info merged;
+
+    MPI_Allreduce(&loaded, &all_loaded, 1, MPI_INT, MPI_MIN, comm);
+    if (!loaded)
+        MPI_Info_create(&ADIOI_syshints);
+    if (!all_loaded)
+        ADIOI_process_system_hints(&unopened, ADIOI_syshints);
+    ADIOI_incorporate_system_hints(info, ADIOI_syshints, &merged);
+    return merged;
+}
+
+static bool has_descriptor(int file_system)
+{
+    return file_system == ADIO_UFS || file_system == ADIO_NFS || file_system == ADIO_XFS ||
+           file_system == ADIO_LUSTRE || file_system == ADIO_GPFS || file_system == ADIO_PANFS;
+}
+
+/* Collective. Settles the hints before ROMIO looks at them, or creates the file. */
+static int prepare(struct nct_mpi_file *file, int file_system, MPI_Info info,
+                   const struct nct_mpi_view_types *view, MPI_Info *native_info)
+{
+    MPI_Info merged = with_system_hints(file->comm, info);
+
+    if (!has_descriptor(file_system))
+        file->unservable = "ROMIO's driver for this file system has no POSIX descriptor";
+    int err = nct_mpi_file_update(file, merged, view, native_info);
+    free_info(&merged);
+    return err;
+}
+
+MPI_File ADIOI_NCT_Open(int prefixed, MPI_Comm orig_comm, MPI_Comm comm, const char *filename,
+                        int file_system, ADIOI_Fns *ops, int access_mode, ADIO_Offset disp,
+                        MPI_Datatype etype, MPI_Datatype filetype, MPI_Info info, int perm,
+                        int *error_code)
+{
+    const struct nct_mpi_view_types view = {disp, etype, filetype};
+    MPI_Info native_info = MPI_INFO_NULL;
+    MPI_File handle = MPI_FILE_NULL;
+    struct nct_mpi_file *file;
+
+    int err = nct_mpi_file_create(comm, filename, access_mode, prefixed, &file);
+    if (err == MPI_SUCCESS)
+        err = prepare(file, file_system, info, &view, &native_info);
+    *error_code = nct_device_error(filename, err);
+    if (err == MPI_SUCCESS)
+        handle = ADIO_Open(orig_comm, comm, filename, file_system, ops, access_mode, disp, etype,
+                           filetype, native_info != MPI_INFO_NULL ? native_info : info, perm,
+                           error_code);
+    free_info(&native_info);
+    if (*error_code != MPI_SUCCESS) {
+        nct_mpi_file_destroy(file);
+        return handle;
+    }
+
+    ADIO_File fd = MPIO_File_resolve(handle);
+    struct nct_device *device = ADIOI_Malloc(sizeof *device);
+    *device = (struct nct_device){.native = fd->fns, .file = file};
+    fd->nct = device;
+    fd->shared_fp_fname = NULL;
+    if (file->served) {
+        /* MPI_MODE_APPEND; a rank whose open is deferred has not learnt the size. */
+        if (access_mode & ADIO_APPEND)
+            MPI_Bcast(&fd->fp_ind, 1, ADIO_OFFSET, fd->hints->ranklist[0], comm);
+        file->position = fd->fp_ind;
+        attach(fd);
+    }
+    settle(fd);
+    return handle;
+}
+
+void ADIOI_NCT_Close(ADIO_File fd)
+{
+    struct nct_device *device = nct_device_of(fd);
+
+    if (!device)
+        return;
+    nct_mpi_file_report(device->file);
+    detach(fd);
+    fd->fns = device->native;
+    fd->nct = NULL;
+    nct_mpi_file_destroy(device->file);
+    ADIOI_Free(device);
+}
+
+/* Takes over the view that ROMIO has served so far, and its file pointer. */
+static void take_over(ADIO_File fd)
+{
+    struct nct_mpi_file *file = nct_device_of(fd)->file;
+    ADIO_Offset offset = 0;
+
+    if (file->view.filetype.shape->summary.size > 0)
+        ADIOI_Get_position(fd, &offset);
+    (void)nct_mpi_seek(file, offset); /* ROMIO has reached it, so it is in range */
+    attach(fd);
+}
+
+static void hand_back(ADIO_File fd, int *error_code)
+{
+    struct nct_device *device = nct_device_of(fd);
+
+    (void)nct_device_flatten_filetype(device); /* failing that, ROMIO makes its own list */
+    detach(fd);
+    device->native->ADIOI_xxx_SeekIndividual(fd, nct_mpi_tell(device->file), ADIO_SEEK_SET,
+                                             error_code);
+}
+
+void ADIOI_NCT_Set_info(ADIO_File fd, MPI_Info info, int *error_code)
+{
+    const struct nct_mpi_view_types romio_view = {fd->disp, fd->etype, fd->filetype};
+    struct nct_device *device = nct_device_of(fd);
+    struct nct_mpi_file *file = device->file;
+    MPI_Info native_info;
+
+    int err = nct_mpi_file_update(file, info, device->attached ? NULL : &romio_view, &native_info);
+    *error_code = nct_device_error(file->path, err);
+    if (err != MPI_SUCCESS)
+        return;
+
+    if (file->served && !device->attached)
+        take_over(fd);
+    else if (!file->served && device->attached)
+        hand_back(fd, error_code);
+    ADIO_SetInfo(fd, native_info != MPI_INFO_NULL ? native_info : info, error_code);
+    free_info(&native_info);
+    settle(fd);
+}
+
+/* What ADIO_Set_view does, less the flattening. */
+static void replace_view(ADIO_File fd, const struct nct_mpi_view_types *view, MPI_Info info)
+{
+    int ignored; /* as ROMIO does */
+
+    nct_device_free_type(&fd->etype);
+    nct_device_free_type(&fd->filetype);
+    fd->etype = nct_device_wrap_type(view->etype);
+    fd->filetype = nct_device_wrap_type(view->filetype);
+    fd->disp = view->displacement;
+    ADIO_SetInfo(fd, info, &ignored);
+}
+
+void ADIOI_NCT_Set_view(ADIO_File fd, ADIO_Offset disp, MPI_Datatype etype, MPI_Datatype filetype,
+                        MPI_Info info, int *error_code)
+{
+    const struct nct_mpi_view_types view = {disp, etype, filetype};
+    struct nct_mpi_file *file = nct_device_of(fd)->file;
+    MPI_Info native_info;
+
+    int err = nct_mpi_file_update(file, info, &view, &native_info);
+    *error_code = nct_device_error(file->path, err);
+    if (err != MPI_SUCCESS)
+        return;
+
+    detach(fd);
+    if (native_info != MPI_INFO_NULL)
+        info = native_info;
+    if (file->served) {
+        replace_view(fd, &view, info);
+        attach(fd);
+    } else {
+        ADIO_Set_view(fd, disp, etype, filetype, info, error_code);
+    }
+    free_info(&native_info);
+    settle(fd);
+}

@@ -1,0 +1,158 @@
+/*
+ * Handing a collective call to ROMIO's two-phase code.
+ *
+ * ROMIO's own flattening misplaces some nested and resized types, and aborts on large counts. It
+ * keeps its result in an attribute of the type, so the device puts the right list there first.
+ */
+#include "ad_nct/device.h"
+
+#include <limits.h>
+
+#include "adio/error.h"
+
+MPI_Datatype nct_device_wrap_type(MPI_Datatype datatype)
+{
+    MPI_Datatype wrapper;
+
+    if (nct_type_is_named(datatype))
+        return datatype;
+    MPI_Type_contiguous(1, datatype, &wrapper);
+    MPI_Type_commit(&wrapper);
+    return wrapper;
+}
+
+void nct_device_free_type(MPI_Datatype *datatype)
+{
+    if (!nct_type_is_named(*datatype))
+        MPI_Type_free(datatype);
+}
+
+static MPI_Count list_blocks(struct nct_shape *shape, ADIO_Offset *offsets, ADIO_Offset *lengths)
+{
+    struct nct_layout layout;
+    struct nct_cursor cursor;
+    MPI_Count count = 0;
+
+    if (nct_layout_repeat(&layout, shape, 0, 0, 1) != 0)
+        return 0;
+    nct_cursor_start(&cursor, &layout, 0, layout.summary.size);
+    for (; cursor.run.count > 0; nct_cursor_skip_blocks(&cursor, 1)) {
+        if (count == 0 || offsets[count - 1] + lengths[count - 1] != cursor.run.offset)
+            offsets[count++] = cursor.run.offset;
+        lengths[count - 1] += cursor.run.size;
+    }
+    return count;
+}
+
+bool nct_device_flatten(MPI_Datatype datatype, struct nct_shape *shape)
+{
+    size_t capacity = (size_t)shape->summary.blocks + 1;
+    ADIO_Offset *numbers = MPL_calloc(2 * capacity, sizeof *numbers, MPL_MEM_IO);
+
+    if (!numbers)
+        return false;
+    ADIOI_Flatlist_node *list = ADIOI_Malloc(sizeof *list);
+    *list = (ADIOI_Flatlist_node){.type = datatype,
+                                  .blocklens = numbers,
+                                  .indices = numbers + capacity,
+                                  .lb_idx = -1,
+                                  .ub_idx = -1,
+                                  .refct = 1};
+    list->count = list_blocks(shape, list->indices, list->blocklens);
+    if (list->count == 0)
+        list->count = 1; /* one empty block */
+
+    if (ADIOI_Flattened_type_keyval == MPI_KEYVAL_INVALID)
+        ADIOI_Flatten_and_find(MPI_BYTE); /* creates the key */
+    MPI_Type_set_attr(datatype, ADIOI_Flattened_type_keyval, list);
+    return true;
+}
+
+bool nct_device_flatten_filetype(struct nct_device *device)
+{
+    if (!device->flattened)
+        device->flattened = nct_type_is_named(device->filetype) ||
+                            nct_device_flatten(device->filetype, device->file->view.filetype.shape);
+    return device->flattened;
+}
+
+static bool romio_sees_no_holes(MPI_Datatype datatype)
+{
+    int contiguous;
+
+    ADIOI_Datatype_iscontig(datatype, &contiguous);
+    return contiguous;
+}
+
+/* ROMIO counts blocks in an int, and takes a type without holes to start at 0. */
+static bool romio_can_walk(MPI_Datatype datatype, const struct nct_type *type)
+{
+    if (!type->shape)
+        return true;
+
+    const struct nct_summary *summary = &type->shape->summary;
+    if (summary->size == 0 || !romio_sees_no_holes(datatype))
+        return summary->blocks < INT_MAX;
+    return summary->order == NCT_ASCENDING && summary->low == 0 && summary->high == summary->size &&
+           type->extent == summary->size;
+}
+
+bool nct_device_two_phase_is_able(ADIO_File fd, const struct nct_mpi_call *call,
+                                  const struct nct_mpi_access *access)
+{
+    const struct nct_device *device = nct_device_of(fd);
+
+    return romio_can_walk(device->filetype, &device->file->view.filetype) &&
+           romio_can_walk(call->datatype, &access->memory_type);
+}
+
+/* Collective. */
+static int call_native(ADIO_File fd, const struct nct_mpi_call *call, MPI_Datatype filetype)
+{
+    const ADIOI_Fns *native = nct_device_of(fd)->native;
+    MPI_Datatype stand_in = fd->filetype;
+    int error_code = MPI_SUCCESS;
+    ADIO_Status status;
+
+    fd->filetype = filetype;
+    if (call->direction == NCT_READ)
+        native->ADIOI_xxx_ReadStridedColl(fd, (void *)call->buffer, (int)call->count,
+                                          call->datatype, ADIO_EXPLICIT_OFFSET, call->offset,
+                                          &status, &error_code);
+    else
+        native->ADIOI_xxx_WriteStridedColl(fd, call->buffer, (int)call->count, call->datatype,
+                                           ADIO_EXPLICIT_OFFSET, call->offset, &status,
+                                           &error_code);
+    fd->filetype = stand_in;
+    return error_code;
+}
+
+int nct_device_two_phase(ADIO_File fd, const struct nct_mpi_call *call,
+                         const struct nct_mpi_access *access)
+{
+    const struct nct_mpi_call nothing = {.direction = call->direction, .datatype = MPI_BYTE};
+    struct nct_device *device = nct_device_of(fd);
+    struct nct_mpi_call native_call = *call;
+
+    if (access->request.length == 0 || access->in_file.summary.size == 0)
+        return call_native(fd, &nothing, MPI_BYTE);
+
+    native_call.offset = access->request.position / device->file->view.etype_size;
+    if (access->memory_type.shape) { /* the user's own type must not get the attribute */
+        MPI_Type_contiguous(1, call->datatype, &native_call.datatype);
+        MPI_Type_commit(&native_call.datatype);
+    }
+    bool ready = nct_device_flatten_filetype(device) &&
+                 (!access->memory_type.shape ||
+                  nct_device_flatten(native_call.datatype, access->memory_type.shape));
+
+    /* A rank that cannot do its part still attends, so that the others don't wait for ever. */
+    int error_code = ready ? call_native(fd, &native_call, device->filetype)
+                           : call_native(fd, &nothing, MPI_BYTE);
+    if (access->memory_type.shape)
+        MPI_Type_free(&native_call.datatype);
+    if (!ready)
+        return nct_device_error(device->file->path,
+                                nct_fail(MPI_ERR_NO_MEM, "no memory for two-phase I/O"));
+    return error_code;
+}

@@ -1,0 +1,143 @@
+#include "adio/access.h"
+
+#include <string.h>
+
+#include "adio/error.h"
+#include "nct/arith.h"
+
+static int lay_out_memory(const struct nct_mpi_call *call, struct nct_mpi_access *access)
+{
+    struct nct_type *type = &access->memory_type;
+    int64_t plain_size = nct_type_plain_size(call->datatype), size;
+
+    if (plain_size > 0) {
+        if (!nct_multiply(plain_size, call->count, &size))
+            return nct_fail(MPI_ERR_COUNT, "the count is too large");
+        return nct_layout_block(&access->in_memory, 0, size) == 0 ? MPI_SUCCESS : MPI_ERR_COUNT;
+    }
+    int err = nct_type_decode(call->datatype, type);
+    if (err == MPI_SUCCESS &&
+        nct_layout_repeat(&access->in_memory, type->shape, 0, type->extent, call->count) != 0)
+        err = MPI_ERR_COUNT;
+    return err;
+}
+
+static int lay_out_file(const struct nct_mpi_file *file, struct nct_mpi_access *access)
+{
+    const struct nct_request *request = &access->request;
+    const struct nct_mpi_view *view = &file->view;
+    int64_t copy_size = view->filetype.shape->summary.size;
+    int err = nct_mpi_view_cover(view, request->position, request->length, &access->in_file);
+
+    if (err != MPI_SUCCESS || request->direction == NCT_READ || request->length == 0 ||
+        access->in_file.summary.order == NCT_ASCENDING)
+        return err;
+    return nct_fail(MPI_ERR_TYPE,
+                    "cannot write past the first %lld bytes of the view: the filetype's extent is "
+                    "less than the span of its data, so its copies overlap",
+                    (long long)copy_size);
+}
+
+static int claim_pointer(struct nct_mpi_file *file, struct nct_mpi_access *access)
+{
+    pthread_mutex_lock(&file->engine.mutex);
+    access->request.position = file->position;
+    int err = lay_out_file(file, access);
+    access->moved_pointer = err == MPI_SUCCESS && access->in_file.summary.size > 0;
+    if (access->moved_pointer)
+        file->position += access->request.length;
+    pthread_mutex_unlock(&file->engine.mutex);
+    return err;
+}
+
+int nct_mpi_begin(struct nct_mpi_file *file, const struct nct_mpi_call *call,
+                  struct nct_mpi_access *access)
+{
+    struct nct_request *request = &access->request;
+
+    *access = (struct nct_mpi_access){.request = {.direction = call->direction,
+                                                  .file = &access->in_file,
+                                                  .memory = &access->in_memory,
+                                                  .address = (uintptr_t)call->buffer}};
+    int err = call->atomic ? nct_mpi_file_check_atomic(file, &request->atomic) : MPI_SUCCESS;
+    if (err == MPI_SUCCESS)
+        err = lay_out_memory(call, access);
+    if (err != MPI_SUCCESS)
+        return err;
+
+    request->length = access->in_memory.summary.size;
+    if (call->at_pointer)
+        return claim_pointer(file, access);
+    err = nct_mpi_view_position(&file->view, call->offset, &request->position);
+    return err == MPI_SUCCESS ? lay_out_file(file, access) : err;
+}
+
+static int transfer(struct nct_mpi_file *file, const struct nct_request *request, int64_t *moved)
+{
+    pthread_mutex_lock(&file->engine.mutex);
+    int64_t result = nct_file_transfer(&file->engine, request);
+    pthread_mutex_unlock(&file->engine.mutex);
+
+    *moved = nct_max(result, 0);
+    return result < 0 ? nct_mpi_error_class((int)result) : MPI_SUCCESS;
+}
+
+int nct_mpi_run(struct nct_mpi_file *file, const struct nct_mpi_access *access, int64_t *moved)
+{
+    return transfer(file, &access->request, moved);
+}
+
+void nct_mpi_end(struct nct_mpi_file *file, struct nct_mpi_access *access, bool failed)
+{
+    const struct nct_request *request = &access->request;
+
+    nct_shape_release(access->memory_type.shape);
+    if (!failed || !access->moved_pointer)
+        return;
+    pthread_mutex_lock(&file->engine.mutex);
+    if (file->position == request->position + request->length)
+        file->position = request->position;
+    pthread_mutex_unlock(&file->engine.mutex);
+}
+
+int nct_mpi_move_bytes(struct nct_mpi_file *file, nct_direction direction, int64_t offset,
+                       void *buffer, int64_t length, int64_t *moved)
+{
+    struct nct_layout in_file, in_memory;
+    const struct nct_request request = {.direction = direction,
+                                        .file = &in_file,
+                                        .length = length,
+                                        .memory = &in_memory,
+                                        .address = (uintptr_t)buffer};
+
+    *moved = 0;
+    if (nct_layout_block(&in_file, offset, length) != 0 ||
+        nct_layout_block(&in_memory, 0, length) != 0)
+        return MPI_ERR_ARG;
+    int err = transfer(file, &request, moved);
+    /* Two-phase writes put back what they read, and would fill new holes with stale memory. */
+    if (err == MPI_SUCCESS && *moved < length)
+        memset((char *)buffer + *moved, 0, (size_t)(length - *moved));
+    return err;
+}
+
+MPI_Offset nct_mpi_tell(struct nct_mpi_file *file)
+{
+    pthread_mutex_lock(&file->engine.mutex);
+    MPI_Offset offset = file->position / file->view.etype_size;
+    pthread_mutex_unlock(&file->engine.mutex);
+    return offset;
+}
+
+int nct_mpi_seek(struct nct_mpi_file *file, MPI_Offset offset)
+{
+    int64_t position;
+    int err = nct_mpi_view_position(&file->view, offset, &position);
+
+    if (err == MPI_SUCCESS) {
+        pthread_mutex_lock(&file->engine.mutex);
+        file->position = position;
+        pthread_mutex_unlock(&file->engine.mutex);
+    }
+    return err;
+}

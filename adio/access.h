@@ -1,0 +1,51 @@
+/* Reads, writes and the individual file pointer of a served file. */
+#ifndef NCT_ADIO_ACCESS_H
+#define NCT_ADIO_ACCESS_H
+
+#include "adio/file.h"
+
+struct nct_mpi_call {
+    nct_direction direction;
+    bool at_pointer;   /* else at `offset` */
+    MPI_Offset offset; /* in etypes */
+    const void *buffer;
+    MPI_Count count;
+    MPI_Datatype datatype;
+    bool atomic;
+};
+
+/* A call, decoded. It points into itself, so it must not be copied. */
+struct nct_mpi_access {
+    struct nct_request request;
+    struct nct_layout in_file, in_memory;
+    struct nct_type memory_type; /* has no shape if the type is plain */
+    bool moved_pointer;
+};
+
+enum nct_two_phase { NCT_TWO_PHASE_NEVER, NCT_TWO_PHASE_IF_INTERLEAVED, NCT_TWO_PHASE_ALWAYS };
+
+/* Decodes a call, and moves the file pointer past it. Always follow it with nct_mpi_end. */
+int nct_mpi_begin(struct nct_mpi_file *file, const struct nct_mpi_call *call,
+                  struct nct_mpi_access *access);
+
+/*
+ * Collective, unless the policy is NEVER. Whether all ranks should hand this call to the MPI's
+ * two-phase code, which they do only if all are `able`. If not, each runs it alone.
+ */
+bool nct_mpi_choose_two_phase(struct nct_mpi_file *file, const struct nct_mpi_access *access,
+                              enum nct_two_phase policy, bool able);
+
+int nct_mpi_run(struct nct_mpi_file *file, const struct nct_mpi_access *access, int64_t *moved);
+
+/* A call that failed gives the file pointer back. */
+void nct_mpi_end(struct nct_mpi_file *file, struct nct_mpi_access *access, bool failed);
+
+/* Moves plain bytes, whatever the view, for the MPI's own code. Past the end it reads zeros. */
+int nct_mpi_move_bytes(struct nct_mpi_file *file, nct_direction direction, int64_t offset,
+                       void *buffer, int64_t length, int64_t *moved);
+
+/* The individual file pointer, in etypes. */
+MPI_Offset nct_mpi_tell(struct nct_mpi_file *file);
+int nct_mpi_seek(struct nct_mpi_file *file, MPI_Offset offset);
+
+#endif

@@ -1,0 +1,209 @@
+#include "adio/agree.h"
+
+#include <limits.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "adio/error.h"
+#include "nct/text.h"
+
+static bool starts_with(const char *key, const char *prefix)
+{
+    return strncmp(key, prefix, strlen(prefix)) == 0;
+}
+
+/* ROMIO broadcasts these where they are present, and so hangs if only some ranks have one. */
+static bool romio_checks(const char *key)
+{
+    return starts_with(key, "romio_") || starts_with(key, "cb_") ||
+           strcmp(key, "start_iodevice") == 0;
+}
+
+/* Adds the keys that ranks must agree on, and NCT's unknown ones. */
+static int read_info(struct nct_hint_list *list, MPI_Info info)
+{
+    char key[MPI_MAX_INFO_KEY + 1], word[MPI_MAX_INFO_KEY + 1], value[MPI_MAX_INFO_VAL + 1];
+    int count = 0, found, err = 0;
+
+    if (info != MPI_INFO_NULL)
+        PMPI_Info_get_nkeys(info, &count);
+    for (int i = 0; err == 0 && i < count; i++) {
+        PMPI_Info_get_nthkey(info, i, key);
+        nct_fold_word(word, sizeof word, key);
+        if (nct_key_is_own(word) || nct_hint_find(word) || romio_checks(word)) {
+            PMPI_Info_get(info, key, MPI_MAX_INFO_VAL, value, &found);
+            err = nct_list_set(list, word, value);
+        }
+    }
+    return err;
+}
+
+static bool has_own_key(const struct nct_hint_list *list)
+{
+    const char *key = nct_list_next(list, NULL);
+
+    while (key && !nct_key_is_own(key))
+        key = nct_list_next(list, key);
+    return key != NULL;
+}
+
+static void broadcast(struct nct_hint_list *list, MPI_Comm comm)
+{
+    PMPI_Bcast(&list->used, 1, MPI_INT, 0, comm);
+    if (list->used > 0)
+        PMPI_Bcast(list->text, list->used, MPI_CHAR, 0, comm);
+}
+
+/* Sorts the keys of one call into the table's, and the MPI's if `others` is given. */
+static int sort_keys(const struct nct_hint_list *fresh, struct nct_hint_list *given,
+                     struct nct_hint_list *others)
+{
+    int err = 0;
+
+    for (const char *key = NULL; err == 0 && (key = nct_list_next(fresh, key));) {
+        if (nct_hint_find(key))
+            err = nct_list_set(given, key, nct_list_value(key));
+        else if (others && !nct_key_is_own(key))
+            err = nct_list_set(others, key, nct_list_value(key));
+    }
+    return err;
+}
+
+static const char *value_or_unset(const struct nct_hint_list *list, const char *key)
+{
+    const char *value = nct_list_get(list, key);
+
+    return value ? value : "unset";
+}
+
+/* Collective. `err` is this rank's result so far. */
+static int compare_with_rank_0(MPI_Comm comm, int rank, const struct nct_hint_list *mine, int err)
+{
+    struct nct_hint_list first;
+
+    nct_list_copy(&first, mine);
+    broadcast(&first, comm);
+    const char *key = nct_list_find_difference(mine, &first);
+    if (!key)
+        key = nct_list_find_difference(&first, mine);
+
+    int error_class = err ? MPI_ERR_INFO_VALUE : MPI_SUCCESS;
+    if (key && !err)
+        error_class = nct_fail(MPI_ERR_NOT_SAME, "hint %s is %.64s on rank 0 but %.64s on rank %d",
+                               key, value_or_unset(&first, key), value_or_unset(mine, key), rank);
+    return nct_mpi_share_error(comm, error_class);
+}
+
+static bool is_unknown(const char *key)
+{
+    return nct_key_is_own(key) && !nct_hint_find(key);
+}
+
+static bool is_first_warning(const char *key)
+{
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    static struct nct_hint_list warned;
+
+    pthread_mutex_lock(&mutex);
+    bool first = !nct_list_get(&warned, key) && nct_list_set(&warned, key, "") == 0;
+    pthread_mutex_unlock(&mutex);
+    return first;
+}
+
+/* Collective. Only the lowest rank with an unknown key speaks. */
+static void warn_of_unknown_keys(MPI_Comm comm, int rank, const struct nct_hint_list *fresh)
+{
+    int candidate = INT_MAX, speaker;
+
+    for (const char *key = NULL; (key = nct_list_next(fresh, key));)
+        candidate = is_unknown(key) ? rank : candidate;
+    PMPI_Allreduce(&candidate, &speaker, 1, MPI_INT, MPI_MIN, comm);
+    for (const char *key = NULL; rank == speaker && (key = nct_list_next(fresh, key));) {
+        if (is_unknown(key) && is_first_warning(key))
+            fprintf(stderr, "nct: ignoring the unknown hint %s; did you mean %s?\n", key,
+                    nct_hint_nearest(key)->name);
+    }
+}
+
+void nct_mpi_info_set(MPI_Info info, const char *key, const char *value)
+{
+    if (strlen(key) < MPI_MAX_INFO_KEY && value[0] && strlen(value) < MPI_MAX_INFO_VAL)
+        PMPI_Info_set(info, key, value);
+}
+
+/* ROMIO reads sizes with atoi, so it gets them as plain numbers that fit an int. */
+static MPI_Info make_native_info(MPI_Info info, const struct nct_hint_list *canonical)
+{
+    MPI_Info native;
+
+    if (info == MPI_INFO_NULL)
+        PMPI_Info_create(&native);
+    else
+        PMPI_Info_dup(info, &native);
+    for (const char *key = NULL; (key = nct_list_next(canonical, key));) {
+        const struct nct_hint *hint = nct_hint_find(key);
+        const char *value = nct_list_value(key);
+        if (hint && hint->type == NCT_TYPE_SIZE && strtoll(value, NULL, 10) > INT_MAX)
+            value = "1073741824";
+        if (!nct_key_is_own(key))
+            nct_mpi_info_set(native, key, value);
+    }
+    return native;
+}
+
+static int agree(MPI_Comm comm, int rank, MPI_Info info, const struct nct_hint_list *fresh, int err,
+                 struct nct_mpi_hints *hints, MPI_Info *native)
+{
+    struct nct_hint_list canonical;
+
+    canonical.used = 0;
+    if (err == 0)
+        err = sort_keys(fresh, &hints->given, &canonical);
+    if (err == 0)
+        err = nct_hints_parse(&hints->parsed, &hints->given);
+    if (err == 0)
+        err = nct_hints_encode(&hints->parsed, &canonical);
+    int error_class = compare_with_rank_0(comm, rank, &canonical, err);
+    if (error_class != MPI_SUCCESS)
+        return error_class;
+
+    warn_of_unknown_keys(comm, rank, fresh);
+    hints->opted_in = hints->agreed = true;
+    *native = make_native_info(info, &canonical);
+    return MPI_SUCCESS;
+}
+
+int nct_mpi_agree_on_hints(MPI_Comm comm, MPI_Info info, struct nct_mpi_hints *hints,
+                           MPI_Info *native)
+{
+    enum { OPTS_IN = 1, HAS_NEWS = 2 };
+    struct nct_hint_list fresh, environment;
+    int rank, mine = 0, anyone;
+
+    *native = MPI_INFO_NULL;
+    fresh.used = environment.used = 0;
+    PMPI_Comm_rank(comm, &rank);
+    int err = read_info(&fresh, info);
+    if (rank == 0 && nct_list_read_environment(&environment) != 0)
+        err = mine = OPTS_IN;
+
+    if (hints->opted_in || has_own_key(&fresh) || has_own_key(&environment))
+        mine |= OPTS_IN;
+    if (err || !hints->agreed || fresh.used ||
+        nct_list_find_difference(&environment, &hints->given))
+        mine |= HAS_NEWS;
+    PMPI_Allreduce(&mine, &anyone, 1, MPI_INT, MPI_BOR, comm);
+
+    /* Keys such as ind_rd_buffer_size will count if the file opts in later. */
+    if (!(anyone & OPTS_IN))
+        (void)sort_keys(&fresh, &hints->given, NULL);
+    if (anyone != (OPTS_IN | HAS_NEWS))
+        return MPI_SUCCESS;
+
+    broadcast(&environment, comm);
+    if (err == 0)
+        err = nct_list_merge(&fresh, &environment);
+    return agree(comm, rank, info, &fresh, err, hints, native);
+}

@@ -1,0 +1,88 @@
+#include "adio/file.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "adio/error.h"
+#include "nct/os.h"
+
+int nct_mpi_file_create(MPI_Comm comm, const char *path, int mode, bool opted_in,
+                        struct nct_mpi_file **created)
+{
+    size_t path_size = strlen(path) + 1;
+    struct nct_mpi_file *file = nct_os.realloc(NULL, sizeof *file + path_size);
+    int err = nct_mpi_share_error(
+        comm, file ? MPI_SUCCESS : nct_fail(MPI_ERR_NO_MEM, "no memory to open %s", path));
+
+    *created = NULL;
+    if (err != MPI_SUCCESS || !file) {
+        free(file);
+        return err;
+    }
+    *file = (struct nct_mpi_file){.comm = comm, .mode = mode, .hints.opted_in = opted_in};
+    memcpy(file->path, path, path_size);
+    PMPI_Comm_rank(comm, &file->rank);
+    PMPI_Comm_size(comm, &file->ranks);
+    nct_file_init(&file->engine);
+    *created = file;
+    return MPI_SUCCESS;
+}
+
+void nct_mpi_file_destroy(struct nct_mpi_file *file)
+{
+    if (!file)
+        return;
+    nct_mpi_view_free(&file->view);
+    nct_file_destroy(&file->engine);
+    free(file);
+}
+
+/* Collective. */
+static int take_view(struct nct_mpi_file *file, const struct nct_mpi_view_types *types)
+{
+    struct nct_mpi_view view;
+    int err = nct_mpi_view_make(&view, types, !(file->mode & MPI_MODE_RDONLY));
+
+    err = nct_mpi_share_error(file->comm, err);
+    nct_mpi_view_free(err == MPI_SUCCESS ? &file->view : &view);
+    if (err == MPI_SUCCESS) {
+        file->view = view;
+        file->position = 0;
+    }
+    return err;
+}
+
+int nct_mpi_file_update(struct nct_mpi_file *file, MPI_Info info,
+                        const struct nct_mpi_view_types *view, MPI_Info *native)
+{
+    struct nct_mpi_hints hints = file->hints;
+    int err = nct_mpi_agree_on_hints(file->comm, info, &hints, native);
+    bool serves = hints.agreed && !hints.parsed.off && !file->unservable;
+
+    if (err == MPI_SUCCESS && serves && view)
+        err = take_view(file, view);
+    if (err != MPI_SUCCESS) {
+        if (*native != MPI_INFO_NULL)
+            PMPI_Info_free(native);
+        return err;
+    }
+    file->hints = hints;
+    file->served = serves;
+    return MPI_SUCCESS;
+}
+
+void nct_mpi_file_describe(const struct nct_mpi_file *file, MPI_Info info)
+{
+    struct nct_hint_list in_force = {0};
+    struct nct_hints hints = file->hints.parsed;
+
+    if (!file->hints.agreed)
+        return;
+    hints.off = !file->served;
+    if (file->engine.model.window > 0)                              /* it has been served */
+        (void)nct_hints_in_force(&hints, &file->engine, &in_force); /* they always fit */
+    else
+        (void)nct_list_set(&in_force, nct_hint_table[NCT_HINT_METHOD].name, "off");
+    for (const char *key = NULL; (key = nct_list_next(&in_force, key));)
+        nct_mpi_info_set(info, key, nct_list_value(key));
+}

@@ -1,0 +1,64 @@
+/* An open MPI file: its hints, view, file pointer and locking policy, as all fronts share them. */
+#ifndef NCT_ADIO_FILE_H
+#define NCT_ADIO_FILE_H
+
+#include "adio/agree.h"
+#include "adio/view.h"
+
+/* What the ranks have settled about locks. The reasons are this rank's, or say that it is
+ * another's. */
+struct nct_mpi_locking {
+    bool absent;            /* the file system refuses them */
+    const char *unreliable; /* why they exclude nobody, or NULL */
+    const char *exact;      /* why writes may not touch holes, or NULL */
+    int sizing_rank;        /* a rank that has the file open */
+};
+
+struct nct_mpi_file {
+    MPI_Comm comm; /* borrowed from the front */
+    int rank, ranks;
+    int mode;
+    const char *unservable; /* why NCT cannot serve the file whatever its hints, or NULL */
+    struct nct_mpi_hints hints;
+    bool served;
+    struct nct_mpi_view view; /* valid while served */
+    int64_t position;         /* the individual file pointer; under the engine's mutex */
+    struct nct_mpi_locking locking;
+    struct nct_file engine;
+    int64_t two_phase_calls;
+    char path[];
+};
+
+/* Collective. `opted_in` is for a file whose name asks for NCT. */
+int nct_mpi_file_create(MPI_Comm comm, const char *path, int mode, bool opted_in,
+                        struct nct_mpi_file **file);
+void nct_mpi_file_destroy(struct nct_mpi_file *file);
+
+/*
+ * Collective. Takes new hints, and if the file is then served, the view. The view may be NULL
+ * while the file is served, to keep it and the file pointer. After an error nothing has changed.
+ * For `native`, see nct_mpi_agree_on_hints.
+ *
+ * If the file is served, call nct_mpi_file_settle before the next write.
+ */
+int nct_mpi_file_update(struct nct_mpi_file *file, MPI_Info info,
+                        const struct nct_mpi_view_types *view, MPI_Info *native);
+
+/* Hands over the MPI's descriptor. A rank may do so late, as long as it does before its first I/O.
+ */
+int nct_mpi_file_bind(struct nct_mpi_file *file, int fd);
+
+/* Collective. Decides which writes sieve, and which take locks. */
+void nct_mpi_file_settle(struct nct_mpi_file *file);
+
+/* Whether atomic mode needs locks on this file, or an error if it needs some that it cannot have.
+ */
+int nct_mpi_file_check_atomic(const struct nct_mpi_file *file, bool *needs_locks);
+
+/* Writes the hints in force into `info`, if the file has opted in. */
+void nct_mpi_file_describe(const struct nct_mpi_file *file, MPI_Info info);
+
+/* Collective. Reports as nct_stats asks. */
+void nct_mpi_file_report(const struct nct_mpi_file *file);
+
+#endif

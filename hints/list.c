@@ -1,0 +1,162 @@
+#include "hints/list.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "nct/error.h"
+#include "nct/text.h"
+
+#define SEPARATORS NCT_SPACES ",;"
+
+const char *nct_list_value(const char *key)
+{
+    return key + strlen(key) + 1;
+}
+
+static const char *after_pair(const char *key)
+{
+    return nct_list_value(nct_list_value(key));
+}
+
+const char *nct_list_next(const struct nct_hint_list *list, const char *key)
+{
+    key = key ? after_pair(key) : list->text;
+    return key < list->text + list->used ? key : NULL;
+}
+
+static const char *find_key(const struct nct_hint_list *list, const char *wanted)
+{
+    const char *key = nct_list_next(list, NULL);
+
+    while (key && strcmp(key, wanted) != 0)
+        key = nct_list_next(list, key);
+    return key;
+}
+
+const char *nct_list_get(const struct nct_hint_list *list, const char *key)
+{
+    const char *found = find_key(list, key);
+
+    return found ? nct_list_value(found) : NULL;
+}
+
+static void remove_key(struct nct_hint_list *list, const char *key)
+{
+    const char *pair = find_key(list, key);
+
+    if (!pair)
+        return;
+    const char *rest = after_pair(pair);
+    memmove(list->text + (pair - list->text), rest, (size_t)(list->text + list->used - rest));
+    list->used -= (int)(rest - pair);
+}
+
+static void append(struct nct_hint_list *list, const char *text)
+{
+    size_t size = strlen(text) + 1;
+
+    memcpy(list->text + list->used, text, size);
+    list->used += (int)size;
+}
+
+int nct_list_set(struct nct_hint_list *list, const char *key, const char *value)
+{
+    char clean_key[NCT_KEY_SIZE], clean_value[NCT_VALUE_SIZE];
+
+    if (!nct_fold_word(clean_key, sizeof clean_key, key))
+        return nct_fail(-E2BIG, "the key \"%.32s...\" is longer than %d characters", clean_key,
+                        NCT_KEY_SIZE - 1);
+    if (!nct_trim(clean_value, sizeof clean_value, value))
+        return nct_fail(-E2BIG, "the value of %s is longer than %d characters", clean_key,
+                        NCT_VALUE_SIZE - 1);
+    remove_key(list, clean_key);
+    if (strlen(clean_key) + strlen(clean_value) + 2 > (size_t)(NCT_LIST_SIZE - list->used))
+        return nct_fail(-E2BIG, "the hints are longer than %d characters in all", NCT_LIST_SIZE);
+    append(list, clean_key);
+    append(list, clean_value);
+    return 0;
+}
+
+int nct_list_merge(struct nct_hint_list *list, const struct nct_hint_list *overrides)
+{
+    int err = 0;
+
+    for (const char *key = NULL; err == 0 && (key = nct_list_next(overrides, key));)
+        err = nct_list_set(list, key, nct_list_value(key));
+    return err;
+}
+
+void nct_list_copy(struct nct_hint_list *to, const struct nct_hint_list *from)
+{
+    to->used = from->used;
+    memcpy(to->text, from->text, (size_t)from->used);
+}
+
+const char *nct_list_find_difference(const struct nct_hint_list *part,
+                                     const struct nct_hint_list *whole)
+{
+    for (const char *key = NULL; (key = nct_list_next(part, key));) {
+        const char *other = nct_list_get(whole, key);
+        if (!other || strcmp(other, nct_list_value(key)) != 0)
+            return key;
+    }
+    return NULL;
+}
+
+/* If `text` starts with "key =", returns the equals sign. */
+static char *end_of_key(char *text)
+{
+    size_t length = strcspn(text, SEPARATORS "=/\"'");
+    char *next = text + length + strspn(text + length, NCT_SPACES);
+
+    return length > 0 && *next == '=' ? next : NULL;
+}
+
+/* Terminates the value at `*text`, moves `*text` on to the next key, and returns the value. */
+static char *cut_value(char **text)
+{
+    char *value = *text + strspn(*text, NCT_SPACES);
+    char *end = *value == '"' || *value == '\'' ? strchr(value + 1, *value) : NULL;
+    char *next;
+
+    if (end) {
+        value++;
+        next = end + 1 + strspn(end + 1, SEPARATORS);
+    } else {
+        value = next = *text;
+        do {
+            end = next + strcspn(next, SEPARATORS);
+            next = end + strspn(end, SEPARATORS);
+        } while (*next && !end_of_key(next));
+    }
+    *end = '\0';
+    *text = next;
+    return value;
+}
+
+int nct_list_parse(struct nct_hint_list *list, const char *text)
+{
+    char copy[NCT_LIST_SIZE];
+    int err = 0;
+
+    if (!nct_trim(copy, sizeof copy, text))
+        return nct_fail(-E2BIG, "the hints are longer than %d characters in all", NCT_LIST_SIZE);
+    for (char *rest = copy + strspn(copy, SEPARATORS); err == 0 && *rest;) {
+        char *key = rest, *equals = end_of_key(key);
+        if (!equals)
+            return nct_fail(-EINVAL, "expected key=value at \"%.64s\"", key);
+        *equals = '\0';
+        rest = equals + 1;
+        err = nct_list_set(list, key, cut_value(&rest));
+    }
+    return err;
+}
+
+int nct_list_read_environment(struct nct_hint_list *list)
+{
+    const char *text = getenv("NCT_HINTS");
+    int err = text ? nct_list_parse(list, text) : 0;
+
+    return err ? nct_fail(err, "NCT_HINTS: %s", nct_error_message()) : 0;
+}

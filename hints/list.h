@@ -1,0 +1,41 @@
+/* Hints as text: a bounded list of keys and values, flat so that it can be sent between ranks. */
+#ifndef NCT_HINTS_LIST_H
+#define NCT_HINTS_LIST_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* MPICH's limits on an MPI_Info, with the terminator. */
+enum { NCT_KEY_SIZE = 256, NCT_VALUE_SIZE = 1025, NCT_LIST_SIZE = 8192 };
+
+struct nct_hint_list {
+    int used;
+    char text[NCT_LIST_SIZE]; /* key, NUL, value, NUL, ... */
+};
+
+/* Keys are stored in lower case, and both are trimmed. Returns 0 or -E2BIG. */
+int nct_list_set(struct nct_hint_list *list, const char *key, const char *value);
+int nct_list_merge(struct nct_hint_list *list, const struct nct_hint_list *overrides);
+void nct_list_copy(struct nct_hint_list *to, const struct nct_hint_list *from);
+
+/* Returns NULL if the key is not there. */
+const char *nct_list_get(const struct nct_hint_list *list, const char *key);
+
+/* The key after `key`, or the first if that is NULL. Returns NULL at the end. */
+const char *nct_list_next(const struct nct_hint_list *list, const char *key);
+const char *nct_list_value(const char *key);
+
+/* A key of `part` that `whole` lacks or gives another value, or NULL. */
+const char *nct_list_find_difference(const struct nct_hint_list *part,
+                                     const struct nct_hint_list *whole);
+
+/*
+ * Adds "key=value key=value". Commas, semicolons and line ends also separate hints, and a value
+ * may hold spaces or be quoted. Returns 0, -EINVAL or -E2BIG.
+ */
+int nct_list_parse(struct nct_hint_list *list, const char *text);
+
+/* Adds the hints in NCT_HINTS. */
+int nct_list_read_environment(struct nct_hint_list *list);
+
+#endif

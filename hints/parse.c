@@ -1,0 +1,142 @@
+/* From the text of hints to values, and back. */
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "hints/hints.h"
+#include "hints/units.h"
+#include "nct/error.h"
+#include "nct/method.h"
+#include "nct/text.h"
+
+static int find_word(const char *const *words, const char *word)
+{
+    for (int i = 0; words[i]; i++) {
+        if (strcmp(words[i], word) == 0)
+            return i;
+    }
+    return -1;
+}
+
+static bool parse_number(enum nct_hint_type type, const char *text, double *number)
+{
+    bool negative = type == NCT_TYPE_COUNT && text[0] == '-';
+    int64_t whole;
+
+    if (type == NCT_TYPE_RATE)
+        return nct_parse_rate(text, number);
+    if (type == NCT_TYPE_TIME)
+        return nct_parse_time(text, number);
+    if (!(type == NCT_TYPE_SIZE ? nct_parse_size : nct_parse_count)(text + negative, &whole))
+        return false;
+    *number = (double)(negative ? -whole : whole);
+    return true;
+}
+
+/* A switch such as nct_stats=1 should not make a file named "1". */
+static bool looks_like_a_switch(const char *word)
+{
+    static const char *const switches[] = {
+        "", "0", "1", "on", "true", "false", "yes", "no", "enable", "disable", "stdout", "-", NULL};
+
+    return find_word(switches, word) >= 0;
+}
+
+static bool parse_value(struct nct_hints *hints, enum nct_hint_id id, const char *text)
+{
+    const struct nct_hint *hint = &nct_hint_table[id];
+    double *number = &hints->number[id];
+    char word[NCT_VALUE_SIZE];
+
+    nct_fold_word(word, sizeof word, text);
+    hints->set[id] = true;
+    switch (hint->type) {
+    case NCT_TYPE_CHOICE:
+        *number = find_word(hint->words, word);
+        return *number >= 0;
+    case NCT_TYPE_METHOD:
+        hints->off = strcmp(word, "off") == 0;
+        return hints->off || nct_method_find(word, &hints->method);
+    case NCT_TYPE_PATH:
+        nct_trim(hints->stats, sizeof hints->stats,
+                 find_word(hint->words, word) >= 0 ? word : text);
+        return !looks_like_a_switch(word);
+    default:
+        if (nct_key_is_own(hint->name) && strcmp(word, "auto") == 0) {
+            hints->set[id] = false;
+            return true;
+        }
+        return parse_number(hint->type, text, number) && *number >= hint->least &&
+               *number <= hint->most;
+    }
+}
+
+static void append_text(char *text, size_t capacity, const char *separator, const char *more)
+{
+    size_t used = strlen(text);
+
+    snprintf(text + used, capacity - used, "%s%s", used ? separator : "", more);
+}
+
+void nct_hint_describe_values(const struct nct_hint *hint, char *text, size_t capacity)
+{
+    text[0] = '\0';
+    if (hint->type == NCT_TYPE_METHOD) {
+        for (const struct nct_method *const *method = nct_builtin_methods; *method; method++)
+            append_text(text, capacity, ", ", (*method)->name);
+        append_text(text, capacity, ", ", "off or a registered name");
+    } else if (hint->type == NCT_TYPE_CHOICE) {
+        for (const char *const *word = hint->words; *word; word++)
+            append_text(text, capacity, word[1] ? ", " : " or ", *word);
+    } else {
+        append_text(text, capacity, "", hint->allowed);
+    }
+}
+
+int nct_hints_parse(struct nct_hints *hints, const struct nct_hint_list *list)
+{
+    *hints = (struct nct_hints){.method = nct_adaptive_method, .stats = "off"};
+
+    for (enum nct_hint_id id = 0; id < NCT_HINTS; id++) {
+        const struct nct_hint *hint = &nct_hint_table[id];
+        const char *value = nct_list_get(list, hint->name);
+        if (value && !parse_value(hints, id, value)) {
+            char allowed[NCT_MESSAGE_SIZE / 2];
+            nct_hint_describe_values(hint, allowed, sizeof allowed);
+            return nct_fail(-EINVAL, "%s cannot be \"%.64s\": it must be %s", hint->name, value,
+                            allowed);
+        }
+    }
+    return 0;
+}
+
+static const char *format_value(const struct nct_hints *hints, enum nct_hint_id id, char *digits,
+                                size_t capacity)
+{
+    switch (nct_hint_table[id].type) {
+    case NCT_TYPE_CHOICE:
+        return nct_hint_table[id].words[(int)hints->number[id]];
+    case NCT_TYPE_METHOD:
+        return hints->off ? "off" : hints->method.name;
+    case NCT_TYPE_PATH:
+        return hints->stats;
+    default:
+        if (hints->number[id] < 0 && nct_key_is_own(nct_hint_table[id].name))
+            return "auto";
+        nct_format_real(digits, capacity, hints->number[id]);
+        return digits;
+    }
+}
+
+int nct_hints_encode(const struct nct_hints *hints, struct nct_hint_list *list)
+{
+    char digits[32];
+    int err = 0;
+
+    for (enum nct_hint_id id = 0; err == 0 && id < NCT_HINTS; id++) {
+        if (hints->set[id])
+            err = nct_list_set(list, nct_hint_table[id].name,
+                               format_value(hints, id, digits, sizeof digits));
+    }
+    return err;
+}

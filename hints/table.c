@@ -1,0 +1,103 @@
+#include "hints/table.h"
+
+#include <string.h>
+
+#include "nct/arith.h"
+
+#define TIB 0x1p40
+#define SIZES "a size from 1 byte to 1 TiB, such as 4M"
+#define RATES "a rate from 1 B/s to 1000 TB/s, such as 118 MiB/s"
+#define TIMES "a time from 0 to 1000 s, such as 80us"
+#define BY_FILE_SYSTEM "by file system"
+
+static const char *const locking_words[] = {"auto", "always", "trusted", "off", NULL};
+static const char *const sieving_words[] = {"automatic", "enable", "disable", NULL};
+static const char *const stats_words[] = {"off", "stderr", NULL};
+
+/* clang-format off */
+const struct nct_hint nct_hint_table[NCT_HINTS] = {
+    [NCT_HINT_METHOD] = {"nct_ds_method", NCT_TYPE_METHOD, .fallback = "adaptive",
+        .help = "How to choose the holes to read through; off leaves the file to the MPI"},
+    [NCT_HINT_BUFFER_SIZE] = {"nct_buffer_size", NCT_TYPE_SIZE, 1, TIB, NULL, SIZES, "4 MiB",
+        "The most memory that one rank uses to sieve one file"},
+    [NCT_HINT_LOCKING] = {"nct_locking", NCT_TYPE_CHOICE, .words = locking_words, .fallback = "auto",
+        .help = "When writes take locks, and whether they may rewrite holes"},
+    [NCT_HINT_STATS] = {"nct_stats", NCT_TYPE_PATH, 0, 0, stats_words,
+        "off, stderr, or the path of a file for JSON", "off",
+        "Where to report what happened to the file, when it is closed"},
+    [NCT_HINT_BANDWIDTH] = {"nct_bandwidth", NCT_TYPE_RATE, 1, 1e15, NULL, RATES, BY_FILE_SYSTEM,
+        "The most that one client gets from the whole file system"},
+    [NCT_HINT_NODE_BANDWIDTH] = {"nct_node_bandwidth", NCT_TYPE_RATE, 1, 1e15, NULL, RATES,
+        "nct_bandwidth", "The most that one client gets from one I/O node"},
+    [NCT_HINT_LATENCY_FS] = {"nct_latency_fs", NCT_TYPE_TIME, 0, 1000, NULL, TIMES, BY_FILE_SYSTEM,
+        "How long the file system takes to answer a request"},
+    [NCT_HINT_LATENCY_NETWORK] = {"nct_latency_network", NCT_TYPE_TIME, 0, 1000, NULL, TIMES,
+        BY_FILE_SYSTEM, "How long the network delays a request"},
+    [NCT_HINT_IO_NODES] = {"nct_io_nodes", NCT_TYPE_COUNT, 1, 1e6, NULL,
+        "a count from 1 to 1000000", "striping_factor, or 1", "The I/O nodes that hold the file"},
+    [NCT_HINT_BLOCK_SIZE] = {"nct_block_size", NCT_TYPE_SIZE, 1, TIB, NULL, SIZES, "4 KiB",
+        "The file system's block; windows end on its boundaries"},
+    [NCT_HINT_MAX_HOLE] = {"nct_max_hole", NCT_TYPE_SIZE, 0, TIB, NULL,
+        "a size from 0 to 1 TiB, such as 64K", "auto",
+        "Read through holes up to this size and no others, whatever they cost"},
+    [NCT_HINT_MISALIGNMENT_PENALTY] = {"nct_misalignment_penalty", NCT_TYPE_TIME, 0, 1000, NULL,
+        TIMES, BY_FILE_SYSTEM, "The cost of each end of a request off a block or stripe boundary"},
+    [NCT_HINT_STRIPING_UNIT] = {"striping_unit", NCT_TYPE_SIZE, 0, TIB, NULL,
+        "a size up to 1 TiB, such as 1M, or 0 for the default", "0",
+        "The stripe size; windows end on its boundaries"},
+    [NCT_HINT_STRIPING_FACTOR] = {"striping_factor", NCT_TYPE_COUNT, -1, 1e6, NULL,
+        "a count up to 1000000, 0 for the default or -1 for all", "0", "The number of stripes"},
+    [NCT_HINT_READ_BUFFER_SIZE] = {"ind_rd_buffer_size", NCT_TYPE_SIZE, 1, TIB, NULL, SIZES,
+        "nct_buffer_size", "The buffer for reads, within nct_buffer_size if that is set"},
+    [NCT_HINT_WRITE_BUFFER_SIZE] = {"ind_wr_buffer_size", NCT_TYPE_SIZE, 1, TIB, NULL, SIZES,
+        "nct_buffer_size", "The buffer for writes, within nct_buffer_size if that is set"},
+    [NCT_HINT_SIEVE_READS] = {"romio_ds_read", NCT_TYPE_CHOICE, .words = sieving_words,
+        .fallback = "automatic", .help = "With disable, reads skip every hole"},
+    [NCT_HINT_SIEVE_WRITES] = {"romio_ds_write", NCT_TYPE_CHOICE, .words = sieving_words,
+        .fallback = "automatic", .help = "With disable, writes skip every hole"},
+};
+/* clang-format on */
+
+const struct nct_hint *nct_hint_find(const char *key)
+{
+    for (const struct nct_hint *hint = nct_hint_table; hint < nct_hint_table + NCT_HINTS; hint++) {
+        if (strcmp(hint->name, key) == 0)
+            return hint;
+    }
+    return NULL;
+}
+
+bool nct_key_is_own(const char *key)
+{
+    return strncmp(key, "nct_", 4) == 0;
+}
+
+static int64_t edit_distance(const char *typed, const char *name)
+{
+    enum { LONGEST_NAME = 63 };
+    int64_t row[LONGEST_NAME + 1] = {0}, length = nct_min((int64_t)strlen(name), LONGEST_NAME);
+
+    for (int64_t j = 0; j <= length; j++)
+        row[j] = j;
+    for (; *typed; typed++) {
+        int64_t diagonal = row[0]++;
+        for (int64_t j = 1; j <= length; j++) {
+            /* A wrong letter counts double, so that a key with a word left out finds its own. */
+            int64_t replaced = diagonal + (*typed == name[j - 1] ? 0 : 2);
+            diagonal = row[j];
+            row[j] = nct_min(replaced, nct_min(row[j], row[j - 1]) + 1);
+        }
+    }
+    return row[length];
+}
+
+const struct nct_hint *nct_hint_nearest(const char *key)
+{
+    const struct nct_hint *nearest = nct_hint_table;
+
+    for (const struct nct_hint *hint = nearest + 1; hint < nct_hint_table + NCT_HINTS; hint++) {
+        if (edit_distance(key, hint->name) < edit_distance(key, nearest->name))
+            nearest = hint;
+    }
+    return nearest;
+}

@@ -1,0 +1,62 @@
+/* The one table of hints. The parser, nct-hints, MPI_File_get_info and the manual come from it. */
+#ifndef NCT_HINTS_TABLE_H
+#define NCT_HINTS_TABLE_H
+
+#include <stdbool.h>
+
+enum nct_hint_id {
+    NCT_HINT_METHOD,
+    NCT_HINT_BUFFER_SIZE,
+    NCT_HINT_LOCKING,
+    NCT_HINT_STATS,
+    NCT_HINT_BANDWIDTH,
+    NCT_HINT_NODE_BANDWIDTH,
+    NCT_HINT_LATENCY_FS,
+    NCT_HINT_LATENCY_NETWORK,
+    NCT_HINT_IO_NODES,
+    NCT_HINT_BLOCK_SIZE,
+    NCT_HINT_MAX_HOLE,
+    NCT_HINT_MISALIGNMENT_PENALTY,
+    NCT_HINT_STRIPING_UNIT,
+    NCT_HINT_STRIPING_FACTOR,
+    NCT_HINT_READ_BUFFER_SIZE,
+    NCT_HINT_WRITE_BUFFER_SIZE,
+    NCT_HINT_SIEVE_READS,
+    NCT_HINT_SIEVE_WRITES,
+    NCT_HINTS
+};
+
+enum nct_hint_type {
+    NCT_TYPE_SIZE,
+    NCT_TYPE_COUNT,
+    NCT_TYPE_RATE,
+    NCT_TYPE_TIME,
+    NCT_TYPE_CHOICE,
+    NCT_TYPE_METHOD,
+    NCT_TYPE_PATH,
+};
+
+/* The choices of romio_ds_read and romio_ds_write. Those of nct_locking follow nct_locking. */
+enum { NCT_SIEVE_AUTOMATIC, NCT_SIEVE_ENABLE, NCT_SIEVE_DISABLE };
+
+struct nct_hint {
+    const char *name;
+    enum nct_hint_type type;
+    double least, most;
+    const char *const *words; /* a choice's, or those that a path may be instead; end with NULL */
+    const char *allowed;      /* for people; a choice and a method list theirs */
+    const char *fallback;     /* the default, for people */
+    const char *help;
+};
+
+extern const struct nct_hint nct_hint_table[NCT_HINTS];
+
+/* These take keys in lower case. */
+const struct nct_hint *nct_hint_find(const char *key);
+const struct nct_hint *nct_hint_nearest(const char *key);
+
+/* Whether a key is NCT's own, known or not. Such a key opts a file in; the others are ROMIO's too.
+ */
+bool nct_key_is_own(const char *key);
+
+#endif

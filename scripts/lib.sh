@@ -1,0 +1,100 @@
+# shellcheck shell=bash
+# Helpers for the scripts in this folder.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build=$root/build
+jobs=$(nproc)
+
+say() {
+    printf '==> %s\n' "$*" >&2
+}
+
+die() {
+    printf '%s: %s\n' "${0##*/}" "$*" >&2
+    exit 1
+}
+
+# need_packages NAME...: installs the Debian packages that are missing, or says how to.
+need_packages() {
+    local name missing=() as_root=()
+    if ! command -v dpkg-query >/dev/null; then
+        say "This is not Debian; assuming that you have the equivalents of: $*"
+        return
+    fi
+    for name; do
+        [[ $(dpkg-query -W -f '${db:Status-Status}' "$name" 2>/dev/null) == installed ]] ||
+            missing+=("$name")
+    done
+    ((${#missing[@]})) || return 0
+    if ((EUID != 0)); then
+        sudo -n true 2>/dev/null ||
+            die "packages are missing. Run this, then try again:
+    sudo apt-get install ${missing[*]}"
+        as_root=(sudo -n)
+    fi
+    mkdir -p "$build"
+    step "Updating the package lists" "$build/apt.log" "${as_root[@]}" apt-get update
+    step "Installing ${missing[*]}" "$build/apt.log" "${as_root[@]}" \
+        env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends "${missing[@]}"
+}
+
+# step TITLE LOG COMMAND...: runs a command into a log, with a sign of life now and then.
+step() {
+    local title=$1 log=$2 ticker status=0
+    shift 2
+    say "$title"
+    : >"$log"
+    tick "$log" </dev/null >/dev/null &
+    ticker=$!
+    "$@" >"$log" 2>&1 </dev/null || status=$?
+    kill "$ticker" 2>/dev/null || true
+    wait "$ticker" 2>/dev/null || true
+    if ((status != 0)); then
+        tail -n 30 "$log" >&2
+        die "$title failed; the whole log is $log"
+    fi
+}
+
+tick() {
+    local seconds=0
+    while sleep 1 2>/dev/null && kill -0 $$ 2>/dev/null; do
+        if ((++seconds % 20 == 0)); then
+            printf '    %3d s, %d lines: %.60s\n' "$seconds" "$(wc -l <"$1")" "$(tail -n 1 "$1")" >&2
+        fi
+    done
+}
+
+# in_dir DIR COMMAND...
+in_dir() {
+    (cd "$1" && "${@:2}")
+}
+
+# copy_if_changed FROM TO: keeps the time stamp of an unchanged file, so that make skips it.
+copy_if_changed() {
+    cmp -s "$1" "$2" || install -D -m 644 "$1" "$2"
+}
+
+# debian_tarball PACKAGE: prints the path of the distribution's upstream tarball. It is fetched
+# through a private source list, made from the machine's own, so the system's lists stay as they are.
+debian_tarball() {
+    local package=$1 dir=$build/sources/$1 tarballs options
+    if [[ ! -e $dir/fetched ]]; then
+        command -v apt-get >/dev/null || die "no apt-get to fetch $package with; name a tarball"
+        mkdir -p "$dir"/apt/{parts,lists/partial,cache}
+        find /etc/apt/sources.list /etc/apt/sources.list.d -name '*.list' \
+            -exec sed -n 's/^deb[[:space:]]/deb-src /p' {} + 2>/dev/null >"$dir/apt/sources.list" || true
+        find /etc/apt/sources.list.d -name '*.sources' \
+            -exec sed -s -e 's/^Types:.*/Types: deb-src/' -e '$G' {} + >"$dir/apt/parts/all.sources"
+        options=(-o "Dir::Etc::SourceList=$dir/apt/sources.list"
+            -o "Dir::Etc::SourceParts=$dir/apt/parts"
+            -o "Dir::State::Lists=$dir/apt/lists" -o "Dir::Cache=$dir/apt/cache")
+        # Other people's repositories often have no sources, which must not stop us.
+        apt-get "${options[@]}" update >"$dir/update.log" 2>&1 || true
+        step "Fetching the source package $package" "$dir/fetch.log" \
+            in_dir "$dir" apt-get "${options[@]}" source --download-only "$package"
+        rm -rf "$dir/apt"
+        touch "$dir/fetched"
+    fi
+    tarballs=("$dir/$package"_*.orig.tar.*z*)
+    printf '%s\n' "${tarballs[0]}"
+}

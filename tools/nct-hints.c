@@ -1,0 +1,118 @@
+/* nct-hints: lists the hints, and checks a set of them without running a job. */
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "hints/hints.h"
+#include "nct/error.h"
+
+enum { EXIT_USAGE = 2 };
+
+static const char usage[] =
+    "Usage: nct-hints                         list the hints\n"
+    "       nct-hints [--check] KEY=VALUE...  check these and NCT_HINTS, which overrules them,\n"
+    "                                         and print the values as NCT reads them\n"
+    "       nct-hints --markdown              list the hints as a Markdown table\n"
+    "       nct-hints --help | --version\n"
+    "The exit status is 1 if a value is bad or an nct_ key is unknown.\n";
+
+static int list_hints(bool markdown)
+{
+    char allowed[NCT_MESSAGE_SIZE];
+
+    if (markdown)
+        puts("| Hint | Meaning | Values | Default |\n|---|---|---|---|");
+    for (const struct nct_hint *hint = nct_hint_table; hint < nct_hint_table + NCT_HINTS; hint++) {
+        nct_hint_describe_values(hint, allowed, sizeof allowed);
+        printf(markdown ? "| `%s` | %s | %s | %s |\n"
+                        : "%s\n    %s\n    Values:  %s\n    Default: %s\n",
+               hint->name, hint->help, allowed, hint->fallback);
+    }
+    return EXIT_SUCCESS;
+}
+
+static int complain(void)
+{
+    fprintf(stderr, "nct-hints: %s\n", nct_error_message());
+    return EXIT_FAILURE;
+}
+
+static int check_hint(const char *key, const char *value)
+{
+    struct nct_hint_list given = {0}, canonical = {0};
+    struct nct_hints hints;
+
+    if (!nct_hint_find(key) && nct_key_is_own(key)) {
+        nct_explain("%s is not a hint; did you mean %s?", key, nct_hint_nearest(key)->name);
+        return complain();
+    }
+    if (nct_list_set(&given, key, value) != 0 || nct_hints_parse(&hints, &given) != 0 ||
+        nct_hints_encode(&hints, &canonical) != 0)
+        return complain();
+
+    const char *parsed = nct_list_get(&canonical, key);
+    if (!nct_hint_find(key))
+        fprintf(stderr, "nct-hints: %s is left to the MPI, unchecked\n", key);
+    printf("%s=%s\n", key, !nct_hint_find(key) ? value : parsed ? parsed : "auto");
+    return EXIT_SUCCESS;
+}
+
+/* The shell splits `nct_buffer_size=4 MiB` in two, so the arguments are read as one text. */
+static int parse_arguments(struct nct_hint_list *list, char **arguments)
+{
+    char text[2 * NCT_LIST_SIZE] = "";
+    size_t used = 0;
+
+    for (; *arguments && used < sizeof text; arguments++)
+        used += (size_t)snprintf(text + used, sizeof text - used, "%s ", *arguments);
+    return nct_list_parse(list, text);
+}
+
+static int check_hints(char **arguments)
+{
+    struct nct_hint_list list = {0};
+    int status = EXIT_SUCCESS;
+    bool opts_in = false;
+
+    if (parse_arguments(&list, arguments) != 0 || nct_list_read_environment(&list) != 0)
+        return complain();
+    for (const char *key = NULL; (key = nct_list_next(&list, key));) {
+        opts_in |= nct_key_is_own(key);
+        status |= check_hint(key, nct_list_value(key));
+    }
+    if (!opts_in)
+        fputs("nct-hints: with no nct_ key, these hints do not switch NCT on\n", stderr);
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    static const struct option options[] = {
+        {"check", no_argument, NULL, 'c'},
+        {"markdown", no_argument, NULL, 'm'},
+        {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, 'V'},
+        {0},
+    };
+    bool check = false;
+
+    for (int option; (option = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
+        switch (option) {
+        case 'c':
+            check = true;
+            break;
+        case 'm':
+            return list_hints(true);
+        case 'h':
+            fputs(usage, stdout);
+            return EXIT_SUCCESS;
+        case 'V':
+            puts("nct-hints " PACKAGE_VERSION);
+            return EXIT_SUCCESS;
+        default:
+            fputs(usage, stderr);
+            return EXIT_USAGE;
+        }
+    }
+    return check || optind < argc ? check_hints(argv + optind) : list_hints(false);
+}
