@@ -8,6 +8,7 @@
 #include "nct/text.h"
 
 #define SEPARATORS NCT_SPACES ",;"
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 const char *nct_list_value(const char *key)
 {
@@ -140,6 +141,8 @@ int nct_list_parse(struct nct_hint_list *list, const char *text)
     char copy[NCT_LIST_SIZE];
     int err = 0;
 
+    if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0) /* from "$(cat hints.txt)" */
+        text += strlen(BYTE_ORDER_MARK);
     if (!nct_trim(copy, sizeof copy, text))
         return nct_fail(-E2BIG, "the hints are longer than %d characters in all", NCT_LIST_SIZE);
     for (char *rest = copy + strspn(copy, SEPARATORS); err == 0 && *rest;) {

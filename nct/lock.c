@@ -71,6 +71,14 @@ static int control(int fd, int command, struct flock *range, struct nct_stats *s
     return errnum;
 }
 
+/* Returns 0 or errno. A lock left behind would hang other writers, so it gets a second try. */
+static int unlock(int fd, const struct nct_lock *lock, struct nct_stats *stats)
+{
+    struct flock range = range_of(lock, F_UNLCK);
+
+    return control(fd, F_OFD_SETLK, &range, stats) ? control(fd, F_OFD_SETLK, &range, stats) : 0;
+}
+
 static bool is_busy(int errnum)
 {
     return errnum == EAGAIN || errnum == EACCES;
@@ -111,10 +119,7 @@ bool nct_locks_work(const struct nct_descriptor *descriptor)
     struct nct_stats uncounted = {0};
     int errnum = control(descriptor->fd, F_OFD_SETLK, &range, &uncounted);
 
-    if (errnum != 0)
-        return is_busy(errnum);
-    range.l_type = F_UNLCK;
-    return control(descriptor->fd, F_OFD_SETLK, &range, &uncounted) == 0;
+    return errnum ? is_busy(errnum) : unlock(descriptor->fd, &past_all_data, &uncounted) == 0;
 }
 
 int nct_lock_acquire(struct nct_lock *lock, const struct nct_descriptor *descriptor, int64_t start,
@@ -137,10 +142,7 @@ int nct_lock_release(struct nct_lock *lock, struct nct_stats *stats)
         return 0;
 
     int64_t started = nct_stats_start(stats);
-    struct flock range = range_of(lock, F_UNLCK);
-    int errnum = control(lock->descriptor->fd, F_OFD_SETLK, &range, stats);
-    if (errnum != 0) /* a lock left behind would hang other writers, so it gets a second try */
-        errnum = control(lock->descriptor->fd, F_OFD_SETLK, &range, stats);
+    int errnum = unlock(lock->descriptor->fd, lock, stats);
     leave_table(lock);
     nct_stats_stop(stats, NCT_LOCK_NANOSECONDS, started);
     return errnum ? nct_fail_errno("cannot unlock", errnum) : 0;

@@ -98,3 +98,18 @@ debian_tarball() {
     tarballs=("$dir/$package"_*.orig.tar.*z*)
     printf '%s\n' "${tarballs[0]}"
 }
+
+# build_project DIR CONFIGURE-FLAGS...: configures if that is not done yet, and builds.
+build_project() {
+    local dir=$1
+    shift
+    mkdir -p "$dir"
+    [[ -x $root/configure ]] ||
+        step "Generating configure" "$dir/autoreconf.log" in_dir "$root" autoreconf --install
+    if [[ $(cat "$dir/flags" 2>/dev/null) != "$*" ]]; then
+        step "Configuring ${dir#"$root/"}" "$dir/configure.log" in_dir "$dir" "$root/configure" \
+            MPICC="$build/mpich/bin/mpicc" "$@"
+        printf '%s\n' "$*" >"$dir/flags"
+    fi
+    step "Building ${dir#"$root/"}" "$dir/make.log" make -C "$dir" -j "$jobs"
+}
