@@ -1,4 +1,4 @@
-/* Usage: mpiexec -n N mpi-driver DIRECTORY, where DIRECTORY holds the FIFOs of all ranks. */
+/* Usage: mpiexec -n N mpi-test-driver DIRECTORY, where DIRECTORY holds the FIFOs of all ranks. */
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
@@ -103,7 +103,7 @@ int main(int argc, char **argv)
     cJSON *args;
 
     if (argc != 2)
-        die("usage", "mpi-driver DIRECTORY");
+        die("usage", "mpi-test-driver DIRECTORY");
     /* One test counts the pages that a call touches, which huge pages would blur. */
     prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
     start_mpi();

@@ -162,6 +162,8 @@ class _TypeDrawer:
 
     def _indexed(self, child, in_bytes=False):
         old = child()
+        if not old.extent and not in_bytes:  # MPICH 4.0.2 would abort in MPI_Type_commit
+            old = self._types.resized(old, 0, self._etype.extent)
         lengths = [self._length(old) for _ in range(self._count())]
         unit = 1 if in_bytes else old.extent
         return [lengths, self._displacements([old] * len(lengths), lengths, unit), old]

@@ -12,7 +12,8 @@ from .strategies import examples
 
 NO_TWO_PHASE = {"romio_cb_read": "disable", "romio_cb_write": "disable"}
 ALL_RANKS_AGGREGATE = {"cb_config_list": "*:*", "cb_buffer_size": 256}
-FILE_SIZES = pytest.mark.parametrize("size", [3000, 505, 0], ids=["long", "short", "empty"])
+LONG = 3000  # holds every access of check_interleaved
+FILE_SIZES = pytest.mark.parametrize("size", [LONG, 505, 0], ids=["long", "short", "empty"])
 
 
 def check_interleaved(file, call, hints, size):
@@ -29,7 +30,8 @@ def check_interleaved(file, call, hints, size):
 @pytest.mark.parametrize("call", calls(*COLLECTIVE))
 def test_interleaved_ranks(pair, call, size):
     check_interleaved(pair, call, {}, size)
-    if call.endswith("_all") and not call.startswith("i"):  # the others may run independently
+    # Nonblocking and split calls, and reads past the end of the file, may take either way.
+    if call in calls("{}_all", "{}_at_all") and ("write" in call or size == LONG):
         assert pair.stats()["two_phase_calls"] > 0
 
 
@@ -47,7 +49,7 @@ def test_variants_of_two_phase(pair, hints, call, size):
 
 @pytest.mark.parametrize("call", calls("{}_at_all"))
 def test_three_interleaved_ranks(trio, call):
-    check_interleaved(trio, call, {}, 1000)
+    check_interleaved(trio, call, {}, LONG)
 
 
 @pytest.mark.romio

@@ -142,11 +142,11 @@ def test_an_access_past_64_bits_is_refused(file, hole, offset, direction):
         file.exercise()
 
 
-def test_a_position_past_64_bits_is_refused(file):
+@pytest.mark.parametrize("command", ["get_byte_offset", "seek"])
+def test_a_position_past_64_bits_is_refused(file, command):
     with file.open():
         file.set_view(file.strided_view(8, 1000))
-        file.job.expect_error("ARG", "get_byte_offset", offset=2**62)
-        file.job.expect_error("ARG", "seek", offset=2**62, whence="SET")
+        file.job.expect_error("ARG", command, offset=2**62, whence="SET")
         file.check_positions()
 
 
