@@ -3,6 +3,9 @@
 AM_CPPFLAGS += -I$(top_srcdir)/nct
 external_libs += -lcjson
 
+## MPICH 4.0 does not pass its default -O2 on to ROMIO. A user's CFLAGS still come last.
+AM_CFLAGS += -O2
+
 romio_other_sources += \
     nct/ad_nct/hooks.c \
     nct/ad_nct/positions.c \
