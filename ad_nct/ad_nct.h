@@ -30,6 +30,9 @@ void ADIOI_NCT_Set_view(ADIO_File fd, ADIO_Offset disp, MPI_Datatype etype, MPI_
 /* Corrects the filetype that MPI_File_get_view is about to return. */
 void ADIOI_NCT_Get_view(ADIO_File fd, MPI_Datatype *filetype);
 
+/* For MPI_File_get_byte_offset: calls the error handler, and returns its code, if out of range. */
+int ADIOI_NCT_Check_byte_offset(ADIO_File fd, ADIO_Offset byte_offset);
+
 int ADIOI_NCT_Get_position(ADIO_File fd, ADIO_Offset *offset);
 int ADIOI_NCT_Get_byte_offset(ADIO_File fd, ADIO_Offset offset, ADIO_Offset *byte_offset);
 int ADIOI_NCT_Get_eof_offset(ADIO_File fd, ADIO_Offset *eof_offset);

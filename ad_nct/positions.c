@@ -38,6 +38,15 @@ int ADIOI_NCT_Get_byte_offset(ADIO_File fd, ADIO_Offset offset, ADIO_Offset *byt
     return file != NULL;
 }
 
+int ADIOI_NCT_Check_byte_offset(ADIO_File fd, ADIO_Offset byte_offset)
+{
+    struct nct_mpi_file *file = served_file(fd);
+
+    if (!file || byte_offset >= 0)
+        return MPI_SUCCESS;
+    return MPIO_Err_return_file(fd, nct_device_error(file->path, MPI_ERR_ARG));
+}
+
 int ADIOI_NCT_Get_eof_offset(ADIO_File fd, ADIO_Offset *eof_offset)
 {
     struct nct_mpi_file *file = served_file(fd);

@@ -131,12 +131,12 @@ MPI_Offset nct_mpi_tell(struct nct_mpi_file *file)
 
 int nct_mpi_seek(struct nct_mpi_file *file, MPI_Offset offset)
 {
-    int64_t position;
-    int err = nct_mpi_view_position(&file->view, offset, &position);
+    MPI_Offset byte;
+    int err = nct_mpi_view_byte_offset(&file->view, offset, &byte);
 
     if (err == MPI_SUCCESS) {
         pthread_mutex_lock(&file->engine.mutex);
-        file->position = position;
+        file->position = offset * file->view.etype_size;
         pthread_mutex_unlock(&file->engine.mutex);
     }
     return err;

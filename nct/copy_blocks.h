@@ -42,6 +42,23 @@ NCT_INLINE void copy_class(const struct nct_copy *copy, int64_t first, int64_t w
     }
 }
 
+/* Not memcpy: it uses `rep movsb`, which on some processors is four times slower when source and
+ * target are nearly page-aligned, as a file's blocks and a large malloc are. */
+NCT_INLINE void copy_large(const struct nct_copy *copy, int64_t first)
+{
+    enum { STEP = 64 };
+    const struct nct_copy c = *copy;
+
+    for (int64_t i = first; i < c.count; i++) {
+        char *to = c.to + i * c.to_stride;
+        const char *from = c.from + i * c.from_stride;
+        move_fixed(to, from, STEP);
+        for (int64_t at = STEP - (int64_t)((uintptr_t)to % STEP); at < c.size - STEP; at += STEP)
+            move_fixed(to + at, from + at, STEP);
+        move_fixed(to + c.size - STEP, from + c.size - STEP, STEP);
+    }
+}
+
 /* Copies the blocks from number `first` on. */
 NCT_INLINE void copy_blocks(const struct nct_copy *copy, int64_t first)
 {
@@ -60,9 +77,7 @@ NCT_INLINE void copy_blocks(const struct nct_copy *copy, int64_t first)
     else if (copy->size <= 128)
         copy_class(copy, first, 64);
     else
-        for (int64_t i = first; i < copy->count; i++)
-            memcpy(copy->to + i * copy->to_stride, copy->from + i * copy->from_stride,
-                   (size_t)copy->size);
+        copy_large(copy, first);
 }
 
 /* Whether blocks are so close, on both sides, that a vector of `width` bytes holds `least`. */

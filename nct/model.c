@@ -1,17 +1,25 @@
 #include "nct/model.h"
 
+#include <pthread.h>
+#include <unistd.h>
+
 #include "nct/arith.h"
+#include "nct/stats.h"
 
 /* Costs on the client, in seconds, for data in the page cache. See docs/performance.md. */
-#define SYSTEM_CALL 0.15e-6
 #define WRITE_BOOKKEEPING 0.7e-6 /* time stamps, the journal, dirty pages */
-#define WRITE_BYTE 0.04e-9       /* on top of the bandwidth */
-#define COPY_BYTE 0.03e-9
+#define COPY_BYTE 0.04e-9
 #define COPY_BLOCK 1e-9
-#define SEGMENT 20e-9
+#define SEGMENT 25e-9
 
-/* A window of this size stays in a core's own cache between the system call and the copy. */
-#define CACHED_WINDOW (256.0 * 1024)
+/* What slows the entry to the kernel slows its work too. These are multiples of an empty call. */
+#define READ_CALL 1.7
+#define WRITE_CALL 4.0
+#define QUICKEST_EMPTY_CALL 0.05e-6
+#define SLOWEST_EMPTY_CALL 1e-6
+
+/* Windows are as small as their latency allows, to stay in cache between the read and the copy. */
+#define SMALLEST_WINDOW (256.0 * 1024)
 #define LARGEST_WINDOW 0x1p40
 /* A window should take this many times longer to move than to request. */
 #define LATENCIES_PER_WINDOW 64
@@ -39,6 +47,24 @@ static double larger(double a, double b)
     return a > b ? a : b;
 }
 
+static double empty_call = SLOWEST_EMPTY_CALL;
+
+/* Processors and their mitigations differ tenfold in this, so it is measured, once. */
+static void time_empty_call(void)
+{
+    const struct nct_stats clock = {.timed = true};
+
+    for (int attempt = 0; attempt < 5; attempt++) {
+        enum { CALLS = 4 };
+        int64_t started = nct_stats_start(&clock);
+        for (int call = 0; call < CALLS; call++)
+            (void)getppid();
+        double seconds = (double)(nct_stats_start(&clock) - started) * 1e-9 / CALLS;
+        if (seconds < empty_call)
+            empty_call = larger(seconds, QUICKEST_EMPTY_CALL);
+    }
+}
+
 static void complete(struct nct_machine *machine, const struct nct_machine *defaults)
 {
     if (machine->latency_fs < 0)
@@ -61,20 +87,22 @@ static void complete(struct nct_machine *machine, const struct nct_machine *defa
 
 void nct_model_init(struct nct_model *model, const struct nct_machine *stated, bool remote)
 {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
     struct nct_machine *machine = &model->machine;
 
+    pthread_once(&once, time_empty_call);
     *machine = *stated;
     complete(machine, remote ? &remote_machine : &local_machine);
 
-    double latency = SYSTEM_CALL + machine->latency_network + machine->latency_fs;
+    double waiting = machine->latency_network + machine->latency_fs;
+    double latency = READ_CALL * empty_call + waiting;
     model->request[NCT_READ] = latency;
-    model->request[NCT_WRITE] = latency + WRITE_BOOKKEEPING;
-    model->byte[NCT_READ] = 1 / machine->bandwidth;
-    model->byte[NCT_WRITE] = 1 / machine->bandwidth + WRITE_BYTE;
+    model->request[NCT_WRITE] = WRITE_CALL * empty_call + WRITE_BOOKKEEPING + waiting;
+    model->byte = 1 / machine->bandwidth;
     model->node_byte = 1 / machine->node_bandwidth;
     model->lock = 2 * latency;
 
-    double window = larger(CACHED_WINDOW, LATENCIES_PER_WINDOW * latency * machine->bandwidth);
+    double window = larger(SMALLEST_WINDOW, LATENCIES_PER_WINDOW * latency * machine->bandwidth);
     window = larger(window, (double)machine->stripe_size * (double)machine->io_nodes);
     model->window = (int64_t)(window < LARGEST_WINDOW ? window : LARGEST_WINDOW);
 }
@@ -97,7 +125,7 @@ double nct_request_cost(const struct nct_model *model, nct_direction direction, 
         cost += machine->misalignment_penalty *
                 edges_off(stripes > 1 ? stripe : machine->block_size, offset, length);
 
-    double byte = model->byte[direction];
+    double byte = model->byte;
     if (model->node_byte > byte) {
         /* With no stripe size to go by, a file is taken to be spread evenly. */
         int64_t nodes = stripe > 0 ? nct_min(stripes, machine->io_nodes) : machine->io_nodes;

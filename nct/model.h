@@ -21,7 +21,7 @@ extern const struct nct_machine nct_unknown_machine;
 struct nct_model {
     struct nct_machine machine; /* only max_hole may be unknown; 0 means no stripes */
     double request[2];          /* seconds before the first byte moves, by direction */
-    double byte[2];             /* seconds per byte at the client's bandwidth, by direction */
+    double byte;                /* seconds per byte at the client's bandwidth */
     double node_byte;           /* seconds per byte from one I/O node */
     double lock;                /* seconds to take and release a lock */
     int64_t window;             /* the size past which a larger window gains nothing */
