@@ -9,7 +9,7 @@ libengine_la_SOURCES = \
     nct/adaptive.c nct/arith.h nct/copy.c nct/copy.h nct/copy_avx2.c nct/copy_avx512.c \
     nct/copy_blocks.h nct/cursor.c nct/cursor.h nct/descriptor.c nct/descriptor.h nct/error.c \
     nct/error.h nct/file.c nct/file.h nct/filesystem.c nct/filesystem.h nct/in_place.c \
-    nct/lock.c nct/lock.h nct/method.c nct/method.h nct/model.c nct/model.h nct/os.c nct/os.h \
+    nct/lock.c nct/lock.h nct/mapped.c nct/method.c nct/method.h nct/model.c nct/model.h nct/os.c nct/os.h \
     nct/plan.c nct/plan.h nct/registry.c nct/shape.c nct/shape.h nct/sieve.c nct/stats.c \
     nct/stats.h nct/text.c nct/text.h nct/transfer.c nct/transfer.h
 libhints_la_SOURCES = \
@@ -82,7 +82,7 @@ LDADD = libsupport.la
 tests_unit_test_copy_SOURCES = tests/unit/test_copy.c tests/unit/avx512_double.c
 TESTS = \
     tests/unit/test_copy tests/unit/test_faults tests/unit/test_hints \
-    tests/unit/test_locking tests/unit/test_plan tests/unit/test_shape \
+    tests/unit/test_locking tests/unit/test_mapped tests/unit/test_plan tests/unit/test_shape \
     tests/unit/test_view
 check_PROGRAMS += $(TESTS)
 endif

@@ -38,6 +38,7 @@ romio_other_sources += \
     nct/nct/filesystem.c \
     nct/nct/in_place.c \
     nct/nct/lock.c \
+    nct/nct/mapped.c \
     nct/nct/method.c \
     nct/nct/model.c \
     nct/nct/os.c \

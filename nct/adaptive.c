@@ -49,4 +49,5 @@ const struct nct_method nct_adaptive_method = {
     .joins = if_cheaper,
     .close = reconsider,
     .steady = true,
+    .maps = true,
 };

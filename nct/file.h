@@ -30,7 +30,8 @@ struct nct_file {
     const struct nct_copy_kernel *kernel;
     char *buffer;
     int64_t buffer_size;
-    void *allocation; /* NULL if the buffer is borrowed */
+    void *allocation;                   /* NULL if the buffer is borrowed */
+    int mapping_pause, mapping_backoff; /* in windows, after a mapping that was of no use */
     struct nct_stats stats[2];
 };
 

@@ -11,6 +11,11 @@
 #define COPY_BYTE 0.04e-9
 #define COPY_BLOCK 1e-9
 #define SEGMENT 25e-9
+#define MAPPED_BYTE 0.12e-9 /* on top of the bandwidth: the user's pages are pinned */
+#define MAPPED_TINY_BLOCK 55e-9
+#define MAPPED_BLOCK 220e-9 /* past a cache line, the kernel's copy is slow to start */
+#define DIRTY_HUGE_PAGE 100e-6
+#define MAPPING_REQUESTS 10 /* to map, check and unmap a huge page takes as long as these reads */
 
 /* What slows the entry to the kernel slows its work too. These are multiples of an empty call. */
 #define READ_CALL 1.7
@@ -147,6 +152,16 @@ double nct_sieve_cost(const struct nct_model *model, nct_direction direction, in
 double nct_copy_cost(int64_t bytes, int64_t blocks)
 {
     return COPY_BYTE * (double)bytes + COPY_BLOCK * (double)blocks;
+}
+
+double nct_mapped_cost(const struct nct_model *model, nct_direction direction, double pages,
+                       int64_t bytes, int64_t blocks)
+{
+    double page = MAPPING_REQUESTS * model->request[NCT_READ] +
+                  (direction == NCT_WRITE ? DIRTY_HUGE_PAGE : 0);
+
+    return pages * page + (model->byte + MAPPED_BYTE) * (double)bytes +
+           (bytes / blocks <= 64 ? MAPPED_TINY_BLOCK : MAPPED_BLOCK) * (double)blocks;
 }
 
 double nct_segment_cost(int64_t segments)

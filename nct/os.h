@@ -2,6 +2,7 @@
 #ifndef NCT_OS_H
 #define NCT_OS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/types.h>
@@ -20,6 +21,13 @@ struct nct_os {
     int (*get_flags)(int fd);
     int (*fstat)(int fd, struct stat *status);
     int (*fstatfs)(int fd, struct statfs *status);
+    void *(*mmap)(void *address, size_t size, int protection, int flags, int fd, off_t offset);
+    int (*munmap)(void *address, size_t size);
+    /* Whether a fresh mapping is in the page cache, as a single huge page. */
+    bool (*is_one_cached_page)(char *mapping, size_t size);
+    /* Has the kernel gather from the pieces, or scatter to them: a bad page is then no SIGBUS. */
+    ssize_t (*copy_pieces)(bool gather, const struct iovec *pieces, int count,
+                           const struct iovec *whole);
     void *(*realloc)(void *memory, size_t size);
     const char *mount_table; /* a file in the format of /proc/self/mountinfo */
 };

@@ -47,6 +47,8 @@ struct nct_method {
     void (*close)(const struct nct_plan *plan, struct nct_window *window);
     /* A hole that it refuses once it refuses all along a run, so the run is planned at once. */
     bool steady;
+    /* Its windows may go through a mapping of the file instead, where that is cheaper. */
+    bool maps;
     nct_aggregate_fn aggregate; /* of a registered method */
     void *arg;
 };

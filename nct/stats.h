@@ -16,6 +16,7 @@ enum nct_counter {
     NCT_DIRECT_WINDOWS, /* these three in the order of enum nct_window_kind */
     NCT_VECTORED_WINDOWS,
     NCT_SIEVED_WINDOWS,
+    NCT_MAPPED_WINDOWS,
     NCT_IO_NANOSECONDS,
     NCT_COPY_NANOSECONDS,
     NCT_LOCK_NANOSECONDS,

@@ -50,13 +50,18 @@ static int lock_exact_write(struct nct_transfer *t, const struct nct_window *win
     return lock_range(t, window->offset, end, false);
 }
 
-static int move(struct nct_transfer *t, const struct nct_window *window)
+static int move(struct nct_transfer *t, struct nct_window *window)
 {
+    if (t->plan.method->maps && window->pieces > 1) {
+        nct_move_mapped(t, window);
+        if (window->data == 0)
+            return 0;
+    }
     t->stats->count[NCT_DIRECT_WINDOWS + window->kind]++;
     return window->kind == NCT_SIEVED ? nct_move_sieved(t, window) : nct_move_in_place(t, window);
 }
 
-static int write_under_lock(struct nct_transfer *t, const struct nct_window *window)
+static int write_under_lock(struct nct_transfer *t, struct nct_window *window)
 {
     bool rewrites_holes = window->kind == NCT_SIEVED && !nct_window_is_dense(window);
     int err = rewrites_holes ? lock_range(t, window->offset, window->end, true)
@@ -80,6 +85,7 @@ static int run(struct nct_transfer *t)
     while (err == 0 && !t->at_end_of_file && nct_plan_next(&t->plan, &window))
         err = locks_windows ? write_under_lock(t, &window) : move(t, &window);
 
+    nct_unmap(t);
     int unlock_err = nct_lock_release(&t->lock, t->stats);
     return err ? err : unlock_err;
 }
@@ -121,6 +127,7 @@ int64_t nct_file_transfer(struct nct_file *file, const struct nct_request *reque
     t.moved = 0;
     t.at_end_of_file = false;
     t.lock.descriptor = NULL;
+    t.mapping = (struct nct_mapping){.file_size = -1};
     nct_plan_start(&t.plan, request,
                    settings->sieve[direction] ? &settings->method : &nct_naive_method, &file->model,
                    settings->buffer_size[direction]);

@@ -130,7 +130,7 @@ static void blocks_larger_than_the_buffer_move_directly(void **state)
 static void adaptive_picks_the_kind_of_window(void **state)
 {
     (void)state;
-    assert_plan(job_for("adaptive", 8, 8, 20000, 4 * MIB), "S0-262136 S262144-319992");
+    assert_plan(job_for("adaptive", 8, 8, 20000, 256 * KIB), "S0-262136 S262144-319992");
     assert_plan(job_for("adaptive", 8192, 8, 4, 4 * MIB), "V0-32792");
     assert_false(joins(job_for("adaptive", 32 * KIB, 1000000, 4, 4 * MIB)));
 }

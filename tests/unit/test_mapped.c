@@ -1,0 +1,158 @@
+/* Mapped windows. Whether the kernel uses huge pages is out of our hands, so the tests say it does.
+ */
+#define _GNU_SOURCE
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "nct/os.h"
+#include "tests/unit/support.h"
+
+/* Neither the file nor the view ends on a huge page, and the view passes the end of the file. */
+enum { FILE_SIZE = 7000000, SPAN = 7500000, ORIGIN = 1234 };
+
+static const nct_tuple tuples[] = {{60, 4000}, {3, 5000}, {24, 3000}};
+enum { WANTED = 87 * (SPAN / 12087 - 1) };
+
+static struct nct_os real;
+static struct {
+    int fd;
+    int copies, mappings, open_mappings;
+    int failing_copy;    /* moves half of its pieces */
+    int truncating_copy; /* finds the file cut short */
+    bool small_pages;
+} script;
+
+static void *counted_mmap(void *address, size_t size, int protection, int flags, int fd,
+                          off_t offset)
+{
+    script.mappings++, script.open_mappings++;
+    return mmap(address, size, protection, flags, fd, offset);
+}
+
+static int counted_munmap(void *address, size_t size)
+{
+    script.open_mappings--;
+    return munmap(address, size);
+}
+
+static bool scripted_pages(char *mapping, size_t size)
+{
+    (void)real.is_one_cached_page(mapping, size);
+    return !script.small_pages;
+}
+
+static ssize_t scripted_copy(bool gather, const struct iovec *pieces, int count,
+                             const struct iovec *whole)
+{
+    if (++script.copies == script.truncating_copy)
+        assert_int_equal(ftruncate(script.fd, FILE_SIZE / 2), 0);
+    return real.copy_pieces(gather, pieces,
+                            script.copies == script.failing_copy ? count / 2 : count, whole);
+}
+
+static int follow_script(void **state)
+{
+    (void)state;
+    real = nct_os;
+    memset(&script, 0, sizeof script);
+    nct_os.mmap = counted_mmap;
+    nct_os.munmap = counted_munmap;
+    nct_os.is_one_cached_page = scripted_pages;
+    nct_os.copy_pieces = scripted_copy;
+    return 0;
+}
+
+static void check(nct_direction direction, size_t buffer_size)
+{
+    static char file[SPAN], data[WANTED];
+    /* A slow file system makes the choice the same on every machine. */
+    const nct_info info = {.bandwidth = 2e9, .latencyFS = 5e-6};
+    nct_view view = nct_create_view(ORIGIN, buffer_size, NULL, COUNT(tuples), tuples, &info);
+    int64_t *offsets = visible_offsets(ORIGIN, tuples, COUNT(tuples), 0, WANTED), present = 0;
+    size_t final_size = script.truncating_copy ? FILE_SIZE / 2 : FILE_SIZE;
+
+    fill_random(file, FILE_SIZE);
+    fill_random(data, WANTED);
+    script.fd = scratch_file(file, FILE_SIZE);
+    script.copies = script.mappings = 0;
+    memset(file + final_size, 0, SPAN - final_size);
+    if (direction == NCT_READ) {
+        int64_t got = nct_read(script.fd, data, 0, WANTED, view);
+        for (; offsets[present] < (int64_t)final_size; present++)
+            assert_int_equal(data[present], file[offsets[present]]);
+        assert_int_equal(got, present);
+    } else {
+        assert_int_equal(nct_write(script.fd, data, 0, WANTED, view), WANTED);
+        for (int i = 0; i < WANTED; i++)
+            file[offsets[i]] = data[i];
+        assert_file_is(script.fd, file, (size_t)offsets[WANTED - 1] + 1);
+    }
+    assert_int_equal(script.open_mappings, 0);
+    nct_destroy_view(view);
+    close(script.fd);
+    free(offsets);
+}
+
+static void each_whole_page_is_mapped_once(void **state)
+{
+    (void)state;
+    for (nct_direction direction = NCT_READ; direction <= NCT_WRITE; direction++) {
+        check(direction, 0);
+        assert_int_equal(script.mappings, 3);
+        assert_true(script.copies >= 3);
+    }
+}
+
+static void a_copy_that_fails_is_made_good(void **state)
+{
+    (void)state;
+    for (script.failing_copy = 1; script.failing_copy <= 5; script.failing_copy++) {
+        check(NCT_READ, 0);
+        check(NCT_WRITE, 0);
+        assert_true(script.copies >= script.failing_copy);
+    }
+}
+
+static void truncation_under_a_mapping_raises_no_signal(void **state)
+{
+    (void)state;
+    script.truncating_copy = 4;
+    check(NCT_READ, 0);
+    assert_true(script.copies >= script.truncating_copy);
+    check(NCT_WRITE, 0);
+    assert_true(script.copies >= script.truncating_copy);
+}
+
+static void small_pages_are_tried_less_and_less(void **state)
+{
+    (void)state;
+    script.small_pages = true;
+    check(NCT_READ, 0);
+    assert_int_equal(script.copies, 0);
+    assert_in_range(script.mappings, 1, 3);
+}
+
+static void a_mapping_counts_against_the_buffer(void **state)
+{
+    (void)state;
+    check(NCT_READ, 2 << 20);
+    assert_int_equal(script.mappings, 0);
+}
+
+int main(void)
+{
+#define TEST(name) cmocka_unit_test_setup_teardown(name, follow_script, restore_os)
+    const struct CMUnitTest tests[] = {
+        TEST(each_whole_page_is_mapped_once),
+        TEST(a_copy_that_fails_is_made_good),
+        TEST(truncation_under_a_mapping_raises_no_signal),
+        TEST(small_pages_are_tried_less_and_less),
+        TEST(a_mapping_counts_against_the_buffer),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
