@@ -97,8 +97,9 @@ static int add_dimension(struct nct_type *type, struct dimension d)
     return err;
 }
 
-/* The arguments of a subarray, or of a darray if `grid` is set. */
+/* The arguments of a subarray or a darray. */
 struct array {
+    bool distributed;
     int64_t dimensions, order;
     struct nct_numbers sizes, subsizes, starts;
     int64_t rank;
@@ -128,7 +129,7 @@ static struct dimension distributed_dimension(const struct array *array, int64_t
 
 static struct dimension dimension_of(const struct array *array, int64_t i)
 {
-    if (array->grid.integers)
+    if (array->distributed)
         return distributed_dimension(array, i);
     return (struct dimension){.size = nct_number(array->sizes, i),
                               .start = nct_number(array->starts, i),
@@ -138,7 +139,7 @@ static struct dimension dimension_of(const struct array *array, int64_t i)
 static struct array take_array(struct nct_contents *c)
 {
     bool distributed = c->combiner == MPI_COMBINER_DARRAY;
-    struct array array = {0};
+    struct array array = {.distributed = distributed};
 
     if (distributed)
         array.rank = nct_number(nct_take_integers(c, 2), 1);

@@ -25,7 +25,8 @@ static int decode_legal(MPI_Datatype datatype, const char *role, bool writable,
     if (err != MPI_SUCCESS)
         return nct_fail(err, "cannot use the %s: %s", role, nct_error_message());
     const char *fault = find_fault(&type->shape->summary, writable);
-    return fault ? nct_fail(MPI_ERR_TYPE, "the %s %s", role, fault) : MPI_SUCCESS;
+    /* The class is ROMIO's, which programs and MPICH's tests expect. */
+    return fault ? nct_fail(MPI_ERR_IO, "the %s %s", role, fault) : MPI_SUCCESS;
 }
 
 int nct_mpi_view_make(struct nct_mpi_view *view, const struct nct_mpi_view_types *types,

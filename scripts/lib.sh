@@ -84,7 +84,7 @@ debian_tarball() {
         find /etc/apt/sources.list /etc/apt/sources.list.d -name '*.list' \
             -exec sed -n 's/^deb[[:space:]]/deb-src /p' {} + 2>/dev/null >"$dir/apt/sources.list" || true
         find /etc/apt/sources.list.d -name '*.sources' \
-            -exec sed -s -e 's/^Types:.*/Types: deb-src/' -e '$G' {} + >"$dir/apt/parts/all.sources"
+            -exec sed -s -e 's/^Types:.*/Types: deb-src/' -e "\$G" {} + >"$dir/apt/parts/all.sources"
         options=(-o "Dir::Etc::SourceList=$dir/apt/sources.list"
             -o "Dir::Etc::SourceParts=$dir/apt/parts"
             -o "Dir::State::Lists=$dir/apt/lists" -o "Dir::Cache=$dir/apt/cache")
@@ -112,4 +112,20 @@ build_project() {
         printf '%s\n' "$*" >"$dir/flags"
     fi
     step "Building ${dir#"$root/"}" "$dir/make.log" make -C "$dir" -j "$jobs"
+}
+
+# mpich_work PREFIX: prints the folder in which that MPICH is built.
+mpich_work() {
+    printf '%s/work/mpich-%s\n' "$build" "$(realpath -m "$1" | cksum | cut -d ' ' -f 1)"
+}
+
+venv=$build/venv
+
+need_python_tools() {
+    cmp -s "$root/tests/requirements.txt" "$venv/requirements.txt" && return
+    need_packages python3-venv
+    python3 -m venv "$venv"
+    step "Installing the Python test tools" "$build/pip.log" \
+        "$venv/bin/pip" install -r "$root/tests/requirements.txt"
+    cp "$root/tests/requirements.txt" "$venv"
 }

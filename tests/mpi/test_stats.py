@@ -42,7 +42,7 @@ def test_the_shape_of_the_report(file):
         ],
         0,
     ) | {
-        "windows": {"direct": 0, "vectored": 0, "sieved": 0},
+        "windows": {"direct": 0, "vectored": 0, "sieved": 0, "mapped": 0},
         "seconds": {"io": 0, "copy": 0, "lock": 0},
     }
     assert report == {
