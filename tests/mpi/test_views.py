@@ -116,7 +116,9 @@ def test_an_illegal_view_on_one_rank_fails_on_all_and_changes_nothing(pair, name
         pair.seek(5)
         before = pair.info()
         arguments = pair.view_arguments(views, {"nct_ds_method": "naive"})
-        pair.job.expect_error("TYPE", "set_view", **arguments)
+        # ROMIO has MPI_ERR_IO for bad displacements, and does not check the others.
+        error = "TYPE" if name in ("zero extent", "negative extent", "nested too deep") else "IO"
+        pair.job.expect_error(error, "set_view", **arguments)
         assert pair.info() == before
         pair.check_positions()
         pair.exercise()
