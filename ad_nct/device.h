@@ -36,10 +36,6 @@ int nct_device_bind(ADIO_File fd);
 /* An MPI error code for a class, with the path and nct_error_message(). */
 int nct_device_error(const char *path, int error_class);
 
-/* A committed type with the same blocks, which ROMIO can hold even if the type has large counts. */
-MPI_Datatype nct_device_wrap_type(MPI_Datatype datatype);
-void nct_device_free_type(MPI_Datatype *datatype);
-
 /* Gives ROMIO the right list of blocks for a type of the device's own, or returns false. */
 bool nct_device_flatten(MPI_Datatype datatype, struct nct_shape *shape);
 bool nct_device_flatten_filetype(struct nct_device *device);

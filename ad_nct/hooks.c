@@ -1,28 +1,18 @@
 /* Opening, closing, hints and views: where the device attaches to a file, and leaves it. */
 #include "ad_nct/device.h"
 
-#include <stdlib.h>
-#include <strings.h>
-
 #include "adio/error.h"
 
 int ADIOI_NCT_Strip_prefix(const char **filename)
 {
-    if (strncasecmp(*filename, "nct:", 4) != 0)
-        return false;
-    *filename += 4;
-    return true;
+    return nct_mpi_strip_prefix(filename);
 }
 
 int nct_device_error(const char *path, int error_class)
 {
-    enum { PATH_SHOWN = 96 }; /* MPICH cuts messages at 256 characters, and the cause must show */
-    size_t length = strlen(path);
-
     if (error_class == MPI_SUCCESS)
         return MPI_SUCCESS;
-    nct_explain("%s%s: %s", length > PATH_SHOWN ? "..." : "",
-                length > PATH_SHOWN ? path + length - PATH_SHOWN : path, nct_error_message());
+    nct_mpi_name_file(path);
     return MPIO_Err_create_code(MPI_SUCCESS, MPIR_ERR_RECOVERABLE, "NCT", __LINE__, error_class,
                                 "**io", "**io %s", nct_error_message());
 }
@@ -86,12 +76,6 @@ static void settle(ADIO_File fd)
     nct_mpi_file_describe(device->file, fd->info);
 }
 
-static void free_info(MPI_Info *info)
-{
-    if (*info != MPI_INFO_NULL)
-        MPI_Info_free(info);
-}
-
 /* Collective. Adds the hints from ROMIO_HINTS, which ADIO_Open would only read later. */
 static MPI_Info with_system_hints(MPI_Comm comm, MPI_Info info)
 {
@@ -119,11 +103,15 @@ static int prepare(struct nct_mpi_file *file, int file_system, MPI_Info info,
                    const struct nct_mpi_view_types *view, MPI_Info *native_info)
 {
     MPI_Info merged = with_system_hints(file->comm, info);
+    int length, has_front = false;
 
+    if (info != MPI_INFO_NULL)
+        MPI_Info_get_valuelen(info, NCT_FRONT_KEY, &length, &has_front);
+    file->dormant = has_front;
     if (!has_descriptor(file_system))
         file->unservable = "ROMIO's driver for this file system has no POSIX descriptor";
     int err = nct_mpi_file_update(file, merged, view, native_info);
-    free_info(&merged);
+    nct_mpi_info_free(&merged);
     return err;
 }
 
@@ -145,7 +133,7 @@ MPI_File ADIOI_NCT_Open(int prefixed, MPI_Comm orig_comm, MPI_Comm comm, const c
         handle = ADIO_Open(orig_comm, comm, filename, file_system, ops, access_mode, disp, etype,
                            filetype, native_info != MPI_INFO_NULL ? native_info : info, perm,
                            error_code);
-    free_info(&native_info);
+    nct_mpi_info_free(&native_info);
     if (*error_code != MPI_SUCCESS) {
         nct_mpi_file_destroy(file);
         return handle;
@@ -220,7 +208,7 @@ void ADIOI_NCT_Set_info(ADIO_File fd, MPI_Info info, int *error_code)
     else if (!file->served && device->attached)
         hand_back(fd, error_code);
     ADIO_SetInfo(fd, native_info != MPI_INFO_NULL ? native_info : info, error_code);
-    free_info(&native_info);
+    nct_mpi_info_free(&native_info);
     settle(fd);
 }
 
@@ -229,10 +217,10 @@ static void replace_view(ADIO_File fd, const struct nct_mpi_view_types *view, MP
 {
     int ignored; /* as ROMIO does */
 
-    nct_device_free_type(&fd->etype);
-    nct_device_free_type(&fd->filetype);
-    fd->etype = nct_device_wrap_type(view->etype);
-    fd->filetype = nct_device_wrap_type(view->filetype);
+    nct_type_free_wrapped(&fd->etype);
+    nct_type_free_wrapped(&fd->filetype);
+    fd->etype = nct_type_wrap(view->etype);
+    fd->filetype = nct_type_wrap(view->filetype);
     fd->disp = view->displacement;
     ADIO_SetInfo(fd, info, &ignored);
 }
@@ -258,6 +246,6 @@ void ADIOI_NCT_Set_view(ADIO_File fd, ADIO_Offset disp, MPI_Datatype etype, MPI_
     } else {
         ADIO_Set_view(fd, disp, etype, filetype, info, error_code);
     }
-    free_info(&native_info);
+    nct_mpi_info_free(&native_info);
     settle(fd);
 }

@@ -13,7 +13,7 @@ void ADIOI_NCT_Get_view(ADIO_File fd, MPI_Datatype *filetype)
     if (!served_file(fd))
         return;
     MPI_Type_free(filetype);
-    *filetype = nct_device_wrap_type(nct_device_of(fd)->filetype);
+    *filetype = nct_type_wrap(nct_device_of(fd)->filetype);
 }
 
 int ADIOI_NCT_Get_position(ADIO_File fd, ADIO_Offset *offset)

@@ -10,23 +10,6 @@
 
 #include "adio/error.h"
 
-MPI_Datatype nct_device_wrap_type(MPI_Datatype datatype)
-{
-    MPI_Datatype wrapper;
-
-    if (nct_type_is_named(datatype))
-        return datatype;
-    MPI_Type_contiguous(1, datatype, &wrapper);
-    MPI_Type_commit(&wrapper);
-    return wrapper;
-}
-
-void nct_device_free_type(MPI_Datatype *datatype)
-{
-    if (!nct_type_is_named(*datatype))
-        MPI_Type_free(datatype);
-}
-
 static MPI_Count list_blocks(struct nct_shape *shape, ADIO_Offset *offsets, ADIO_Offset *lengths)
 {
     struct nct_layout layout;

@@ -87,6 +87,21 @@ int nct_mpi_run(struct nct_mpi_file *file, const struct nct_mpi_access *access, 
     return transfer(file, &access->request, moved);
 }
 
+int nct_mpi_extend_file(struct nct_mpi_file *file, const struct nct_mpi_access *access)
+{
+    struct nct_request last = access->request;
+    struct nct_layout in_memory;
+    int64_t moved;
+
+    if (!access->extends_file)
+        return MPI_SUCCESS;
+    (void)nct_layout_block(&in_memory, nct_layout_locate(last.memory, last.length - 1), 1);
+    last.position += last.length - 1;
+    last.length = 1;
+    last.memory = &in_memory;
+    return transfer(file, &last, &moved);
+}
+
 void nct_mpi_end(struct nct_mpi_file *file, struct nct_mpi_access *access, bool failed)
 {
     const struct nct_request *request = &access->request;

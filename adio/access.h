@@ -20,6 +20,8 @@ struct nct_mpi_access {
     struct nct_layout in_file, in_memory;
     struct nct_type memory_type; /* has no shape if the type is plain */
     bool moved_pointer;
+    bool
+        extends_file; /* its last byte is the last of a two-phase write, past the end of the file */
 };
 
 enum nct_two_phase { NCT_TWO_PHASE_NEVER, NCT_TWO_PHASE_IF_INTERLEAVED, NCT_TWO_PHASE_ALWAYS };
@@ -32,8 +34,17 @@ int nct_mpi_begin(struct nct_mpi_file *file, const struct nct_mpi_call *call,
  * Collective, unless the policy is NEVER. Whether all ranks should hand this call to the MPI's
  * two-phase code, which they do only if all are `able`. If not, each runs it alone.
  */
-bool nct_mpi_choose_two_phase(struct nct_mpi_file *file, const struct nct_mpi_access *access,
+bool nct_mpi_choose_two_phase(struct nct_mpi_file *file, struct nct_mpi_access *access,
                               enum nct_two_phase policy, bool able);
+
+enum nct_two_phase nct_mpi_hinted_two_phase(const struct nct_mpi_file *file,
+                                            nct_direction direction);
+
+/*
+ * For all ranks to call before a two-phase write. ROMIO puts back the holes that it has read, and
+ * past the end of the file those would be stale memory, so the last byte is written first.
+ */
+int nct_mpi_extend_file(struct nct_mpi_file *file, const struct nct_mpi_access *access);
 
 int nct_mpi_run(struct nct_mpi_file *file, const struct nct_mpi_access *access, int64_t *moved);
 

@@ -133,6 +133,12 @@ void nct_mpi_info_set(MPI_Info info, const char *key, const char *value)
         PMPI_Info_set(info, key, value);
 }
 
+void nct_mpi_info_free(MPI_Info *info)
+{
+    if (*info != MPI_INFO_NULL)
+        PMPI_Info_free(info);
+}
+
 /* ROMIO reads sizes with atoi, so it gets them as plain numbers that fit an int. */
 static MPI_Info make_native_info(MPI_Info info, const struct nct_hint_list *canonical)
 {

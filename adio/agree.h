@@ -26,4 +26,7 @@ int nct_mpi_agree_on_hints(MPI_Comm comm, MPI_Info info, struct nct_mpi_hints *h
 /* Sets a key, unless it is past the MPI's limits. */
 void nct_mpi_info_set(MPI_Info info, const char *key, const char *value);
 
+/* Takes MPI_INFO_NULL too. */
+void nct_mpi_info_free(MPI_Info *info);
+
 #endif

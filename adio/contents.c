@@ -59,6 +59,23 @@ bool nct_type_is_predefined(MPI_Datatype type)
             e.combiner == MPI_COMBINER_F90_COMPLEX || e.combiner == MPI_COMBINER_F90_INTEGER);
 }
 
+MPI_Datatype nct_type_wrap(MPI_Datatype datatype)
+{
+    MPI_Datatype wrapper;
+
+    if (nct_type_is_named(datatype))
+        return datatype;
+    PMPI_Type_contiguous(1, datatype, &wrapper);
+    PMPI_Type_commit(&wrapper);
+    return wrapper;
+}
+
+void nct_type_free_wrapped(MPI_Datatype *datatype)
+{
+    if (!nct_type_is_named(*datatype))
+        PMPI_Type_free(datatype);
+}
+
 int nct_contents_get(struct nct_contents *contents, MPI_Datatype type)
 {
     struct envelope e;

@@ -27,6 +27,10 @@ bool nct_type_is_predefined(MPI_Datatype type);
 /* The same, less the types that MPI_Type_create_f90_real and its kin return. */
 bool nct_type_is_named(MPI_Datatype type);
 
+/* A committed type with the same blocks, to keep. MPI_Type_dup would run the user's callbacks. */
+MPI_Datatype nct_type_wrap(MPI_Datatype datatype);
+void nct_type_free_wrapped(MPI_Datatype *datatype);
+
 /* For a type that is not predefined. Returns 0, -ENOMEM or -EINVAL. */
 int nct_contents_get(struct nct_contents *contents, MPI_Datatype type);
 void nct_contents_free(struct nct_contents *contents);

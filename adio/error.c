@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <stdio.h>
+#include <string.h>
 
 int nct_mpi_error_class(int err)
 {
@@ -28,6 +29,15 @@ int nct_mpi_error_class(int err)
     default:
         return MPI_ERR_IO;
     }
+}
+
+void nct_mpi_name_file(const char *path)
+{
+    enum { PATH_SHOWN = 80 }; /* MPIs cut messages at 256 characters, and the cause must show */
+    size_t length = strlen(path);
+
+    nct_explain("%s%s: %s", length > PATH_SHOWN ? "..." : "",
+                length > PATH_SHOWN ? path + length - PATH_SHOWN : path, nct_error_message());
 }
 
 int nct_mpi_share_error(MPI_Comm comm, int error_class)

@@ -12,6 +12,9 @@
 /* The class for the engine's result: 0 or -errno. */
 int nct_mpi_error_class(int err);
 
+/* Puts the path before the cause. */
+void nct_mpi_name_file(const char *path);
+
 /* Collective. If any rank failed, gives every rank the class and cause of the lowest such rank. */
 int nct_mpi_share_error(MPI_Comm comm, int error_class);
 

@@ -2,9 +2,18 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "adio/error.h"
 #include "nct/os.h"
+
+bool nct_mpi_strip_prefix(const char **name)
+{
+    if (strncasecmp(*name, "nct:", 4) != 0)
+        return false;
+    *name += 4;
+    return true;
+}
 
 int nct_mpi_file_create(MPI_Comm comm, const char *path, int mode, bool opted_in,
                         struct nct_mpi_file **created)
@@ -19,7 +28,8 @@ int nct_mpi_file_create(MPI_Comm comm, const char *path, int mode, bool opted_in
         free(file);
         return err;
     }
-    *file = (struct nct_mpi_file){.comm = comm, .mode = mode, .hints.opted_in = opted_in};
+    *file = (struct nct_mpi_file){.front = "device", .comm = comm, .mode = mode};
+    file->hints.opted_in = opted_in || getenv("NCT_RUN");
     memcpy(file->path, path, path_size);
     PMPI_Comm_rank(comm, &file->rank);
     PMPI_Comm_size(comm, &file->ranks);
@@ -55,6 +65,10 @@ static int take_view(struct nct_mpi_file *file, const struct nct_mpi_view_types 
 int nct_mpi_file_update(struct nct_mpi_file *file, MPI_Info info,
                         const struct nct_mpi_view_types *view, MPI_Info *native)
 {
+    *native = MPI_INFO_NULL;
+    if (file->dormant)
+        return MPI_SUCCESS;
+
     struct nct_mpi_hints hints = file->hints;
     int err = nct_mpi_agree_on_hints(file->comm, info, &hints, native);
     bool serves = hints.agreed && !hints.parsed.off && !file->unservable;
@@ -62,12 +76,13 @@ int nct_mpi_file_update(struct nct_mpi_file *file, MPI_Info info,
     if (err == MPI_SUCCESS && serves && view)
         err = take_view(file, view);
     if (err != MPI_SUCCESS) {
-        if (*native != MPI_INFO_NULL)
-            PMPI_Info_free(native);
+        nct_mpi_info_free(native);
         return err;
     }
     file->hints = hints;
     file->served = serves;
+    if (file->unservable)
+        file->passed_through = file->unservable;
     return MPI_SUCCESS;
 }
 

@@ -14,11 +14,17 @@ struct nct_mpi_locking {
     int sizing_rank;        /* a rank that has the file open */
 };
 
+/* The preload front puts this key in the info that it opens a file with, to keep the device off. */
+#define NCT_FRONT_KEY "served_by_nct_front"
+
 struct nct_mpi_file {
-    MPI_Comm comm; /* borrowed from the front */
+    const char *front; /* "device" or "preload" */
+    bool dormant;      /* a front further up has the file, so no hint counts here */
+    MPI_Comm comm;     /* borrowed from the front */
     int rank, ranks;
     int mode;
-    const char *unservable; /* why NCT cannot serve the file whatever its hints, or NULL */
+    const char *unservable;     /* why NCT cannot serve the file whatever its hints, or NULL */
+    const char *passed_through; /* the latest such reason, even if it holds no longer */
     struct nct_mpi_hints hints;
     bool served;
     struct nct_mpi_view view; /* valid while served */
@@ -29,7 +35,10 @@ struct nct_mpi_file {
     char path[];
 };
 
-/* Collective. `opted_in` is for a file whose name asks for NCT. */
+/* Moves past a leading "nct:", and tells whether there was one. */
+bool nct_mpi_strip_prefix(const char **name);
+
+/* Collective. `opted_in` is for a file whose name asks for NCT. Under nct-run, all files opt in. */
 int nct_mpi_file_create(MPI_Comm comm, const char *path, int mode, bool opted_in,
                         struct nct_mpi_file **file);
 void nct_mpi_file_destroy(struct nct_mpi_file *file);

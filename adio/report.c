@@ -70,6 +70,8 @@ static void print_text(const struct report *report)
     if (report->reason)
         fprintf(stderr, "nct:   %s: %s\n", file->served ? "writes are exact" : "not served",
                 report->reason);
+    if (file->served && file->passed_through)
+        fprintf(stderr, "nct:   an earlier view was not served: %s\n", file->passed_through);
     if (file->two_phase_calls > 0)
         fprintf(stderr, "nct:   %" PRId64 " collective calls went to the MPI's two-phase code\n",
                 file->two_phase_calls);
@@ -92,6 +94,11 @@ static bool add_direction(cJSON *direction, const int64_t *count)
     return whole;
 }
 
+static bool add_text_or_null(cJSON *json, const char *name, const char *text)
+{
+    return text ? cJSON_AddStringToObject(json, name, text) : cJSON_AddNullToObject(json, name);
+}
+
 /* Returns NULL if memory ran out. */
 static char *format_json(const struct report *report)
 {
@@ -103,11 +110,12 @@ static char *format_json(const struct report *report)
         cJSON_AddStringToObject(json, "path", file->path) &&
         cJSON_AddNumberToObject(json, "ranks", file->ranks) &&
         cJSON_AddBoolToObject(json, "served", file->served) &&
+        cJSON_AddStringToObject(json, "front", file->front) &&
         cJSON_AddStringToObject(json, "method", report->method) &&
         cJSON_AddStringToObject(json, "file_system", file->engine.descriptor.filesystem.name) &&
         cJSON_AddBoolToObject(json, "sieved_writes", sieves) &&
-        (report->reason ? cJSON_AddStringToObject(json, "reason", report->reason)
-                        : cJSON_AddNullToObject(json, "reason")) &&
+        add_text_or_null(json, "reason", report->reason) &&
+        add_text_or_null(json, "passed_through", file->passed_through) &&
         cJSON_AddNumberToObject(json, "two_phase_calls", (double)file->two_phase_calls);
 
     for (int direction = NCT_READ; whole && direction <= NCT_WRITE; direction++)

@@ -42,8 +42,8 @@ void nct_hints_to_settings(const struct nct_hints *hints, struct nct_settings *s
         .machine = machine,
         .buffer_size[NCT_READ] = buffer_size(hints, NCT_HINT_READ_BUFFER_SIZE),
         .buffer_size[NCT_WRITE] = buffer_size(hints, NCT_HINT_WRITE_BUFFER_SIZE),
-        .sieve[NCT_READ] = whole_or(hints, NCT_HINT_SIEVE_READS, -1) != NCT_SIEVE_DISABLE,
-        .sieve[NCT_WRITE] = whole_or(hints, NCT_HINT_SIEVE_WRITES, -1) != NCT_SIEVE_DISABLE,
+        .sieve[NCT_READ] = whole_or(hints, NCT_HINT_SIEVE_READS, -1) != NCT_SWITCH_DISABLE,
+        .sieve[NCT_WRITE] = whole_or(hints, NCT_HINT_SIEVE_WRITES, -1) != NCT_SWITCH_DISABLE,
         .locking = (nct_locking)whole_or(hints, NCT_HINT_LOCKING, NCT_LOCKING_AUTO),
         .timed = strcmp(hints->stats, "off") != 0,
     };

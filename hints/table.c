@@ -11,7 +11,7 @@
 #define BY_FILE_SYSTEM "by file system"
 
 static const char *const locking_words[] = {"auto", "always", "trusted", "off", NULL};
-static const char *const sieving_words[] = {"automatic", "enable", "disable", NULL};
+static const char *const switch_words[] = {"automatic", "enable", "disable", NULL};
 static const char *const stats_words[] = {"off", "stderr", NULL};
 
 /* clang-format off */
@@ -51,10 +51,14 @@ const struct nct_hint nct_hint_table[NCT_HINTS] = {
         "nct_buffer_size", "The buffer for reads, within nct_buffer_size if that is set"},
     [NCT_HINT_WRITE_BUFFER_SIZE] = {"ind_wr_buffer_size", NCT_TYPE_SIZE, 1, TIB, NULL, SIZES,
         "nct_buffer_size", "The buffer for writes, within nct_buffer_size if that is set"},
-    [NCT_HINT_SIEVE_READS] = {"romio_ds_read", NCT_TYPE_CHOICE, .words = sieving_words,
+    [NCT_HINT_SIEVE_READS] = {"romio_ds_read", NCT_TYPE_CHOICE, .words = switch_words,
         .fallback = "automatic", .help = "With disable, reads skip every hole"},
-    [NCT_HINT_SIEVE_WRITES] = {"romio_ds_write", NCT_TYPE_CHOICE, .words = sieving_words,
+    [NCT_HINT_SIEVE_WRITES] = {"romio_ds_write", NCT_TYPE_CHOICE, .words = switch_words,
         .fallback = "automatic", .help = "With disable, writes skip every hole"},
+    [NCT_HINT_TWO_PHASE_READS] = {"romio_cb_read", NCT_TYPE_CHOICE, .words = switch_words,
+        .fallback = "automatic", .help = "When collective reads go to the MPI's two-phase code"},
+    [NCT_HINT_TWO_PHASE_WRITES] = {"romio_cb_write", NCT_TYPE_CHOICE, .words = switch_words,
+        .fallback = "automatic", .help = "When collective writes go to the MPI's two-phase code"},
 };
 /* clang-format on */
 

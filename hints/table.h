@@ -23,6 +23,8 @@ enum nct_hint_id {
     NCT_HINT_WRITE_BUFFER_SIZE,
     NCT_HINT_SIEVE_READS,
     NCT_HINT_SIEVE_WRITES,
+    NCT_HINT_TWO_PHASE_READS,
+    NCT_HINT_TWO_PHASE_WRITES,
     NCT_HINTS
 };
 
@@ -36,8 +38,8 @@ enum nct_hint_type {
     NCT_TYPE_PATH,
 };
 
-/* The choices of romio_ds_read and romio_ds_write. Those of nct_locking follow nct_locking. */
-enum { NCT_SIEVE_AUTOMATIC, NCT_SIEVE_ENABLE, NCT_SIEVE_DISABLE };
+/* The choices of ROMIO's switches. Those of nct_locking follow nct_locking. */
+enum { NCT_SWITCH_AUTOMATIC, NCT_SWITCH_ENABLE, NCT_SWITCH_DISABLE };
 
 struct nct_hint {
     const char *name;

@@ -1,0 +1,77 @@
+/*
+ * The MPI calls that the front intercepts, and the interface between its two halves.
+ *
+ * libnct-mpi knows no MPI: it forwards each call, as six machine words, to the module that was
+ * built for the program's MPI. No intercepted call has more arguments, and all are integers or
+ * pointers, which every 64-bit Linux ABI passes in the same registers.
+ */
+#ifndef NCT_PRELOAD_CALLS_H
+#define NCT_PRELOAD_CALLS_H
+
+#include <stdint.h>
+
+/* X(name, direction, form, manner) for each call that moves data. Each also has a _c variant. */
+#define NCT_DATA_CALLS_OF(X, verb, direction)                    \
+    X(File_##verb, direction, AT_POINTER, BLOCKING)              \
+    X(File_##verb##_at, direction, AT_OFFSET, BLOCKING)          \
+    X(File_##verb##_shared, direction, AT_SHARED, BLOCKING)      \
+    X(File_##verb##_ordered, direction, IN_ORDER, BLOCKING)      \
+    X(File_##verb##_all, direction, ALL_AT_POINTER, BLOCKING)    \
+    X(File_##verb##_at_all, direction, ALL_AT_OFFSET, BLOCKING)  \
+    X(File_i##verb, direction, AT_POINTER, NONBLOCKING)          \
+    X(File_i##verb##_at, direction, AT_OFFSET, NONBLOCKING)      \
+    X(File_i##verb##_shared, direction, AT_SHARED, NONBLOCKING)  \
+    X(File_i##verb##_all, direction, AT_POINTER, NONBLOCKING)    \
+    X(File_i##verb##_at_all, direction, AT_OFFSET, NONBLOCKING)  \
+    X(File_##verb##_ordered_begin, direction, IN_ORDER, SPLIT)   \
+    X(File_##verb##_all_begin, direction, ALL_AT_POINTER, SPLIT) \
+    X(File_##verb##_at_all_begin, direction, ALL_AT_OFFSET, SPLIT)
+#define NCT_DATA_CALLS(X) NCT_DATA_CALLS_OF(X, read, READ) NCT_DATA_CALLS_OF(X, write, WRITE)
+
+#define NCT_END_CALLS(X)     \
+    X(File_read_all_end)     \
+    X(File_read_at_all_end)  \
+    X(File_read_ordered_end) \
+    X(File_write_all_end)    \
+    X(File_write_at_all_end) \
+    X(File_write_ordered_end)
+
+#define NCT_CONTROL_CALLS(X)    \
+    X(Error_string)             \
+    X(File_close)               \
+    X(File_delete)              \
+    X(File_get_amode)           \
+    X(File_get_byte_offset)     \
+    X(File_get_info)            \
+    X(File_get_position)        \
+    X(File_get_position_shared) \
+    X(File_get_view)            \
+    X(File_open)                \
+    X(File_preallocate)         \
+    X(File_seek)                \
+    X(File_seek_shared)         \
+    X(File_set_atomicity)       \
+    X(File_set_info)            \
+    X(File_set_view)            \
+    X(File_sync)
+
+/* NCT_CALL(name), which the user of this defines, for every call. A _c variant follows its call. */
+#define NCT_BOTH_COUNTS(name, direction, form, manner) NCT_CALL(name) NCT_CALL(name##_c)
+#define NCT_ALL_CALLS \
+    NCT_CONTROL_CALLS(NCT_CALL) NCT_END_CALLS(NCT_CALL) NCT_DATA_CALLS(NCT_BOTH_COUNTS)
+
+#define NCT_CALL(name) NCT_CALL_##name,
+enum nct_call_id { NCT_ALL_CALLS NCT_CALL_COUNT };
+#undef NCT_CALL
+
+typedef void (*nct_function)(void);
+
+/*
+ * The one function that a module exports. It takes the MPI's own functions, NULL where the MPI has
+ * none, and gives its own. The number changes with the lists above.
+ */
+#define NCT_MODULE_ENTRY nct_connect_module_1
+typedef void nct_connect_fn(const nct_function real[NCT_CALL_COUNT],
+                            nct_function served[NCT_CALL_COUNT]);
+
+#endif

@@ -1,0 +1,228 @@
+/* All forms of read and write. */
+#include <limits.h>
+
+#include "nct/arith.h"
+#include "preload/front.h"
+
+enum form { AT_POINTER, AT_OFFSET, AT_SHARED, IN_ORDER, ALL_AT_POINTER, ALL_AT_OFFSET };
+
+static int check_call(const struct nct_handle *handle, enum form form,
+                      const struct nct_mpi_call *call)
+{
+    int mode = handle->file->mode;
+
+    if (call->count < 0)
+        return nct_fail(MPI_ERR_COUNT, "the count is negative");
+    if (call->datatype == MPI_DATATYPE_NULL)
+        return nct_fail(MPI_ERR_TYPE, "the datatype is null");
+    if (call->direction == NCT_WRITE && (mode & MPI_MODE_RDONLY))
+        return nct_fail(MPI_ERR_READ_ONLY, "the file is open for reading only");
+    if (call->direction == NCT_READ && (mode & MPI_MODE_WRONLY))
+        return nct_fail(MPI_ERR_ACCESS, "the file is open for writing only");
+    if ((mode & MPI_MODE_SEQUENTIAL) && form != AT_SHARED && form != IN_ORDER)
+        return nct_fail(MPI_ERR_UNSUPPORTED_OPERATION, "the file is sequential");
+    return MPI_SUCCESS;
+}
+
+/* Turns a call at the shared pointer into one at an offset. `err` is the result so far. */
+static int claim_shared(struct nct_handle *handle, enum form form, struct nct_mpi_call *call,
+                        int err)
+{
+    struct nct_mpi_file *file = handle->file;
+    int64_t length = 0, position = 0;
+    MPI_Count size;
+
+    if (err == MPI_SUCCESS && PMPI_Type_size_x(call->datatype, &size) == MPI_SUCCESS &&
+        (!nct_multiply(size, call->count, &length) || length < 0 ||
+         length > NCT_MAX_OFFSET / file->ranks))
+        err = nct_fail(MPI_ERR_COUNT, "the count is too large");
+    if (err == MPI_SUCCESS && length % file->view.etype_size != 0)
+        err = nct_fail(MPI_ERR_IO, "the data is not a whole number of etypes");
+
+    if (form == IN_ORDER)
+        position = nct_shared_pointer_take_in_order(&handle->shared, file, err ? 0 : length);
+    else if (err == MPI_SUCCESS && length > 0)
+        err = nct_shared_pointer_take(&handle->shared, file, length, &position);
+    call->offset = position / file->view.etype_size;
+    return err;
+}
+
+/* Returns a code that has been raised already. */
+static int serve(struct nct_handle *handle, enum form form, struct nct_mpi_call *call,
+                 int64_t *moved)
+{
+    struct nct_mpi_file *file = handle->file;
+    struct nct_mpi_access access = {.request.direction = call->direction};
+    enum nct_two_phase policy = NCT_TWO_PHASE_NEVER;
+
+    *moved = 0;
+    call->at_pointer = form == AT_POINTER || form == ALL_AT_POINTER;
+    call->atomic = handle->atomic;
+    int err = check_call(handle, form, call);
+    if (form == AT_SHARED || form == IN_ORDER)
+        err = claim_shared(handle, form, call, err);
+    if (err == MPI_SUCCESS)
+        err = nct_mpi_begin(file, call, &access);
+    if (err == MPI_SUCCESS && call->direction == NCT_WRITE)
+        atomic_store_explicit(&handle->dirty, true, memory_order_relaxed);
+
+    if (form == ALL_AT_POINTER || form == ALL_AT_OFFSET)
+        policy = nct_mpi_hinted_two_phase(file, call->direction);
+    bool able = policy != NCT_TWO_PHASE_NEVER && !err && nct_two_phase_is_able(handle, &access);
+    if (nct_mpi_choose_two_phase(file, &access, policy, able)) {
+        err = nct_two_phase(handle, &access);
+        *moved = err == MPI_SUCCESS && access.in_file.summary.size > 0 ? access.request.length : 0;
+    } else {
+        err = nct_handle_raise(handle, err ? err : nct_mpi_run(file, &access, moved));
+    }
+    nct_mpi_end(file, &access, err != MPI_SUCCESS);
+    return err;
+}
+
+/* Both ABIs keep a count of bytes, from which MPI_Get_count works for any datatype. */
+static void set_status(MPI_Status *status, int64_t bytes)
+{
+    if (status && status != MPI_STATUS_IGNORE) {
+        PMPI_Status_set_elements_x(status, MPI_BYTE, bytes);
+        PMPI_Status_set_cancelled(status, 0);
+    }
+}
+
+static int serve_BLOCKING(struct nct_handle *handle, enum form form, struct nct_mpi_call *call,
+                          MPI_Status *status)
+{
+    int64_t moved;
+    int err = serve(handle, form, call, &moved);
+
+    set_status(status, moved);
+    return err;
+}
+
+/* A finished request holds its count in place of a pointer, and so has nothing to free. */
+static int report_request(void *bytes, MPI_Status *status)
+{
+    set_status(status, (intptr_t)bytes);
+    status->MPI_SOURCE = status->MPI_TAG = MPI_UNDEFINED;
+    status->MPI_ERROR = MPI_SUCCESS;
+    return MPI_SUCCESS;
+}
+
+static int free_request(void *bytes)
+{
+    (void)bytes;
+    return MPI_SUCCESS;
+}
+
+static int cancel_request(void *bytes, int complete)
+{
+    (void)bytes, (void)complete;
+    return MPI_SUCCESS;
+}
+
+static int serve_NONBLOCKING(struct nct_handle *handle, enum form form, struct nct_mpi_call *call,
+                             MPI_Request *request)
+{
+    int64_t moved;
+
+    if (!request)
+        return nct_handle_raise(handle, nct_fail(MPI_ERR_ARG, "the request is null"));
+    *request = MPI_REQUEST_NULL;
+    int err = serve(handle, form, call, &moved);
+    if (err == MPI_SUCCESS)
+        err = PMPI_Grequest_start(report_request, free_request, cancel_request,
+                                  (void *)(intptr_t)moved, request);
+    return err == MPI_SUCCESS ? PMPI_Grequest_complete(*request) : err;
+}
+
+/* The standard lets the first half of a split call do all the work. */
+static int serve_SPLIT(struct nct_handle *handle, enum form form, struct nct_mpi_call *call)
+{
+    if (handle->in_split_call)
+        return nct_handle_raise(handle, nct_fail(MPI_ERR_IO, "a split collective call is active"));
+    int err = serve(handle, form, call, &handle->split_bytes);
+    handle->in_split_call = true;
+    return err;
+}
+
+static int end_split(enum nct_call_id id, MPI_File mpi, void *buffer, MPI_Status *status)
+{
+    struct nct_handle *handle = nct_handle_if_served(mpi);
+
+    if (!handle)
+        return ((int (*)(MPI_File, void *, MPI_Status *))nct_real[id])(mpi, buffer, status);
+    if (!handle->in_split_call)
+        return nct_handle_raise(handle, nct_fail(MPI_ERR_IO, "no split collective call is active"));
+    handle->in_split_call = false;
+    set_status(status, handle->split_bytes);
+    return MPI_SUCCESS;
+}
+
+/* Returns NULL if the call is the MPI's. */
+static struct nct_handle *find_server(MPI_File mpi, enum form form)
+{
+    struct nct_handle *handle = nct_handle_find(mpi);
+
+    if (!handle || handle->file->served)
+        return handle;
+    if (form == AT_SHARED || form == IN_ORDER)
+        handle->mpi_shared_pointer_moved = true;
+    return NULL;
+}
+
+/*
+ * The entries differ in their parameters: an offset by the form, a result by the manner, and the
+ * type of the count. An MPI without large counts gets those that fit through the ordinary call.
+ */
+#define IF_AT_OFFSET(...) __VA_ARGS__
+#define IF_ALL_AT_OFFSET(...) __VA_ARGS__
+#define IF_AT_POINTER(...)
+#define IF_ALL_AT_POINTER(...)
+#define IF_AT_SHARED(...)
+#define IF_IN_ORDER(...)
+#define BY_BLOCKING(status, request) , status
+#define BY_NONBLOCKING(status, request) , request
+#define BY_SPLIT(status, request)
+
+#define PARAMETERS(form, manner, count_type)                                     \
+    MPI_File mpi, IF_##form(MPI_Offset offset, ) void *buffer, count_type count, \
+        MPI_Datatype datatype BY_##manner(MPI_Status *result, MPI_Request *result)
+
+#define FORWARD(name, form, manner, count_type)                                 \
+    ((int (*)(PARAMETERS(form, manner, count_type)))nct_real[NCT_CALL_##name])( \
+        mpi, IF_##form(offset, ) buffer, (count_type)count, datatype BY_##manner(result, result))
+
+#define DEFINE_DATA_CALL(name, way, form, manner)                                         \
+    static int name##_c(PARAMETERS(form, manner, MPI_Count))                              \
+    {                                                                                     \
+        struct nct_mpi_call call = {.direction = NCT_##way,                               \
+                                    IF_##form(.offset = offset, ).buffer = buffer,        \
+                                    .count = count,                                       \
+                                    .datatype = datatype};                                \
+        struct nct_handle *handle = find_server(mpi, form);                               \
+        if (handle)                                                                       \
+            return serve_##manner(handle, form, &call BY_##manner(result, result));       \
+        if (count >= INT_MIN && count <= INT_MAX)                                         \
+            return FORWARD(name, form, manner, int);                                      \
+        return nct_real[NCT_CALL_##name##_c] ? FORWARD(name##_c, form, manner, MPI_Count) \
+                                             : MPI_ERR_COUNT;                             \
+    }                                                                                     \
+    static int name(PARAMETERS(form, manner, int))                                        \
+    {                                                                                     \
+        return name##_c(mpi, IF_##form(offset, ) buffer, count,                           \
+                        datatype BY_##manner(result, result));                            \
+    }
+NCT_DATA_CALLS(DEFINE_DATA_CALL)
+
+#define DEFINE_END_CALL(name)                                       \
+    static int name(MPI_File mpi, void *buffer, MPI_Status *status) \
+    {                                                               \
+        return end_split(NCT_CALL_##name, mpi, buffer, status);     \
+    }
+NCT_END_CALLS(DEFINE_END_CALL)
+
+void nct_connect_data_calls(nct_function served[NCT_CALL_COUNT])
+{
+#define NCT_CALL(name) served[NCT_CALL_##name] = (nct_function)(name);
+    NCT_END_CALLS(NCT_CALL)
+    NCT_DATA_CALLS(NCT_BOTH_COUNTS)
+}

@@ -1,0 +1,61 @@
+/* The module's entry, and its record of open files. */
+#define _GNU_SOURCE
+#include <search.h>
+#include <string.h>
+
+#include "preload/front.h"
+
+nct_function nct_real[NCT_CALL_COUNT];
+
+static pthread_rwlock_t handles_lock = PTHREAD_RWLOCK_INITIALIZER;
+static void *handles;
+
+NCT_API nct_connect_fn NCT_MODULE_ENTRY;
+
+void NCT_MODULE_ENTRY(const nct_function real[NCT_CALL_COUNT], nct_function served[NCT_CALL_COUNT])
+{
+    memcpy(nct_real, real, sizeof nct_real);
+#define NCT_CALL(name) served[NCT_CALL_##name] = (nct_function)nct_##name;
+    NCT_CONTROL_CALLS(NCT_CALL)
+    nct_connect_data_calls(served);
+}
+
+/* A handle starts with its MPI_File, so a pointer to either is a key. */
+static int compare(const void *a, const void *b)
+{
+    uintptr_t first = (uintptr_t) * (const MPI_File *)a, second = (uintptr_t) * (const MPI_File *)b;
+
+    return (first > second) - (first < second);
+}
+
+bool nct_handle_add(struct nct_handle *handle)
+{
+    pthread_rwlock_wrlock(&handles_lock);
+    bool added = tsearch(handle, &handles, compare) != NULL;
+    pthread_rwlock_unlock(&handles_lock);
+    return added;
+}
+
+void nct_handle_remove(struct nct_handle *handle)
+{
+    pthread_rwlock_wrlock(&handles_lock);
+    tdelete(handle, &handles, compare);
+    pthread_rwlock_unlock(&handles_lock);
+}
+
+struct nct_handle *nct_handle_find(MPI_File mpi)
+{
+    nct_forget_error();
+    pthread_rwlock_rdlock(&handles_lock);
+    struct nct_handle **node = tfind(&mpi, &handles, compare);
+    struct nct_handle *handle = node ? *node : NULL;
+    pthread_rwlock_unlock(&handles_lock);
+    return handle;
+}
+
+struct nct_handle *nct_handle_if_served(MPI_File mpi)
+{
+    struct nct_handle *handle = nct_handle_find(mpi);
+
+    return handle && handle->file->served ? handle : NULL;
+}

@@ -1,0 +1,264 @@
+/* The life of a file: open, sync, close and delete. */
+#define _GNU_SOURCE
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "preload/front.h"
+
+/* ROMIO's prefix, with its colon, or 0. */
+static size_t prefix_length(const char *name)
+{
+    size_t length = strcspn(name, ":/");
+
+    return length > 1 && name[length] == ':' ? length + 1 : 0;
+}
+
+static bool is_posix_prefix(const char *name)
+{
+    static const char *const prefixes[] = {"ufs:", "nfs:", "xfs:", "lustre:", "gpfs:", "panfs:"};
+
+    for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++) {
+        if (strncasecmp(name, prefixes[i], strlen(prefixes[i])) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Collective. Rank 0 may have a variable that the others lack. */
+static const char *find_obstacle(const char *name, MPI_Comm comm)
+{
+    const char *driver = prefix_length(name) ? name : getenv("ROMIO_FSTYPE_FORCE");
+    int foreign = driver && driver[0] && !is_posix_prefix(driver), anyone;
+
+    PMPI_Allreduce(&foreign, &anyone, 1, MPI_INT, MPI_MAX, comm);
+    return anyone ? "its prefix names a driver that has no POSIX path" : NULL;
+}
+
+static int open_regular_file(const char *name, int mode)
+{
+    const char *path = name + prefix_length(name);
+    struct stat status;
+
+    /* An MPI that knows no prefixes has opened the whole name. Opening a FIFO could block. */
+    if ((path != name && stat(name, &status) == 0) || stat(path, &status) != 0 ||
+        !S_ISREG(status.st_mode))
+        return -1;
+    if (mode & MPI_MODE_RDONLY)
+        return open(path, O_RDONLY | O_CLOEXEC);
+    int fd = open(path, O_RDWR | O_CLOEXEC);
+    return fd < 0 && (mode & MPI_MODE_WRONLY) ? open(path, O_WRONLY | O_CLOEXEC) : fd;
+}
+
+/* Collective. Opens the file now even if it is not served yet: later, its name may mean another. */
+static void open_descriptor(struct nct_handle *handle, const char *name)
+{
+    struct nct_mpi_file *file = handle->file;
+    int failed, anyone;
+
+    if (handle->obstacle)
+        return;
+    handle->fd = open_regular_file(name, file->mode);
+    failed = handle->fd < 0 || nct_mpi_file_bind(file, handle->fd) != MPI_SUCCESS;
+    PMPI_Allreduce(&failed, &anyone, 1, MPI_INT, MPI_MAX, file->comm);
+    if (anyone) {
+        file->unservable = handle->obstacle = "a rank cannot open it as a regular file";
+        file->served = false;
+    }
+}
+
+void nct_handle_settle(struct nct_handle *handle)
+{
+    if (!handle->file->served)
+        return;
+    nct_mpi_file_settle(handle->file);
+    nct_shared_pointer_prepare(&handle->shared, handle->file);
+}
+
+/* Collective. */
+static void start_at_end(struct nct_handle *handle)
+{
+    struct nct_mpi_file *file = handle->file;
+    int64_t size = file->rank == 0 ? nct_descriptor_size(&file->engine.descriptor) : 0;
+
+    PMPI_Bcast(&size, 1, MPI_INT64_T, 0, file->comm);
+    file->position = size > 0 ? size : 0;
+    nct_shared_pointer_set(&handle->shared, file, file->position);
+}
+
+static void destroy(struct nct_handle *handle)
+{
+    MPI_Comm comm = handle->file->comm;
+
+    nct_type_free_wrapped(&handle->view.etype);
+    nct_type_free_wrapped(&handle->view.filetype);
+    nct_shared_pointer_destroy(&handle->shared);
+    nct_mpi_file_destroy(handle->file);
+    PMPI_Comm_free(&comm);
+    free(handle);
+}
+
+/* Collective. Returns an error class. */
+static int create(MPI_Comm user_comm, const char *name, int mode, bool prefixed,
+                  struct nct_handle **created)
+{
+    struct nct_handle *handle = calloc(1, sizeof *handle);
+    struct nct_mpi_file *file = NULL;
+    MPI_Comm comm;
+
+    *created = NULL;
+    if (PMPI_Comm_dup(user_comm, &comm) != MPI_SUCCESS) {
+        free(handle);
+        return nct_fail(MPI_ERR_COMM, "cannot duplicate the communicator");
+    }
+    const char *obstacle = find_obstacle(name, comm);
+    int err =
+        nct_mpi_share_error(comm, handle ? MPI_SUCCESS : nct_fail(MPI_ERR_NO_MEM, "no memory"));
+    if (err == MPI_SUCCESS)
+        err = nct_mpi_file_create(comm, name + (obstacle ? 0 : prefix_length(name)), mode, prefixed,
+                                  &file);
+    if (err != MPI_SUCCESS || !handle) {
+        PMPI_Comm_free(&comm);
+        free(handle);
+        return err;
+    }
+    *handle = (struct nct_handle){.file = file,
+                                  .fd = -1,
+                                  .obstacle = obstacle,
+                                  .view = {0, MPI_BYTE, MPI_BYTE},
+                                  .representation = "native",
+                                  .mpi_shared_pointer_moved = (mode & MPI_MODE_APPEND) != 0};
+    nct_shared_pointer_init(&handle->shared);
+    file->front = "preload";
+    file->unservable = obstacle;
+    *created = handle;
+    return MPI_SUCCESS;
+}
+
+/* Collective. Returns the MPI's code. */
+static int open_in_mpi(struct nct_handle *handle, MPI_Comm comm, const char *name, MPI_Info info)
+{
+    struct nct_mpi_file *file = handle->file;
+    int mode = file->mode;
+    MPI_Info marked;
+
+    /* A sequential file takes no displacement, so its view could not be passed on later. */
+    handle->hides_sequential_mode = file->served && (mode & MPI_MODE_SEQUENTIAL);
+    if (handle->hides_sequential_mode)
+        mode &= ~MPI_MODE_SEQUENTIAL;
+    else if ((mode & MPI_MODE_SEQUENTIAL) && !handle->obstacle)
+        file->unservable = handle->obstacle = "it is sequential, and was not served from the start";
+
+    if (info == MPI_INFO_NULL)
+        PMPI_Info_create(&marked);
+    else
+        PMPI_Info_dup(info, &marked);
+    PMPI_Info_set(marked, NCT_FRONT_KEY, file->front);
+    int code = REAL(File_open)(comm, name, mode, marked, &handle->mpi);
+    PMPI_Info_free(&marked);
+    return code;
+}
+
+static bool is_legal(MPI_Comm comm, const char *name, int mode, const MPI_File *mpi)
+{
+    int inter = 1;
+
+    return name && mpi && comm != MPI_COMM_NULL &&
+           !((mode & MPI_MODE_RDWR) && (mode & MPI_MODE_SEQUENTIAL)) &&
+           PMPI_Comm_test_inter(comm, &inter) == MPI_SUCCESS && !inter;
+}
+
+/* Collective. Returns a code that has been raised already. */
+static int open_and_record(struct nct_handle *handle, MPI_Comm comm, const char *name,
+                           MPI_Info info)
+{
+    struct nct_mpi_file *file = handle->file;
+    MPI_Info native;
+
+    int err = nct_mpi_file_update(file, info, &handle->view, &native);
+    if (err != MPI_SUCCESS)
+        return nct_raise(MPI_FILE_NULL, name, err);
+    int code = open_in_mpi(handle, comm, name, native != MPI_INFO_NULL ? native : info);
+    nct_mpi_info_free(&native);
+
+    bool added = code == MPI_SUCCESS && nct_handle_add(handle);
+    err =
+        nct_mpi_share_error(file->comm, added ? MPI_SUCCESS : nct_fail(MPI_ERR_IO, "cannot open"));
+    if (err == MPI_SUCCESS || code != MPI_SUCCESS)
+        return code;
+    /* Closing is collective, and a rank that failed would not come. */
+    if (added)
+        nct_handle_remove(handle);
+    return nct_raise(MPI_FILE_NULL, name, err);
+}
+
+int nct_File_open(MPI_Comm comm, const char *name, int mode, MPI_Info info, MPI_File *mpi)
+{
+    struct nct_handle *handle;
+
+    nct_forget_error();
+    if (!is_legal(comm, name, mode, mpi)) /* the MPI knows best how to refuse it */
+        return REAL(File_open)(comm, name, mode, info, mpi);
+
+    bool prefixed = nct_mpi_strip_prefix(&name);
+    *mpi = MPI_FILE_NULL;
+    int code = create(comm, name, mode, prefixed, &handle);
+    if (!handle)
+        return nct_raise(MPI_FILE_NULL, name, code);
+    code = open_and_record(handle, comm, name, info);
+    if (code != MPI_SUCCESS) {
+        destroy(handle);
+        return code;
+    }
+    open_descriptor(handle, name);
+    nct_handle_settle(handle);
+    if (handle->file->served && (mode & MPI_MODE_APPEND))
+        start_at_end(handle);
+    *mpi = handle->mpi;
+    return MPI_SUCCESS;
+}
+
+int nct_File_close(MPI_File *mpi)
+{
+    struct nct_handle *handle = mpi ? nct_handle_find(*mpi) : NULL;
+    int err = 0;
+
+    if (!handle)
+        return REAL(File_close)(mpi);
+    nct_mpi_file_report(handle->file);
+    nct_shared_pointer_close(&handle->shared, handle->file);
+    /* A network file system may report a failed write only now. */
+    if (handle->fd >= 0 && close(handle->fd) != 0 && errno != EINTR)
+        err = nct_handle_raise(handle, nct_mpi_error_class(nct_fail_errno("cannot close", errno)));
+
+    /* The MPI may give the handle to another thread's file as soon as it is closed. */
+    nct_handle_remove(handle);
+    destroy(handle);
+    int code = REAL(File_close)(mpi);
+    return code != MPI_SUCCESS ? code : err;
+}
+
+int nct_File_sync(MPI_File mpi)
+{
+    struct nct_handle *handle = nct_handle_find(mpi);
+    int err = 0;
+
+    /* The MPI skips its own fsync if it has not seen a write. */
+    if (handle && atomic_exchange(&handle->dirty, false) && fsync(handle->fd) != 0) {
+        err = nct_mpi_error_class(nct_fail_errno("cannot sync", errno));
+        handle->dirty = true;
+    }
+    int code = REAL(File_sync)(mpi);
+    return code != MPI_SUCCESS || !handle ? code : nct_handle_raise(handle, err);
+}
+
+int nct_File_delete(const char *name, MPI_Info info)
+{
+    nct_forget_error();
+    if (name)
+        nct_mpi_strip_prefix(&name);
+    return REAL(File_delete)(name, info);
+}

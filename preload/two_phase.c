@@ -1,0 +1,123 @@
+/*
+ * Handing a collective call to the MPI's two-phase code.
+ *
+ * MPIs misplace or abort on some nested, resized and large-count types. So they get the same blocks
+ * in the plainest types there are: vectors and lists of bytes, which start at 0.
+ */
+#include <limits.h>
+#include <stdlib.h>
+
+#include "nct/arith.h"
+#include "preload/front.h"
+
+static bool fits_in_ints(const struct nct_summary *summary)
+{
+    return summary->size <= INT_MAX;
+}
+
+bool nct_two_phase_is_able(const struct nct_handle *handle, const struct nct_mpi_access *access)
+{
+    const struct nct_summary *filetype = &handle->file->view.filetype.shape->summary;
+
+    /* A huge filetype will do if its blocks are small; it cannot have one larger than the rest. */
+    return fits_in_ints(&access->in_memory.summary) &&
+           (fits_in_ints(filetype) || filetype->blocks < INT_MAX / 2);
+}
+
+static int list_of_blocks(const struct nct_layout *layout, MPI_Datatype *type)
+{
+    const struct nct_summary *summary = &layout->summary;
+    size_t capacity = (size_t)(summary->blocks + summary->size / INT_MAX);
+    MPI_Aint *offsets = malloc(capacity * sizeof *offsets);
+    int *lengths = malloc(capacity * sizeof *lengths);
+    struct nct_cursor cursor;
+    int count = 0, err = MPI_ERR_NO_MEM;
+
+    if (offsets && lengths) {
+        nct_cursor_start(&cursor, layout, 0, summary->size);
+        while (cursor.run.count > 0) {
+            int length = (int)nct_min(cursor.run.size, INT_MAX);
+            offsets[count] = cursor.run.offset - summary->low;
+            lengths[count++] = length;
+            nct_cursor_skip_bytes(&cursor, length);
+        }
+        err = PMPI_Type_create_hindexed(count, lengths, offsets, MPI_BYTE, type);
+    }
+    free(offsets);
+    free(lengths);
+    return err;
+}
+
+/* A type with the layout's blocks, moved so that the lowest starts at 0, in at least `extent`. */
+static int plain_type(const struct nct_layout *layout, int64_t extent, MPI_Datatype *type)
+{
+    const struct nct_part *root = &layout->root;
+    const struct nct_summary *summary = &layout->summary;
+    MPI_Datatype blocks;
+
+    int err = !root->item && root->stride >= 0 && root->size <= INT_MAX
+                  ? PMPI_Type_create_hvector((int)root->count, (int)root->size, root->stride,
+                                             MPI_BYTE, &blocks)
+                  : list_of_blocks(layout, &blocks);
+    if (err != MPI_SUCCESS)
+        return nct_fail(MPI_ERR_NO_MEM, "no memory for the datatypes of two-phase I/O");
+    PMPI_Type_create_resized(blocks, 0, nct_max(extent, summary->high - summary->low), type);
+    PMPI_Type_free(&blocks);
+    return PMPI_Type_commit(type);
+}
+
+/* Collective. */
+static int pass_view_on(struct nct_handle *handle)
+{
+    const struct nct_mpi_view *view = &handle->file->view;
+    MPI_Datatype filetype = MPI_BYTE;
+    struct nct_layout first;
+
+    int err = nct_mpi_view_cover(view, 0, 1, &first);
+    if (err == MPI_SUCCESS && view->has_holes)
+        err = plain_type(&first, view->filetype.extent, &filetype);
+    err = nct_handle_raise(handle, nct_mpi_share_error(handle->file->comm, err));
+    if (err == MPI_SUCCESS) {
+        err = REAL(File_set_view)(handle->mpi, first.summary.low, MPI_BYTE, filetype, "native",
+                                  MPI_INFO_NULL);
+        handle->mpi_side = err == MPI_SUCCESS ? NCT_MPI_HAS_THIS_VIEW : NCT_MPI_HAS_OLD_VIEW;
+    }
+    nct_type_free_wrapped(&filetype);
+    return err;
+}
+
+/* Collective. No other thread may write until the MPI has put back the holes that it read. */
+static int call_mpi(struct nct_handle *handle, const struct nct_request *request, int count,
+                    MPI_Datatype type)
+{
+    void *buffer = (void *)(request->address + (uintptr_t)request->memory->summary.low);
+    MPI_Offset offset = count > 0 ? request->position : 0;
+    MPI_Status status;
+
+    pthread_mutex_lock(&handle->file->engine.mutex);
+    int code = request->direction == NCT_READ
+                   ? REAL(File_read_at_all)(handle->mpi, offset, buffer, count, type, &status)
+                   : REAL(File_write_at_all)(handle->mpi, offset, buffer, count, type, &status);
+    pthread_mutex_unlock(&handle->file->engine.mutex);
+    return code;
+}
+
+int nct_two_phase(struct nct_handle *handle, const struct nct_mpi_access *access)
+{
+    const struct nct_request *request = &access->request;
+    int count = access->in_file.summary.size > 0 ? (int)request->length : 0;
+    int code = handle->mpi_side == NCT_MPI_HAS_THIS_VIEW ? MPI_SUCCESS : pass_view_on(handle);
+    MPI_Datatype type = MPI_BYTE;
+
+    if (code != MPI_SUCCESS)
+        return code;
+    int err = nct_mpi_extend_file(handle->file, access);
+    if (err == MPI_SUCCESS && count > 0 && access->in_memory.summary.blocks > 1) {
+        err = plain_type(&access->in_memory, 0, &type);
+        count = 1;
+    }
+    /* A rank that cannot do its part still attends, so that the others don't wait for ever. */
+    code = call_mpi(handle, request, err == MPI_SUCCESS ? count : 0, type);
+    nct_type_free_wrapped(&type);
+    return code != MPI_SUCCESS ? code : nct_handle_raise(handle, err);
+}
