@@ -1,5 +1,6 @@
 ACLOCAL_AMFLAGS = -I m4
-AM_CPPFLAGS = -I$(top_srcdir)
+common_cppflags = -I$(top_srcdir) $(CJSON_CFLAGS) $(INIH_CFLAGS)
+AM_CPPFLAGS = $(common_cppflags)
 AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden $(WARNINGS)
 AM_LDFLAGS = -pthread
 
@@ -15,11 +16,14 @@ libengine_la_SOURCES = \
 libhints_la_SOURCES = \
     hints/hints.h hints/list.c hints/list.h hints/parse.c hints/settings.c hints/table.c \
     hints/table.h hints/units.c hints/units.h
+libhints_la_LIBADD = $(INIH_LIBS)
 
 lib_LTLIBRARIES = libnct.la
 libnct_la_SOURCES = nct/view.c
 libnct_la_LIBADD = libengine.la
-libnct_la_LDFLAGS = $(AM_LDFLAGS) -version-info 0:0:0 -no-undefined
+libnct_la_LDFLAGS = $(AM_LDFLAGS) -version-info 0:0:0 -no-undefined \
+    -Wl,--version-script=$(srcdir)/packaging/libnct.map
+EXTRA_libnct_la_DEPENDENCIES = packaging/libnct.map
 include_HEADERS = nct/nct.h
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = nct/nct.pc
@@ -30,16 +34,68 @@ nct_hints_LDADD = libhints.la libengine.la
 
 check_PROGRAMS =
 
-if HAVE_MPI
-AM_CPPFLAGS += $(MPI_CFLAGS) $(CJSON_CFLAGS)
+if HAVE_FRONT
+## It has no version script: its names must match those of any MPI.
+lib_LTLIBRARIES += libnct-mpi.la
+libnct_mpi_la_SOURCES = preload/calls.h preload/dispatch.c
+libnct_mpi_la_LDFLAGS = $(AM_LDFLAGS) -version-info 0:0:0 -no-undefined
+pkgconfig_DATA += packaging/nct-mpi.pc
 
-## ROMIO compiles this folder; it is built here too, to hold it to this project's warnings.
-noinst_LTLIBRARIES += libadio.la
-libadio_la_SOURCES = \
+bin_PROGRAMS += nct-run
+nct_run_SOURCES = tools/nct-run.c tools/program.c tools/program.h
+nct_run_CPPFLAGS = $(common_cppflags) -DLIBDIR='"$(libdir)"' \
+    -DLIBDIR_FROM_BINDIR="\"$$(realpath -ms --relative-to='$(bindir)' '$(libdir)')\""
+nct_run_LDADD = libhints.la libengine.la
+endif
+
+## A module for each ABI. It names no MPI library, and so binds to the one that the program has.
+moduleexecdir = $(libdir)/nct
+moduleexec_LTLIBRARIES =
+module_sources = \
     adio/access.c adio/access.h adio/agree.c adio/agree.h adio/collective.c adio/combiners.c \
     adio/combiners.h adio/contents.c adio/contents.h adio/datatype.c adio/datatype.h \
-    adio/error.c adio/error.h adio/file.c adio/file.h adio/locking.c adio/report.c adio/view.c \
-    adio/view.h
+    adio/error.c adio/error.h adio/file.c adio/file.h adio/locking.c adio/report.c \
+    adio/shared_pointer.c adio/shared_pointer.h adio/view.c adio/view.h \
+    preload/calls.h preload/data.c preload/errors.c preload/front.h preload/module.c \
+    preload/open.c preload/pointers.c preload/settings.c preload/two_phase.c
+module_libraries = libhints.la libengine.la $(CJSON_LIBS)
+module_ldflags = $(AM_LDFLAGS) -module -avoid-version -shared
+
+driver_sources = \
+    tests/mpi/driver.c tests/mpi/driver.h tests/mpi/driver_channel.c tests/mpi/driver_file.c \
+    tests/mpi/driver_syscalls.c tests/mpi/driver_transfer.c tests/mpi/driver_types.c
+driver_ldflags = $(AM_LDFLAGS) -no-install -export-dynamic
+
+if HAVE_MPICH
+moduleexec_LTLIBRARIES += mpich.la
+mpich_la_SOURCES = $(module_sources)
+mpich_la_CPPFLAGS = $(MPICH_CFLAGS) $(common_cppflags)
+mpich_la_LIBADD = $(module_libraries)
+mpich_la_LDFLAGS = $(module_ldflags)
+
+check_PROGRAMS += drivers/mpich/mpi-driver
+drivers_mpich_mpi_driver_SOURCES = $(driver_sources)
+drivers_mpich_mpi_driver_CPPFLAGS = $(MPICH_CFLAGS) $(common_cppflags)
+drivers_mpich_mpi_driver_LDADD = $(MPICH_LIBS) $(CJSON_LIBS)
+drivers_mpich_mpi_driver_LDFLAGS = $(driver_ldflags)
+endif
+
+if HAVE_OPENMPI
+moduleexec_LTLIBRARIES += openmpi.la
+openmpi_la_SOURCES = $(module_sources)
+openmpi_la_CPPFLAGS = $(OPENMPI_CFLAGS) $(common_cppflags)
+openmpi_la_LIBADD = $(module_libraries)
+openmpi_la_LDFLAGS = $(module_ldflags)
+
+check_PROGRAMS += drivers/openmpi/mpi-driver
+drivers_openmpi_mpi_driver_SOURCES = $(driver_sources)
+drivers_openmpi_mpi_driver_CPPFLAGS = $(OPENMPI_CFLAGS) $(common_cppflags)
+drivers_openmpi_mpi_driver_LDADD = $(OPENMPI_LIBS) $(CJSON_LIBS)
+drivers_openmpi_mpi_driver_LDFLAGS = $(driver_ldflags)
+endif
+
+if HAVE_MPI
+AM_CPPFLAGS += $(MPI_CFLAGS)
 
 noinst_LTLIBRARIES += libbench.la
 libbench_la_SOURCES = \
@@ -66,11 +122,9 @@ mpi_view_bench_SOURCES = \
 mpi_view_bench_LDADD = $(bench_libraries)
 
 check_PROGRAMS += mpi-driver
-mpi_driver_SOURCES = \
-    tests/mpi/driver.c tests/mpi/driver.h tests/mpi/driver_channel.c tests/mpi/driver_file.c \
-    tests/mpi/driver_syscalls.c tests/mpi/driver_transfer.c tests/mpi/driver_types.c
-mpi_driver_LDADD = $(CJSON_LIBS) $(MPI_LIBS) -ldl
-mpi_driver_LDFLAGS = $(AM_LDFLAGS) -no-install -export-dynamic
+mpi_driver_SOURCES = $(driver_sources)
+mpi_driver_LDADD = $(CJSON_LIBS) $(MPI_LIBS)
+mpi_driver_LDFLAGS = $(driver_ldflags)
 endif
 
 if HAVE_CMOCKA
@@ -87,4 +141,23 @@ TESTS = \
 check_PROGRAMS += $(TESTS)
 endif
 
-EXTRA_DIST = LICENSE README.md ad_nct docs examples patches scripts
+EXTRA_DIST = \
+    .ci .clang-format .clang-tidy .gitignore LICENSE README.md ad_nct benchmarks/twelve-cells docs \
+    examples packaging/libnct.map packaging/spack patches pyproject.toml scripts tests/bench \
+    tests/clients tests/install tests/mpi tests/requirements.txt
+
+## Whole folders bring along what builds and tests have left in them.
+dist-hook:
+	find '$(distdir)' \( -name __pycache__ -o -name '.*_cache' -o -name .hypothesis -o -name .deps \
+	    -o -name .dirstamp -o -name '*.o' \) -prune -exec rm -rf {} +
+
+## Nothing needs libtool's archives, and they hold paths that are wrong after a move.
+install-exec-hook:
+	cd '$(DESTDIR)$(libdir)' && rm -f $(lib_LTLIBRARIES) nct/mpich.la nct/openmpi.la
+
+## Without those archives, libtool cannot find the libraries to remove.
+uninstall-hook:
+	for name in $(lib_LTLIBRARIES:.la=.so) nct/mpich.so nct/openmpi.so; do \
+	    rm -f '$(DESTDIR)$(libdir)'/$$name '$(DESTDIR)$(libdir)'/$$name.[0-9]*; \
+	done
+	-rmdir '$(DESTDIR)$(moduleexecdir)' 2>/dev/null

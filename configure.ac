@@ -8,7 +8,10 @@ AM_SILENT_RULES([yes])
 AC_PROG_CC
 AM_PROG_AR
 LT_INIT([disable-static])
+AS_IF([test "$enable_shared" = no], [AC_MSG_ERROR([NCT needs shared libraries])])
 AC_SYS_LARGEFILE
+AC_CHECK_SIZEOF([void *])
+AC_SEARCH_LIBS([dlopen], [dl], [], [AC_MSG_ERROR([found no dlopen])])
 PKG_PROG_PKG_CONFIG
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
@@ -17,27 +20,98 @@ AS_IF([test "$enable_werror" = yes], [WARNINGS="$WARNINGS -Werror"])
 AC_SUBST([WARNINGS])
 
 AC_ARG_VAR([MPICC], [the MPI compiler wrapper that the benchmarks are built with])
+AC_ARG_VAR([MPICC_MPICH], [the wrapper of an MPI with MPICH's ABI, or "no"])
+AC_ARG_VAR([MPICC_OPENMPI], [the wrapper of Open MPI, or "no"])
 AC_ARG_WITH([mpi], [AS_HELP_STRING([--without-mpi], [build only libnct and nct-hints])])
-AS_IF([test "$with_mpi" != no], [
-    AC_PATH_PROG([MPICC], [mpicc])
+
+# Sets mpi_cflags, mpi_libs and mpi_abi from a wrapper, or fails. The header tells the ABI, since
+# the wrapper's name does not.
+nct_probe_mpi() {
+    mpi_cflags= mpi_libs= mpi_abi=
+    mpi_command=$($[]1 -show 2>&AS_MESSAGE_LOG_FD) || return 1
+    eval "set x $mpi_command" # some wrappers quote their paths
+    while test $[#] -gt 0; do
+        AS_CASE([$[]1],
+                [-I*|-D*], [mpi_cflags="$mpi_cflags $[]1"],
+                [-Xlinker], [shift; mpi_libs="$mpi_libs -Wl,$[]1"],
+                [-L*|-l*|-Wl,*|-pthread], [mpi_libs="$mpi_libs $[]1"])
+        shift
+    done
+    cat >conftest.c <<END
+@%:@include <mpi.h>
+@%:@if defined MPI_ABI_VERSION && MPI_ABI_VERSION > 0
+nct_abi standard
+@%:@elif defined OPEN_MPI
+nct_abi openmpi
+@%:@elif defined MPICH_NAME || defined MPICH_VERSION
+nct_abi mpich
+@%:@else
+nct_abi unknown
+@%:@endif
+END
+    mpi_abi=$($CC -E $mpi_cflags $CPPFLAGS conftest.c 2>&AS_MESSAGE_LOG_FD | sed -n 's/^nct_abi //p')
+    rm -f conftest.c
+    test -n "$mpi_abi"
+}
+
+dnl NCT_FIND_MPI(ABI, abi) sets MPICC_<ABI> to a wrapper or "no", <ABI>_CFLAGS and <ABI>_LIBS.
+AC_DEFUN([NCT_FIND_MPI], [
+    AC_MSG_CHECKING([for an MPI with the $2 ABI])
+    wanted=$MPICC_$1
+    MPICC_$1=no
+    AS_IF([test "$with_mpi" != no && test "$wanted" != no && test "$ac_cv_sizeof_void_p" = 8], [
+        for wrapper in "${wanted:-$MPICC}" "${wanted:-mpicc.$2}" "${wanted:-mpicc}"; do
+            AS_IF([nct_probe_mpi "$wrapper" && test "$mpi_abi" = $2],
+                  [MPICC_$1=$wrapper $1_CFLAGS=$mpi_cflags $1_LIBS=$mpi_libs; break])
+        done
+        AS_IF([test -n "$wanted" && test "$MPICC_$1" = no],
+              [AC_MSG_ERROR([MPICC_$1=$wanted is not the wrapper of an MPI with the $2 ABI])])
+    ])
+    AC_MSG_RESULT([$MPICC_$1])
+    AC_SUBST([$1_CFLAGS])
+    AC_SUBST([$1_LIBS])
+    AM_CONDITIONAL([HAVE_$1], [test "$MPICC_$1" != no])
+])
+
+AS_IF([test "$with_mpi" = no], [MPICC=no], [
+    for wrapper in "$MPICC_MPICH" "$MPICC_OPENMPI"; do
+        AS_IF([test -n "$wrapper" && test "$wrapper" != no], [fallback=$wrapper; break])
+    done
+    AC_CHECK_PROG([MPICC], [mpicc], [mpicc], [$fallback])
+    AC_CHECK_PROGS([MPICC], [mpicc.mpich mpicc.openmpi])
     AS_IF([test -z "$MPICC"],
           [AC_MSG_ERROR([found no mpicc: set MPICC, or configure --without-mpi])])
-    mpi_command=$($MPICC -show) || AC_MSG_ERROR([$MPICC -show failed])
-    for flag in $mpi_command; do
-        AS_CASE([$flag],
-                [-I*|-D*], [MPI_CFLAGS="$MPI_CFLAGS $flag"],
-                [-L*|-l*|-Wl,*|-pthread], [MPI_LIBS="$MPI_LIBS $flag"])
-    done
-    PKG_CHECK_MODULES([CJSON], [libcjson])
+    AS_IF([nct_probe_mpi "$MPICC"], [MPI_CFLAGS=$mpi_cflags MPI_LIBS=$mpi_libs],
+          [AC_MSG_ERROR(["$MPICC -show" failed, or leads to no mpi.h])])
+    PKG_CHECK_MODULES([CJSON], [libcjson], [],
+        [AC_MSG_ERROR([found no cJSON: install libcjson-dev or cjson-devel, or see docs/install.md])])
 ])
 AC_SUBST([MPI_CFLAGS])
 AC_SUBST([MPI_LIBS])
 AM_CONDITIONAL([HAVE_MPI], [test "$with_mpi" != no])
 
+NCT_FIND_MPI([MPICH], [mpich])
+NCT_FIND_MPI([OPENMPI], [openmpi])
+AS_IF([test "$MPICC_MPICH $MPICC_OPENMPI" = "no no"], [have_front=no], [have_front=yes])
+AM_CONDITIONAL([HAVE_FRONT], [test "$have_front" = yes])
+
+AC_ARG_WITH([inih], [AS_HELP_STRING([--without-inih], [do not support NCT_HINTS_FILE])])
+have_inih=no
+AS_IF([test "$with_inih" != no], [PKG_CHECK_MODULES([INIH], [inih], [have_inih=yes], [:])])
+AS_IF([test "$with_inih $have_inih" = "yes no"], [AC_MSG_ERROR([found no inih])])
+AS_IF([test "$have_inih" = no],
+      [AC_DEFINE([NCT_WITHOUT_INIH], [1], [Define if site files cannot be read.])])
+
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 
-AC_CONFIG_FILES([Makefile nct/nct.pc])
+AC_CONFIG_FILES([Makefile nct/nct.pc packaging/nct-mpi.pc])
 AC_OUTPUT
-AC_MSG_NOTICE([benchmarks: ${MPICC:-no}])
-AC_MSG_NOTICE([unit tests (cmocka): $have_cmocka])
+AC_MSG_RESULT([
+NCT $PACKAGE_VERSION will install into $prefix, with:
+  nct-run and libnct-mpi:    $have_front
+    for MPICH's ABI:         $MPICC_MPICH
+    for Open MPI:            $MPICC_OPENMPI
+  benchmarks:                $MPICC
+  NCT_HINTS_FILE (inih):     $have_inih
+  unit tests (cmocka):       $have_cmocka])

@@ -1,6 +1,7 @@
 #include "hints/list.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -154,6 +155,32 @@ int nct_list_parse(struct nct_hint_list *list, const char *text)
         err = nct_list_set(list, key, cut_value(&rest));
     }
     return err;
+}
+
+static const char *quote_for(const char *value)
+{
+    if (!strchr(value, '"'))
+        return value[0] && !strpbrk(value, SEPARATORS "='") ? "" : "\"";
+    return strchr(value, '\'') ? "" : "'";
+}
+
+int nct_list_format(const struct nct_hint_list *list, char text[NCT_LIST_SIZE])
+{
+    struct nct_hint_list again = {0};
+    int used = 0;
+
+    text[0] = '\0';
+    for (const char *key = NULL; (key = nct_list_next(list, key));) {
+        const char *value = nct_list_value(key), *quote = quote_for(value);
+        used += snprintf(text + used, (size_t)(NCT_LIST_SIZE - used), "%s%s=%s%s%s",
+                         used ? " " : "", key, quote, value, quote);
+        if (used >= NCT_LIST_SIZE)
+            return nct_fail(-E2BIG, "the hints are longer than %d characters in all",
+                            NCT_LIST_SIZE);
+    }
+    if (nct_list_parse(&again, text) != 0 || nct_list_find_difference(list, &again))
+        return nct_fail(-EINVAL, "a value with both kinds of quotation mark cannot be passed on");
+    return 0;
 }
 
 int nct_list_read_environment(struct nct_hint_list *list)

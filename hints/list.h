@@ -35,6 +35,9 @@ const char *nct_list_find_difference(const struct nct_hint_list *part,
  */
 int nct_list_parse(struct nct_hint_list *list, const char *text);
 
+/* Writes text that nct_list_parse reads back. Returns 0, -EINVAL or -E2BIG. */
+int nct_list_format(const struct nct_hint_list *list, char text[NCT_LIST_SIZE]);
+
 /* Adds the hints in NCT_HINTS. */
 int nct_list_read_environment(struct nct_hint_list *list);
 
