@@ -13,7 +13,7 @@ TIMEOUT_SECONDS = float(os.environ.get("NCT_TEST_TIMEOUT", "30"))
 def driver_command(ranks):
     launcher = os.environ.get("NCT_TEST_MPIEXEC", shlex.quote(str(_BUILD / "mpich/bin/mpiexec")))
     front = os.environ.get("NCT_TEST_FRONT", "")
-    driver = Path(os.environ.get("NCT_TEST_BIN", _BUILD)).resolve() / "mpi-test-driver"
+    driver = Path(os.environ.get("NCT_TEST_BIN", _BUILD)).resolve() / "mpi-driver"
     return [*shlex.split(launcher), "-n", str(ranks), *shlex.split(front), str(driver)]
 
 
