@@ -14,8 +14,8 @@ libengine_la_SOURCES = \
     nct/plan.c nct/plan.h nct/registry.c nct/shape.c nct/shape.h nct/sieve.c nct/stats.c \
     nct/stats.h nct/text.c nct/text.h nct/transfer.c nct/transfer.h
 libhints_la_SOURCES = \
-    hints/hints.h hints/list.c hints/list.h hints/parse.c hints/settings.c hints/table.c \
-    hints/table.h hints/units.c hints/units.h
+    hints/hints.h hints/list.c hints/list.h hints/parse.c hints/plugins.c hints/settings.c \
+    hints/site.c hints/table.c hints/table.h hints/units.c hints/units.h
 libhints_la_LIBADD = $(INIH_LIBS)
 
 lib_LTLIBRARIES = libnct.la

@@ -21,8 +21,8 @@ static bool romio_checks(const char *key)
            strcmp(key, "start_iodevice") == 0;
 }
 
-/* Adds the keys that ranks must agree on, and NCT's unknown ones. */
-static int read_info(struct nct_hint_list *list, MPI_Info info)
+/* Adds the keys that ranks must agree on, and NCT's unknown ones. Any key overrules the site's. */
+static int read_info(struct nct_hint_list *list, MPI_Info info, struct nct_hint_list *site)
 {
     char key[MPI_MAX_INFO_KEY + 1], word[MPI_MAX_INFO_KEY + 1], value[MPI_MAX_INFO_VAL + 1];
     int count = 0, found, err = 0;
@@ -32,6 +32,7 @@ static int read_info(struct nct_hint_list *list, MPI_Info info)
     for (int i = 0; err == 0 && i < count; i++) {
         PMPI_Info_get_nthkey(info, i, key);
         nct_fold_word(word, sizeof word, key);
+        nct_list_remove(site, word);
         if (nct_key_is_own(word) || nct_hint_find(word) || romio_checks(word)) {
             PMPI_Info_get(info, key, MPI_MAX_INFO_VAL, value, &found);
             err = nct_list_set(list, word, value);
@@ -181,8 +182,47 @@ static int agree(MPI_Comm comm, int rank, MPI_Info info, const struct nct_hint_l
     return MPI_SUCCESS;
 }
 
-int nct_mpi_agree_on_hints(MPI_Comm comm, MPI_Info info, struct nct_mpi_hints *hints,
-                           MPI_Info *native)
+/* Rank 0 only. */
+static int read_surroundings(const char *path, struct nct_mpi_hints *hints,
+                             struct nct_hint_list *environment)
+{
+    const char *site_file = hints->site_was_read ? NULL : nct_site_file();
+
+    hints->site_was_read = true;
+    int err = site_file ? nct_site_read(&hints->site, site_file, path) : 0;
+    if (err)
+        return nct_fail(err, "NCT_HINTS_FILE: %s", nct_error_message());
+    return nct_list_read_environment(environment);
+}
+
+/* Collective. `err` is this rank's result so far. */
+static int load_plugins(MPI_Comm comm, int rank, int err)
+{
+    char names[NCT_PLUGINS_SIZE] = "";
+
+    if (rank == 0 && err == 0)
+        err = nct_plugins_read_environment(names);
+    int length = (int)strlen(names);
+    PMPI_Bcast(&length, 1, MPI_INT, 0, comm);
+    if (length > 0)
+        PMPI_Bcast(names, length, MPI_CHAR, 0, comm);
+    return err ? err : nct_plugins_load(names);
+}
+
+/* Collective. Puts the site's hints under `fresh`; from then on they hold as any others do. */
+static int add_site_hints(MPI_Comm comm, struct nct_hint_list *site, struct nct_hint_list *fresh,
+                          int err)
+{
+    broadcast(site, comm);
+    if (err == 0)
+        err = nct_list_merge(site, fresh);
+    nct_list_copy(fresh, site);
+    site->used = 0;
+    return err;
+}
+
+int nct_mpi_agree_on_hints(MPI_Comm comm, const char *path, MPI_Info info,
+                           struct nct_mpi_hints *hints, MPI_Info *native)
 {
     enum { OPTS_IN = 1, HAS_NEWS = 2 };
     struct nct_hint_list fresh, environment;
@@ -191,11 +231,12 @@ int nct_mpi_agree_on_hints(MPI_Comm comm, MPI_Info info, struct nct_mpi_hints *h
     *native = MPI_INFO_NULL;
     fresh.used = environment.used = 0;
     PMPI_Comm_rank(comm, &rank);
-    int err = read_info(&fresh, info);
-    if (rank == 0 && nct_list_read_environment(&environment) != 0)
-        err = mine = OPTS_IN;
-
-    if (hints->opted_in || has_own_key(&fresh) || has_own_key(&environment))
+    int err = rank == 0 ? read_surroundings(path, hints, &environment) : 0;
+    if (err || hints->opted_in || has_own_key(&hints->site) || has_own_key(&environment))
+        mine |= OPTS_IN;
+    if (err == 0)
+        err = read_info(&fresh, info, &hints->site);
+    if (has_own_key(&fresh))
         mine |= OPTS_IN;
     if (err || !hints->agreed || fresh.used ||
         nct_list_find_difference(&environment, &hints->given))
@@ -208,6 +249,10 @@ int nct_mpi_agree_on_hints(MPI_Comm comm, MPI_Info info, struct nct_mpi_hints *h
     if (anyone != (OPTS_IN | HAS_NEWS))
         return MPI_SUCCESS;
 
+    if (!hints->agreed) {
+        err = load_plugins(comm, rank, err);
+        err = add_site_hints(comm, &hints->site, &fresh, err);
+    }
     broadcast(&environment, comm);
     if (err == 0)
         err = nct_list_merge(&fresh, &environment);

@@ -6,6 +6,7 @@
 
 #include "adio/error.h"
 #include "nct/os.h"
+#include "nct/text.h"
 
 bool nct_mpi_strip_prefix(const char **name)
 {
@@ -70,7 +71,7 @@ int nct_mpi_file_update(struct nct_mpi_file *file, MPI_Info info,
         return MPI_SUCCESS;
 
     struct nct_mpi_hints hints = file->hints;
-    int err = nct_mpi_agree_on_hints(file->comm, info, &hints, native);
+    int err = nct_mpi_agree_on_hints(file->comm, file->path, info, &hints, native);
     bool serves = hints.agreed && !hints.parsed.off && !file->unservable;
 
     if (err == MPI_SUCCESS && serves && view)
@@ -79,6 +80,9 @@ int nct_mpi_file_update(struct nct_mpi_file *file, MPI_Info info,
         nct_mpi_info_free(native);
         return err;
     }
+    /* ROMIO's persistent file realms swap the view behind our back, and abort on some. */
+    if (serves && *native != MPI_INFO_NULL)
+        nct_mpi_info_set(*native, "romio_cb_pfr", "disable");
     file->hints = hints;
     file->served = serves;
     if (file->unservable)
@@ -86,11 +90,28 @@ int nct_mpi_file_update(struct nct_mpi_file *file, MPI_Info info,
     return MPI_SUCCESS;
 }
 
+/* Open MPI hands back any key that it was given, as it was typed. */
+static void delete_echoes(MPI_Info info)
+{
+    char key[MPI_MAX_INFO_KEY + 1], word[MPI_MAX_INFO_KEY + 1];
+    int count = 0;
+
+    PMPI_Info_get_nkeys(info, &count);
+    while (count-- > 0) {
+        PMPI_Info_get_nthkey(info, count, key);
+        nct_fold_word(word, sizeof word, key);
+        if (nct_key_is_own(word) || strcmp(key, NCT_FRONT_KEY) == 0)
+            PMPI_Info_delete(info, key);
+    }
+}
+
 void nct_mpi_file_describe(const struct nct_mpi_file *file, MPI_Info info)
 {
     struct nct_hint_list in_force = {0};
     struct nct_hints hints = file->hints.parsed;
 
+    if (!file->dormant)
+        delete_echoes(info);
     if (!file->hints.agreed)
         return;
     hints.off = !file->served;

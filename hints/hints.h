@@ -18,6 +18,13 @@ struct nct_hints {
 /* Parses the keys of the table, and passes over others. Returns 0, or -EINVAL for a bad value. */
 int nct_hints_parse(struct nct_hints *hints, const struct nct_hint_list *list);
 
+/* Both return 0 or -errno. The first refuses an unknown nct_ key; the second may load plugins. */
+int nct_hint_check_key(const char *key);
+int nct_hint_check_value(const char *key, const char *value);
+
+/* The end of a long path. MPIs cut messages short, and the cause must still show. */
+const char *nct_path_tail(const char *path);
+
 /* Adds the hints that are set, so that equal values give equal text. Returns 0 or -E2BIG. */
 int nct_hints_encode(const struct nct_hints *hints, struct nct_hint_list *list);
 
@@ -30,5 +37,22 @@ void nct_hints_to_settings(const struct nct_hints *hints, struct nct_settings *s
 /* Adds all of NCT's own hints, with the values in force on this file. Returns 0 or -E2BIG. */
 int nct_hints_in_force(const struct nct_hints *hints, const struct nct_file *file,
                        struct nct_hint_list *list);
+
+enum { NCT_SITE_FILE_SIZE = 1 << 20, NCT_PLUGINS_SIZE = 4096 };
+
+/* What NCT_HINTS_FILE names, or NULL. */
+const char *nct_site_file(void);
+
+/*
+ * Adds the hints that a site file gives to `path`, which need not exist. If `path` is NULL, it adds
+ * none, and checks every key and value instead. Returns 0 or -errno.
+ */
+int nct_site_read(struct nct_hint_list *list, const char *site_file, const char *path);
+
+/* Loads those of the colon-separated plugins that are new to this process. All return 0 or -errno.
+ */
+int nct_plugins_load(const char names[NCT_PLUGINS_SIZE]);
+int nct_plugins_read_environment(char names[NCT_PLUGINS_SIZE]);
+int nct_plugins_load_environment(void);
 
 #endif

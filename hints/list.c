@@ -43,7 +43,7 @@ const char *nct_list_get(const struct nct_hint_list *list, const char *key)
     return found ? nct_list_value(found) : NULL;
 }
 
-static void remove_key(struct nct_hint_list *list, const char *key)
+void nct_list_remove(struct nct_hint_list *list, const char *key)
 {
     const char *pair = find_key(list, key);
 
@@ -72,7 +72,7 @@ int nct_list_set(struct nct_hint_list *list, const char *key, const char *value)
     if (!nct_trim(clean_value, sizeof clean_value, value))
         return nct_fail(-E2BIG, "the value of %s is longer than %d characters", clean_key,
                         NCT_VALUE_SIZE - 1);
-    remove_key(list, clean_key);
+    nct_list_remove(list, clean_key);
     if (strlen(clean_key) + strlen(clean_value) + 2 > (size_t)(NCT_LIST_SIZE - list->used))
         return nct_fail(-E2BIG, "the hints are longer than %d characters in all", NCT_LIST_SIZE);
     append(list, clean_key);
@@ -137,13 +137,19 @@ static char *cut_value(char **text)
     return value;
 }
 
+size_t nct_byte_order_mark_size(const char *text)
+{
+    size_t size = strlen(BYTE_ORDER_MARK);
+
+    return strncmp(text, BYTE_ORDER_MARK, size) == 0 ? size : 0;
+}
+
 int nct_list_parse(struct nct_hint_list *list, const char *text)
 {
     char copy[NCT_LIST_SIZE];
     int err = 0;
 
-    if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0) /* from "$(cat hints.txt)" */
-        text += strlen(BYTE_ORDER_MARK);
+    text += nct_byte_order_mark_size(text); /* from "$(cat hints.txt)" */
     if (!nct_trim(copy, sizeof copy, text))
         return nct_fail(-E2BIG, "the hints are longer than %d characters in all", NCT_LIST_SIZE);
     for (char *rest = copy + strspn(copy, SEPARATORS); err == 0 && *rest;) {

@@ -15,6 +15,7 @@ struct nct_hint_list {
 
 /* Keys are stored in lower case, and both are trimmed. Returns 0 or -E2BIG. */
 int nct_list_set(struct nct_hint_list *list, const char *key, const char *value);
+void nct_list_remove(struct nct_hint_list *list, const char *key);
 int nct_list_merge(struct nct_hint_list *list, const struct nct_hint_list *overrides);
 void nct_list_copy(struct nct_hint_list *to, const struct nct_hint_list *from);
 
@@ -34,6 +35,9 @@ const char *nct_list_find_difference(const struct nct_hint_list *part,
  * may hold spaces or be quoted. Returns 0, -EINVAL or -E2BIG.
  */
 int nct_list_parse(struct nct_hint_list *list, const char *text);
+
+/* 3 if the text starts with that of UTF-8, or else 0. */
+size_t nct_byte_order_mark_size(const char *text);
 
 /* Writes text that nct_list_parse reads back. Returns 0, -EINVAL or -E2BIG. */
 int nct_list_format(const struct nct_hint_list *list, char text[NCT_LIST_SIZE]);

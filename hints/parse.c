@@ -110,6 +110,37 @@ int nct_hints_parse(struct nct_hints *hints, const struct nct_hint_list *list)
     return 0;
 }
 
+int nct_hint_check_key(const char *key)
+{
+    if (nct_key_is_own(key) && !nct_hint_find(key))
+        return nct_fail(-EINVAL, "%s is not a hint; did you mean %s?", key,
+                        nct_hint_nearest(key)->name);
+    return 0;
+}
+
+int nct_hint_check_value(const char *key, const char *value)
+{
+    struct nct_hint_list list;
+    struct nct_hints hints;
+
+    list.used = 0;
+    int err = nct_list_set(&list, key, value);
+    if (err == 0 && nct_hint_find(key) == &nct_hint_table[NCT_HINT_METHOD])
+        err = nct_plugins_load_environment();
+    return err ? err : nct_hints_parse(&hints, &list);
+}
+
+const char *nct_path_tail(const char *path)
+{
+    enum { SHOWN = 80 };
+    size_t length = strlen(path);
+
+    if (length <= SHOWN)
+        return path;
+    const char *tail = path + length - SHOWN, *slash = strchr(tail, '/');
+    return slash ? slash + 1 : tail;
+}
+
 static const char *format_value(const struct nct_hints *hints, enum nct_hint_id id, char *digits,
                                 size_t capacity)
 {

@@ -136,6 +136,15 @@ NCT_API int nct_register_method(const char *name, nct_aggregate_fn aggregate, vo
 /* Fetches what was registered under a name. Returns 0, -EINVAL or -ENOENT. */
 NCT_API int nct_find_registered_method(const char *name, nct_aggregate_fn *aggregate, void **arg);
 
+typedef int (*nct_register_fn)(const char *name, nct_aggregate_fn aggregate, void *arg);
+
+/*
+ * A shared object in NCT_PLUGINS defines this, and links to no library. It is called once in each
+ * process, with a function that works as nct_register_method does, and must not open MPI files.
+ * Returns 0, or anything else to fail the call that needed the plugin.
+ */
+NCT_API int nct_plugin_init(nct_register_fn register_method);
+
 #ifdef __cplusplus
 }
 #endif

@@ -12,8 +12,12 @@ static const char usage[] =
     "Usage: nct-hints                         list the hints\n"
     "       nct-hints [--check] KEY=VALUE...  check these and NCT_HINTS, which overrules them,\n"
     "                                         and print the values as NCT reads them\n"
+    "       nct-hints --site FILE             check every section of a site file\n"
+    "       nct-hints [--site FILE] --path PATH [KEY=VALUE...]\n"
+    "                                         print the hints that PATH gets\n"
     "       nct-hints --markdown              list the hints as a Markdown table\n"
     "       nct-hints --help | --version\n"
+    "The site file defaults to NCT_HINTS_FILE. Methods in NCT_PLUGINS are known.\n"
     "The exit status is 1 if a value is bad or an nct_ key is unknown.\n";
 
 static int list_hints(bool markdown)
@@ -42,12 +46,8 @@ static int check_hint(const char *key, const char *value)
     struct nct_hint_list given = {0}, canonical = {0};
     struct nct_hints hints;
 
-    if (!nct_hint_find(key) && nct_key_is_own(key)) {
-        nct_explain("%s is not a hint; did you mean %s?", key, nct_hint_nearest(key)->name);
-        return complain();
-    }
-    if (nct_list_set(&given, key, value) != 0 || nct_hints_parse(&hints, &given) != 0 ||
-        nct_hints_encode(&hints, &canonical) != 0)
+    if (nct_hint_check_key(key) != 0 || nct_list_set(&given, key, value) != 0 ||
+        nct_hints_parse(&hints, &given) != 0 || nct_hints_encode(&hints, &canonical) != 0)
         return complain();
 
     const char *parsed = nct_list_get(&canonical, key);
@@ -68,19 +68,23 @@ static int parse_arguments(struct nct_hint_list *list, char **arguments)
     return nct_list_parse(list, text);
 }
 
-static int check_hints(char **arguments)
+static int check_hints(const char *site_file, const char *path, char **arguments)
 {
     struct nct_hint_list list = {0};
     int status = EXIT_SUCCESS;
     bool opts_in = false;
 
-    if (parse_arguments(&list, arguments) != 0 || nct_list_read_environment(&list) != 0)
+    if (nct_plugins_load_environment() != 0 ||
+        (site_file && nct_site_read(&list, site_file, path) != 0) ||
+        parse_arguments(&list, arguments) != 0 || nct_list_read_environment(&list) != 0)
         return complain();
     for (const char *key = NULL; (key = nct_list_next(&list, key));) {
         opts_in |= nct_key_is_own(key);
         status |= check_hint(key, nct_list_value(key));
     }
-    if (!opts_in)
+    if (site_file && !path)
+        fprintf(stderr, "nct-hints: %s is valid; --path shows what a file gets\n", site_file);
+    else if (!opts_in)
         fputs("nct-hints: with no nct_ key, these hints do not switch NCT on\n", stderr);
     return status;
 }
@@ -89,16 +93,27 @@ int main(int argc, char **argv)
 {
     static const struct option options[] = {
         {"check", no_argument, NULL, 'c'},
+        {"site", required_argument, NULL, 's'},
+        {"path", required_argument, NULL, 'p'},
         {"markdown", no_argument, NULL, 'm'},
         {"help", no_argument, NULL, 'h'},
         {"version", no_argument, NULL, 'V'},
         {0},
     };
+    const char *site_file = nct_site_file(), *path = NULL;
     bool check = false;
 
     for (int option; (option = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
         switch (option) {
         case 'c':
+            check = true;
+            break;
+        case 's':
+            site_file = optarg;
+            check = true;
+            break;
+        case 'p':
+            path = optarg;
             check = true;
             break;
         case 'm':
@@ -114,5 +129,5 @@ int main(int argc, char **argv)
             return EXIT_USAGE;
         }
     }
-    return check || optind < argc ? check_hints(argv + optind) : list_hints(false);
+    return check || optind < argc ? check_hints(site_file, path, argv + optind) : list_hints(false);
 }

@@ -89,14 +89,11 @@ static int preload_library(void)
 
 static int check_options(const struct nct_hint_list *options)
 {
-    struct nct_hints parsed;
-
     for (const char *key = NULL; (key = nct_list_next(options, key));) {
-        if (nct_key_is_own(key) && !nct_hint_find(key))
-            return nct_fail(-EINVAL, "%s is not a hint; did you mean %s?", key,
-                            nct_hint_nearest(key)->name);
+        if (nct_hint_check_key(key) != 0 || nct_hint_check_value(key, nct_list_value(key)) != 0)
+            return -EINVAL;
     }
-    return nct_hints_parse(&parsed, options);
+    return 0;
 }
 
 /* A method in NCT_HINTS passes, since the program itself may register it. */
@@ -106,7 +103,7 @@ static int check_merged(const struct nct_hint_list *merged)
     struct nct_hints parsed;
 
     nct_list_copy(&checked, merged);
-    (void)nct_list_set(&checked, nct_hint_table[NCT_HINT_METHOD].name, "off");
+    nct_list_remove(&checked, nct_hint_table[NCT_HINT_METHOD].name);
     int err = nct_hints_parse(&parsed, &checked);
     return err ? nct_fail(err, "NCT_HINTS: %s", nct_error_message()) : 0;
 }
