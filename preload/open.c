@@ -252,7 +252,9 @@ int nct_File_sync(MPI_File mpi)
         handle->dirty = true;
     }
     int code = REAL(File_sync)(mpi);
-    return code != MPI_SUCCESS || !handle ? code : nct_handle_raise(handle, err);
+    if (err == MPI_SUCCESS)
+        return code;
+    return code != MPI_SUCCESS ? err : nct_handle_raise(handle, err); /* raise only one */
 }
 
 int nct_File_delete(const char *name, MPI_Info info)

@@ -5,7 +5,11 @@
 
 #include "preload/front.h"
 
-static const char converted[] = "its data representation is not native";
+static const char *find_obstacle(const struct nct_handle *handle, bool converts)
+{
+    return converts && !handle->obstacle ? "its data representation is not native"
+                                         : handle->obstacle;
+}
 
 static bool is_native(const char *representation)
 {
@@ -144,21 +148,26 @@ static int serve_view(struct nct_handle *handle, bool was_served, MPI_Info info,
     return code;
 }
 
-/* Collective. If the MPI refuses the view, it goes on with the old one. */
+/* Collective. If the MPI refuses the view, the file goes on with the old one. */
 static int pass_view(struct nct_handle *handle, bool was_served,
                      const struct nct_mpi_view_types *view, const char *representation,
                      MPI_Info info)
 {
+    struct nct_mpi_file *file = handle->file;
     int code = REAL(File_set_view)(handle->mpi, view->displacement, view->etype, view->filetype,
                                    representation, info);
 
+    handle->mpi_side = NCT_MPI_HAS_OLD_VIEW;
     if (code == MPI_SUCCESS) {
-        handle->mpi_side = NCT_MPI_HAS_OLD_VIEW;
         handle->mpi_shared_pointer_moved = false;
         remember_view(handle, view, representation);
-    } else if (was_served) {
-        (void)hand_back(handle);
+        return MPI_SUCCESS;
     }
+    file->unservable = find_obstacle(handle, !is_native(handle->representation));
+    file->served = was_served && !file->hints.parsed.off;
+    nct_handle_settle(handle);
+    if (was_served && !file->served)
+        (void)hand_back(handle);
     return code;
 }
 
@@ -188,7 +197,7 @@ int nct_File_set_view(MPI_File mpi, MPI_Offset displacement, MPI_Datatype etype,
         view.displacement = displacement == MPI_DISPLACEMENT_CURRENT ? current : displacement;
     }
 
-    file->unservable = handle->obstacle ? handle->obstacle : flags & CONVERTS ? converted : NULL;
+    file->unservable = find_obstacle(handle, flags & CONVERTS);
     err = nct_mpi_file_update(file, info, &view, &native);
     if (err != MPI_SUCCESS) {
         file->unservable = old_obstacle;
@@ -222,15 +231,11 @@ int nct_File_get_view(MPI_File mpi, MPI_Offset *displacement, MPI_Datatype *etyp
 int nct_File_get_info(MPI_File mpi, MPI_Info *info)
 {
     struct nct_handle *handle = nct_handle_find(mpi);
-    int code = REAL(File_get_info)(mpi, info), length, echoed = 0;
+    int code = REAL(File_get_info)(mpi, info);
 
-    if (code != MPI_SUCCESS || !handle)
-        return code;
-    PMPI_Info_get_valuelen(*info, NCT_FRONT_KEY, &length, &echoed);
-    if (echoed)
-        PMPI_Info_delete(*info, NCT_FRONT_KEY);
-    nct_mpi_file_describe(handle->file, *info);
-    return MPI_SUCCESS;
+    if (code == MPI_SUCCESS && handle)
+        nct_mpi_file_describe(handle->file, *info);
+    return code;
 }
 
 int nct_File_get_amode(MPI_File mpi, int *mode)

@@ -2,12 +2,20 @@ import contextlib
 
 import pytest
 
+from . import settings
 from .checked_file import CheckedFile
 from .job import Job
 
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "romio: needs ROMIO's hints, prefixes or two-phase I/O")
+    config.addinivalue_line("markers", "front(name): holds for the device or the preload front")
+
+
+def pytest_runtest_setup(item):
+    for marker in item.iter_markers("front"):
+        if marker.args[0] != settings.FRONT:
+            pytest.skip(f"only for the {marker.args[0]} front")
 
 
 @pytest.fixture(scope="session")

@@ -1,4 +1,4 @@
-/* Usage: mpiexec -n N mpi-test-driver DIRECTORY, where DIRECTORY holds the FIFOs of all ranks. */
+/* Usage: mpiexec -n N mpi-driver DIRECTORY, where DIRECTORY holds the FIFOs of all ranks. */
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
@@ -51,6 +51,7 @@ static const char *error_class_name(int code)
         CONSTANT(MPI_ERR_, ACCESS),
         CONSTANT(MPI_ERR_, ARG),
         CONSTANT(MPI_ERR_, FILE_EXISTS),
+        CONSTANT(MPI_ERR_, COUNT),
         CONSTANT(MPI_ERR_, INFO_VALUE),
         CONSTANT(MPI_ERR_, IO),
         CONSTANT(MPI_ERR_, NO_SPACE),
@@ -59,6 +60,7 @@ static const char *error_class_name(int code)
         CONSTANT(MPI_ERR_, QUOTA),
         CONSTANT(MPI_ERR_, READ_ONLY),
         CONSTANT(MPI_ERR_, TYPE),
+        CONSTANT(MPI_ERR_, UNSUPPORTED_DATAREP),
         CONSTANT(MPI_ERR_, UNSUPPORTED_OPERATION),
         {0},
     };
@@ -103,7 +105,7 @@ int main(int argc, char **argv)
     cJSON *args;
 
     if (argc != 2)
-        die("usage", "mpi-test-driver DIRECTORY");
+        die("usage", "mpi-driver DIRECTORY");
     /* One test counts the pages that a call touches, which huge pages would blur. */
     prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
     start_mpi();

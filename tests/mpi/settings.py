@@ -8,6 +8,7 @@ _BUILD = Path(__file__).resolve().parents[2] / "build"
 
 EXAMPLES = int(os.environ.get("NCT_TEST_EXAMPLES", "40"))
 TIMEOUT_SECONDS = float(os.environ.get("NCT_TEST_TIMEOUT", "30"))
+FRONT = "preload" if "libnct-mpi" in os.environ.get("NCT_TEST_FRONT", "") else "device"
 
 
 def driver_command(ranks):
@@ -19,5 +20,5 @@ def driver_command(ranks):
 
 def driver_environment():
     """The caller's environment, without the hints that would opt every file in."""
-    hint_sources = ("NCT_HINTS", "NCT_HINTS_FILE", "ROMIO_HINTS")
+    hint_sources = ("NCT_RUN", "NCT_HINTS", "NCT_HINTS_FILE", "ROMIO_HINTS")
     return {name: value for name, value in os.environ.items() if name not in hint_sources}

@@ -2,6 +2,7 @@
 
 import pytest
 
+from . import settings
 from .checked_file import ALWAYS_SIEVE
 from .oracle import Buffer, View, gather, scatter
 
@@ -23,7 +24,8 @@ def test_a_sequential_file_takes_views_at_the_current_position(file):
         file.expect_transfer_error("UNSUPPORTED_OPERATION", "write_at", file.bytes(1))
 
 
-@pytest.mark.parametrize("unreadable", [False, True], ids=["readable", "no read permission"])
+# OMPIO itself cannot open a file that it may not read.
+@pytest.mark.parametrize("unreadable", [False, pytest.param(True, marks=pytest.mark.romio)])
 def test_write_only_keeps_the_holes(file, unreadable):
     file.fill(1000)
     file.watch(write_only=unreadable)
@@ -118,6 +120,7 @@ def test_external32_is_big_endian_in_a_strided_view(file):
     scatter(file.content, view.pieces(1, buffer.size), external)
     with file.open():
         file.set_view(view, representation="external32")
+        file.expect_served(settings.FRONT == "device")
         file.job.run("transfer", **written)
         (read,) = file.job.run("transfer", **file.transfer_arguments("read_at", buffer, 1))
         assert gather(bytes.fromhex(read.memory), buffer.pieces) == native

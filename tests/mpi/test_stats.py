@@ -3,6 +3,7 @@
 import pytest
 
 from .call_forms import DIRECTIONS
+from . import settings
 from .checked_file import ALWAYS_SIEVE, METHODS, OPT_IN
 
 
@@ -50,6 +51,8 @@ def test_the_shape_of_the_report(file):
         "path": str(file.path),
         "ranks": 1,
         "served": True,
+        "front": settings.FRONT,
+        "passed_through": None,
         "method": "adaptive",
         "sieved_writes": True,
         "reason": None,
