@@ -99,17 +99,19 @@ debian_tarball() {
     printf '%s\n' "${tarballs[0]}"
 }
 
-# build_project DIR CONFIGURE-FLAGS...: configures if that is not done yet, and builds.
+# build_project DIR CONFIGURE-FLAGS...: builds, after configuring if the flags or the MPIs are new.
 build_project() {
-    local dir=$1
+    local dir=$1 recipe
     shift
+    recipe="$* $(type -P mpicc mpicc.mpich mpicc.openmpi | xargs -r realpath | xargs || true)"
+    recipe+=" $(pkg-config --modversion cmocka 2>/dev/null || true)"
     mkdir -p "$dir"
     [[ -x $root/configure ]] ||
         step "Generating configure" "$dir/autoreconf.log" in_dir "$root" autoreconf --install
-    if [[ $(cat "$dir/flags" 2>/dev/null) != "$*" ]]; then
-        step "Configuring ${dir#"$root/"}" "$dir/configure.log" in_dir "$dir" "$root/configure" \
-            MPICC="$build/mpich/bin/mpicc" "$@"
-        printf '%s\n' "$*" >"$dir/flags"
+    if [[ $(cat "$dir/recipe" 2>/dev/null) != "$recipe" ]]; then
+        [[ ! -e $dir/Makefile ]] || make -C "$dir" clean >/dev/null 2>&1 || true
+        step "Configuring ${dir#"$root/"}" "$dir/configure.log" in_dir "$dir" "$root/configure" "$@"
+        printf '%s\n' "$recipe" >"$dir/recipe"
     fi
     step "Building ${dir#"$root/"}" "$dir/make.log" make -C "$dir" -j "$jobs"
 }
@@ -121,11 +123,27 @@ mpich_work() {
 
 venv=$build/venv
 
-need_python_tools() {
-    cmp -s "$root/tests/requirements.txt" "$venv/requirements.txt" && return
+# need_venv DIR REQUIREMENTS-FILE...
+need_venv() {
+    local dir=$1 file options=()
+    shift
+    [[ $(cat "$dir/requirements.txt" 2>/dev/null) != "$(cat "$@")" ]] || return 0
+    for file; do
+        options+=(-r "$file")
+    done
     need_packages python3-venv
-    python3 -m venv "$venv"
-    step "Installing the Python test tools" "$build/pip.log" \
-        "$venv/bin/pip" install -r "$root/tests/requirements.txt"
-    cp "$root/tests/requirements.txt" "$venv"
+    python3 -m venv "$dir"
+    step "Installing Python packages into ${dir#"$root/"}" "$dir/pip.log" \
+        "$dir/bin/pip" install "${options[@]}"
+    cat "$@" >"$dir/requirements.txt"
+}
+
+need_python_tools() {
+    need_venv "$venv" "$root/tests/requirements.txt" "$root/tests/clients/requirements.txt"
+}
+
+need_client_packages() {
+    local packages
+    mapfile -t packages <"$root/tests/clients/packages.txt"
+    need_packages "${packages[@]}"
 }

@@ -1,0 +1,99 @@
+"""Files and views that pass between the preload front and the MPI."""
+
+import pytest
+
+from .checked_file import OPT_IN
+from .job import Each
+
+pytestmark = pytest.mark.front("preload")
+OFF = {"nct_ds_method": "off"}
+
+
+def test_a_converted_view_passes_through_and_the_next_is_served(pair):
+    pair.fill(3000)
+    with pair.open(pair.with_stats()):
+        pair.set_view(pair.interleaved_views(), representation="external32")
+        pair.expect_served(False)
+        pair.set_view(pair.interleaved_views(16))
+        pair.expect_served(True)
+        pair.exercise()
+    assert pair.stats()["served"]
+    assert pair.stats()["passed_through"] == "its data representation is not native"
+
+
+def test_a_view_that_the_mpi_refuses_leaves_the_old_one_working(file):
+    file.fill(3000)
+    with file.open():
+        file.set_view(file.strided_view())
+        file.transfer("read", file.bytes(24))
+        arguments = file.view_arguments(file.strided_view(4), representation="klingon")
+        file.job.expect_error("UNSUPPORTED_DATAREP", "set_view", **arguments)
+        file.check_positions()
+        file.transfer("read", file.bytes(40))
+
+
+def test_a_device_file_passes_through(file):
+    file.job.run("open", **file.open_arguments(file.with_stats(), "RDONLY") | {"path": "/dev/zero"})
+    file.expect_served(False)
+    file.job.run("close")
+    assert not file.stats()["served"]
+    assert "regular file" in file.stats()["reason"]
+
+
+@pytest.mark.romio
+def test_a_prefix_with_no_posix_path_is_left_to_the_mpi(pair):
+    replies = pair.job.attempt("open", **pair.open_arguments(OPT_IN, prefix="unheard-of:"))
+    assert all(reply.error and "NCT" not in reply.message for reply in replies)
+    assert not pair.path.exists()
+
+
+def test_the_shared_pointer_survives_both_changes_of_server(pair):
+    pair.fill(3000)
+    with pair.open():
+        pair.transfer("read_shared", pair.bytes(10), ranks=[1])
+        for hints, served in [(OFF, False), (OPT_IN, True)]:
+            pair.set_info(hints)
+            pair.expect_served(served)
+            pair.check_shared_position()
+            pair.transfer("write_shared", pair.bytes(7), ranks=[0])
+            pair.transfer("read_ordered", Each([pair.bytes(3), pair.bytes(5)]))
+
+
+def test_the_shared_pointer_needs_a_file_only_for_independent_calls(pair):
+    def counters():
+        return list(pair.path.parent.glob(".nct-*"))
+
+    with pair.open():
+        pair.transfer("write_ordered", pair.bytes(10))
+        pair.check_shared_position()
+        assert not counters()
+        pair.transfer("write_shared", pair.bytes(10), ranks=[1])
+        assert len(counters()) == 1
+    assert not counters()
+
+
+def test_each_view_is_passed_on_when_two_phase_io_first_needs_it(pair):
+    pair.fill(5000)
+    with pair.open(pair.with_stats()):
+        for data in (8, 20):
+            pair.set_view(pair.interleaved_views(data))
+            for call in ("write", "write_all", "read", "read_all", "write_all_begin"):
+                pair.transfer(call, pair.bytes(100))
+                pair.check_positions()
+            pair.job.run("preallocate", size=100)
+    assert pair.stats()["two_phase_calls"] == 6
+
+
+@pytest.mark.parametrize(
+    ("error", "arguments"),
+    [("COUNT", {"count": -1}), ("ARG", {"offset": -1})],
+)
+def test_a_bad_call_on_one_rank_does_not_hang_a_collective_one(pair, error, arguments):
+    pair.fill(1000)
+    with pair.open():
+        pair.set_view(pair.interleaved_views())
+        good = pair.predict(0, "read_at_all", pair.bytes(40))
+        pair.job.send(0, "transfer", **good.arguments)
+        pair.job.send(1, "transfer", **good.arguments | arguments)
+        good.check(pair.job.receive(0))
+        assert pair.job.receive(1).error == error
