@@ -32,6 +32,11 @@ bin_PROGRAMS = nct-hints
 nct_hints_SOURCES = tools/nct-hints.c
 nct_hints_LDADD = libhints.la libengine.la
 
+dist_man_MANS = \
+    man/nct-hints.1 man/nct_create_view.3 man/nct_destroy_view.3 \
+    man/nct_find_registered_method.3 man/nct_last_error.3 man/nct_plugin_init.3 man/nct_read.3 \
+    man/nct_register_method.3 man/nct_write.3
+
 check_PROGRAMS =
 
 if HAVE_FRONT
@@ -42,6 +47,7 @@ libnct_mpi_la_LDFLAGS = $(AM_LDFLAGS) -version-info 0:0:0 -no-undefined
 pkgconfig_DATA += packaging/nct-mpi.pc
 
 bin_PROGRAMS += nct-run
+dist_man_MANS += man/nct-run.1
 nct_run_SOURCES = tools/nct-run.c tools/program.c tools/program.h
 nct_run_CPPFLAGS = $(common_cppflags) -DLIBDIR='"$(libdir)"' \
     -DLIBDIR_FROM_BINDIR="\"$$(realpath -ms --relative-to='$(bindir)' '$(libdir)')\""
@@ -108,6 +114,7 @@ libbench_la_SOURCES = \
 bench_libraries = libbench.la libhints.la $(CJSON_LIBS) $(MPI_LIBS) -lm
 
 bin_PROGRAMS += mpi-pattern-bench mpi-view-bench
+dist_man_MANS += man/mpi-pattern-bench.1 man/mpi-view-bench.1
 mpi_pattern_bench_SOURCES = \
     benchmarks/pattern/cell.c benchmarks/pattern/cell.h benchmarks/pattern/json.c \
     benchmarks/pattern/main.c benchmarks/pattern/options.c benchmarks/pattern/options.h \
@@ -138,6 +145,9 @@ TESTS = \
     tests/unit/test_copy tests/unit/test_faults tests/unit/test_hints \
     tests/unit/test_locking tests/unit/test_mapped tests/unit/test_plan tests/unit/test_shape \
     tests/unit/test_view
+if HAVE_INIH
+TESTS += tests/unit/test_site
+endif
 check_PROGRAMS += $(TESTS)
 endif
 

@@ -23,6 +23,8 @@ AC_ARG_VAR([MPICC], [the MPI compiler wrapper that the benchmarks are built with
 AC_ARG_VAR([MPICC_MPICH], [the wrapper of an MPI with MPICH's ABI, or "no"])
 AC_ARG_VAR([MPICC_OPENMPI], [the wrapper of Open MPI, or "no"])
 AC_ARG_WITH([mpi], [AS_HELP_STRING([--without-mpi], [build only libnct and nct-hints])])
+AC_ARG_ENABLE([mpi-search],
+              [AS_HELP_STRING([--disable-mpi-search], [use only the MPIs that the variables name])])
 
 # Sets mpi_cflags, mpi_libs and mpi_abi from a wrapper, or fails. The header tells the ABI, since
 # the wrapper's name does not.
@@ -63,6 +65,7 @@ AC_DEFUN([NCT_FIND_MPI], [
         for wrapper in "${wanted:-$MPICC}" "${wanted:-mpicc.$2}" "${wanted:-mpicc}"; do
             AS_IF([nct_probe_mpi "$wrapper" && test "$mpi_abi" = $2],
                   [MPICC_$1=$wrapper $1_CFLAGS=$mpi_cflags $1_LIBS=$mpi_libs; break])
+            AS_IF([test "$enable_mpi_search" = no], [break])
         done
         AS_IF([test -n "$wanted" && test "$MPICC_$1" = no],
               [AC_MSG_ERROR([MPICC_$1=$wanted is not the wrapper of an MPI with the $2 ABI])])
@@ -103,6 +106,7 @@ AS_IF([test "$have_inih" = no],
       [AC_DEFINE([NCT_WITHOUT_INIH], [1], [Define if site files cannot be read.])])
 
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
+AM_CONDITIONAL([HAVE_INIH], [test "$have_inih" = yes])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 
 AC_CONFIG_FILES([Makefile nct/nct.pc packaging/nct-mpi.pc])

@@ -39,6 +39,7 @@ int nct_site_read(struct nct_hint_list *list, const char *site_file, const char 
 #include "nct/text.h"
 
 #define BLANKS " \t"
+#define NO_BREAK_SPACE "\xc2\xa0" /* comes with text from web pages, and looks like a blank */
 #define WILDCARDS "*?[\\"
 
 /* ---- Paths and patterns ---- */
@@ -237,6 +238,8 @@ static char *give_line(char *prepared, int capacity, void *state)
         return prepared;
     if (has_control_character(line))
         reader->err = nct_fail(-EINVAL, "the line holds a control character");
+    else if (strstr(line, NO_BREAK_SPACE))
+        reader->err = nct_fail(-EINVAL, "the line holds a no-break space; use a plain one");
     else if (line[0] == '[')
         reader->err = start_section(reader, line);
     else

@@ -1,37 +1,14 @@
 """What scripts/build installs, used as the manual says."""
 
-import os
-import shlex
-import subprocess
+import re
 from pathlib import Path
 
 import pytest
-
-ROOT = Path(__file__).resolve().parents[2]
-PREFIX = ROOT / "build/prefix"
-MPICH = ROOT / "build/mpich"
-
-
-def run(*command, cwd=None, check=True, **variables):
-    environment = {**os.environ, **{name: str(value) for name, value in variables.items()}}
-    result = subprocess.run(
-        command, cwd=cwd, env=environment, capture_output=True, text=True, timeout=120, check=False
-    )
-    assert not check or result.returncode == 0, result.stderr
-    return result
-
-
-def libnct_flags():
-    found = run("pkg-config", "--cflags", "--libs", "nct", PKG_CONFIG_PATH=PREFIX / "lib/pkgconfig")
-    return shlex.split(found.stdout)
-
-
-def exported(library):
-    return {line.split()[-1] for line in run("nm", "-DU", library).stdout.splitlines()}
+from installed import MPICH, PREFIX, ROOT, exported, flags, nct_hints, run
 
 
 def test_the_libnct_example(tmp_path):
-    run("cc", ROOT / "examples/column.c", *libnct_flags(), cwd=tmp_path)
+    run("cc", ROOT / "examples/column.c", *flags("nct"), cwd=tmp_path)
     assert run("./a.out", cwd=tmp_path).stdout == "row 999 of column 7 holds 999\n"
 
 
@@ -56,8 +33,8 @@ def test_mpicc_binds_its_own_library_whatever_the_search_path(tmp_path):
 def test_a_registered_method_reaches_the_device(tmp_path, order):
     libraries = {
         "without libnct": [],
-        "libnct first": libnct_flags(),
-        "libnct last": ["-lmpich", *libnct_flags()],
+        "libnct first": flags("nct"),
+        "libnct last": ["-lmpich", *flags("nct")],
     }[order]
     source = Path(__file__).with_name("own_method.c")
     run(MPICH / "bin/mpicc", source, "-Wl,--no-as-needed", *libraries, cwd=tmp_path)
@@ -65,16 +42,41 @@ def test_a_registered_method_reaches_the_device(tmp_path, order):
     assert (tmp_path / "data").read_bytes() == b"a\0b\0c\0d"
 
 
+def test_libnct_a_module_and_a_patched_mpi_share_their_methods(tmp_path):
+    run("cc", "-shared", "-fPIC", *flags("nct")[:1], ROOT / "examples/plugin.c", cwd=tmp_path)
+    source = Path(__file__).with_name("own_method.c")
+    run(MPICH / "bin/mpicc", source, *flags("nct"), "-o", "own", cwd=tmp_path)
+    command = [PREFIX / "bin/nct-run", "--stats", "./own"]
+    assert run(*command, cwd=tmp_path).stdout == "asked about 3 holes\n"
+    selected = {"NCT_PLUGINS": "./a.out", "NCT_HINTS": "nct_ds_method=small_holes"}
+    assert "method small_holes" in run(*command, cwd=tmp_path, **selected).stderr
+
+
 def test_only_public_names_are_exported():
     registry = {"nct_register_method", "nct_find_registered_method"}
     views = {"nct_create_view", "nct_destroy_view", "nct_read", "nct_write", "nct_last_error"}
-    assert exported(PREFIX / "lib/libnct.so") == registry | views
+    versioned = {f"{name}@@NCT_1" for name in registry | views}
+    assert exported(PREFIX / "lib/libnct.so") == versioned | {"NCT_1"}
     in_mpich = exported(MPICH / "lib/libmpich.so")
     assert {name for name in in_mpich if "nct_" in name.lower()} == registry
 
 
-def nct_hints(*arguments, **variables):
-    return run(PREFIX / "bin/nct-hints", *arguments, check=False, **variables)
+def test_each_program_and_function_has_a_man_page():
+    functions = re.findall(
+        r"^NCT_API .*?(\w+)\(", (PREFIX / "include/nct.h").read_text(), re.MULTILINE
+    )
+    programs = [program.name for program in (PREFIX / "bin").iterdir()]
+    assert "nct_plugin_init" in functions
+    pages = [f"man3/{name}.3" for name in functions] + [f"man1/{name}.1" for name in programs]
+    for page in pages:
+        text = (PREFIX / "share/man" / page).read_text()
+        if text.startswith(".so "):
+            text = (PREFIX / "share/man" / text.split()[1]).read_text()
+        assert Path(page).stem in re.search(r"\.SH NAME\n(.*)", text)[1]
+
+
+def test_no_libtool_archive_is_installed():
+    assert not list(PREFIX.rglob("*.la"))
 
 
 def test_the_manual_has_the_current_table_of_hints():

@@ -1,0 +1,36 @@
+from spack.package import AutotoolsPackage, depends_on, license, variant, version
+
+
+class Nct(AutotoolsPackage):
+    """Fast non-contiguous MPI-IO for existing programs."""
+
+    # NCT has no public address, so there is nothing to fetch: use `spack dev-build` in a checkout
+    # or an unpacked tarball.
+    has_code = False
+
+    license("BSD-3-Clause")
+
+    version("0.1.0")
+
+    variant("mpi", default=True, description="Build nct-run, libnct-mpi and the benchmarks")
+    variant("inih", default=True, description="Read site hints from NCT_HINTS_FILE")
+
+    depends_on("c", type="build")
+    depends_on("autoconf", type="build")
+    depends_on("automake", type="build")
+    depends_on("libtool", type="build")
+    depends_on("m4", type="build")
+    depends_on("pkgconfig", type="build")
+    depends_on("cmocka", type="test")
+    depends_on("mpi", when="+mpi")
+    depends_on("cjson", when="+mpi")
+    depends_on("libinih", when="+inih")
+
+    build_directory = "build/spack"
+
+    def configure_args(self):
+        arguments = self.with_or_without("mpi") + self.with_or_without("inih")
+        if self.spec.satisfies("+mpi"):
+            # Another MPI on the PATH is not Spack's, and must not get a module.
+            arguments += [f"MPICC={self.spec['mpi'].mpicc}", "--disable-mpi-search"]
+        return arguments
