@@ -185,10 +185,13 @@ static int open_and_record(struct nct_handle *handle, MPI_Comm comm, const char 
     nct_mpi_info_free(&native);
 
     bool added = code == MPI_SUCCESS && nct_handle_add(handle);
-    err =
-        nct_mpi_share_error(file->comm, added ? MPI_SUCCESS : nct_fail(MPI_ERR_IO, "cannot open"));
+    int own_class = added ? MPI_SUCCESS : MPI_ERR_NO_MEM;
+    if (code != MPI_SUCCESS)
+        PMPI_Error_class(code, &own_class);
+    err = nct_mpi_share_error(file->comm, nct_fail(own_class, "cannot open"));
+    /* MPICH 5 knows the cause only on the rank that tried to create the file. */
     if (err == MPI_SUCCESS || code != MPI_SUCCESS)
-        return code;
+        return own_class == MPI_ERR_OTHER ? err : code;
     /* Closing is collective, and a rank that failed would not come. */
     if (added)
         nct_handle_remove(handle);
