@@ -115,7 +115,7 @@ void nct_mpi_file_describe(const struct nct_mpi_file *file, MPI_Info info)
     if (!file->hints.agreed)
         return;
     hints.off = !file->served;
-    if (file->engine.model.window > 0)                              /* it has been served */
+    if (file->engine.settings.buffer_size[NCT_READ] > 0)            /* it has been served */
         (void)nct_hints_in_force(&hints, &file->engine, &in_force); /* they always fit */
     else
         (void)nct_list_set(&in_force, nct_hint_table[NCT_HINT_METHOD].name, "off");

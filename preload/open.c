@@ -62,7 +62,7 @@ static void open_descriptor(struct nct_handle *handle, const char *name)
     if (handle->obstacle)
         return;
     handle->fd = open_regular_file(name, file->mode);
-    failed = handle->fd < 0 || nct_mpi_file_bind(file, handle->fd) != MPI_SUCCESS;
+    failed = handle->fd < 0;
     PMPI_Allreduce(&failed, &anyone, 1, MPI_INT, MPI_MAX, file->comm);
     if (anyone) {
         file->unservable = handle->obstacle = "a rank cannot open it as a regular file";
@@ -74,6 +74,8 @@ void nct_handle_settle(struct nct_handle *handle)
 {
     if (!handle->file->served)
         return;
+    (void)nct_mpi_file_bind(handle->file,
+                            handle->fd); /* if it fails, so does every read and write */
     nct_mpi_file_settle(handle->file);
     nct_shared_pointer_prepare(&handle->shared, handle->file);
 }

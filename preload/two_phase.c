@@ -10,24 +10,22 @@
 #include "nct/arith.h"
 #include "preload/front.h"
 
-static bool fits_in_ints(const struct nct_summary *summary)
+/* Counts are ints. In a list, a block of more than INT_MAX bytes becomes several. */
+static int64_t list_length(const struct nct_summary *summary)
 {
-    return summary->size <= INT_MAX;
+    return summary->blocks + summary->size / INT_MAX;
 }
 
 bool nct_two_phase_is_able(const struct nct_handle *handle, const struct nct_mpi_access *access)
 {
-    const struct nct_summary *filetype = &handle->file->view.filetype.shape->summary;
-
-    /* A huge filetype will do if its blocks are small; it cannot have one larger than the rest. */
-    return fits_in_ints(&access->in_memory.summary) &&
-           (fits_in_ints(filetype) || filetype->blocks < INT_MAX / 2);
+    return access->request.length <= INT_MAX &&
+           list_length(&handle->file->view.filetype.shape->summary) <= INT_MAX;
 }
 
 static int list_of_blocks(const struct nct_layout *layout, MPI_Datatype *type)
 {
     const struct nct_summary *summary = &layout->summary;
-    size_t capacity = (size_t)(summary->blocks + summary->size / INT_MAX);
+    size_t capacity = (size_t)list_length(summary);
     MPI_Aint *offsets = malloc(capacity * sizeof *offsets);
     int *lengths = malloc(capacity * sizeof *lengths);
     struct nct_cursor cursor;

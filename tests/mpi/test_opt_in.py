@@ -108,3 +108,10 @@ def test_off_at_open_outweighs_other_hints_and_the_prefix(file):
     file.fill(3000)
     with file.open({"nct_ds_method": "off", "nct_buffer_size": 64}, prefix="nct:", served=False):
         check_strided_io(file)
+
+
+def test_the_info_of_a_file_that_was_never_served_can_be_fed_back(file):
+    with file.open({"nct_ds_method": "off"}, served=False):
+        info = file.info()
+    with file.open(info, served=False):
+        assert file.info()["nct_ds_method"] == "off"
