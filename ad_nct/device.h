@@ -2,8 +2,7 @@
 #ifndef AD_NCT_DEVICE_H
 #define AD_NCT_DEVICE_H
 
-#include "adio.h"
-#include "adio_extern.h"
+#include "ad_nct/versions.h"
 
 #include "adio/access.h"
 

@@ -13,8 +13,7 @@ int nct_device_error(const char *path, int error_class)
     if (error_class == MPI_SUCCESS)
         return MPI_SUCCESS;
     nct_mpi_name_file(path);
-    return MPIO_Err_create_code(MPI_SUCCESS, MPIR_ERR_RECOVERABLE, "NCT", __LINE__, error_class,
-                                "**io", "**io %s", nct_error_message());
+    return nct_romio_error(error_class, nct_error_message());
 }
 
 int nct_device_bind(ADIO_File fd)
@@ -185,7 +184,8 @@ static void hand_back(ADIO_File fd, int *error_code)
 {
     struct nct_device *device = nct_device_of(fd);
 
-    (void)nct_device_flatten_filetype(device); /* failing that, ROMIO makes its own list */
+    if (!nct_device_flatten_filetype(device))
+        nct_romio_make_list(device->filetype);
     detach(fd);
     device->native->ADIOI_xxx_SeekIndividual(fd, nct_mpi_tell(device->file), ADIO_SEEK_SET,
                                              error_code);
@@ -218,9 +218,9 @@ static void replace_view(ADIO_File fd, const struct nct_mpi_view_types *view, MP
     int ignored; /* as ROMIO does */
 
     nct_type_free_wrapped(&fd->etype);
-    nct_type_free_wrapped(&fd->filetype);
+    nct_romio_free_type(&fd->filetype);
     fd->etype = nct_type_wrap(view->etype);
-    fd->filetype = nct_type_wrap(view->filetype);
+    fd->filetype = nct_romio_wrap_filetype(view->filetype);
     fd->disp = view->displacement;
     ADIO_SetInfo(fd, info, &ignored);
 }

@@ -17,7 +17,8 @@ static int get_ready(ADIO_File fd, nct_direction direction)
         ADIO_ImmediateOpen(fd, &error_code);
         fd->is_open = error_code == MPI_SUCCESS;
     }
-    fd->dirty_write |= direction == NCT_WRITE; /* or MPI_File_sync skips the fsync */
+    if (direction == NCT_WRITE)
+        nct_romio_note_write(fd);
     return error_code != MPI_SUCCESS ? error_code : error_code_for(fd, nct_device_bind(fd));
 }
 
@@ -112,7 +113,7 @@ static enum nct_two_phase policy_for(int romio_cb_hint)
 }
 
 /* The parameters that all of ROMIO's data entries have after the buffer, and the call they make. */
-#define ACCESS int count, MPI_Datatype datatype, int pointer_type, ADIO_Offset offset
+#define ACCESS nct_romio_count count, MPI_Datatype datatype, int pointer_type, ADIO_Offset offset
 #define CALL(direction)                                                                        \
     (&(struct nct_mpi_call){direction, pointer_type == ADIO_INDIVIDUAL, offset, buffer, count, \
                             datatype, fd->atomicity})

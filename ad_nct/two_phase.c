@@ -2,7 +2,7 @@
  * Handing a collective call to ROMIO's two-phase code.
  *
  * ROMIO's own flattening misplaces some nested and resized types, and aborts on large counts. It
- * keeps its result in an attribute of the type, so the device puts the right list there first.
+ * keeps its result for each type, so the device puts the right list there first.
  */
 #include "ad_nct/device.h"
 
@@ -29,25 +29,14 @@ static MPI_Count list_blocks(struct nct_shape *shape, ADIO_Offset *offsets, ADIO
 
 bool nct_device_flatten(MPI_Datatype datatype, struct nct_shape *shape)
 {
-    size_t capacity = (size_t)shape->summary.blocks + 1;
-    ADIO_Offset *numbers = MPL_calloc(2 * capacity, sizeof *numbers, MPL_MEM_IO);
+    ADIOI_Flatlist_node *list = nct_romio_new_list((size_t)shape->summary.blocks + 1);
 
-    if (!numbers)
+    if (!list)
         return false;
-    ADIOI_Flatlist_node *list = ADIOI_Malloc(sizeof *list);
-    *list = (ADIOI_Flatlist_node){.type = datatype,
-                                  .blocklens = numbers,
-                                  .indices = numbers + capacity,
-                                  .lb_idx = -1,
-                                  .ub_idx = -1,
-                                  .refct = 1};
-    list->count = list_blocks(shape, list->indices, list->blocklens);
-    if (list->count == 0)
-        list->count = 1; /* one empty block */
-
-    if (ADIOI_Flattened_type_keyval == MPI_KEYVAL_INVALID)
-        ADIOI_Flatten_and_find(MPI_BYTE); /* creates the key */
-    MPI_Type_set_attr(datatype, ADIOI_Flattened_type_keyval, list);
+    MPI_Count count = list_blocks(shape, list->indices, list->blocklens);
+    if (count > 0)
+        list->count = count;
+    nct_romio_keep_list(datatype, list);
     return true;
 }
 
@@ -99,13 +88,13 @@ static int call_native(ADIO_File fd, const struct nct_mpi_call *call, MPI_Dataty
 
     fd->filetype = filetype;
     if (call->direction == NCT_READ)
-        native->ADIOI_xxx_ReadStridedColl(fd, (void *)call->buffer, (int)call->count,
+        native->ADIOI_xxx_ReadStridedColl(fd, (void *)call->buffer, (nct_romio_count)call->count,
                                           call->datatype, ADIO_EXPLICIT_OFFSET, call->offset,
                                           &status, &error_code);
     else
-        native->ADIOI_xxx_WriteStridedColl(fd, call->buffer, (int)call->count, call->datatype,
-                                           ADIO_EXPLICIT_OFFSET, call->offset, &status,
-                                           &error_code);
+        native->ADIOI_xxx_WriteStridedColl(fd, call->buffer, (nct_romio_count)call->count,
+                                           call->datatype, ADIO_EXPLICIT_OFFSET, call->offset,
+                                           &status, &error_code);
     fd->filetype = stand_in;
     return error_code;
 }
@@ -121,7 +110,7 @@ int nct_device_two_phase(ADIO_File fd, const struct nct_mpi_call *call,
         return call_native(fd, &nothing, MPI_BYTE);
 
     native_call.offset = access->request.position / device->file->view.etype_size;
-    if (access->memory_type.shape) { /* the user's own type must not get the attribute */
+    if (access->memory_type.shape) { /* the user's own type must not get the list */
         MPI_Type_contiguous(1, call->datatype, &native_call.datatype);
         MPI_Type_commit(&native_call.datatype);
     }
@@ -133,7 +122,7 @@ int nct_device_two_phase(ADIO_File fd, const struct nct_mpi_call *call,
     int error_code = ready ? call_native(fd, &native_call, device->filetype)
                            : call_native(fd, &nothing, MPI_BYTE);
     if (access->memory_type.shape)
-        MPI_Type_free(&native_call.datatype);
+        nct_romio_free_type(&native_call.datatype);
     if (!ready)
         return nct_device_error(device->file->path,
                                 nct_fail(MPI_ERR_NO_MEM, "no memory for two-phase I/O"));

@@ -1,0 +1,18 @@
+/* What the device needs from the Open MPI component around ROMIO. */
+#ifndef AD_NCT_OPENMPI_COMPONENT_H
+#define AD_NCT_OPENMPI_COMPONENT_H
+
+/* Makes MPI_Error_string give `cause` for a class, until the next error of that class. */
+void nct_ompi_explain(int error_class, const char *cause);
+
+struct ompi_file_t;
+struct ompi_info_t;
+
+/*
+ * Collective; Open MPI 4 only. Passes hints to ROMIO if the file is this component's, and returns
+ * an MPI error code. The library made from set_info.c finds it by name.
+ */
+__attribute__((visibility("default"))) int nct_ompi_set_info(struct ompi_file_t *file,
+                                                             struct ompi_info_t *info);
+
+#endif

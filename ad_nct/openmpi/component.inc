@@ -1,0 +1,57 @@
+/*
+ * The part of the device that needs Open MPI's internal headers. ROMIO is compiled without them, so
+ * the patch includes this file in the component's io_romio*_file_open.c.
+ */
+#include <stdio.h>
+#include <string.h>
+
+#include "ompi/errhandler/errcode.h"
+
+#include "component.h"
+
+/*
+ * Programs compare Open MPI's codes with classes, so a code of our own would break them. The text
+ * of the class changes instead, and keeps its name. Its last byte stays 0, whatever threads do.
+ */
+void nct_ompi_explain(int error_class, const char *cause)
+{
+    if (ompi_mpi_errcode_is_invalid(error_class))
+        return;
+
+    char *text = ompi_mpi_errnum_get_string(error_class);
+    size_t name_length = strcspn(text, ":");
+    snprintf(text + name_length, MPI_MAX_ERROR_STRING - name_length, ": latest in NCT: %s", cause);
+}
+
+#if OMPI_MAJOR_VERSION < 5
+static MPI_File romio_file_of(ompi_file_t *file)
+{
+    return ((mca_io_romio321_data_t *)file->f_io_selected_data)->romio_fh;
+}
+
+/* MPI_File_get_info never asks ROMIO, so the hints in force go where it looks. */
+static void nct_ompi_publish_info(ompi_file_t *file)
+{
+    MPI_File romio_file = romio_file_of(file);
+    MPI_Info in_force;
+
+    if (!romio_file || ROMIO_PREFIX(MPI_File_get_info)(romio_file, &in_force) != MPI_SUCCESS)
+        return;
+    OBJ_RELEASE(file->super.s_info);
+    file->super.s_info = OBJ_NEW(opal_info_t);
+    opal_info_dup(&in_force->super, &file->super.s_info);
+    ompi_info_free(&in_force);
+}
+
+int nct_ompi_set_info(ompi_file_t *file, ompi_info_t *info)
+{
+    if (file->f_io_selected_module.v2_0_0.io_module_file_open != mca_io_romio321_file_open)
+        return MPI_SUCCESS;
+
+    OPAL_THREAD_LOCK(&mca_io_romio321_mutex);
+    int err = ROMIO_PREFIX(MPI_File_set_info)(romio_file_of(file), info);
+    nct_ompi_publish_info(file);
+    OPAL_THREAD_UNLOCK(&mca_io_romio321_mutex);
+    return err;
+}
+#endif
