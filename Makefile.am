@@ -52,6 +52,7 @@ nct_run_SOURCES = tools/nct-run.c tools/program.c tools/program.h
 nct_run_CPPFLAGS = $(common_cppflags) -DLIBDIR='"$(libdir)"' \
     -DLIBDIR_FROM_BINDIR="\"$$(realpath -ms --relative-to='$(bindir)' '$(libdir)')\""
 nct_run_LDADD = libhints.la libengine.la
+$(nct_run_OBJECTS): Makefile
 endif
 
 ## A module for each ABI. It names no MPI library, and so binds to the one that the program has.
@@ -152,14 +153,14 @@ check_PROGRAMS += $(TESTS)
 endif
 
 EXTRA_DIST = \
-    .ci .clang-format .clang-tidy .gitignore LICENSE README.md ad_nct benchmarks/twelve-cells docs \
+    .ci .clang-format .clang-tidy .gitignore LICENSE README.md ad_nct benchmarks docs \
     examples packaging/libnct.map packaging/spack patches pyproject.toml scripts tests/bench \
     tests/clients tests/install tests/mpi tests/requirements.txt
 
 ## Whole folders bring along what builds and tests have left in them.
 dist-hook:
 	find '$(distdir)' \( -name __pycache__ -o -name '.*_cache' -o -name .hypothesis -o -name .deps \
-	    -o -name .dirstamp -o -name '*.o' \) -prune -exec rm -rf {} +
+	    -o -name .libs -o -name .dirstamp -o -name '*.o' -o -name '*.lo' \) -prune -exec rm -rf {} +
 
 ## Nothing needs libtool's archives, and they hold paths that are wrong after a move.
 install-exec-hook:

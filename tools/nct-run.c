@@ -15,6 +15,12 @@
 /* As env(1) and the shells have them. */
 enum { EXIT_REFUSED = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 
+/* The Makefile gives both. */
+#ifndef LIBDIR
+#define LIBDIR "/usr/local/lib"
+#define LIBDIR_FROM_BINDIR "../lib"
+#endif
+
 #define LIBRARY_STEM "libnct-mpi.so"
 #define LIBRARY LIBRARY_STEM ".0"
 #define PRELOAD_SEPARATORS " :"

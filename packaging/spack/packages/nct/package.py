@@ -1,4 +1,4 @@
-from spack.package import AutotoolsPackage, depends_on, license, variant, version
+from spack.package import *
 
 
 class Nct(AutotoolsPackage):
