@@ -124,6 +124,7 @@ MPI_File ADIOI_NCT_Open(int prefixed, MPI_Comm orig_comm, MPI_Comm comm, const c
     MPI_File handle = MPI_FILE_NULL;
     struct nct_mpi_file *file;
 
+    nct_romio_keep_keys(info);
     int err = nct_mpi_file_create(comm, filename, access_mode, prefixed, &file);
     if (err == MPI_SUCCESS)
         err = prepare(file, file_system, info, &view, &native_info);
@@ -232,6 +233,7 @@ void ADIOI_NCT_Set_view(ADIO_File fd, ADIO_Offset disp, MPI_Datatype etype, MPI_
     struct nct_mpi_file *file = nct_device_of(fd)->file;
     MPI_Info native_info;
 
+    nct_romio_keep_keys(info);
     int err = nct_mpi_file_update(file, info, &view, &native_info);
     *error_code = nct_device_error(file->path, err);
     if (err != MPI_SUCCESS)

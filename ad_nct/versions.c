@@ -11,6 +11,21 @@ int nct_romio_error(int error_class, const char *cause)
     return error_class;
 }
 
+/* Open MPI 5.0 hands over a copy in which no key has been read, and duplicates only those that
+ * have. */
+void nct_romio_keep_keys(MPI_Info info)
+{
+    char key[MPI_MAX_INFO_KEY + 1], value[MPI_MAX_INFO_VAL + 1];
+    int count = 0, found;
+
+    if (info != MPI_INFO_NULL)
+        MPI_Info_get_nkeys(info, &count);
+    for (int i = 0; i < count; i++) {
+        MPI_Info_get_nthkey(info, i, key);
+        MPI_Info_get(info, key, MPI_MAX_INFO_VAL, value, &found);
+    }
+}
+
 void nct_romio_note_write(ADIO_File fd)
 {
     (void)fd; /* it always syncs */
@@ -20,6 +35,11 @@ int nct_romio_error(int error_class, const char *cause)
 {
     return MPIO_Err_create_code(MPI_SUCCESS, MPIR_ERR_RECOVERABLE, "NCT", __LINE__, error_class,
                                 "**io", "**io %s", cause);
+}
+
+void nct_romio_keep_keys(MPI_Info info)
+{
+    (void)info;
 }
 
 void nct_romio_note_write(ADIO_File fd)

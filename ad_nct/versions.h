@@ -20,6 +20,9 @@ typedef int nct_romio_count;
 /* An MPI error code that leads to `cause`. */
 int nct_romio_error(int error_class, const char *cause);
 
+/* Makes all keys of an info object from the MPI survive MPI_Info_dup. */
+void nct_romio_keep_keys(MPI_Info info);
+
 /* Makes MPI_File_sync reach the disk. */
 void nct_romio_note_write(ADIO_File fd);
 
