@@ -11,9 +11,18 @@ from .mpis import HERE, PATCHED_MPICH
 CALLS = ["open", "set_view", "write_at", "write_all", "sync", "read", "read_at_all", "close"]
 
 
-@pytest.mark.parametrize("place", ["preloaded", "shared_library", "in_program"])
-def test_tool_sees_each_call_once(mpi, build, place, tmp_path, data):
-    tool = build("counting_tool.c", "-shared", "-fPIC")
+@pytest.mark.parametrize(
+    ("place", "style"),
+    [
+        ("preloaded", "MPI_NAMES"),
+        ("shared_library", "MPI_NAMES"),
+        ("in_program", "MPI_NAMES"),
+        ("preloaded", "BOTH_NAMES"),
+        ("shared_library", "BOTH_NAMES"),
+    ],
+)
+def test_tool_sees_each_call_once(mpi, build, place, style, tmp_path, data):
+    tool = build("counting_tool.c", "-shared", "-fPIC", f"-D{style}")
     linked = {"preloaded": [], "shared_library": [tool], "in_program": [HERE / "counting_tool.c"]}
     # nct-run has set LD_PRELOAD by the time that this shell puts the tool in front.
     prepend = ["sh", "-c", 'LD_PRELOAD="$0:$LD_PRELOAD" exec "$@"', tool]
