@@ -33,17 +33,35 @@ int nct_Error_string(int code, char *string, int *length)
     return err;
 }
 
-/* Open MPI cannot call the handler of MPI_FILE_NULL, but a new file inherits it. */
-static void call_default_handler(int error_class)
+#ifdef OPEN_MPI
+static bool only_returns(MPI_Errhandler handler)
 {
-    MPI_File heir;
+    return handler == MPI_ERRORS_RETURN;
+}
 
-    if (REAL(File_open)(MPI_COMM_SELF, "/dev/null", MPI_MODE_RDONLY, MPI_INFO_NULL, &heir) ==
-        MPI_SUCCESS) {
-        PMPI_File_call_errhandler(heir, error_class);
-        REAL(File_close)(&heir);
+/* Open MPI cannot call the handler of MPI_FILE_NULL, but a new file inherits it. */
+static void call_handler(MPI_File mpi, int error_class)
+{
+    if (mpi != MPI_FILE_NULL) {
+        PMPI_File_call_errhandler(mpi, error_class);
+    } else if (REAL(File_open)(MPI_COMM_SELF, "/dev/null", MPI_MODE_RDONLY, MPI_INFO_NULL, &mpi) ==
+               MPI_SUCCESS) {
+        PMPI_File_call_errhandler(mpi, error_class);
+        REAL(File_close)(&mpi);
     }
 }
+#else
+/* MPICH's C++ binding throws when it gets the code back. */
+static bool only_returns(MPI_Errhandler handler)
+{
+    return handler == MPI_ERRORS_RETURN || handler == MPIR_ERRORS_THROW_EXCEPTIONS;
+}
+
+static void call_handler(MPI_File mpi, int error_class)
+{
+    PMPI_File_call_errhandler(mpi, error_class);
+}
+#endif
 
 int nct_raise(MPI_File mpi, const char *path, int error_class)
 {
@@ -57,10 +75,8 @@ int nct_raise(MPI_File mpi, const char *path, int error_class)
 
     if (handler == MPI_ERRORS_ARE_FATAL) /* the MPI's last words will not give the cause */
         fprintf(stderr, "nct: %s\n", last.cause);
-    if (handler != MPI_ERRORS_RETURN && mpi != MPI_FILE_NULL)
-        PMPI_File_call_errhandler(mpi, error_class);
-    else if (handler != MPI_ERRORS_RETURN)
-        call_default_handler(error_class);
+    if (!only_returns(handler))
+        call_handler(mpi, error_class);
     PMPI_Errhandler_free(&handler);
     return error_class;
 }

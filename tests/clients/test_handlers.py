@@ -17,7 +17,9 @@ def test_own_handler_runs_once(mpi, build, call, error_class, tmp_path, data):
     run = mpi.run(tmp_path, build("handlers.c"), "own", call, data, ranks=1)
 
     witnesses = re.findall(r"^(handler.*?|caller): (\w+): (.*)", run.stdout, re.MULTILINE)
-    assert [seen[:2] for seen in witnesses] == [("handler", error_class), ("caller", error_class)]
+    # Open MPI has no way to call the handler of MPI_FILE_NULL with that handle.
+    handler = "handler of another file" if (mpi.name, call) == ("openmpi", "hint") else "handler"
+    assert [seen[:2] for seen in witnesses] == [(handler, error_class), ("caller", error_class)]
     if call in CAUSES:
         assert all(names_cause(message, call, data) for *_, message in witnesses), run.stdout
     assert [report["path"] for report in run.reports] == ([str(data)] if call == "write" else [])

@@ -18,16 +18,17 @@ CALLS = ["open", "set_view", "write_at", "write_all", "sync", "read", "read_at_a
         ("shared_library", "MPI_NAMES"),
         ("in_program", "MPI_NAMES"),
         ("preloaded", "BOTH_NAMES"),
-        ("shared_library", "BOTH_NAMES"),
+        # Such a tool forwards to the next library, so it must be preloaded even if it is linked.
+        ("both", "BOTH_NAMES"),
     ],
 )
 def test_tool_sees_each_call_once(mpi, build, place, style, tmp_path, data):
     tool = build("counting_tool.c", "-shared", "-fPIC", f"-D{style}")
-    linked = {"preloaded": [], "shared_library": [tool], "in_program": [HERE / "counting_tool.c"]}
+    linked = {"shared_library": [tool], "both": [tool], "in_program": [HERE / "counting_tool.c"]}
     # nct-run has set LD_PRELOAD by the time that this shell puts the tool in front.
     prepend = ["sh", "-c", 'LD_PRELOAD="$0:$LD_PRELOAD" exec "$@"', tool]
-    program = build("interleaved.c", *linked[place])
-    run = mpi.run(tmp_path, *(prepend if place == "preloaded" else []), program, data)
+    program = build("interleaved.c", *linked.get(place, []))
+    run = mpi.run(tmp_path, *(prepend if place in ("preloaded", "both") else []), program, data)
 
     assert Counter(re.findall(r"saw (\w+)", run.stderr)) == {f"File_{call}": 2 for call in CALLS}
     assert_interleaved(run, data, independent_calls=1, collective_calls=1)
