@@ -35,6 +35,10 @@ static int set_info(const char *name, MPI_File file, MPI_Info info)
 
 int MPI_File_set_info(MPI_File fh, MPI_Info info)
 {
+    /* With no profiler below, act as one: a library above may wait for the call at its PMPI name.
+     */
+    if (find(RTLD_NEXT, "MPI_File_set_info") == find(RTLD_NEXT, "PMPI_File_set_info"))
+        return find(RTLD_DEFAULT, "PMPI_File_set_info")(fh, info);
     return set_info("MPI_File_set_info", fh, info);
 }
 
