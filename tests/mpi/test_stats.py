@@ -2,8 +2,8 @@
 
 import pytest
 
-from .call_forms import DIRECTIONS
 from . import settings
+from .call_forms import DIRECTIONS
 from .checked_file import ALWAYS_SIEVE, METHODS, OPT_IN
 
 
