@@ -56,11 +56,6 @@ static void settle(ADIO_File fd)
     if (device->attached) {
         (void)nct_device_bind(fd); /* if it fails, so does the first I/O, with the cause */
         nct_mpi_file_settle(device->file);
-        /* Persistent file realms swap the view behind the device's back. */
-        if (fd->hints->cb_pfr != ADIOI_HINT_DISABLE) {
-            fd->hints->cb_pfr = ADIOI_HINT_DISABLE;
-            ADIOI_Info_set(fd->info, "romio_cb_pfr", "disable");
-        }
         /* ROMIO aborts when it cannot lock the shared file pointer. */
         if (device->file->locking.absent && ADIO_Feature(fd, ADIO_SHARED_FP) && !fd->shared_fp_fd) {
             device->no_shared_pointer = true;

@@ -140,12 +140,12 @@ static int create(MPI_Comm user_comm, const char *name, int mode, bool prefixed,
     return MPI_SUCCESS;
 }
 
-/* Collective. Returns the MPI's code. */
-static int open_in_mpi(struct nct_handle *handle, MPI_Comm comm, const char *name, MPI_Info info)
+/* Collective. Returns the MPI's code. `*own` is NCT's copy of `info`, or becomes one. */
+static int open_in_mpi(struct nct_handle *handle, MPI_Comm comm, const char *name, MPI_Info info,
+                       MPI_Info *own)
 {
     struct nct_mpi_file *file = handle->file;
     int mode = file->mode;
-    MPI_Info marked;
 
     /* A sequential file takes no displacement, so its view could not be passed on later. */
     handle->hides_sequential_mode = file->served && (mode & MPI_MODE_SEQUENTIAL);
@@ -154,14 +154,13 @@ static int open_in_mpi(struct nct_handle *handle, MPI_Comm comm, const char *nam
     else if ((mode & MPI_MODE_SEQUENTIAL) && !handle->obstacle)
         file->unservable = handle->obstacle = "it is sequential, and was not served from the start";
 
-    if (info == MPI_INFO_NULL)
-        PMPI_Info_create(&marked);
-    else
-        PMPI_Info_dup(info, &marked);
-    PMPI_Info_set(marked, NCT_FRONT_KEY, file->front);
-    int code = REAL(File_open)(comm, name, mode, marked, &handle->mpi);
-    PMPI_Info_free(&marked);
-    return code;
+    /* Open MPI 5.0 drops the keys from a copy of a copy. */
+    if (*own == MPI_INFO_NULL && info != MPI_INFO_NULL)
+        PMPI_Info_dup(info, own);
+    else if (*own == MPI_INFO_NULL)
+        PMPI_Info_create(own);
+    PMPI_Info_set(*own, NCT_FRONT_KEY, file->front);
+    return REAL(File_open)(comm, name, mode, *own, &handle->mpi);
 }
 
 static bool is_legal(MPI_Comm comm, const char *name, int mode, const MPI_File *mpi)
@@ -183,7 +182,7 @@ static int open_and_record(struct nct_handle *handle, MPI_Comm comm, const char 
     int err = nct_mpi_file_update(file, info, &handle->view, &native);
     if (err != MPI_SUCCESS)
         return nct_raise(MPI_FILE_NULL, name, err);
-    int code = open_in_mpi(handle, comm, name, native != MPI_INFO_NULL ? native : info);
+    int code = open_in_mpi(handle, comm, name, info, &native);
     nct_mpi_info_free(&native);
 
     bool added = code == MPI_SUCCESS && nct_handle_add(handle);
