@@ -72,6 +72,8 @@ driver_sources = \
     tests/mpi/driver.c tests/mpi/driver.h tests/mpi/driver_channel.c tests/mpi/driver_file.c \
     tests/mpi/driver_syscalls.c tests/mpi/driver_transfer.c tests/mpi/driver_types.c
 driver_ldflags = $(AM_LDFLAGS) -no-install -export-dynamic
+## The driver stands in for system calls, so the libraries must see its functions.
+driver_cflags = $(AM_CFLAGS) -fvisibility=default
 
 if HAVE_MPICH
 moduleexec_LTLIBRARIES += mpich.la
@@ -85,6 +87,7 @@ drivers_mpich_mpi_driver_SOURCES = $(driver_sources)
 drivers_mpich_mpi_driver_CPPFLAGS = $(MPICH_CFLAGS) $(common_cppflags)
 drivers_mpich_mpi_driver_LDADD = $(MPICH_LIBS) $(CJSON_LIBS)
 drivers_mpich_mpi_driver_LDFLAGS = $(driver_ldflags)
+drivers_mpich_mpi_driver_CFLAGS = $(driver_cflags)
 endif
 
 if HAVE_OPENMPI
@@ -99,6 +102,7 @@ drivers_openmpi_mpi_driver_SOURCES = $(driver_sources)
 drivers_openmpi_mpi_driver_CPPFLAGS = $(OPENMPI_CFLAGS) $(common_cppflags)
 drivers_openmpi_mpi_driver_LDADD = $(OPENMPI_LIBS) $(CJSON_LIBS)
 drivers_openmpi_mpi_driver_LDFLAGS = $(driver_ldflags)
+drivers_openmpi_mpi_driver_CFLAGS = $(driver_cflags)
 endif
 
 if HAVE_MPI
