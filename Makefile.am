@@ -137,6 +137,7 @@ check_PROGRAMS += mpi-driver
 mpi_driver_SOURCES = $(driver_sources)
 mpi_driver_LDADD = $(CJSON_LIBS) $(MPI_LIBS)
 mpi_driver_LDFLAGS = $(driver_ldflags)
+mpi_driver_CFLAGS = $(driver_cflags)
 endif
 
 if HAVE_CMOCKA

@@ -63,6 +63,12 @@ static int take_view(struct nct_mpi_file *file, const struct nct_mpi_view_types 
     return err;
 }
 
+/* ROMIO's persistent file realms swap the view behind our back, and abort on some. */
+static void disable_file_realms(MPI_Info info)
+{
+    nct_mpi_info_set(info, "romio_cb_pfr", "disable");
+}
+
 int nct_mpi_file_update(struct nct_mpi_file *file, MPI_Info info,
                         const struct nct_mpi_view_types *view, MPI_Info *native)
 {
@@ -80,9 +86,8 @@ int nct_mpi_file_update(struct nct_mpi_file *file, MPI_Info info,
         nct_mpi_info_free(native);
         return err;
     }
-    /* ROMIO's persistent file realms swap the view behind our back, and abort on some. */
     if (serves && *native != MPI_INFO_NULL)
-        nct_mpi_info_set(*native, "romio_cb_pfr", "disable");
+        disable_file_realms(*native);
     file->hints = hints;
     file->served = serves;
     if (file->unservable)
@@ -114,6 +119,8 @@ void nct_mpi_file_describe(const struct nct_mpi_file *file, MPI_Info info)
         delete_echoes(info);
     if (!file->hints.agreed)
         return;
+    if (file->served)
+        disable_file_realms(info);
     hints.off = !file->served;
     if (file->engine.settings.buffer_size[NCT_READ] > 0)            /* it has been served */
         (void)nct_hints_in_force(&hints, &file->engine, &in_force); /* they always fit */
