@@ -75,10 +75,21 @@ static int64_t extent_of(MPI_Datatype datatype)
 
 int64_t nct_type_plain_size(MPI_Datatype datatype)
 {
+    /* Asking takes three calls, and a predefined handle never changes its meaning. */
+    static _Thread_local struct {
+        MPI_Datatype datatype;
+        int64_t size;
+    } last;
+
+    if (last.size > 0 && last.datatype == datatype)
+        return last.size;
     if (!nct_type_is_predefined(datatype))
         return 0;
-    int64_t size = size_of(datatype);
-    return size == extent_of(datatype) ? size : 0;
+    last.datatype = datatype;
+    last.size = size_of(datatype);
+    if (last.size != extent_of(datatype))
+        last.size = 0;
+    return last.size;
 }
 
 static int append_predefined(struct nct_shape *shape, MPI_Datatype datatype)

@@ -57,14 +57,12 @@ static double empty_call = SLOWEST_EMPTY_CALL;
 /* Processors and their mitigations differ tenfold in this, so it is measured, once. */
 static void time_empty_call(void)
 {
-    const struct nct_stats clock = {.timed = true};
-
     for (int attempt = 0; attempt < 5; attempt++) {
         enum { CALLS = 4 };
-        int64_t started = nct_stats_start(&clock);
+        int64_t started = nct_nanoseconds();
         for (int call = 0; call < CALLS; call++)
             (void)getppid();
-        double seconds = (double)(nct_stats_start(&clock) - started) * 1e-9 / CALLS;
+        double seconds = (double)(nct_nanoseconds() - started) * 1e-9 / CALLS;
         if (seconds < empty_call)
             empty_call = larger(seconds, QUICKEST_EMPTY_CALL);
     }

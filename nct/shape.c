@@ -265,10 +265,19 @@ int nct_layout_cover(struct nct_layout *layout, struct nct_shape *shape, int64_t
 
     if (!nct_add(position, length, &end))
         return overflow();
+    if (shape->summary.blocks == 1 && size == extent && in_range(origin)) /* no holes */
+        return nct_layout_block(layout, origin + shape->summary.low, end);
     return nct_layout_repeat(layout, shape, origin, extent, size ? nct_divide_up(end, size) : 0);
 }
 
 int nct_layout_block(struct nct_layout *layout, int64_t offset, int64_t size)
 {
-    return lay_out(layout, (struct nct_part){.offset = offset, .count = 1, .size = size});
+    if (size <= 0)
+        return lay_out(layout, (struct nct_part){0});
+    if (!in_range(offset) || !in_range(size) || !in_range(offset + size))
+        return overflow();
+    layout->root = (struct nct_part){.offset = offset, .count = 1, .size = size};
+    layout->summary =
+        (struct nct_summary){size, 1, offset, offset + size, offset, offset, NCT_ASCENDING, 1};
+    return 0;
 }

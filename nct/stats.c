@@ -3,16 +3,10 @@
 
 #include <time.h>
 
-int64_t nct_stats_start(const struct nct_stats *stats)
+int64_t nct_nanoseconds(void)
 {
-    struct timespec now;
+    struct timespec now = {0};
 
-    if (!stats->timed || clock_gettime(CLOCK_MONOTONIC, &now) != 0)
-        return 0;
+    clock_gettime(CLOCK_MONOTONIC, &now);
     return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
-}
-
-void nct_stats_stop(struct nct_stats *stats, enum nct_counter timer, int64_t started)
-{
-    stats->count[timer] += nct_stats_start(stats) - started;
 }

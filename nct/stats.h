@@ -28,8 +28,17 @@ struct nct_stats {
     bool timed; /* reading the clock shows in small calls, so it is done only when asked */
 };
 
+int64_t nct_nanoseconds(void);
+
 /* Pass what nct_stats_start returns to nct_stats_stop. */
-int64_t nct_stats_start(const struct nct_stats *stats);
-void nct_stats_stop(struct nct_stats *stats, enum nct_counter timer, int64_t started);
+static inline int64_t nct_stats_start(const struct nct_stats *stats)
+{
+    return stats->timed ? nct_nanoseconds() : 0;
+}
+
+static inline void nct_stats_stop(struct nct_stats *stats, enum nct_counter timer, int64_t started)
+{
+    stats->count[timer] += nct_stats_start(stats) - started;
+}
 
 #endif

@@ -107,6 +107,32 @@ static int check(const struct nct_file *file, const struct nct_request *request)
     return 0;
 }
 
+static bool is_one_block(const struct nct_layout *layout)
+{
+    return !layout->root.item && layout->root.count == 1;
+}
+
+/* A contiguous call that takes no lock needs no plan, and must cost no more than the MPI's own. */
+static bool is_plain(const struct nct_file *file, const struct nct_request *request)
+{
+    return is_one_block(request->file) && is_one_block(request->memory) && !request->atomic &&
+           !cache_needs_locks(file) &&
+           (request->direction == NCT_READ || !file->settings.lock_exact_writes);
+}
+
+static int64_t move_plain(struct nct_file *file, const struct nct_request *request)
+{
+    struct nct_stats *stats = &file->stats[request->direction];
+    struct iovec memory = {(void *)(request->address + (uintptr_t)request->memory->root.offset),
+                           (size_t)request->length};
+    int64_t moved = nct_descriptor_move(&file->descriptor, request->direction, &memory, 1,
+                                        request->file->root.offset + request->position, stats);
+
+    stats->count[NCT_DIRECT_WINDOWS]++;
+    stats->count[NCT_BYTES_MOVED] += nct_max(moved, 0);
+    return moved;
+}
+
 int64_t nct_file_transfer(struct nct_file *file, const struct nct_request *request)
 {
     const struct nct_settings *settings = &file->settings;
@@ -123,6 +149,8 @@ int64_t nct_file_transfer(struct nct_file *file, const struct nct_request *reque
     t.stats->count[NCT_BYTES_ASKED] += request->length;
     if (request->length == 0 || request->file->summary.size == 0)
         return 0;
+    if (is_plain(file, request))
+        return move_plain(file, request);
 
     t.moved = 0;
     t.at_end_of_file = false;
