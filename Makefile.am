@@ -12,7 +12,7 @@ libengine_la_SOURCES = \
     nct/error.h nct/file.c nct/file.h nct/filesystem.c nct/filesystem.h nct/in_place.c \
     nct/lock.c nct/lock.h nct/mapped.c nct/method.c nct/method.h nct/model.c nct/model.h nct/os.c nct/os.h \
     nct/plan.c nct/plan.h nct/registry.c nct/shape.c nct/shape.h nct/sieve.c nct/stats.c \
-    nct/stats.h nct/text.c nct/text.h nct/transfer.c nct/transfer.h
+    nct/stats.h nct/text.c nct/text.h nct/thread.c nct/thread.h nct/transfer.c nct/transfer.h
 libhints_la_SOURCES = \
     hints/hints.h hints/list.c hints/list.h hints/parse.c hints/plugins.c hints/settings.c \
     hints/site.c hints/table.c hints/table.h hints/units.c hints/units.h

@@ -68,5 +68,6 @@ struct nct_os nct_os = {
     .is_one_cached_page = is_one_cached_page,
     .copy_pieces = copy_pieces,
     .realloc = realloc,
+    .create_thread = pthread_create,
     .mount_table = "/proc/self/mountinfo",
 };

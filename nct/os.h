@@ -2,6 +2,7 @@
 #ifndef NCT_OS_H
 #define NCT_OS_H
 
+#include <pthread.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -29,6 +30,8 @@ struct nct_os {
     ssize_t (*copy_pieces)(bool gather, const struct iovec *pieces, int count,
                            const struct iovec *whole);
     void *(*realloc)(void *memory, size_t size);
+    int (*create_thread)(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *),
+                         void *argument);
     const char *mount_table; /* a file in the format of /proc/self/mountinfo */
 };
 
