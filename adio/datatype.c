@@ -9,6 +9,14 @@
 static pthread_mutex_t cache_mutex = PTHREAD_MUTEX_INITIALIZER;
 static int shape_key = MPI_KEYVAL_INVALID;
 
+/* The predefined types with padding, such as MPI_DOUBLE_INT, which take no attribute of ours. */
+enum { MAX_PADDED = 8 };
+static struct {
+    MPI_Datatype datatype;
+    struct nct_shape *shape;
+} padded[MAX_PADDED];
+static int padded_count;
+
 static int forget_shape(MPI_Datatype datatype, int key, void *shape, void *unused)
 {
     (void)datatype, (void)key, (void)unused;
@@ -19,6 +27,8 @@ static int forget_shape(MPI_Datatype datatype, int key, void *shape, void *unuse
 static int free_keys(MPI_Comm comm, int key, void *value, void *unused)
 {
     (void)comm, (void)value, (void)unused;
+    while (padded_count > 0)
+        nct_shape_release(padded[--padded_count].shape);
     PMPI_Comm_free_keyval(&key);
     return PMPI_Type_free_keyval(&shape_key);
 }
@@ -33,7 +43,17 @@ static void create_key(void)
     PMPI_Comm_set_attr(MPI_COMM_SELF, finalize_key, NULL);
 }
 
-static struct nct_shape *find_cached(MPI_Datatype datatype)
+/* Under the mutex. */
+static struct nct_shape *find_padded(MPI_Datatype datatype)
+{
+    for (int i = 0; i < padded_count; i++) {
+        if (padded[i].datatype == datatype)
+            return padded[i].shape;
+    }
+    return NULL;
+}
+
+static struct nct_shape *find_cached(MPI_Datatype datatype, bool predefined)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     struct nct_shape *shape = NULL;
@@ -41,7 +61,9 @@ static struct nct_shape *find_cached(MPI_Datatype datatype)
 
     pthread_once(&once, create_key);
     pthread_mutex_lock(&cache_mutex);
-    if (shape_key != MPI_KEYVAL_INVALID)
+    if (predefined)
+        found = (shape = find_padded(datatype)) != NULL;
+    else if (shape_key != MPI_KEYVAL_INVALID)
         PMPI_Type_get_attr(datatype, shape_key, &shape, &found);
     shape = found ? nct_shape_retain(shape) : NULL;
     pthread_mutex_unlock(&cache_mutex);
@@ -54,6 +76,16 @@ static void cache(MPI_Datatype datatype, struct nct_shape *shape)
     if (shape_key != MPI_KEYVAL_INVALID &&
         PMPI_Type_set_attr(datatype, shape_key, nct_shape_retain(shape)) != MPI_SUCCESS)
         nct_shape_release(shape);
+    pthread_mutex_unlock(&cache_mutex);
+}
+
+static void cache_padded(MPI_Datatype datatype, struct nct_shape *shape)
+{
+    pthread_mutex_lock(&cache_mutex);
+    if (shape_key != MPI_KEYVAL_INVALID && padded_count < MAX_PADDED && !find_padded(datatype)) {
+        padded[padded_count].datatype = datatype;
+        padded[padded_count++].shape = nct_shape_retain(shape);
+    }
     pthread_mutex_unlock(&cache_mutex);
 }
 
@@ -160,7 +192,7 @@ static int decode(MPI_Datatype datatype, struct nct_type *type, int nesting)
     bool predefined = nct_type_is_predefined(datatype);
 
     type->extent = extent_of(datatype);
-    type->shape = predefined ? NULL : find_cached(datatype);
+    type->shape = find_cached(datatype, predefined);
     if (type->shape)
         return 0;
 
@@ -179,6 +211,8 @@ static int decode(MPI_Datatype datatype, struct nct_type *type, int nesting)
     nct_shape_finish(type->shape);
     if (!predefined)
         cache(datatype, type->shape);
+    else if (size != type->extent)
+        cache_padded(datatype, type->shape);
     return 0;
 }
 
