@@ -3,7 +3,8 @@
 #include <errno.h>
 #include <limits.h>
 #include <stdio.h>
-#include <string.h>
+
+#include "hints/hints.h"
 
 int nct_mpi_error_class(int err)
 {
@@ -33,11 +34,9 @@ int nct_mpi_error_class(int err)
 
 void nct_mpi_name_file(const char *path)
 {
-    enum { PATH_SHOWN = 80 }; /* MPIs cut messages at 256 characters, and the cause must show */
-    size_t length = strlen(path);
+    const char *tail = nct_path_tail(path);
 
-    nct_explain("%s%s: %s", length > PATH_SHOWN ? "..." : "",
-                length > PATH_SHOWN ? path + length - PATH_SHOWN : path, nct_error_message());
+    nct_explain("%s%s: %s", tail != path ? "..." : "", tail, nct_error_message());
 }
 
 int nct_mpi_share_error(MPI_Comm comm, int error_class)
