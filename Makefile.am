@@ -60,16 +60,18 @@ moduleexecdir = $(libdir)/nct
 moduleexec_LTLIBRARIES =
 module_sources = \
     adio/access.c adio/access.h adio/agree.c adio/agree.h adio/collective.c adio/combiners.c \
-    adio/combiners.h adio/contents.c adio/contents.h adio/datatype.c adio/datatype.h \
-    adio/error.c adio/error.h adio/file.c adio/file.h adio/locking.c adio/report.c \
-    adio/shared_pointer.c adio/shared_pointer.h adio/view.c adio/view.h \
+    adio/combiners.h adio/completion.c adio/completion.h adio/contents.c adio/contents.h \
+    adio/datatype.c adio/datatype.h adio/error.c adio/error.h adio/file.c adio/file.h \
+    adio/locking.c adio/nonblocking.c adio/nonblocking.h adio/queue.c adio/queue.h adio/relay.c \
+    adio/relay.h adio/report.c adio/shared_pointer.c adio/shared_pointer.h adio/view.c adio/view.h \
     preload/calls.h preload/data.c preload/errors.c preload/front.h preload/module.c \
     preload/open.c preload/pointers.c preload/settings.c preload/two_phase.c
 module_libraries = libhints.la libengine.la $(CJSON_LIBS)
 module_ldflags = $(AM_LDFLAGS) -module -avoid-version -shared
 
 driver_sources = \
-    tests/mpi/driver.c tests/mpi/driver.h tests/mpi/driver_channel.c tests/mpi/driver_file.c \
+    tests/mpi/driver.c tests/mpi/driver.h tests/mpi/driver_allocations.c \
+    tests/mpi/driver_channel.c tests/mpi/driver_file.c tests/mpi/driver_requests.c \
     tests/mpi/driver_syscalls.c tests/mpi/driver_transfer.c tests/mpi/driver_types.c
 driver_ldflags = $(AM_LDFLAGS) -no-install -export-dynamic
 ## The driver stands in for system calls, so the libraries must see its functions.
@@ -132,12 +134,6 @@ mpi_view_bench_SOURCES = \
     benchmarks/view/peak.h benchmarks/view/seek.c benchmarks/view/twins.c \
     benchmarks/view/twins.h benchmarks/view/view.h
 mpi_view_bench_LDADD = $(bench_libraries)
-
-check_PROGRAMS += mpi-driver
-mpi_driver_SOURCES = $(driver_sources)
-mpi_driver_LDADD = $(CJSON_LIBS) $(MPI_LIBS)
-mpi_driver_LDFLAGS = $(driver_ldflags)
-mpi_driver_CFLAGS = $(driver_cflags)
 endif
 
 if HAVE_CMOCKA

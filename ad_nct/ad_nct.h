@@ -22,6 +22,9 @@ ADIOI_Fns *ADIOI_NCT_Native(ADIOI_Fns *ops);
 
 void ADIOI_NCT_Close(ADIO_File fd);
 
+/* Waits for this rank's nonblocking calls, before another rank rewrites the file. */
+void ADIOI_NCT_Drain(ADIO_File fd);
+
 /* In place of ADIO_SetInfo and ADIO_Set_view. */
 void ADIOI_NCT_Set_info(ADIO_File fd, MPI_Info info, int *error_code);
 void ADIOI_NCT_Set_view(ADIO_File fd, ADIO_Offset disp, MPI_Datatype etype, MPI_Datatype filetype,

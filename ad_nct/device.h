@@ -4,7 +4,7 @@
 
 #include "ad_nct/versions.h"
 
-#include "adio/access.h"
+#include "adio/nonblocking.h"
 
 /*
  * While a file is served, ROMIO's fd->filetype is a small stand-in with a hole. So ROMIO flattens

@@ -156,12 +156,21 @@ void ADIOI_NCT_Close(ADIO_File fd)
 
     if (!device)
         return;
+    nct_mpi_stop(device->file);
     nct_mpi_file_report(device->file);
     detach(fd);
     fd->fns = device->native;
     fd->nct = NULL;
     nct_mpi_file_destroy(device->file);
     ADIOI_Free(device);
+}
+
+void ADIOI_NCT_Drain(ADIO_File fd)
+{
+    struct nct_device *device = nct_device_of(fd);
+
+    if (device)
+        nct_mpi_drain(device->file);
 }
 
 /* Takes over the view that ROMIO has served so far, and its file pointer. */

@@ -1,6 +1,7 @@
 /* The entries of ROMIO's function table that the device serves. */
 #include "ad_nct/device.h"
 
+#include "adio/completion.h"
 #include "adio/error.h"
 
 static int error_code_for(ADIO_File fd, int error_class)
@@ -70,16 +71,39 @@ static void serve_blocking(ADIO_File fd, const struct nct_mpi_call *call, enum n
     set_status(status, call->datatype, moved);
 }
 
-/* Nonblocking calls, the collective ones too, run alone and finish before they return. */
+static int raise_later(void *fd, int error_class)
+{
+    return nct_romio_raise(fd, error_code_for(fd, error_class));
+}
+
+/* Returns an MPI error code. */
+static int start(ADIO_File fd, const struct nct_mpi_access *access, ADIO_Request *request)
+{
+    int error_code = access->request.length > 0 ? get_ready(fd, access->request.direction) : 0;
+    int64_t moved = 0;
+
+    if (error_code != MPI_SUCCESS)
+        return error_code;
+    /* For external32, ROMIO passes a buffer of its own, and frees it when this returns. */
+    if (!fd->is_external32 &&
+        nct_mpi_start(nct_device_of(fd)->file, access, raise_later, fd, request))
+        return MPI_SUCCESS;
+    error_code = run_alone(fd, access, &moved);
+    return error_code != MPI_SUCCESS ? error_code : nct_mpi_finished_request(moved, request);
+}
+
+/* Nonblocking calls, the collective ones too, run alone. */
 static void serve_nonblocking(ADIO_File fd, const struct nct_mpi_call *call, ADIO_Request *request,
                               int *error_code)
 {
-    int64_t moved;
+    struct nct_mpi_file *file = nct_device_of(fd)->file;
+    struct nct_mpi_access access;
 
-    *error_code = serve(fd, call, NCT_TWO_PHASE_NEVER, &moved);
     *request = MPI_REQUEST_NULL;
+    *error_code = error_code_for(fd, nct_mpi_begin(file, call, &access));
     if (*error_code == MPI_SUCCESS)
-        MPIO_Completed_request_create(&fd, moved, error_code, request);
+        *error_code = start(fd, &access, request);
+    nct_mpi_end(file, &access, *error_code != MPI_SUCCESS);
 }
 
 /* ROMIO leaves the error handler to the driver in independent nonblocking calls. */
@@ -188,11 +212,30 @@ static void control(ADIO_File fd, int command, ADIO_Fcntl_t *arguments, int *err
     struct nct_device *device = nct_device_of(fd);
     bool needs_locks;
 
+    nct_mpi_drain(device->file);
     *error_code = MPI_SUCCESS;
     if (command == ADIO_FCNTL_SET_ATOMICITY && arguments->atomicity)
         *error_code = error_code_for(fd, nct_mpi_file_check_atomic(device->file, &needs_locks));
     if (*error_code == MPI_SUCCESS)
         device->native->ADIOI_xxx_Fcntl(fd, command, arguments, error_code);
+}
+
+static void flush(ADIO_File fd, int *error_code)
+{
+    struct nct_device *device = nct_device_of(fd);
+    int earlier = error_code_for(fd, nct_mpi_flush(device->file));
+
+    device->native->ADIOI_xxx_Flush(fd, error_code);
+    if (earlier != MPI_SUCCESS)
+        *error_code = earlier;
+}
+
+static void resize(ADIO_File fd, ADIO_Offset size, int *error_code)
+{
+    struct nct_device *device = nct_device_of(fd);
+
+    nct_mpi_drain_all(device->file);
+    device->native->ADIOI_xxx_Resize(fd, size, error_code);
 }
 
 static int has_feature(ADIO_File fd, int feature)
@@ -224,6 +267,8 @@ void nct_device_fill_table(struct nct_device *device)
     fns->ADIOI_xxx_WriteContig = write_bytes;
     fns->ADIOI_xxx_SeekIndividual = seek;
     fns->ADIOI_xxx_Fcntl = control;
+    fns->ADIOI_xxx_Flush = flush;
+    fns->ADIOI_xxx_Resize = resize;
 }
 
 ADIOI_Fns *ADIOI_NCT_Native(ADIOI_Fns *ops)

@@ -11,6 +11,12 @@ int nct_romio_error(int error_class, const char *cause)
     return error_class;
 }
 
+int nct_romio_raise(ADIO_File fd, int error_code)
+{
+    nct_ompi_raise(fd, error_code);
+    return error_code;
+}
+
 /* Open MPI 5.0 hands over a copy in which no key has been read, and duplicates only those that
  * have. */
 void nct_romio_keep_keys(MPI_Info info)
@@ -35,6 +41,11 @@ int nct_romio_error(int error_class, const char *cause)
 {
     return MPIO_Err_create_code(MPI_SUCCESS, MPIR_ERR_RECOVERABLE, "NCT", __LINE__, error_class,
                                 "**io", "**io %s", cause);
+}
+
+int nct_romio_raise(ADIO_File fd, int error_code)
+{
+    return MPIO_Err_return_file(fd, error_code);
 }
 
 void nct_romio_keep_keys(MPI_Info info)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "adio/error.h"
+#include "adio/nonblocking.h"
 #include "nct/arith.h"
 
 static int lay_out_memory(const struct nct_mpi_call *call, struct nct_mpi_access *access)
@@ -40,14 +41,17 @@ static int lay_out_file(const struct nct_mpi_file *file, struct nct_mpi_access *
 
 static int claim_pointer(struct nct_mpi_file *file, struct nct_mpi_access *access)
 {
-    pthread_mutex_lock(&file->engine.mutex);
-    access->request.position = file->position;
-    int err = lay_out_file(file, access);
-    access->moved_pointer = err == MPI_SUCCESS && access->in_file.summary.size > 0;
-    if (access->moved_pointer)
-        file->position += access->request.length;
-    pthread_mutex_unlock(&file->engine.mutex);
-    return err;
+    struct nct_request *request = &access->request;
+
+    request->position = file->position;
+    do {
+        int err = lay_out_file(file, access);
+        if (err != MPI_SUCCESS || access->in_file.summary.size == 0)
+            return err;
+    } while (!atomic_compare_exchange_weak(&file->position, &request->position,
+                                           request->position + request->length));
+    access->moved_pointer = true;
+    return MPI_SUCCESS;
 }
 
 int nct_mpi_begin(struct nct_mpi_file *file, const struct nct_mpi_call *call,
@@ -82,9 +86,25 @@ static int transfer(struct nct_mpi_file *file, const struct nct_request *request
     return result < 0 ? nct_mpi_error_class((int)result) : MPI_SUCCESS;
 }
 
-int nct_mpi_run(struct nct_mpi_file *file, const struct nct_mpi_access *access, int64_t *moved)
+int nct_mpi_run_now(struct nct_mpi_file *file, const struct nct_mpi_access *access, int64_t *moved)
 {
     return transfer(file, &access->request, moved);
+}
+
+int nct_mpi_run(struct nct_mpi_file *file, const struct nct_mpi_access *access, int64_t *moved)
+{
+    if (file->worker)
+        nct_mpi_drain(file);
+    return transfer(file, &access->request, moved);
+}
+
+void nct_mpi_copy_access(struct nct_mpi_access *copy, const struct nct_mpi_access *access)
+{
+    *copy = *access;
+    copy->request.file = &copy->in_file;
+    copy->request.memory = &copy->in_memory;
+    if (copy->memory_type.shape)
+        nct_shape_retain(copy->memory_type.shape);
 }
 
 int nct_mpi_extend_file(struct nct_mpi_file *file, const struct nct_mpi_access *access)
@@ -109,10 +129,8 @@ void nct_mpi_end(struct nct_mpi_file *file, struct nct_mpi_access *access, bool 
     nct_shape_release(access->memory_type.shape);
     if (!failed || !access->moved_pointer)
         return;
-    pthread_mutex_lock(&file->engine.mutex);
-    if (file->position == request->position + request->length)
-        file->position = request->position;
-    pthread_mutex_unlock(&file->engine.mutex);
+    int64_t end = request->position + request->length;
+    atomic_compare_exchange_strong(&file->position, &end, request->position);
 }
 
 int nct_mpi_move_bytes(struct nct_mpi_file *file, nct_direction direction, int64_t offset,
@@ -138,10 +156,7 @@ int nct_mpi_move_bytes(struct nct_mpi_file *file, nct_direction direction, int64
 
 MPI_Offset nct_mpi_tell(struct nct_mpi_file *file)
 {
-    pthread_mutex_lock(&file->engine.mutex);
-    MPI_Offset offset = file->position / file->view.etype_size;
-    pthread_mutex_unlock(&file->engine.mutex);
-    return offset;
+    return file->position / file->view.etype_size;
 }
 
 int nct_mpi_seek(struct nct_mpi_file *file, MPI_Offset offset)
@@ -149,10 +164,7 @@ int nct_mpi_seek(struct nct_mpi_file *file, MPI_Offset offset)
     MPI_Offset byte;
     int err = nct_mpi_view_byte_offset(&file->view, offset, &byte);
 
-    if (err == MPI_SUCCESS) {
-        pthread_mutex_lock(&file->engine.mutex);
+    if (err == MPI_SUCCESS)
         file->position = offset * file->view.etype_size;
-        pthread_mutex_unlock(&file->engine.mutex);
-    }
     return err;
 }

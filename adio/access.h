@@ -14,7 +14,7 @@ struct nct_mpi_call {
     bool atomic;
 };
 
-/* A call, decoded. It points into itself, so it must not be copied. */
+/* A call, decoded. It points into itself, so only nct_mpi_copy_access may copy it. */
 struct nct_mpi_access {
     struct nct_request request;
     struct nct_layout in_file, in_memory;
@@ -46,7 +46,14 @@ enum nct_two_phase nct_mpi_hinted_two_phase(const struct nct_mpi_file *file,
  */
 int nct_mpi_extend_file(struct nct_mpi_file *file, const struct nct_mpi_access *access);
 
+/* Runs a call after the nonblocking ones that came before it. */
 int nct_mpi_run(struct nct_mpi_file *file, const struct nct_mpi_access *access, int64_t *moved);
+
+/* Does not wait for those, and makes no MPI call. */
+int nct_mpi_run_now(struct nct_mpi_file *file, const struct nct_mpi_access *access, int64_t *moved);
+
+/* The copy holds a reference to the shape of its memory type, and lasts as long as the view. */
+void nct_mpi_copy_access(struct nct_mpi_access *copy, const struct nct_mpi_access *access);
 
 /* A call that failed gives the file pointer back. */
 void nct_mpi_end(struct nct_mpi_file *file, struct nct_mpi_access *access, bool failed);

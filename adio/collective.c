@@ -1,5 +1,6 @@
 /* The choice between the MPI's two-phase code and independent I/O, for one collective call. */
 #include "adio/access.h"
+#include "adio/nonblocking.h"
 #include "nct/arith.h"
 
 enum vote { UNABLE, INTERLEAVED, END, FILE_SIZE, VOTES };
@@ -45,6 +46,8 @@ bool nct_mpi_choose_two_phase(struct nct_mpi_file *file, struct nct_mpi_access *
         (policy == NCT_TWO_PHASE_IF_INTERLEAVED && file->ranks == 1) ||
         (!reads && file->engine.settings.locking == NCT_LOCKING_ALWAYS))
         return false;
+
+    nct_mpi_drain(file); /* so the vote also proves that no rank has I/O under way */
 
     /* Two-phase I/O takes no locks, so it is not atomic. */
     mine[UNABLE] = !able || request->atomic || access->in_file.summary.order != NCT_ASCENDING;

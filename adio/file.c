@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "adio/error.h"
+#include "adio/nonblocking.h"
 #include "nct/os.h"
 #include "nct/text.h"
 
@@ -43,6 +44,7 @@ void nct_mpi_file_destroy(struct nct_mpi_file *file)
 {
     if (!file)
         return;
+    nct_mpi_stop(file);
     nct_mpi_view_free(&file->view);
     nct_file_destroy(&file->engine);
     free(file);
@@ -75,6 +77,7 @@ int nct_mpi_file_update(struct nct_mpi_file *file, MPI_Info info,
     *native = MPI_INFO_NULL;
     if (file->dormant)
         return MPI_SUCCESS;
+    nct_mpi_drain(file);
 
     struct nct_mpi_hints hints = file->hints;
     int err = nct_mpi_agree_on_hints(file->comm, file->path, info, &hints, native);

@@ -27,8 +27,9 @@ struct nct_mpi_file {
     const char *passed_through; /* the latest such reason, even if it holds no longer */
     struct nct_mpi_hints hints;
     bool served;
-    struct nct_mpi_view view; /* valid while served */
-    int64_t position;         /* the individual file pointer; under the engine's mutex */
+    struct nct_mpi_view view;              /* valid while served */
+    _Atomic int64_t position;              /* the individual file pointer */
+    struct nct_mpi_worker *_Atomic worker; /* NULL until a nonblocking call needs one */
     struct nct_mpi_locking locking;
     struct nct_file engine;
     int64_t two_phase_calls;

@@ -45,6 +45,7 @@
     X(File_get_info)            \
     X(File_get_position)        \
     X(File_get_position_shared) \
+    X(File_get_size)            \
     X(File_get_view)            \
     X(File_open)                \
     X(File_preallocate)         \
@@ -52,8 +53,10 @@
     X(File_seek_shared)         \
     X(File_set_atomicity)       \
     X(File_set_info)            \
+    X(File_set_size)            \
     X(File_set_view)            \
-    X(File_sync)
+    X(File_sync)                \
+    X(Request_get_status)
 
 /* NCT_CALL(name), which the user of this defines, for every call. A _c variant follows its call. */
 #define NCT_BOTH_COUNTS(name, direction, form, manner) NCT_CALL(name) NCT_CALL(name##_c)
@@ -70,7 +73,7 @@ typedef void (*nct_function)(void);
  * The one function that a module exports. It takes the MPI's own functions, NULL where the MPI has
  * none, and gives its own. The number changes with the lists above.
  */
-#define NCT_MODULE_ENTRY nct_connect_module_1
+#define NCT_MODULE_ENTRY nct_connect_module_2
 typedef void nct_connect_fn(const nct_function real[NCT_CALL_COUNT],
                             nct_function served[NCT_CALL_COUNT]);
 

@@ -1,6 +1,7 @@
 /* All forms of read and write. */
 #include <limits.h>
 
+#include "adio/completion.h"
 #include "nct/arith.h"
 #include "preload/front.h"
 
@@ -47,25 +48,35 @@ static int claim_shared(struct nct_handle *handle, enum form form, struct nct_mp
     return err;
 }
 
-/* Returns a code that has been raised already. */
-static int serve(struct nct_handle *handle, enum form form, struct nct_mpi_call *call,
-                 int64_t *moved)
+/* Returns an error class. Always follow it with nct_mpi_end. */
+static int begin(struct nct_handle *handle, enum form form, struct nct_mpi_call *call,
+                 struct nct_mpi_access *access)
 {
-    struct nct_mpi_file *file = handle->file;
-    struct nct_mpi_access access = {.request.direction = call->direction};
-    enum nct_two_phase policy = NCT_TWO_PHASE_NEVER;
-
-    *moved = 0;
     call->at_pointer = form == AT_POINTER || form == ALL_AT_POINTER;
     call->atomic = handle->atomic;
     int err = check_call(handle, form, call);
     if (form == AT_SHARED || form == IN_ORDER)
         err = claim_shared(handle, form, call, err);
-    if (err == MPI_SUCCESS)
-        err = nct_mpi_begin(file, call, &access);
+    if (err != MPI_SUCCESS) {
+        *access = (struct nct_mpi_access){.request.direction = call->direction};
+        return err;
+    }
+    err = nct_mpi_begin(handle->file, call, access);
     if (err == MPI_SUCCESS && call->direction == NCT_WRITE)
         atomic_store_explicit(&handle->dirty, true, memory_order_relaxed);
+    return err;
+}
 
+/* Returns a code that has been raised already. */
+static int serve(struct nct_handle *handle, enum form form, struct nct_mpi_call *call,
+                 int64_t *moved)
+{
+    struct nct_mpi_file *file = handle->file;
+    struct nct_mpi_access access;
+    enum nct_two_phase policy = NCT_TWO_PHASE_NEVER;
+    int err = begin(handle, form, call, &access);
+
+    *moved = 0;
     if (form == ALL_AT_POINTER || form == ALL_AT_OFFSET)
         policy = nct_mpi_hinted_two_phase(file, call->direction);
     bool able = policy != NCT_TWO_PHASE_NEVER && !err && nct_two_phase_is_able(handle, &access);
@@ -79,59 +90,50 @@ static int serve(struct nct_handle *handle, enum form form, struct nct_mpi_call 
     return err;
 }
 
-/* Both ABIs keep a count of bytes, from which MPI_Get_count works for any datatype. */
-static void set_status(MPI_Status *status, int64_t bytes)
-{
-    if (status && status != MPI_STATUS_IGNORE) {
-        PMPI_Status_set_elements_x(status, MPI_BYTE, bytes);
-        PMPI_Status_set_cancelled(status, 0);
-    }
-}
-
 static int serve_BLOCKING(struct nct_handle *handle, enum form form, struct nct_mpi_call *call,
                           MPI_Status *status)
 {
     int64_t moved;
     int err = serve(handle, form, call, &moved);
 
-    set_status(status, moved);
+    nct_mpi_set_status(status, moved);
     return err;
 }
 
-/* A finished request holds its count in place of a pointer, and so has nothing to free. */
-static int report_request(void *bytes, MPI_Status *status)
+static int raise_later(void *handle, int error_class)
 {
-    set_status(status, (intptr_t)bytes);
-    status->MPI_SOURCE = status->MPI_TAG = MPI_UNDEFINED;
-    status->MPI_ERROR = MPI_SUCCESS;
-    return MPI_SUCCESS;
+    return nct_handle_raise(handle, error_class);
 }
 
-static int free_request(void *bytes)
+static int run_at_once(struct nct_handle *handle, const struct nct_mpi_access *access,
+                       MPI_Request *request)
 {
-    (void)bytes;
-    return MPI_SUCCESS;
-}
+    int64_t moved;
+    int err = nct_mpi_run(handle->file, access, &moved);
 
-static int cancel_request(void *bytes, int complete)
-{
-    (void)bytes, (void)complete;
-    return MPI_SUCCESS;
+    return err ? nct_handle_raise(handle, err) : nct_mpi_finished_request(moved, request);
 }
 
 static int serve_NONBLOCKING(struct nct_handle *handle, enum form form, struct nct_mpi_call *call,
                              MPI_Request *request)
 {
-    int64_t moved;
+    struct nct_mpi_access access;
 
     if (!request)
         return nct_handle_raise(handle, nct_fail(MPI_ERR_ARG, "the request is null"));
     *request = MPI_REQUEST_NULL;
-    int err = serve(handle, form, call, &moved);
-    if (err == MPI_SUCCESS)
-        err = PMPI_Grequest_start(report_request, free_request, cancel_request,
-                                  (void *)(intptr_t)moved, request);
-    return err == MPI_SUCCESS ? PMPI_Grequest_complete(*request) : err;
+    int code = nct_handle_raise(handle, begin(handle, form, call, &access));
+    if (code == MPI_SUCCESS && !nct_mpi_start(handle->file, &access, raise_later, handle, request))
+        code = run_at_once(handle, &access, request);
+    nct_mpi_end(handle->file, &access, code != MPI_SUCCESS);
+    return code;
+}
+
+/* MPICH 4.0 does not poll here, and a program may ask until the answer is yes. */
+int nct_Request_get_status(MPI_Request request, int *flag, MPI_Status *status)
+{
+    nct_completion_poll();
+    return REAL(Request_get_status)(request, flag, status);
 }
 
 /* The standard lets the first half of a split call do all the work. */
@@ -153,7 +155,7 @@ static int end_split(enum nct_call_id id, MPI_File mpi, void *buffer, MPI_Status
     if (!handle->in_split_call)
         return nct_handle_raise(handle, nct_fail(MPI_ERR_IO, "no split collective call is active"));
     handle->in_split_call = false;
-    set_status(status, handle->split_bytes);
+    nct_mpi_set_status(status, handle->split_bytes);
     return MPI_SUCCESS;
 }
 

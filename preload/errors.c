@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "adio/relay.h"
 #include "preload/front.h"
 
 static _Thread_local struct {
@@ -18,6 +19,7 @@ static _Thread_local struct {
 void nct_forget_error(void)
 {
     last.error_class = MPI_SUCCESS;
+    nct_relay_withdraw();
 }
 
 int nct_Error_string(int code, char *string, int *length)

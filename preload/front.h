@@ -10,6 +10,7 @@
 
 #include "adio/access.h"
 #include "adio/error.h"
+#include "adio/nonblocking.h"
 #include "adio/shared_pointer.h"
 #include "preload/calls.h"
 

@@ -228,15 +228,17 @@ int nct_File_open(MPI_Comm comm, const char *name, int mode, MPI_Info info, MPI_
 int nct_File_close(MPI_File *mpi)
 {
     struct nct_handle *handle = mpi ? nct_handle_find(*mpi) : NULL;
-    int err = 0;
 
     if (!handle)
         return REAL(File_close)(mpi);
+    nct_mpi_drain(handle->file);
     nct_mpi_file_report(handle->file);
     nct_shared_pointer_close(&handle->shared, handle->file);
+    int err = nct_mpi_flush(handle->file);
     /* A network file system may report a failed write only now. */
-    if (handle->fd >= 0 && close(handle->fd) != 0 && errno != EINTR)
-        err = nct_handle_raise(handle, nct_mpi_error_class(nct_fail_errno("cannot close", errno)));
+    if (handle->fd >= 0 && close(handle->fd) != 0 && errno != EINTR && err == MPI_SUCCESS)
+        err = nct_mpi_error_class(nct_fail_errno("cannot close", errno));
+    err = nct_handle_raise(handle, err);
 
     /* The MPI may give the handle to another thread's file as soon as it is closed. */
     nct_handle_remove(handle);
@@ -248,7 +250,7 @@ int nct_File_close(MPI_File *mpi)
 int nct_File_sync(MPI_File mpi)
 {
     struct nct_handle *handle = nct_handle_find(mpi);
-    int err = 0;
+    int err = handle ? nct_mpi_flush(handle->file) : MPI_SUCCESS;
 
     /* The MPI skips its own fsync if it has not seen a write. */
     if (handle && atomic_exchange(&handle->dirty, false) && fsync(handle->fd) != 0) {

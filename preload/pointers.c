@@ -20,6 +20,7 @@ static int resolve(const struct nct_handle *handle, MPI_Offset *offset, int when
     if (whence == MPI_SEEK_CUR) {
         origin = current;
     } else if (whence == MPI_SEEK_END) {
+        nct_mpi_drain(file);
         int64_t size = nct_descriptor_size(&file->engine.descriptor);
         if (size < 0)
             return nct_mpi_error_class((int)size);
@@ -56,6 +57,8 @@ int nct_File_seek_shared(MPI_File mpi, MPI_Offset offset, int whence)
     /* Rank 0 decides, once all ranks' earlier writes have ended. */
     struct nct_mpi_file *file = handle->file;
     int64_t etype_size = file->view.etype_size;
+    if (whence == MPI_SEEK_END)
+        nct_mpi_drain(file);
     MPI_Offset current = nct_shared_pointer_agree(&handle->shared, file) / etype_size;
     int err = file->rank == 0 ? resolve(handle, &offset, whence, current) : MPI_SUCCESS;
     err = nct_mpi_share_error(file->comm, err);

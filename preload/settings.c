@@ -258,17 +258,40 @@ int nct_File_set_atomicity(MPI_File mpi, int flag)
         if (err != MPI_SUCCESS)
             return nct_handle_raise(handle, err);
     }
+    if (handle)
+        nct_mpi_drain(handle->file);
     int code = REAL(File_set_atomicity)(mpi, flag);
     if (code == MPI_SUCCESS && handle)
         handle->atomic = flag != 0;
     return code;
 }
 
+int nct_File_get_size(MPI_File mpi, MPI_Offset *size)
+{
+    struct nct_handle *handle = nct_handle_if_served(mpi);
+
+    if (handle)
+        nct_mpi_drain(handle->file);
+    return REAL(File_get_size)(mpi, size);
+}
+
+int nct_File_set_size(MPI_File mpi, MPI_Offset size)
+{
+    struct nct_handle *handle = nct_handle_if_served(mpi);
+
+    if (handle)
+        nct_mpi_drain_all(handle->file);
+    return REAL(File_set_size)(mpi, size);
+}
+
 /* OMPIO preallocates by rewriting the file through its view, from its file pointer on. */
 int nct_File_preallocate(MPI_File mpi, MPI_Offset size)
 {
     struct nct_handle *handle = nct_handle_if_served(mpi);
-    int code = handle ? nct_handle_clear_mpi_view(handle) : MPI_SUCCESS;
 
+    if (!handle)
+        return REAL(File_preallocate)(mpi, size);
+    nct_mpi_drain_all(handle->file);
+    int code = nct_handle_clear_mpi_view(handle);
     return code != MPI_SUCCESS ? code : REAL(File_preallocate)(mpi, size);
 }

@@ -5,6 +5,9 @@
 /* Makes MPI_Error_string give `cause` for a class, until the next error of that class. */
 void nct_ompi_explain(int error_class, const char *cause);
 
+/* Calls the error handler of the file that wraps ROMIO's, which ROMIO itself cannot. */
+void nct_ompi_raise(const void *romio_file, int error_code);
+
 struct ompi_file_t;
 struct ompi_info_t;
 

@@ -23,6 +23,20 @@ void nct_ompi_explain(int error_class, const char *cause)
     snprintf(text + name_length, MPI_MAX_ERROR_STRING - name_length, ": latest in NCT: %s", cause);
 }
 
+/* In every version, the component's data for a file starts with ROMIO's handle. */
+void nct_ompi_raise(const void *romio_file, int error_code)
+{
+    for (int i = 0; i < opal_pointer_array_get_size(&ompi_file_f_to_c_table); i++) {
+        ompi_file_t *file = opal_pointer_array_get_item(&ompi_file_f_to_c_table, i);
+        void *const *data = file ? file->f_io_selected_data : NULL;
+
+        if (data && *data == romio_file) {
+            OMPI_ERRHANDLER_INVOKE(file, error_code, "a nonblocking read or write");
+            return;
+        }
+    }
+}
+
 #if OMPI_MAJOR_VERSION < 5
 static MPI_File romio_file_of(ompi_file_t *file)
 {

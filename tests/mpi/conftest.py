@@ -55,6 +55,19 @@ def trio(shared_jobs, tmp_path):
     yield from _borrow(shared_jobs[3], tmp_path)
 
 
+@pytest.fixture(scope="session")
+def threaded_job(tmp_path_factory):
+    job = Job(1, tmp_path_factory.mktemp("job"), {"NCT_TEST_THREAD_MULTIPLE": "1"})
+    yield job
+    job.stop()
+
+
+@pytest.fixture(params=["single", "multiple"])
+def file_at_each_thread_level(request, shared_jobs, threaded_job, tmp_path):
+    """A file of one rank, under MPI_THREAD_SINGLE and MPI_THREAD_MULTIPLE."""
+    yield from _borrow(shared_jobs[1] if request.param == "single" else threaded_job, tmp_path)
+
+
 @pytest.fixture
 def pair_with_romio_hints(tmp_path):
     """Makes a file of two fresh ranks, since ROMIO reads its hints file once per process."""

@@ -27,9 +27,28 @@ static int set_variable(const cJSON *args, cJSON *reply)
     return MPI_SUCCESS;
 }
 
+static int world_is_fatal(const cJSON *args, cJSON *reply)
+{
+    MPI_Errhandler handler;
+
+    (void)args;
+    MPI_Comm_get_errhandler(MPI_COMM_WORLD, &handler);
+    put_integer(reply, "value", handler == MPI_ERRORS_ARE_FATAL);
+    return MPI_Errhandler_free(&handler);
+}
+
+/* An error that has nothing to do with files. */
+static int misuse_world(const cJSON *args, cJSON *reply)
+{
+    (void)args, (void)reply;
+    return MPI_Comm_call_errhandler(MPI_COMM_WORLD, MPI_ERR_TAG);
+}
+
 static const struct command process_commands[] = {
     {"identify", identify},
     {"set_variable", set_variable},
+    {"world_is_fatal", world_is_fatal},
+    {"misuse_world", misuse_world},
     {0},
 };
 
@@ -92,9 +111,14 @@ __attribute__((weak)) void __lsan_enable(void);
 /* MPI_Init leaks in plugins that it unloads again, where no suppression could name them. */
 static void start_mpi(void)
 {
+    int provided;
+
     if (__lsan_disable)
         __lsan_disable();
-    MPI_Init(NULL, NULL);
+    if (getenv("NCT_TEST_THREAD_MULTIPLE"))
+        MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &provided);
+    else
+        MPI_Init(NULL, NULL);
     if (__lsan_enable)
         __lsan_enable();
 }

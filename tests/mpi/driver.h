@@ -54,6 +54,13 @@ MPI_Datatype type_build(const cJSON *description); /* committed */
 void type_release(MPI_Datatype *type);             /* leaves named types alone */
 void type_describe(MPI_Datatype type, cJSON *into);
 
+/* driver_requests.c: `how` is get_status, or wait or test with any ending such as "some". Each
+ * status gets its MPI_ERROR. */
+void requests_complete(const char *how, int count, MPI_Request *requests, MPI_Status *statuses);
+
+/* driver_allocations.c: by the calling thread. */
+int64_t allocations_so_far(void);
+
 /* driver_syscalls.c: lets the counters tell the caller's memory from the library's own. */
 void syscalls_note_user_memory(const void *start, size_t size);
 

@@ -133,6 +133,25 @@ static int get_info(const cJSON *args, cJSON *reply)
     return MPI_Info_free(&info);
 }
 
+static int handler_calls;
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): the MPI fixes the signature */
+static void count_error(MPI_File *file, int *code, ...)
+{
+    (void)code;
+    handler_calls += *file == open_file;
+}
+
+static int install_counting_handler(void)
+{
+    MPI_Errhandler handler;
+
+    handler_calls = 0;
+    MPI_File_create_errhandler(count_error, &handler);
+    MPI_File_set_errhandler(open_file, handler);
+    return MPI_Errhandler_free(&handler);
+}
+
 static int whence(const cJSON *args)
 {
     static const struct constant origins[] = {
@@ -167,6 +186,8 @@ ONE_CALL(set_size, int, MPI_File_set_size(open_file, get_integer(args, "size")))
 ONE_CALL(preallocate, int, MPI_File_preallocate(open_file, get_integer(args, "size")))
 ONE_CALL(set_atomicity, int, MPI_File_set_atomicity(open_file, get_flag(args, "atomic")))
 ONE_CALL(get_atomicity, int, MPI_File_get_atomicity(open_file, &value))
+ONE_CALL(count_errors, int, install_counting_handler())
+ONE_CALL(errors_counted, int, (value = handler_calls, MPI_SUCCESS))
 
 const struct command file_commands[] = {
     {"open", file_open},
@@ -187,5 +208,7 @@ const struct command file_commands[] = {
     {"preallocate", preallocate},
     {"set_atomicity", set_atomicity},
     {"get_atomicity", get_atomicity},
+    {"count_errors", count_errors},
+    {"errors_counted", errors_counted},
     {0},
 };

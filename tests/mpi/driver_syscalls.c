@@ -29,6 +29,7 @@ static const struct constant kinds[] = {
 
 static struct watch {
     char path[PATH_MAX];
+    char gate[PATH_MAX]; /* while this file exists, calls of threads but the main one wait */
 
     /* After `spared` calls of the `target` kind, the next one pauses, or all fail with `error`. */
     int target, error;
@@ -71,6 +72,9 @@ static int fail(int error)
 /* Counts a call, and returns the error to inject into it, or 0. */
 static int admit(int kind, bool interruptible)
 {
+    while (watch.gate[0] && gettid() != getpid() && access(watch.gate, F_OK) == 0)
+        usleep(500);
+
     int64_t earlier = watch.calls[kind]++;
 
     if (interruptible && watch.interrupt && earlier % 2 == 0)
@@ -237,6 +241,7 @@ static int start_watching(const cJSON *args, cJSON *reply)
         .write_only = get_flag(args, "write_only"),
     };
     snprintf(watch.path, sizeof watch.path, "%s", get_text(args, "path"));
+    snprintf(watch.gate, sizeof watch.gate, "%s", get_text(args, "gate"));
     return MPI_SUCCESS;
 }
 

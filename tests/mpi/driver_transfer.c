@@ -14,6 +14,7 @@ struct transfer {
     MPI_Offset offset;
     MPI_Status status;
     MPI_Request request;
+    int code; /* of a request that has been completed */
     int (*end_split)(struct transfer *);
     struct transfer *next;
 };
@@ -128,6 +129,12 @@ static struct transfer *transfer_create(const cJSON *args)
     return t;
 }
 
+static void release_type(struct transfer *t)
+{
+    type_release(&t->type);
+    t->type = MPI_BYTE;
+}
+
 static void drop_newest(void)
 {
     struct transfer *t = unfinished;
@@ -150,31 +157,28 @@ static int start(const cJSON *args, cJSON *reply)
     int code = start_call(get_text(args, "call"), t);
     if (code != MPI_SUCCESS)
         drop_newest();
+    else if (t->request != MPI_REQUEST_NULL)
+        release_type(t); /* the call must outlive it */
     return code;
 }
 
-/* Errors of a request may go to a communicator's handler. It stays fatal at all other times, as in
- * most programs, so that the library cannot count on its own MPI calls returning errors. */
-static int wait_for(struct transfer *t)
+static struct transfer *newest(void)
 {
-    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
-    int code = MPI_Wait(&t->request, &t->status);
-    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_ARE_FATAL);
-    return code;
+    if (!unfinished)
+        die("nothing is unfinished", "transfer");
+    return unfinished;
 }
 
 static int finish_newest(const cJSON *args, cJSON *reply)
 {
-    struct transfer *t = unfinished;
-    int code = MPI_SUCCESS;
+    struct transfer *t = newest();
+    int code = t->code;
 
     (void)args;
-    if (!t)
-        die("nothing to finish", "transfer");
     if (t->end_split)
         code = t->end_split(t);
     else if (t->request != MPI_REQUEST_NULL)
-        code = wait_for(t);
+        code = MPI_Wait(&t->request, &t->status);
     if (code == MPI_SUCCESS) {
         MPI_Count bytes;
 
@@ -193,9 +197,75 @@ static int transfer(const cJSON *args, cJSON *reply)
     return code == MPI_SUCCESS ? finish_newest(args, reply) : code;
 }
 
+/* Only for a request that should not be done. */
+static int ask_if_done(const cJSON *args, cJSON *reply)
+{
+    int by_status, by_test;
+
+    (void)args;
+    MPI_Request_get_status(newest()->request, &by_status, MPI_STATUS_IGNORE);
+    int code = MPI_Test(&newest()->request, &by_test, &newest()->status);
+    put_integer(reply, "value", by_status || by_test);
+    return code;
+}
+
+/* Completes the requests of all unfinished calls, whose results finish_newest then gives. */
+static int complete(const cJSON *args, cJSON *reply)
+{
+    enum { MOST = 16 };
+    MPI_Request requests[MOST];
+    MPI_Status statuses[MOST];
+    int count = 0;
+
+    (void)reply;
+    for (struct transfer *t = unfinished; t && count < MOST; t = t->next)
+        requests[count++] = t->request;
+    requests_complete(get_text(args, "how"), count, requests, statuses);
+    struct transfer *t = unfinished;
+    for (int i = 0; i < count; i++, t = t->next) {
+        t->request = requests[i];
+        t->status = statuses[i];
+        t->code = statuses[i].MPI_ERROR;
+    }
+    return MPI_SUCCESS;
+}
+
+static int cancel_newest(const cJSON *args, cJSON *reply)
+{
+    (void)args, (void)reply;
+    return MPI_Cancel(&newest()->request);
+}
+
+/* The memory stays until finish_newest. */
+static int free_newest_request(const cJSON *args, cJSON *reply)
+{
+    (void)args, (void)reply;
+    return MPI_Request_free(&newest()->request);
+}
+
+/* Counts the allocations of a blocking call that has been made once before. */
+static int repeat(const cJSON *args, cJSON *reply)
+{
+    int code = start(args, reply);
+    int64_t before = allocations_so_far();
+
+    if (code != MPI_SUCCESS)
+        return code;
+    for (int i = 0; i < 10 && code == MPI_SUCCESS; i++)
+        code = start_call(get_text(args, "call"), newest());
+    put_integer(reply, "allocations", allocations_so_far() - before);
+    newest()->code = code;
+    return finish_newest(args, reply);
+}
+
 const struct command transfer_commands[] = {
     {"transfer", transfer},
     {"start", start},
     {"finish_newest", finish_newest},
+    {"ask_if_done", ask_if_done},
+    {"complete", complete},
+    {"cancel_newest", cancel_newest},
+    {"free_newest_request", free_newest_request},
+    {"repeat", repeat},
     {0},
 };

@@ -5,6 +5,7 @@ import shlex
 from pathlib import Path
 
 _BUILD = Path(__file__).resolve().parents[2] / "build"
+_DRIVERS = _BUILD / "release/drivers/mpich"
 
 EXAMPLES = int(os.environ.get("NCT_TEST_EXAMPLES", "40"))
 TIMEOUT_SECONDS = float(os.environ.get("NCT_TEST_TIMEOUT", "30"))
@@ -14,7 +15,7 @@ FRONT = "preload" if "libnct-mpi" in os.environ.get("NCT_TEST_FRONT", "") else "
 def driver_command(ranks):
     launcher = os.environ.get("NCT_TEST_MPIEXEC", shlex.quote(str(_BUILD / "mpich/bin/mpiexec")))
     front = os.environ.get("NCT_TEST_FRONT", "")
-    driver = Path(os.environ.get("NCT_TEST_BIN", _BUILD)).resolve() / "mpi-driver"
+    driver = Path(os.environ.get("NCT_TEST_BIN", _DRIVERS)).resolve() / "mpi-driver"
     return [*shlex.split(launcher), "-n", str(ranks), *shlex.split(front), str(driver)]
 
 

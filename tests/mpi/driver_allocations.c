@@ -1,0 +1,56 @@
+/* Counts the allocations of each thread, whichever library makes them. */
+#include "driver.h"
+
+static _Thread_local int64_t allocations;
+
+#ifdef __SANITIZE_ADDRESS__
+int __sanitizer_install_malloc_and_free_hooks(void (*allocated)(const volatile void *, size_t),
+                                              void (*freed)(const volatile void *));
+
+static void on_allocation(const volatile void *memory, size_t size)
+{
+    (void)memory, (void)size;
+    allocations++;
+}
+
+static void on_free(const volatile void *memory)
+{
+    (void)memory;
+}
+
+__attribute__((constructor)) static void install_hooks(void)
+{
+    __sanitizer_install_malloc_and_free_hooks(on_allocation, on_free);
+}
+#else
+void *__libc_malloc(size_t size);
+void *__libc_calloc(size_t count, size_t size);
+void *__libc_realloc(void *memory, size_t size);
+
+void *malloc(size_t size);
+void *calloc(size_t count, size_t size);
+void *realloc(void *memory, size_t size);
+
+void *malloc(size_t size)
+{
+    allocations++;
+    return __libc_malloc(size);
+}
+
+void *calloc(size_t count, size_t size)
+{
+    allocations++;
+    return __libc_calloc(count, size);
+}
+
+void *realloc(void *memory, size_t size)
+{
+    allocations++;
+    return __libc_realloc(memory, size);
+}
+#endif
+
+int64_t allocations_so_far(void)
+{
+    return allocations;
+}
