@@ -6,7 +6,7 @@
 
 static int error_code_for(ADIO_File fd, int error_class)
 {
-    return nct_device_error(nct_device_of(fd)->file->path, error_class);
+    return error_class ? nct_device_error(nct_device_of(fd)->file->path, error_class) : MPI_SUCCESS;
 }
 
 /* Returns an MPI error code. A rank whose open is deferred may have to do I/O after all. */
@@ -45,7 +45,7 @@ static int serve(ADIO_File fd, const struct nct_mpi_call *call, enum nct_two_pha
                 nct_device_two_phase_is_able(fd, call, &access);
 
     *moved = 0;
-    if (nct_mpi_choose_two_phase(file, &access, policy, able)) {
+    if (policy != NCT_TWO_PHASE_NEVER && nct_mpi_choose_two_phase(file, &access, policy, able)) {
         error_code = nct_device_two_phase(fd, call, &access);
         if (error_code == MPI_SUCCESS && access.in_file.summary.size > 0)
             *moved = access.request.length;
@@ -142,13 +142,17 @@ static enum nct_two_phase policy_for(int romio_cb_hint)
     (&(struct nct_mpi_call){direction, pointer_type == ADIO_INDIVIDUAL, offset, buffer, count, \
                             datatype, fd->atomicity})
 
-static void read_strided(ADIO_File fd, void *buffer, ACCESS, ADIO_Status *status, int *error_code)
+/* Each frame that is left after a system call costs a mispredicted return. */
+#define ONE_FRAME __attribute__((flatten))
+
+ONE_FRAME static void read_strided(ADIO_File fd, void *buffer, ACCESS, ADIO_Status *status,
+                                   int *error_code)
 {
     serve_blocking(fd, CALL(NCT_READ), NCT_TWO_PHASE_NEVER, status, error_code);
 }
 
-static void write_strided(ADIO_File fd, const void *buffer, ACCESS, ADIO_Status *status,
-                          int *error_code)
+ONE_FRAME static void write_strided(ADIO_File fd, const void *buffer, ACCESS, ADIO_Status *status,
+                                    int *error_code)
 {
     serve_blocking(fd, CALL(NCT_WRITE), NCT_TWO_PHASE_NEVER, status, error_code);
 }

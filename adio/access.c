@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "adio/error.h"
-#include "adio/nonblocking.h"
 #include "nct/arith.h"
 
 static int lay_out_memory(const struct nct_mpi_call *call, struct nct_mpi_access *access)
@@ -59,10 +58,15 @@ int nct_mpi_begin(struct nct_mpi_file *file, const struct nct_mpi_call *call,
 {
     struct nct_request *request = &access->request;
 
-    *access = (struct nct_mpi_access){.request = {.direction = call->direction,
-                                                  .file = &access->in_file,
-                                                  .memory = &access->in_memory,
-                                                  .address = (uintptr_t)call->buffer}};
+    /* Set field by field: zeroing the layouts would show in a small call. */
+    *request = (struct nct_request){.direction = call->direction,
+                                    .file = &access->in_file,
+                                    .memory = &access->in_memory,
+                                    .address = (uintptr_t)call->buffer};
+    access->in_file.summary = (struct nct_summary){0};
+    access->memory_type = (struct nct_type){0};
+    access->moved_pointer = access->extends_file = false;
+
     int err = call->atomic ? nct_mpi_file_check_atomic(file, &request->atomic) : MPI_SUCCESS;
     if (err == MPI_SUCCESS)
         err = lay_out_memory(call, access);
@@ -74,28 +78,6 @@ int nct_mpi_begin(struct nct_mpi_file *file, const struct nct_mpi_call *call,
         return claim_pointer(file, access);
     err = nct_mpi_view_position(&file->view, call->offset, &request->position);
     return err == MPI_SUCCESS ? lay_out_file(file, access) : err;
-}
-
-static int transfer(struct nct_mpi_file *file, const struct nct_request *request, int64_t *moved)
-{
-    pthread_mutex_lock(&file->engine.mutex);
-    int64_t result = nct_file_transfer(&file->engine, request);
-    pthread_mutex_unlock(&file->engine.mutex);
-
-    *moved = nct_max(result, 0);
-    return result < 0 ? nct_mpi_error_class((int)result) : MPI_SUCCESS;
-}
-
-int nct_mpi_run_now(struct nct_mpi_file *file, const struct nct_mpi_access *access, int64_t *moved)
-{
-    return transfer(file, &access->request, moved);
-}
-
-int nct_mpi_run(struct nct_mpi_file *file, const struct nct_mpi_access *access, int64_t *moved)
-{
-    if (file->worker)
-        nct_mpi_drain(file);
-    return transfer(file, &access->request, moved);
 }
 
 void nct_mpi_copy_access(struct nct_mpi_access *copy, const struct nct_mpi_access *access)
@@ -119,14 +101,15 @@ int nct_mpi_extend_file(struct nct_mpi_file *file, const struct nct_mpi_access *
     last.position += last.length - 1;
     last.length = 1;
     last.memory = &in_memory;
-    return transfer(file, &last, &moved);
+    return nct_mpi_transfer(file, &last, &moved);
 }
 
 void nct_mpi_end(struct nct_mpi_file *file, struct nct_mpi_access *access, bool failed)
 {
     const struct nct_request *request = &access->request;
 
-    nct_shape_release(access->memory_type.shape);
+    if (access->memory_type.shape)
+        nct_shape_release(access->memory_type.shape);
     if (!failed || !access->moved_pointer)
         return;
     int64_t end = request->position + request->length;
@@ -147,7 +130,7 @@ int nct_mpi_move_bytes(struct nct_mpi_file *file, nct_direction direction, int64
     if (nct_layout_block(&in_file, offset, length) != 0 ||
         nct_layout_block(&in_memory, 0, length) != 0)
         return MPI_ERR_ARG;
-    int err = transfer(file, &request, moved);
+    int err = nct_mpi_transfer(file, &request, moved);
     /* Two-phase writes put back what they read, and would fill new holes with stale memory. */
     if (err == MPI_SUCCESS && *moved < length)
         memset((char *)buffer + *moved, 0, (size_t)(length - *moved));

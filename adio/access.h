@@ -2,6 +2,7 @@
 #ifndef NCT_ADIO_ACCESS_H
 #define NCT_ADIO_ACCESS_H
 
+#include "adio/error.h"
 #include "adio/file.h"
 
 struct nct_mpi_call {
@@ -46,11 +47,20 @@ enum nct_two_phase nct_mpi_hinted_two_phase(const struct nct_mpi_file *file,
  */
 int nct_mpi_extend_file(struct nct_mpi_file *file, const struct nct_mpi_access *access);
 
-/* Runs a call after the nonblocking ones that came before it. */
-int nct_mpi_run(struct nct_mpi_file *file, const struct nct_mpi_access *access, int64_t *moved);
+/*
+ * Does not wait for nonblocking calls, as nct_mpi_run does, and makes no MPI call. It is inline
+ * since processors mispredict every return after a system call, which shows in small calls.
+ */
+static inline int nct_mpi_transfer(struct nct_mpi_file *file, const struct nct_request *request,
+                                   int64_t *moved)
+{
+    pthread_mutex_lock(&file->engine.mutex);
+    int64_t result = nct_file_transfer(&file->engine, request);
+    pthread_mutex_unlock(&file->engine.mutex);
 
-/* Does not wait for those, and makes no MPI call. */
-int nct_mpi_run_now(struct nct_mpi_file *file, const struct nct_mpi_access *access, int64_t *moved);
+    *moved = result < 0 ? 0 : result;
+    return result < 0 ? nct_mpi_error_class((int)result) : MPI_SUCCESS;
+}
 
 /* The copy holds a reference to the shape of its memory type, and lasts as long as the view. */
 void nct_mpi_copy_access(struct nct_mpi_access *copy, const struct nct_mpi_access *access);

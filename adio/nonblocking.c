@@ -72,7 +72,7 @@ static void run_job(struct nct_task *task)
     struct job *job = (struct job *)((char *)task - offsetof(struct job, task));
     struct failure *failure = &job->failure;
 
-    failure->error_class = nct_mpi_run_now(job->worker->file, &job->access, &job->moved);
+    failure->error_class = nct_mpi_transfer(job->worker->file, &job->access.request, &job->moved);
     if (failure->error_class != MPI_SUCCESS)
         snprintf(failure->cause, sizeof failure->cause, "%s", nct_error_message());
     nct_shape_release(job->access.memory_type.shape);

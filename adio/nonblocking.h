@@ -17,6 +17,15 @@ bool nct_mpi_start(struct nct_mpi_file *file, const struct nct_mpi_access *acces
 /* Waits for the calls that this rank has started. */
 void nct_mpi_drain(const struct nct_mpi_file *file);
 
+/* Runs a call at once, after those. */
+static inline int nct_mpi_run(struct nct_mpi_file *file, const struct nct_mpi_access *access,
+                              int64_t *moved)
+{
+    if (file->worker)
+        nct_mpi_drain(file);
+    return nct_mpi_transfer(file, &access->request, moved);
+}
+
 /* Collective. Waits for those of all ranks. */
 void nct_mpi_drain_all(const struct nct_mpi_file *file);
 
