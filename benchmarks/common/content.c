@@ -11,55 +11,99 @@ int content_next_salt(int salt)
     return salt % SALT_LAST + 1;
 }
 
-/* The eight bytes that start at offset 8 * index, the first in the lowest bits. */
-static inline uint64_t aligned_word(uint64_t index, int salt)
+/*
+ * Hashing every word would take longer than the I/O that is measured. So one period of noise is
+ * made once, and each period of the file flips it with a key of its own.
+ */
+enum { PERIOD = 16 << 10 };
+
+static unsigned char noise[PERIOD];
+
+void content_start(void)
 {
-    if (salt == SALT_ZEROS)
-        return 0;
-    return (content_hash(index) | 0x80 * EVERY_BYTE) ^ (uint64_t)salt * EVERY_BYTE;
+    for (int i = 0; i < PERIOD; i++)
+        noise[i] = (unsigned char)(content_hash((uint64_t)i) | 0x80);
 }
 
-/* The eight bytes that start at any offset, in memory order. */
-static inline uint64_t word_at(uint64_t offset, int salt)
-{
-    unsigned shift = offset % 8 * 8;
-    uint64_t word = aligned_word(offset / 8, salt);
+/* The content from an offset to the end of its period: (noise ^ key) & mask, word by word. */
+struct recipe {
+    const unsigned char *noise;
+    int64_t length;
+    uint64_t key; /* its lowest bits belong to the first byte */
+    uint64_t mask;
+};
 
-    if (shift != 0)
-        word = word >> shift | aligned_word(offset / 8 + 1, salt) << (64 - shift);
-    return htole64(word);
+static inline struct recipe recipe_at(int64_t offset, int64_t most, int salt)
+{
+    uint64_t place = (uint64_t)offset % PERIOD, shift = place % 8 * 8;
+    uint64_t key = content_hash((uint64_t)offset / PERIOD + PERIOD) & 0x7f * EVERY_BYTE;
+
+    key ^= (uint64_t)salt * EVERY_BYTE;
+    return (struct recipe){
+        .noise = noise + place,
+        .length = most < (int64_t)(PERIOD - place) ? most : (int64_t)(PERIOD - place),
+        .key = key >> shift | key << (64 - shift) % 64,
+        .mask = salt == SALT_ZEROS ? 0 : UINT64_MAX,
+    };
+}
+
+static inline uint64_t load_word(const unsigned char *bytes)
+{
+    uint64_t word;
+
+    memcpy(&word, bytes, sizeof word);
+    return word;
+}
+
+static inline uint64_t word_of(const struct recipe *recipe, int64_t index)
+{
+    return (load_word(recipe->noise + index) ^ htole64(recipe->key)) & recipe->mask;
+}
+
+static inline unsigned char byte_of(const struct recipe *recipe, int64_t index)
+{
+    return (unsigned char)((recipe->noise[index] ^ recipe->key >> index % 8 * 8) & recipe->mask);
 }
 
 unsigned char content_byte(int64_t offset, int salt)
 {
-    return (unsigned char)(aligned_word((uint64_t)offset / 8, salt) >> (uint64_t)offset % 8 * 8);
+    struct recipe recipe = recipe_at(offset, 1, salt);
+
+    return byte_of(&recipe, 0);
 }
 
 void content_fill(unsigned char *bytes, int64_t offset, int64_t length, int salt)
 {
-    int64_t done = 0;
+    for (int64_t done = 0; done < length;) {
+        struct recipe recipe = recipe_at(offset + done, length - done, salt);
+        int64_t i = 0;
 
-    for (; done + 8 <= length; done += 8) {
-        uint64_t word = word_at((uint64_t)(offset + done), salt);
-        memcpy(bytes + done, &word, sizeof word);
+        for (; i + 8 <= recipe.length; i += 8) {
+            uint64_t word = word_of(&recipe, i);
+            memcpy(bytes + done + i, &word, sizeof word);
+        }
+        for (; i < recipe.length; i++)
+            bytes[done + i] = byte_of(&recipe, i);
+        done += i;
     }
-    for (; done < length; done++)
-        bytes[done] = content_byte(offset + done, salt);
 }
 
 int64_t content_match(const unsigned char *bytes, int64_t offset, int64_t length, int salt)
 {
     int64_t done = 0;
 
-    for (; done + 8 <= length; done += 8) {
-        uint64_t word;
+    while (done < length) {
+        struct recipe recipe = recipe_at(offset + done, length - done, salt);
+        int64_t i = 0;
 
-        memcpy(&word, bytes + done, sizeof word);
-        if (word != word_at((uint64_t)(offset + done), salt))
+        while (i + 8 <= recipe.length && load_word(bytes + done + i) == word_of(&recipe, i))
+            i += 8;
+        while (i < recipe.length && bytes[done + i] == byte_of(&recipe, i))
+            i++;
+        done += i;
+        if (i < recipe.length)
             break;
     }
-    while (done < length && bytes[done] == content_byte(offset + done, salt))
-        done++;
     return done;
 }
 

@@ -16,6 +16,9 @@ enum {
     SALT_ZEROS, /* never written: every byte is zero */
 };
 
+/* Call this once, before any other function. */
+void content_start(void);
+
 /* A salt that differs from the given one, and from the prefill's. */
 int content_next_salt(int salt);
 

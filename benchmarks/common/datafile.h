@@ -1,6 +1,6 @@
 /*
  * The data file, as seen through POSIX: its ownership, its contents and its pages in the cache.
- * All functions but the reader's are collective, and end the job if the system refuses them.
+ * All but datafile_inspect() are collective, and end the job if the system refuses them.
  */
 #ifndef BENCH_DATAFILE_H
 #define BENCH_DATAFILE_H
@@ -15,8 +15,24 @@ void datafile_claim(const char *path, int64_t largest_size, bool overwrite, bool
 void datafile_release(void);
 const char *datafile_path(void);
 
-/* Makes the file `size` bytes of content with SALT_PREFILL, flushed to storage. */
-void datafile_prefill(int64_t size);
+/* Replaces the claimed file with one that MPI creates, since striping is set at creation. */
+void datafile_recreate(MPI_Info hints);
+
+/* Of a file of `size` bytes, the ranges that `includes` accepts, or all if it is NULL. */
+struct part {
+    int64_t size;
+    bool (*includes)(const void *context, int64_t begin, int64_t end);
+    const void *context;
+};
+
+/*
+ * Makes the file `size` bytes of content with SALT_PREFILL, flushed to storage. Returns false if
+ * it was that already.
+ */
+bool datafile_prefill(int64_t size);
+
+/* Brings back the prefilled content, unflushed, if nothing but this part has changed. */
+void datafile_restore(const struct part *changed);
 
 /* Tells that the file no longer holds what datafile_prefill() wrote. */
 void datafile_mark_changed(void);
@@ -26,22 +42,18 @@ void datafile_flush(void);
 void datafile_evict(void);
 void datafile_load(void);
 
-/* Walks through the file from its start and compares it with what it should hold. */
-struct reader {
-    int fd;
-    int64_t size;
-    int64_t position;
-    unsigned char *chunk;
-    int64_t chunk_start, chunk_end;
-    struct problem *problem;
+/* Makes every cached page of a prefilled file dirty. */
+void datafile_dirty(void);
+
+struct chunk {
+    int64_t offset, length;
+    const unsigned char *bytes;
+    unsigned char *scratch; /* as long as `bytes`, for the check's own use */
 };
 
-struct reader reader_open(struct problem *problem);
+typedef void chunk_check(const void *context, const struct chunk *chunk, struct problem *problem);
 
-/* The next `length` bytes must be content with this salt. `what` names them in a complaint. */
-void reader_expect(struct reader *reader, int64_t length, int salt, const char *what);
-
-/* The file must be `size` bytes long. */
-void reader_close(struct reader *reader, int64_t size);
+/* Checks the size of the file, and each chunk of the part, from several threads at once. */
+void datafile_inspect(const struct part *part, chunk_check *check, struct problem *problem);
 
 #endif

@@ -122,6 +122,14 @@ bool setting_asks_for_nct(const struct setting *setting)
     return false;
 }
 
+bool setting_asks_for_striping(const struct setting *setting)
+{
+    char value[MPI_MAX_INFO_VAL + 1];
+
+    return hints_find(setting->hints, "striping_factor", value) ||
+           hints_find(setting->hints, "striping_unit", value);
+}
+
 static bool shows_nct(MPI_Info in_force, MPI_Info given)
 {
     struct hint hint;

@@ -40,6 +40,7 @@ bool hints_get(MPI_Info hints, int index, struct hint *hint);
 void setting_inherit(struct setting *setting, MPI_Info common);
 
 bool setting_asks_for_nct(const struct setting *setting);
+bool setting_asks_for_striping(const struct setting *setting);
 
 /* Collective: opens the data file and sets its view. Returns MPI_FILE_NULL if either fails. */
 MPI_File setting_open(const struct setting *setting, enum direction direction, int64_t displacement,

@@ -9,6 +9,7 @@ struct result {
     struct outcome outcome;
     struct sample *samples;
     int sample_count;
+    int64_t tiles_per_call;
     struct statistics rate; /* useful bytes per second; missing if the setting failed */
     double ratio;           /* to the baseline */
 };
@@ -21,6 +22,7 @@ struct cell {
 
 /* Collective: fills in the results. */
 void cell_measure(struct cell *cell, const struct options *options);
+bool cell_is_verified(const struct cell *cell, const struct options *options);
 void cell_free(struct cell *cell, const struct options *options);
 
 #endif

@@ -3,7 +3,10 @@
 
 static void add_options(cJSON *object, const struct options *options)
 {
-    json_add_integer(object, "offset", options->offset);
+    if (options->offset_is_hole)
+        cJSON_AddNullToObject(object, "offset");
+    else
+        json_add_integer(object, "offset", options->offset);
     json_add_integer(object, "size", options->size);
     if (options->tiles_per_call == 0)
         json_add_integer(object, "call_size", options->call_size);
@@ -14,6 +17,8 @@ static void add_options(cJSON *object, const struct options *options)
     cJSON_AddStringToObject(object, "cache", options->cold ? "cold" : "warm");
     cJSON_AddStringToObject(object, "target", options->new_file ? "new" : "prefilled");
     cJSON_AddBoolToObject(object, "sync", options->sync);
+    cJSON_AddBoolToObject(object, "fit_calls", options->fit_calls);
+    cJSON_AddBoolToObject(object, "lean", options->lean);
     if (options->deadline > 0)
         cJSON_AddNumberToObject(object, "deadline", options->deadline);
     else
@@ -29,13 +34,15 @@ static void add_sample(cJSON *object, const struct sample *sample)
     cJSON_AddBoolToObject(object, "verified", sample->outcome.problem.verdict == VERDICT_OK);
 }
 
-static void add_result(cJSON *object, const struct setting *setting, const struct result *result)
+static void add_result(cJSON *object, const struct setting *setting, const struct pattern *pattern,
+                       const struct result *result)
 {
     cJSON_AddStringToObject(object, "setting", setting->name);
     json_add_outcome(object, &result->outcome);
     cJSON_AddNumberToObject(object, "bytes_per_second", result->rate.median);
     cJSON_AddNumberToObject(object, "spread", result->rate.spread);
     cJSON_AddNumberToObject(object, "ratio", result->ratio);
+    json_add_integer(object, "bytes_per_call", result->tiles_per_call * pattern->data);
     cJSON *samples = cJSON_AddArrayToObject(object, "samples");
     for (int i = 0; i < result->sample_count; i++)
         add_sample(json_append_object(samples), &result->samples[i]);
@@ -47,6 +54,7 @@ static void add_cell(cJSON *object, const struct options *options, const struct 
 
     cJSON_AddStringToObject(object, "pattern", pattern->name);
     cJSON_AddStringToObject(object, "direction", direction_name(cell->direction));
+    json_add_integer(object, "offset", cell->plan.layout.offset);
     json_add_integer(object, "blocks", pattern->count);
     json_add_integer(object, "data", pattern->data);
     json_add_integer(object, "extent", pattern->extent);
@@ -55,7 +63,8 @@ static void add_cell(cJSON *object, const struct options *options, const struct 
     json_add_integer(object, "bytes_per_pass", cell->plan.layout.tiles * pattern->data * job.ranks);
     cJSON *results = cJSON_AddArrayToObject(object, "results");
     for (int i = 0; i < options->common.setting_count; i++)
-        add_result(json_append_object(results), &options->common.settings[i], &cell->results[i]);
+        add_result(json_append_object(results), &options->common.settings[i], pattern,
+                   &cell->results[i]);
 }
 
 static void add_summary(cJSON *object, const struct options *options, enum direction direction,

@@ -17,15 +17,6 @@ static int plan_cells(const struct options *options, struct cell *cells)
     return count;
 }
 
-static bool is_verified(const struct options *options, const struct cell *cell)
-{
-    for (int i = 0; i < options->common.setting_count; i++) {
-        if (cell->results[i].outcome.problem.verdict != VERDICT_OK)
-            return false;
-    }
-    return true;
-}
-
 static void report_cell(const struct options *options, const struct cell *cell)
 {
     if (!options->common.json)
@@ -42,7 +33,7 @@ static bool measure_and_report(const struct options *options, struct cell *cells
         print_table_heading(options);
     for (int i = 0; i < count; i++) {
         cell_measure(&cells[i], options);
-        verified = verified && is_verified(options, &cells[i]);
+        verified = verified && cell_is_verified(&cells[i], options);
         if (job.rank == 0)
             report_cell(options, &cells[i]);
     }
@@ -60,8 +51,10 @@ int main(int argc, char **argv)
     struct cell *cells = job_alloc(options.pattern_count * DIRECTIONS, sizeof *cells);
     int count = plan_cells(&options, cells);
 
-    datafile_claim(options.common.path, options.offset + options.size, options.common.overwrite,
+    datafile_claim(options.common.path, options.file_size, options.common.overwrite,
                    options.common.keep);
+    if (setting_asks_for_striping(&options.common.settings[0]))
+        datafile_recreate(options.common.settings[0].hints);
     bool verified = measure_and_report(&options, cells, count);
     datafile_release();
 

@@ -76,7 +76,8 @@ static void apply_hole(struct options *options, struct argument argument)
 
 static void apply_offset(struct options *options, struct argument argument)
 {
-    options->offset = argument_size(argument, 0);
+    options->offset_is_hole = strcasecmp(argument.text, "hole") == 0;
+    options->offset = options->offset_is_hole ? 0 : argument_size(argument, 0);
 }
 
 static void apply_size(struct options *options, struct argument argument)
@@ -122,12 +123,25 @@ static void apply_deadline(struct options *options, struct argument argument)
     options->deadline = argument_time(argument);
 }
 
+static void apply_fit_calls(struct options *options, struct argument argument)
+{
+    (void)argument;
+    options->fit_calls = true;
+}
+
+static void apply_lean(struct options *options, struct argument argument)
+{
+    (void)argument;
+    options->lean = true;
+}
+
 static const struct option_row rows[] = {
     {"cell", "DATA/HOLE,...", "patterns of one block and one hole; repeatable", apply_cell},
     {"data", "SIZE", "with --hole, the same as --cell", apply_data},
     {"hole", "SIZE", "with --data, the same as --cell", apply_hole},
     {"pattern", "TUPLES", "a pattern as GAP-SIZE,GAP-SIZE,...[,HOLE]; repeatable", apply_pattern},
-    {"offset", "SIZE", "where the pattern starts in the file (0)", apply_offset},
+    {"offset", "SIZE", "where the pattern starts, or 'hole' for its last hole's size (0)",
+     apply_offset},
     {"size", "SIZE", "the span that all ranks cover together, holes included (256M)", apply_size},
     {"call-size", "SIZE", "useful bytes per call, in whole patterns (30MB)", apply_call_size},
     {"ranks", "ORDER", "interleaved or partitioned (interleaved)", apply_ranks},
@@ -136,6 +150,9 @@ static const struct option_row rows[] = {
     {"target", "STATE", "writes go to a prefilled or a new file (prefilled)", apply_target},
     {"sync", NULL, "end each pass of writes with a timed MPI_File_sync", apply_sync},
     {"deadline", "TIME", "stop a sample between calls after this much I/O time", apply_deadline},
+    {"fit-calls", NULL, "shrink the calls of a setting that would pass the deadline",
+     apply_fit_calls},
+    {"lean", NULL, "between samples of writes, skip the flush and check less", apply_lean},
 };
 
 static struct setting setting_for_method(const char *method)
@@ -185,13 +202,33 @@ static void apply_positionals(struct options *options, const char *const *words,
     options_add_setting(common, setting);
 }
 
+int64_t pattern_offset(const struct options *options, const struct pattern *pattern)
+{
+    int last = pattern->count - 1;
+
+    if (!options->offset_is_hole)
+        return options->offset;
+    return pattern->extent - pattern->offsets[last] - pattern->lengths[last];
+}
+
+static int64_t largest_offset(const struct options *options)
+{
+    int64_t largest = 0;
+
+    for (int i = 0; i < options->pattern_count; i++)
+        largest = max64(largest, pattern_offset(options, &options->patterns[i]));
+    return largest;
+}
+
 static void check_combination(const struct options *options)
 {
     if (options->data >= 0 || options->hole >= 0)
         reject_unpaired();
     if (options->pattern_count == 0)
         job_fail("no pattern given; try --cell 64/4096, or see --help");
-    if (options->size > INT64_MAX - options->offset)
+    if (options->fit_calls && options->deadline <= 0)
+        job_fail("--fit-calls needs --deadline");
+    if (options->size > INT64_MAX - largest_offset(options))
         job_fail("--offset and --size add up to more than any file holds");
     if ((options->new_file || options->sync) && !options->common.directions[DIRECTION_WRITE])
         job_fail("%s needs --write", options->sync ? "--sync" : "--target new");
@@ -204,6 +241,7 @@ void pattern_options_parse(struct options *options, int argc, char **argv)
     *options = (struct options){.size = 256 << 20, .call_size = 30000000, .data = -1, .hole = -1};
     options_parse(&command, options, &options->common, argc, argv);
     check_combination(options);
+    options->file_size = largest_offset(options) + options->size;
 }
 
 void pattern_options_free(struct options *options)

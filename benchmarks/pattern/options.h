@@ -11,6 +11,7 @@ struct options {
     int pattern_count;
     int64_t offset;
     int64_t size;
+    int64_t file_size; /* holds `size` after the offset of any pattern */
     int64_t call_size;
     int64_t tiles_per_call; /* overrides call_size unless 0 */
     double deadline;        /* none if 0 */
@@ -19,6 +20,9 @@ struct options {
     bool cold;
     bool new_file;
     bool sync;
+    bool offset_is_hole;
+    bool fit_calls;
+    bool lean;
 
     /* Only while parsing. */
     int64_t data, hole; /* -1 until given */
@@ -26,5 +30,8 @@ struct options {
 
 void pattern_options_parse(struct options *options, int argc, char **argv);
 void pattern_options_free(struct options *options);
+
+/* Where a pattern starts in the file. */
+int64_t pattern_offset(const struct options *options, const struct pattern *pattern);
 
 #endif

@@ -2,14 +2,52 @@
 
 #include <inttypes.h>
 #include <limits.h>
+#include <math.h>
 
 /* Small calls share a batch up to this size, so that neither the clock nor the ranks' meetings
  * weigh on them. */
 enum { BATCH_BYTES = 256 << 10 };
 
-int64_t plan_tiles_of_call(const struct plan *plan, int64_t call)
+/* A call of fewer tiles is hardly strided, and would flatter a setting that sieves. */
+enum { FEWEST_TILES = 4, GROWTH = 4 };
+
+/* A probe this share of the deadline long is no longer ruled by the fixed costs of a call. */
+static const double telling_share = 0.1;
+
+/* Probes underrate a fast setting, so a full call may seem this many deadlines long. */
+static const double tolerance = 1.5;
+
+struct ramp ramp_start(const struct plan *plan, double deadline)
 {
-    return min64(plan->tiles_per_call, plan->layout.tiles - call * plan->tiles_per_call);
+    return (struct ramp){
+        .deadline = deadline,
+        .full = plan->tiles_per_call,
+        .next = min64(2, plan->tiles_per_call),
+        .fitted = plan->tiles_per_call,
+    };
+}
+
+bool ramp_step(struct ramp *ramp, int64_t tiles, double seconds)
+{
+    double rate = (double)tiles / fmax(seconds, 1e-9), telling = telling_share * ramp->deadline;
+    bool fits = (double)ramp->full <= tolerance * rate * ramp->deadline;
+    bool tells = !fits && seconds >= telling;
+
+    /* Two calls in a row must agree, so that one stall or one hit in a cache decides nothing. */
+    if (fits && ramp->last_fitted)
+        return false;
+    if (tells && ramp->last_told) {
+        double in_time = fmax(rate, ramp->last_rate) * ramp->deadline;
+
+        ramp->fitted = min64(max64((int64_t)in_time, FEWEST_TILES), ramp->full);
+        return false;
+    }
+    ramp->last_fitted = fits;
+    ramp->last_told = tells;
+    ramp->last_rate = rate;
+    double next = fmin(GROWTH * (double)tiles, ceil(1.25 * telling * rate));
+    ramp->next = min64(max64((int64_t)next, tiles), ramp->full);
+    return true;
 }
 
 struct plan plan_make(const struct options *options, const struct pattern *pattern)
@@ -29,9 +67,8 @@ struct plan plan_make(const struct options *options, const struct pattern *patte
                  pattern->name, call_bytes);
 
     return (struct plan){
-        .layout = {pattern, options->offset, tiles, options->partitioned},
+        .layout = {pattern, pattern_offset(options, pattern), tiles, options->partitioned},
         .tiles_per_call = tiles_per_call,
-        .calls = (tiles - 1) / tiles_per_call + 1,
         .most_calls_per_batch = min64(max64(BATCH_BYTES / call_bytes, 1), BATCH_MOST_CALLS),
     };
 }

@@ -20,7 +20,10 @@ struct run {
     struct sampler *sampler;
     MPI_File file;
     double deadline;
+    int64_t tiles_per_call;
     int batch_calls;
+    double last_batch_seconds;
+    int64_t reach; /* the most tiles that a pass has covered */
     struct sample sample;
 };
 
@@ -45,7 +48,7 @@ static bool starts_empty(const struct sampler *sampler)
 }
 
 struct sampler sampler_create(const struct options *options, const struct plan *plan,
-                              enum direction direction)
+                              enum direction direction, bool thorough)
 {
     const struct layout *layout = &plan->layout;
     struct sampler sampler = {
@@ -55,29 +58,49 @@ struct sampler sampler_create(const struct options *options, const struct plan *
         .filetype = pattern_filetype(layout->pattern, layout_stride(layout)),
         .buffer =
             job_buffer(plan->most_calls_per_batch * plan->tiles_per_call * layout->pattern->data),
-        .expectation.tiles_per_call = plan->tiles_per_call,
-        .expectation.salts = job_alloc(plan->calls, 1),
     };
 
     if (!starts_empty(&sampler))
-        sampler.expectation.prefilled_size = options->offset + options->size;
+        sampler.expectation.prefilled_size = options->file_size;
+    sampler.defers_holes = !thorough && writes(&sampler) && !starts_empty(&sampler);
     return sampler;
 }
 
-void sampler_free(struct sampler *sampler)
+struct problem sampler_finish(struct sampler *sampler)
 {
+    struct problem problem = {0};
+
+    if (sampler->defers_holes && sampler->expectation_holds) {
+        layout_check_file(&sampler->plan->layout, &sampler->expectation, &problem);
+        if (problem.verdict == VERDICT_OK)
+            layout_restore(&sampler->plan->layout, &sampler->expectation);
+    }
     MPI_Type_free(&sampler->filetype);
     free(sampler->buffer);
-    free(sampler->expectation.salts);
+    free(sampler->expectation.stretches);
+    return problem;
 }
 
-/* Whatever ran before, leaves known contents, no dirty page, and all or none of the file cached. */
+/* Repeated passes find their pages dirty anyway, so these may stay so between samples. */
+static bool stays_dirty(const struct sampler *sampler)
+{
+    const struct options *options = sampler->options;
+
+    return options->lean && writes(sampler) && !options->new_file && !options->cold &&
+           !options->sync;
+}
+
+/* Whatever ran before, leaves known contents, and all pages of the file in the same state. */
 static void prepare_file(struct sampler *sampler)
 {
     if (!sampler->expectation_holds || starts_empty(sampler)) {
-        datafile_prefill(sampler->expectation.prefilled_size);
-        memset(sampler->expectation.salts, starts_empty(sampler) ? SALT_ZEROS : SALT_PREFILL,
-               (size_t)sampler->plan->calls);
+        bool fresh = datafile_prefill(sampler->expectation.prefilled_size);
+
+        if (stays_dirty(sampler) && (fresh || sampler->options->common.directions[DIRECTION_READ]))
+            datafile_dirty();
+        else if (writes(sampler) && !stays_dirty(sampler))
+            datafile_flush();
+        sampler->expectation.count = 0;
         sampler->expectation_holds = true;
     }
     if (sampler->options->cold)
@@ -112,27 +135,40 @@ static double stop_clock(double start)
     return seconds;
 }
 
+static void fill_with_next_salts(const struct sampler *sampler, const struct call *call)
+{
+    const struct layout *layout = &sampler->plan->layout;
+
+    for (int64_t done = 0; done < call->tiles;) {
+        int64_t tile = call->first_tile + done;
+        struct stretch stretch = expectation_at(&sampler->expectation, tile);
+        int64_t count = min64(stretch.end - tile, call->tiles - done);
+
+        layout_fill(layout, call->buffer + done * layout->pattern->data, tile, count,
+                    content_next_salt(stretch.salt));
+        done += count;
+    }
+}
+
 /* Sets up a call of the pass, with a buffer that the call must change, or that changes the file. */
-static struct call prepare_call(const struct run *run, int64_t index, int place_in_batch)
+static struct call prepare_call(const struct run *run, int64_t first_tile, int place_in_batch)
 {
     const struct sampler *sampler = run->sampler;
-    const struct plan *plan = sampler->plan;
-    int64_t data = plan->layout.pattern->data, tiles = plan_tiles_of_call(plan, index);
-    unsigned char *salt = &sampler->expectation.salts[index];
+    const struct layout *layout = &sampler->plan->layout;
+    int64_t data = layout->pattern->data;
+    int64_t tiles = min64(run->tiles_per_call, layout->tiles - first_tile);
     struct call call = {
-        .first_tile = index * plan->tiles_per_call,
+        .first_tile = first_tile,
         .tiles = tiles,
-        .position = index * plan->tiles_per_call * data,
-        .buffer = sampler->buffer + place_in_batch * plan->tiles_per_call * data,
+        .position = first_tile * data,
+        .buffer = sampler->buffer + place_in_batch * run->tiles_per_call * data,
         .bytes = (int)(tiles * data),
     };
 
-    if (!writes(sampler)) {
+    if (writes(sampler))
+        fill_with_next_salts(sampler, &call);
+    else
         memset(call.buffer, 0, (size_t)call.bytes);
-        return call;
-    }
-    *salt = (unsigned char)content_next_salt(*salt);
-    layout_fill(&plan->layout, call.buffer, call.first_tile, tiles, *salt);
     return call;
 }
 
@@ -147,15 +183,18 @@ static void check_call(struct run *run, const struct call *call)
     run->sample.bytes += (int64_t)call->bytes * job.ranks;
 }
 
-/* Returns the number of calls made. */
-static int run_batch(struct run *run, int64_t first_call)
+/* Returns the number of tiles moved. */
+static int64_t run_batch(struct run *run, int64_t first_tile)
 {
     const struct plan *plan = run->sampler->plan;
-    int count = (int)min64(run->batch_calls, plan->calls - first_call);
     struct call calls[BATCH_MOST_CALLS];
+    int64_t tile = first_tile;
+    int count = 0;
 
-    for (int i = 0; i < count; i++)
-        calls[i] = prepare_call(run, first_call + i, i);
+    for (; count < run->batch_calls && tile < plan->layout.tiles; count++) {
+        calls[count] = prepare_call(run, tile, count);
+        tile += calls[count].tiles;
+    }
     /* A rank goes on after an error, since the others may wait for it in a collective call. */
     double start = start_clock();
     for (int i = 0; i < count; i++)
@@ -166,9 +205,10 @@ static int run_batch(struct run *run, int64_t first_call)
     problem_agree(&run->sample.outcome.problem);
 
     run->sample.seconds += seconds;
+    run->last_batch_seconds = seconds;
     if (seconds < batch_seconds)
         run->batch_calls = (int)min64(2 * run->batch_calls, plan->most_calls_per_batch);
-    return count;
+    return tile - first_tile;
 }
 
 static void sync_file(struct run *run)
@@ -183,19 +223,30 @@ static void sync_file(struct run *run)
 
 static bool may_go_on(const struct run *run)
 {
-    return run->sample.seconds < run->deadline &&
+    /* Fitted calls are nearly as long as the deadline, so stop at the end that is nearest to it. */
+    double margin = run->sampler->options->fit_calls ? run->last_batch_seconds / 2 : 0;
+
+    return run->sample.seconds + margin < run->deadline &&
            run->sample.outcome.problem.verdict != VERDICT_FAILED;
+}
+
+static void end_pass(struct run *run, int64_t tiles)
+{
+    run->reach = max64(run->reach, tiles);
+    if (writes(run->sampler))
+        expectation_advance(&run->sampler->expectation, tiles);
 }
 
 static void run_pass(struct run *run)
 {
-    int64_t done = 0, calls = run->sampler->plan->calls;
+    int64_t done = 0, tiles = run->sampler->plan->layout.tiles;
 
     run->sample.passes++;
     do
         done += run_batch(run, done);
-    while (done < calls && may_go_on(run));
-    run->sample.cut_short = done < calls;
+    while (done < tiles && may_go_on(run));
+    end_pass(run, done);
+    run->sample.cut_short = done < tiles;
     if (writes(run->sampler) && run->sampler->options->sync)
         sync_file(run);
 }
@@ -204,58 +255,109 @@ static void run_pass(struct run *run)
  * The first pass of writes dirties clean pages, and can take several times as long as the next.
  * Counting it would favour the setting that fits more passes into the sample.
  */
-static void run_dirtying_pass(struct run *run)
+static void run_dirtying_pass(struct run *run, double min_time)
 {
+    double long_pass = stays_dirty(run->sampler) ? min_time / 2 : long_pass_seconds;
+
     run_pass(run);
-    if (run->sample.seconds < long_pass_seconds && may_go_on(run))
+    if (run->sample.seconds < long_pass && may_go_on(run))
         run->sample = (struct sample){.outcome = run->sample.outcome};
 }
 
 static void run_passes(struct run *run, double min_time)
 {
     if (min_time > 0 && writes(run->sampler) && !run->sampler->options->sync)
-        run_dirtying_pass(run);
+        run_dirtying_pass(run, min_time);
     while (run->sample.passes == 0 || (run->sample.seconds < min_time && may_go_on(run)))
         run_pass(run);
 }
 
-static void check_writes(struct sampler *sampler, struct problem *problem)
+/* Probes move on through the file, so that in a cold one each meets new pages. */
+static int64_t run_ramp(struct run *run)
 {
-    datafile_flush();
-    layout_check_file(&sampler->plan->layout, &sampler->expectation, problem);
+    const struct plan *plan = run->sampler->plan;
+    struct ramp ramp = ramp_start(plan, run->deadline);
+    int64_t done = 0, moved;
+
+    do {
+        run->tiles_per_call = ramp.next;
+        run->batch_calls = 1;
+        moved = run_batch(run, done);
+        done += moved;
+    } while (ramp_step(&ramp, moved, run->last_batch_seconds) && done < plan->layout.tiles &&
+             run->sample.outcome.problem.verdict != VERDICT_FAILED);
+    end_pass(run, done);
+    return ramp.fitted;
+}
+
+static void check_writes(const struct run *run, struct problem *problem)
+{
+    struct sampler *sampler = run->sampler;
+
+    if (!stays_dirty(sampler))
+        datafile_flush();
+    if (sampler->defers_holes)
+        layout_check_tiles(&sampler->plan->layout, &sampler->expectation, run->reach, problem);
+    else
+        layout_check_file(&sampler->plan->layout, &sampler->expectation, problem);
     /* The next setting must not be blamed for what this one left. */
     sampler->expectation_holds = problem->verdict == VERDICT_OK;
 }
 
-static struct sample take(struct sampler *sampler, const struct setting *setting, double min_time,
-                          double deadline)
+static bool begin(struct run *run, const struct setting *setting)
 {
-    struct run run = {.sampler = sampler, .deadline = deadline, .batch_calls = 1};
-    struct outcome *outcome = &run.sample.outcome;
+    struct sampler *sampler = run->sampler;
 
     prepare_file(sampler);
-    run.file =
+    run->batch_calls = 1;
+    run->file =
         setting_open(setting, sampler->direction, layout_displacement(&sampler->plan->layout),
-                     sampler->filetype, outcome);
-    if (run.file == MPI_FILE_NULL)
-        return run.sample;
-    run_passes(&run, min_time);
-    setting_close(&run.file, outcome);
-    if (writes(sampler))
-        check_writes(sampler, &outcome->problem);
+                     sampler->filetype, &run->sample.outcome);
+    return run->file != MPI_FILE_NULL;
+}
+
+static void end(struct run *run)
+{
+    setting_close(&run->file, &run->sample.outcome);
+    if (writes(run->sampler))
+        check_writes(run, &run->sample.outcome.problem);
+}
+
+struct sample sampler_take(struct sampler *sampler, const struct setting *setting,
+                           int64_t tiles_per_call)
+{
+    const struct options *options = sampler->options;
+    struct run run = {
+        .sampler = sampler,
+        .deadline = options->deadline > 0 ? options->deadline : INFINITY,
+        .tiles_per_call = tiles_per_call,
+    };
+
+    if (begin(&run, setting)) {
+        /* A second pass would find the file neither cold nor new. */
+        run_passes(&run, options->cold || starts_empty(sampler) ? 0 : options->common.min_time);
+        end(&run);
+    }
     return run.sample;
 }
 
-struct sample sampler_take(struct sampler *sampler, const struct setting *setting)
+struct outcome sampler_warm_up(struct sampler *sampler, const struct setting *setting,
+                               int64_t *tiles_per_call)
 {
     const struct options *options = sampler->options;
-    /* A second pass would find the file neither cold nor new. */
-    double min_time = options->cold || starts_empty(sampler) ? 0 : options->common.min_time;
+    struct run run = {
+        .sampler = sampler,
+        .deadline = options->fit_calls ? options->deadline : warm_up_seconds,
+        .tiles_per_call = sampler->plan->tiles_per_call,
+    };
 
-    return take(sampler, setting, min_time, options->deadline > 0 ? options->deadline : INFINITY);
-}
-
-struct outcome sampler_warm_up(struct sampler *sampler, const struct setting *setting)
-{
-    return take(sampler, setting, 0, warm_up_seconds).outcome;
+    *tiles_per_call = run.tiles_per_call;
+    if (begin(&run, setting)) {
+        if (options->fit_calls)
+            *tiles_per_call = run_ramp(&run);
+        else
+            run_passes(&run, 0);
+        end(&run);
+    }
+    return run.sample.outcome;
 }

@@ -21,15 +21,22 @@ struct sampler {
     unsigned char *buffer;
     struct expectation expectation;
     bool expectation_holds;
+    bool defers_holes; /* those far from a sample's writes, to sampler_finish() */
 };
 
+/* A thorough sampler checks the whole file after every sample of writes. */
 struct sampler sampler_create(const struct options *options, const struct plan *plan,
-                              enum direction direction);
-void sampler_free(struct sampler *sampler);
+                              enum direction direction, bool thorough);
 
-struct sample sampler_take(struct sampler *sampler, const struct setting *setting);
+/* Frees the sampler. Returns what the deferred check found, for which any sample may be to blame.
+ */
+struct problem sampler_finish(struct sampler *sampler);
 
-/* Takes a brief sample, of which only the outcome counts. */
-struct outcome sampler_warm_up(struct sampler *sampler, const struct setting *setting);
+struct sample sampler_take(struct sampler *sampler, const struct setting *setting,
+                           int64_t tiles_per_call);
+
+/* Takes a brief sample, of which only the outcome counts, and sizes the setting's calls. */
+struct outcome sampler_warm_up(struct sampler *sampler, const struct setting *setting,
+                               int64_t *tiles_per_call);
 
 #endif

@@ -94,7 +94,8 @@ static void check(const struct call *call, struct problem *problem)
 {
     if (call->direction == DIRECTION_WRITE) {
         unsigned char salt = SALT_LAST;
-        struct expectation expectation = {file_size(call), call->layout.tiles, &salt};
+        struct expectation expectation = {file_size(call),
+                                          &(struct stretch){call->layout.tiles, salt}, 1};
 
         layout_check_file(&call->layout, &expectation, problem);
         return;

@@ -1,4 +1,5 @@
 /* The time of a small call at a random position, in a small and in a large view. */
+#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -88,17 +89,27 @@ static double time_batch(struct run *run)
     return seconds;
 }
 
+static void check_chunk(const void *context, const struct chunk *chunk, struct problem *problem)
+{
+    const struct run *run = context;
+
+    for (int64_t i = 0; i < chunk->length; i++) {
+        int64_t offset = chunk->offset + i;
+        unsigned char right = content_byte(offset, run->salts[offset]);
+
+        if (chunk->bytes[i] != right) {
+            problem_note(problem, VERDICT_WRONG,
+                         "%s at file offset %" PRId64 " holds 0x%02x, not 0x%02x",
+                         run->salts[offset] == SALT_PREFILL ? "an unwritten byte" : "data", offset,
+                         chunk->bytes[i], right);
+            return;
+        }
+    }
+}
+
 static void check_file(struct run *run, int64_t size)
 {
-    struct reader reader = reader_open(&run->outcome.problem);
-
-    for (int64_t start = 0, end = 0; start < size; start = end) {
-        while (end < size && run->salts[end] == run->salts[start])
-            end++;
-        reader_expect(&reader, end - start, run->salts[start],
-                      run->salts[start] == SALT_PREFILL ? "an unwritten byte" : "data");
-    }
-    reader_close(&reader, size);
+    datafile_inspect(&(struct part){size, NULL, run}, check_chunk, &run->outcome.problem);
 }
 
 /* Returns the seconds per call. */
