@@ -121,6 +121,22 @@ mpich_work() {
     printf '%s/work/mpich-%s\n' "$build" "$(realpath -m "$1" | cksum | cut -d ' ' -f 1)"
 }
 
+# build_benchmark pattern|view MPICC OUTPUT
+build_benchmark() {
+    local flags version
+    read -r -a flags < <(pkg-config --cflags --libs libcjson)
+    version=$(sed -n 's/^AC_INIT(\[NCT\], \[\([^]]*\)\].*/\1/p' "$root/configure.ac")
+    mkdir -p "$(dirname "$3")"
+    "$2" -O2 -pthread -I"$root" -DPACKAGE_VERSION="\"$version\"" -o "$3" \
+        "$root"/benchmarks/{common,"$1"}/*.c "$root/hints/units.c" "${flags[@]}" -lm
+}
+
+# need_pattern_bench MPICC OUTPUT: builds it unless it is newer than its sources.
+need_pattern_bench() {
+    [[ -e $2 && -z $(find "$root"/benchmarks/{common,pattern} -type f -newer "$2") ]] ||
+        step "Building ${2#"$root/"}" "$build/benchmarks.log" build_benchmark pattern "$1" "$2"
+}
+
 venv=$build/venv
 
 # need_venv DIR REQUIREMENTS-FILE...
@@ -138,8 +154,21 @@ need_venv() {
     cat "$@" >"$dir/requirements.txt"
 }
 
+# need_tune DIR: installs nct-tune into that environment, to run from the checkout.
+need_tune() {
+    ! cmp -s "$root/tune/pyproject.toml" "$1/tune.toml" || return 0
+    if [[ ! -x $1/bin/pip ]]; then
+        need_packages python3-venv
+        python3 -m venv "$1"
+    fi
+    step "Installing nct-tune into ${1#"$root/"}" "$1/pip.log" \
+        "$1/bin/pip" install --no-compile --editable "$root/tune"
+    cp "$root/tune/pyproject.toml" "$1/tune.toml"
+}
+
 need_python_tools() {
     need_venv "$venv" "$root/tests/requirements.txt" "$root/tests/clients/requirements.txt"
+    need_tune "$venv"
 }
 
 need_client_packages() {

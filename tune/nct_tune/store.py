@@ -1,0 +1,150 @@
+"""The SQLite file that keeps every run."""
+
+import json
+import sqlite3
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, astuple, dataclass
+from pathlib import Path
+
+from . import TuneError
+from .cells import Cell
+from .plan import Contender, Mpi, Plan, Sampling, Scenario, Stripes
+from .results import Result, Run, Sample, Turn
+
+VERSION = 1
+APPLICATION_ID = int.from_bytes(b"NCTt")
+
+SCHEMA = f"""
+BEGIN;
+CREATE TABLE campaigns (
+    id INTEGER PRIMARY KEY, name TEXT NOT NULL, started TEXT NOT NULL, finished TEXT,
+    plan TEXT NOT NULL, machine TEXT NOT NULL, software TEXT NOT NULL);
+CREATE TABLE runs (
+    id INTEGER PRIMARY KEY, campaign INTEGER NOT NULL REFERENCES campaigns,
+    scenario TEXT NOT NULL, kind TEXT NOT NULL, round INTEGER NOT NULL, mpi TEXT NOT NULL,
+    started TEXT NOT NULL, command TEXT NOT NULL, library TEXT NOT NULL, messages TEXT NOT NULL);
+CREATE TABLE results (
+    id INTEGER PRIMARY KEY, run INTEGER NOT NULL REFERENCES runs,
+    cell TEXT NOT NULL, contender TEXT NOT NULL, verdict TEXT NOT NULL, problem TEXT NOT NULL,
+    bytes_per_call INTEGER NOT NULL);
+CREATE TABLE samples (
+    result INTEGER NOT NULL REFERENCES results, bytes INTEGER NOT NULL, seconds REAL NOT NULL,
+    passes INTEGER NOT NULL, cut_short INTEGER NOT NULL);
+CREATE INDEX results_of_run ON results (run);
+CREATE INDEX samples_of_result ON samples (result);
+PRAGMA application_id = {APPLICATION_ID};
+PRAGMA user_version = {VERSION};
+COMMIT;
+"""
+NOW = "strftime('%Y-%m-%dT%H:%M:%S+00:00', 'now')"
+
+
+@dataclass(frozen=True)
+class Campaign:
+    id: int
+    started: str
+    finished: str | None
+    plan: Plan
+    machine: dict[str, str]
+
+
+def plan_from_json(text: str) -> Plan:
+    plan = json.loads(text)
+    for scenario in plan["scenarios"]:
+        scenario["stripes"] = scenario["stripes"] and Stripes(**scenario["stripes"])
+        scenario["cells"] = [Cell(**cell) for cell in scenario["cells"]]
+    return Plan(
+        plan["name"],
+        plan["directory"],
+        [Mpi(**mpi) for mpi in plan["mpis"]],
+        [Contender(**contender) for contender in plan["contenders"]],
+        [Scenario(**scenario) for scenario in plan["scenarios"]],
+        Sampling(**plan["sampling"]),
+    )
+
+
+class Store:
+    def __init__(self, path: Path) -> None:
+        try:
+            self.db = sqlite3.connect(path)
+            if not self.db.execute("SELECT 1 FROM sqlite_master").fetchone():
+                self.db.executescript(SCHEMA)
+        except sqlite3.DatabaseError as error:
+            raise TuneError(f"cannot use {path} as a store: {error}") from error
+        if self.db.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
+            raise TuneError(f"{path} is another program's database")
+        (version,) = self.db.execute("PRAGMA user_version").fetchone()
+        if version > VERSION:
+            raise TuneError(
+                f"{path} has format {version}, and this nct-tune knows only {VERSION}; upgrade it"
+            )
+
+    def close(self) -> None:
+        self.db.close()
+
+    def campaigns(self) -> list[Campaign]:
+        rows = self.db.execute("SELECT id, started, finished, plan, machine FROM campaigns")
+        return [
+            Campaign(number, started, finished, plan_from_json(plan), json.loads(machine))
+            for number, started, finished, plan, machine in rows
+        ]
+
+    def begin(
+        self, plan: Plan, machine: dict[str, str], software: dict[str, int], resume: bool
+    ) -> Campaign:
+        """Resumes the last campaign of this name, if it was interrupted and nothing has changed."""
+        facts = (plan.name, json.dumps(asdict(plan)), json.dumps(machine), json.dumps(software))
+        last = self.db.execute(
+            "SELECT name, plan, machine, software, finished FROM campaigns WHERE name = ? "
+            "ORDER BY id DESC",
+            [plan.name],
+        ).fetchone()
+        if not resume or last != (*facts, None):
+            with self.db:
+                self.db.execute(
+                    "INSERT INTO campaigns (name, plan, machine, software, started) "
+                    f"VALUES (?, ?, ?, ?, {NOW})",
+                    facts,
+                )
+        return [each for each in self.campaigns() if each.plan.name == plan.name][-1]
+
+    def finish(self, campaign: Campaign) -> None:
+        with self.db:
+            self.db.execute(f"UPDATE campaigns SET finished = {NOW} WHERE id = ?", [campaign.id])
+
+    def add(self, campaign: Campaign, turn: Turn, runs: Sequence[Run]) -> None:
+        """All of a turn or nothing, whenever the process dies."""
+        with self.db:
+            for run in runs:
+                run_id = self.db.execute(
+                    "INSERT INTO runs VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                    [campaign.id, *astuple(turn), *astuple(run)[:-1]],
+                ).lastrowid
+                for result in run.results:
+                    result_id = self.db.execute(
+                        "INSERT INTO results VALUES (NULL, ?, ?, ?, ?, ?, ?)",
+                        [run_id, *astuple(result)[:-1]],
+                    ).lastrowid
+                    self.db.executemany(
+                        "INSERT INTO samples VALUES (?, ?, ?, ?, ?)",
+                        [(result_id, *astuple(sample)) for sample in result.samples],
+                    )
+
+    def results(self, campaign: Campaign, scenario: str) -> Iterator[tuple[Turn, Result]]:
+        rows = self.db.execute(
+            "SELECT results.id, kind, round, mpi, cell, contender, verdict, problem, "
+            "bytes_per_call FROM results JOIN runs ON runs.id = run "
+            "WHERE campaign = ? AND scenario = ? ORDER BY results.id",
+            [campaign.id, scenario],
+        )
+        for number, kind, round_, mpi, cell, contender, verdict, problem, per_call in rows:
+            found = self.db.execute(
+                "SELECT bytes, seconds, passes, cut_short FROM samples WHERE result = ?", [number]
+            )
+            samples = [Sample(size, time, passes, bool(cut)) for size, time, passes, cut in found]
+            result = Result(cell, contender, verdict, problem, per_call, samples)
+            yield Turn(scenario, kind, round_, mpi), result
+
+    def libraries(self, campaign: Campaign) -> dict[str, str]:
+        query = "SELECT mpi, library FROM runs WHERE campaign = ? AND library != ''"
+        return dict(self.db.execute(query, [campaign.id]))
