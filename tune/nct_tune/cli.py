@@ -6,6 +6,7 @@ import click
 
 from . import TuneError
 from .grid_command import grid
+from .report_command import report
 
 
 @click.group(context_settings={"show_default": True, "help_option_names": ["-h", "--help"]})
@@ -15,6 +16,7 @@ def commands() -> None:
 
 
 commands.add_command(grid)
+commands.add_command(report)
 
 
 def main() -> None:

@@ -93,7 +93,9 @@ def run(store: Store, campaign: Campaign) -> None:
     with Progress(*columns, console=console, refresh_per_second=0.5) as progress:
         task = progress.add_task("", total=sum(len(each.cells) for each in plan.scenarios))
         Runner(
-            store, campaign, lambda doing, done: progress.update(task, description=doing, advance=done)
+            store,
+            campaign,
+            lambda doing, done: progress.update(task, description=doing, advance=done),
         ).run()
 
 

@@ -85,8 +85,10 @@ def against_model(table: Table, subject: str) -> Iterator[tuple[str, str]]:
         least = min(shares, key=shares.__getitem__)
         yield (
             "Span of dense cells",
-            f"{statistics.geometric_mean(shares.values()):.0%} of contiguous speed; "
-            f"least {shares[least]:.0%} at {least}",
+            (
+                f"{statistics.geometric_mean(shares.values()):.0%} of contiguous speed; "
+                f"least {shares[least]:.0%} at {least}"
+            ),
         )
 
 

@@ -63,7 +63,9 @@ class Table:
         self.contenders = campaign.plan.contenders
         self.peers = [each.name for each in self.contenders if not each.asks_for_nct]
         self.methods = [
-            each.name for each in self.contenders if each.hints.get("nct_ds_method") in FIXED_METHODS
+            each.name
+            for each in self.contenders
+            if each.hints.get("nct_ds_method") in FIXED_METHODS
         ]
         self.entries: dict[tuple[str, str], Entry] = defaultdict(Entry)
         reference = {}

@@ -9,7 +9,9 @@ from .summary import Summary
 def columns(rows: Sequence[Sequence[str]], align: str) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join(
-        "  ".join(f"{text:{align}{width}}" for text, width in zip(row, widths, strict=True)).rstrip()
+        "  ".join(
+            f"{text:{align}{width}}" for text, width in zip(row, widths, strict=True)
+        ).rstrip()
         for row in rows
     )
 

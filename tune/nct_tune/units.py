@@ -31,6 +31,9 @@ def parse_time(text: str) -> float:
 
 def format_size(size: int) -> str:
     """The shortest exact form, which parse_size() reads back."""
-    forms = [f"{size // BYTES[u.lower()]}{u}" for u in ("G", "GB", "M", "MB", "K", "kB")
-             if size > 1000 and size % BYTES[u.lower()] == 0]
+    forms = [
+        f"{size // BYTES[u.lower()]}{u}"
+        for u in ("G", "GB", "M", "MB", "K", "kB")
+        if size > 1000 and size % BYTES[u.lower()] == 0
+    ]
     return forms[0] if forms else str(size)
