@@ -1,5 +1,5 @@
 ACLOCAL_AMFLAGS = -I m4
-common_cppflags = -I$(top_srcdir) $(CJSON_CFLAGS) $(INIH_CFLAGS)
+common_cppflags = -I$(top_srcdir) $(CJSON_CFLAGS) $(INIH_CFLAGS) $(LIBURING_CFLAGS)
 AM_CPPFLAGS = $(common_cppflags)
 AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden $(WARNINGS)
 AM_LDFLAGS = -pthread
@@ -7,12 +7,16 @@ AM_LDFLAGS = -pthread
 ## The engine and the hints, with all their names, for the programs of this project.
 noinst_LTLIBRARIES = libengine.la libhints.la
 libengine_la_SOURCES = \
-    nct/adaptive.c nct/arith.h nct/copy.c nct/copy.h nct/copy_avx2.c nct/copy_avx512.c \
-    nct/copy_blocks.h nct/cursor.c nct/cursor.h nct/descriptor.c nct/descriptor.h nct/error.c \
-    nct/error.h nct/file.c nct/file.h nct/filesystem.c nct/filesystem.h nct/in_place.c \
-    nct/lock.c nct/lock.h nct/mapped.c nct/method.c nct/method.h nct/model.c nct/model.h nct/os.c nct/os.h \
-    nct/plan.c nct/plan.h nct/registry.c nct/shape.c nct/shape.h nct/sieve.c nct/stats.c \
-    nct/stats.h nct/text.c nct/text.h nct/thread.c nct/thread.h nct/transfer.c nct/transfer.h
+    nct/adaptive.c nct/arith.h nct/backoff.h nct/call.c nct/call.h nct/copy.c nct/copy.h \
+    nct/copy_avx2.c nct/copy_avx512.c nct/copy_blocks.h nct/crew.c nct/cursor.c nct/cursor.h \
+    nct/descriptor.c nct/descriptor.h nct/error.c nct/error.h nct/experience.c nct/experience.h \
+    nct/file.c nct/file.h nct/filesystem.c nct/filesystem.h nct/gluster.c nct/gluster.h \
+    nct/in_place.c nct/leg.c nct/leg.h nct/lock.c nct/lock.h nct/mapped.c nct/method.c \
+    nct/method.h nct/model.c nct/model.h nct/os.c nct/os.h nct/plan.c nct/plan.h nct/pool.c \
+    nct/pool.h nct/prefetch.c nct/queue.c nct/queue.h nct/queued.c nct/registry.c nct/ring.c \
+    nct/ring.h nct/shape.c nct/shape.h nct/sieve.c nct/stats.c nct/stats.h nct/text.c nct/text.h \
+    nct/thread.c nct/thread.h nct/transfer.c nct/transfer.h
+libengine_la_LIBADD = $(LIBURING_LIBS)
 libhints_la_SOURCES = \
     hints/hints.h hints/list.c hints/list.h hints/parse.c hints/plugins.c hints/settings.c \
     hints/site.c hints/table.c hints/table.h hints/units.c hints/units.h

@@ -105,6 +105,14 @@ AS_IF([test "$with_inih $have_inih" = "yes no"], [AC_MSG_ERROR([found no inih])]
 AS_IF([test "$have_inih" = no],
       [AC_DEFINE([NCT_WITHOUT_INIH], [1], [Define if site files cannot be read.])])
 
+AC_ARG_WITH([liburing], [AS_HELP_STRING([--without-liburing], [queue requests on threads only])])
+have_liburing=no
+AS_IF([test "$with_liburing" != no],
+      [PKG_CHECK_MODULES([LIBURING], [liburing >= 2.0], [have_liburing=yes], [:])])
+AS_IF([test "$with_liburing $have_liburing" = "yes no"], [AC_MSG_ERROR([found no liburing])])
+AS_IF([test "$have_liburing" = no],
+      [AC_DEFINE([NCT_WITHOUT_LIBURING], [1], [Define if io_uring cannot be used.])])
+
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_INIH], [test "$have_inih" = yes])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
@@ -118,4 +126,5 @@ NCT $PACKAGE_VERSION will install into $prefix, with:
     for Open MPI:            $MPICC_OPENMPI
   benchmarks:                $MPICC
   NCT_HINTS_FILE (inih):     $have_inih
+  io_uring (liburing):       $have_liburing
   unit tests (cmocka):       $have_cmocka])

@@ -2,7 +2,7 @@
 ## beside sources.mk, which list-sources writes.
 
 AM_CPPFLAGS += -I$(top_srcdir)/nct
-external_libs += -lcjson -linih -ldl
+external_libs += -lcjson -linih -luring -ldl
 
 ## MPICH 4.0 does not pass its default -O2 on to ROMIO. A user's CFLAGS still come last.
 AM_CFLAGS += -O2

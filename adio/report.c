@@ -38,6 +38,9 @@ static const struct {
     [NCT_VECTORED_WINDOWS] = {"windows", "vectored", 1},
     [NCT_SIEVED_WINDOWS] = {"windows", "sieved", 1},
     [NCT_MAPPED_WINDOWS] = {"windows", "mapped", 1},
+    [NCT_QUEUED_REQUESTS] = {"overlap", "queued_requests", 1},
+    [NCT_PREFETCHES] = {"overlap", "prefetches", 1},
+    [NCT_HELPED_BYTES] = {"overlap", "bytes_by_helpers", 1},
     [NCT_IO_NANOSECONDS] = {"seconds", "io", 1e9},
     [NCT_COPY_NANOSECONDS] = {"seconds", "copy", 1e9},
     [NCT_LOCK_NANOSECONDS] = {"seconds", "lock", 1e9},
@@ -53,12 +56,15 @@ static void print_direction(const char *name, const int64_t *n)
             " bytes; %" PRId64 " lock calls\n"
             "nct:     windows: %" PRId64 " direct, %" PRId64 " vectored, %" PRId64
             " sieved, %" PRId64 " mapped\n"
+            "nct:     overlap: %" PRId64 " queued requests, %" PRId64 " prefetches, %" PRId64
+            " bytes moved by helpers\n"
             "nct:     seconds: %.6f in I/O, %.6f in copies, %.6f in locks\n",
             name, n[NCT_CALLS], n[NCT_BYTES_ASKED], n[NCT_BYTES_MOVED], n[NCT_SYSTEM_CALLS],
             n[NCT_FILE_BYTES_READ], n[NCT_FILE_BYTES_WRITTEN], n[NCT_LOCK_CALLS],
             n[NCT_DIRECT_WINDOWS], n[NCT_VECTORED_WINDOWS], n[NCT_SIEVED_WINDOWS],
-            n[NCT_MAPPED_WINDOWS], (double)n[NCT_IO_NANOSECONDS] / 1e9,
-            (double)n[NCT_COPY_NANOSECONDS] / 1e9, (double)n[NCT_LOCK_NANOSECONDS] / 1e9);
+            n[NCT_MAPPED_WINDOWS], n[NCT_QUEUED_REQUESTS], n[NCT_PREFETCHES], n[NCT_HELPED_BYTES],
+            (double)n[NCT_IO_NANOSECONDS] / 1e9, (double)n[NCT_COPY_NANOSECONDS] / 1e9,
+            (double)n[NCT_LOCK_NANOSECONDS] / 1e9);
 }
 
 static void print_text(const struct report *report)

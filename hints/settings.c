@@ -45,6 +45,7 @@ void nct_hints_to_settings(const struct nct_hints *hints, struct nct_settings *s
         .sieve[NCT_READ] = whole_or(hints, NCT_HINT_SIEVE_READS, -1) != NCT_SWITCH_DISABLE,
         .sieve[NCT_WRITE] = whole_or(hints, NCT_HINT_SIEVE_WRITES, -1) != NCT_SWITCH_DISABLE,
         .locking = (nct_locking)whole_or(hints, NCT_HINT_LOCKING, NCT_LOCKING_AUTO),
+        .queue_depth = (int)whole_or(hints, NCT_HINT_QUEUE_DEPTH, 0),
         .timed = strcmp(hints->stats, "off") != 0,
     };
 }
@@ -61,6 +62,7 @@ int nct_hints_in_force(const struct nct_hints *hints, const struct nct_file *fil
     all.number[NCT_HINT_BUFFER_SIZE] =
         real_or(hints, NCT_HINT_BUFFER_SIZE,
                 (double)nct_max(buffer_sizes[NCT_READ], buffer_sizes[NCT_WRITE]));
+    all.number[NCT_HINT_QUEUE_DEPTH] = nct_file_depth(file);
     all.number[NCT_HINT_BANDWIDTH] = machine->bandwidth;
     all.number[NCT_HINT_NODE_BANDWIDTH] = machine->node_bandwidth;
     all.number[NCT_HINT_LATENCY_FS] = machine->latency_fs;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "nct/arith.h"
+#include "nct/queue.h"
 
 #define TIB 0x1p40
 #define SIZES "a size from 1 byte to 1 TiB, such as 4M"
@@ -20,6 +21,9 @@ const struct nct_hint nct_hint_table[NCT_HINTS] = {
         .help = "How to choose the holes to read through; off leaves the file to the MPI"},
     [NCT_HINT_BUFFER_SIZE] = {"nct_buffer_size", NCT_TYPE_SIZE, 1, TIB, NULL, SIZES, "4 MiB",
         "The most memory that one rank uses to sieve one file"},
+    [NCT_HINT_QUEUE_DEPTH] = {"nct_queue_depth", NCT_TYPE_COUNT, 1, NCT_MOST_IN_FLIGHT, NULL,
+        "a count from 1 to 256", "32 over a network, else 256",
+        "The most requests in flight; with 1, a call uses no other thread and no io_uring"},
     [NCT_HINT_LOCKING] = {"nct_locking", NCT_TYPE_CHOICE, .words = locking_words, .fallback = "auto",
         .help = "When writes take locks, and whether they may rewrite holes"},
     [NCT_HINT_STATS] = {"nct_stats", NCT_TYPE_PATH, 0, 0, stats_words,

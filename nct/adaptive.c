@@ -50,4 +50,5 @@ const struct nct_method nct_adaptive_method = {
     .close = reconsider,
     .steady = true,
     .maps = true,
+    .paced = true,
 };

@@ -14,6 +14,16 @@ static inline int64_t nct_max(int64_t a, int64_t b)
     return a > b ? a : b;
 }
 
+static inline double nct_smaller(double a, double b)
+{
+    return a < b ? a : b;
+}
+
+static inline double nct_larger(double a, double b)
+{
+    return a > b ? a : b;
+}
+
 /* These return false on overflow. */
 static inline bool nct_add(int64_t a, int64_t b, int64_t *sum)
 {

@@ -28,13 +28,16 @@ int nct_descriptor_attach(struct nct_descriptor *descriptor, int fd)
     if (err != 0)
         return err;
 
-    if (descriptor->fd < 0 || descriptor->device != status.st_dev)
+    bool readable = (flags & O_ACCMODE) != O_WRONLY, writable = (flags & O_ACCMODE) != O_RDONLY;
+    /* FUSE may cache for one access mode and not for another. */
+    if (descriptor->fd < 0 || descriptor->device != status.st_dev ||
+        descriptor->readable != readable || descriptor->writable != writable)
         descriptor->filesystem = nct_filesystem_of(fd, status.st_dev);
     descriptor->fd = fd;
     descriptor->device = status.st_dev;
     descriptor->inode = status.st_ino;
-    descriptor->readable = (flags & O_ACCMODE) != O_WRONLY;
-    descriptor->writable = (flags & O_ACCMODE) != O_RDONLY;
+    descriptor->readable = readable;
+    descriptor->writable = writable;
     descriptor->appends = (flags & O_APPEND) != 0;
     return 0;
 }

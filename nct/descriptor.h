@@ -17,7 +17,7 @@ struct nct_descriptor {
     struct nct_filesystem filesystem;
 };
 
-/* Learns about `fd`. What is known of the file system is kept if the device is the same. */
+/* Learns about `fd`. What is known of the file system is kept for the same device and mode. */
 int nct_descriptor_attach(struct nct_descriptor *descriptor, int fd);
 
 /* The file's size, or -errno. */

@@ -8,11 +8,15 @@
 #include "nct/error.h"
 #include "nct/lock.h"
 #include "nct/os.h"
+#include "nct/ring.h"
 
 enum { BUFFER_ALIGNMENT = 4096, SMALLEST_ALLOCATION = 16384 };
 
+static atomic_size_t files;
+
 void nct_file_init(struct nct_file *file)
 {
+    files++;
     *file = (struct nct_file){
         .mutex = PTHREAD_MUTEX_INITIALIZER,
         .descriptor = {.fd = -1, .filesystem = nct_unknown_filesystem},
@@ -34,6 +38,8 @@ void nct_file_destroy(struct nct_file *file)
 {
     free_buffer(file);
     pthread_mutex_destroy(&file->mutex);
+    if (--files == 0)
+        nct_ring_close_spares();
 }
 
 void nct_file_borrow_buffer(struct nct_file *file, void *buffer, int64_t size)
@@ -53,15 +59,11 @@ int nct_file_reserve(struct nct_file *file, int64_t size)
     if (size <= file->buffer_size)
         return 0;
 
-    /* Address space for the largest usual window, so that growing leaves no freed buffers behind
-     * in the heap. Only the pages that are used cost memory. */
-    int64_t largest = largest_buffer(&file->settings);
-    if (size <= NCT_DEFAULT_BUFFER_SIZE)
-        largest = nct_min(largest, size <= SMALLEST_ALLOCATION ? SMALLEST_ALLOCATION
-                                                               : NCT_DEFAULT_BUFFER_SIZE);
-    else
-        largest = nct_min(largest, 2 * size);
-    size = nct_max(size, largest);
+    /* Address space for several windows, so that growing leaves no freed buffers behind in the
+     * heap. Only the pages that are used cost memory. */
+    int64_t ample = size <= SMALLEST_ALLOCATION ? SMALLEST_ALLOCATION
+                                                : nct_max(2 * size, NCT_DEFAULT_BUFFER_SIZE);
+    size = nct_max(size, nct_min(ample, largest_buffer(&file->settings)));
 
     free_buffer(file);
     char *allocation = nct_os.realloc(NULL, (size_t)size + BUFFER_ALIGNMENT);
@@ -71,6 +73,20 @@ int nct_file_reserve(struct nct_file *file, int64_t size)
     file->buffer = allocation + BUFFER_ALIGNMENT - (uintptr_t)allocation % BUFFER_ALIGNMENT;
     file->buffer_size = size;
     return 0;
+}
+
+static void set_up_models(struct nct_file *file, bool afresh)
+{
+    const struct nct_machine *stated = &file->settings.machine;
+    bool remote = file->descriptor.filesystem.remote, overlaps = nct_file_depth(file) > 1;
+
+    nct_model_init(&file->model, stated, remote ? NCT_NETWORK : NCT_CACHE);
+    for (nct_direction direction = NCT_READ; direction <= NCT_WRITE; direction++) {
+        if (afresh)
+            nct_experience_init(&file->experience[direction], direction, remote, stated, overlaps);
+        else
+            nct_experience_restate(&file->experience[direction], stated, overlaps);
+    }
 }
 
 int nct_file_attach(struct nct_file *file, int fd)
@@ -83,7 +99,7 @@ int nct_file_attach(struct nct_file *file, int fd)
         return err;
     if (before.fd < 0 || before.device != now->device || before.writable != now->writable) {
         file->locks_work = (now->writable || now->filesystem.needs_locks) && nct_locks_work(now);
-        nct_model_init(&file->model, &file->settings.machine, now->filesystem.remote);
+        set_up_models(file, true);
     }
     return 0;
 }
@@ -92,7 +108,7 @@ void nct_file_configure(struct nct_file *file, const struct nct_settings *settin
 {
     file->settings = *settings;
     file->stats[NCT_READ].timed = file->stats[NCT_WRITE].timed = settings->timed;
-    nct_model_init(&file->model, &settings->machine, file->descriptor.filesystem.remote);
+    set_up_models(file, file->descriptor.fd < 0);
     if (file->buffer_size > largest_buffer(settings))
         free_buffer(file);
 }

@@ -4,9 +4,10 @@
 
 #include <pthread.h>
 
+#include "nct/backoff.h"
 #include "nct/copy.h"
 #include "nct/descriptor.h"
-#include "nct/plan.h"
+#include "nct/experience.h"
 
 #define NCT_DEFAULT_BUFFER_SIZE ((int64_t)4 << 20)
 #define NCT_MAX_BUFFER_SIZE ((int64_t)1 << 40)
@@ -18,6 +19,7 @@ struct nct_settings {
     bool sieve[2];          /* by direction: may holes be touched? */
     bool lock_exact_writes; /* because another writer may be sieving */
     nct_locking locking;
+    int queue_depth; /* 0 leaves it to the file system */
     bool timed;
 };
 
@@ -26,12 +28,13 @@ struct nct_file {
     struct nct_descriptor descriptor;
     bool locks_work;
     struct nct_settings settings;
-    struct nct_model model;
+    struct nct_model model;              /* as stated, for the methods that follow a fixed rule */
+    struct nct_experience experience[2]; /* by direction */
     const struct nct_copy_kernel *kernel;
     char *buffer;
     int64_t buffer_size;
-    void *allocation;                   /* NULL if the buffer is borrowed */
-    int mapping_pause, mapping_backoff; /* in windows, after a mapping that was of no use */
+    void *allocation; /* NULL if the buffer is borrowed */
+    struct nct_backoff mapping_backoff;
     struct nct_stats stats[2];
 };
 
@@ -51,6 +54,21 @@ void nct_file_configure(struct nct_file *file, const struct nct_settings *settin
 static inline bool nct_file_may_lock(const struct nct_file *file)
 {
     return file->locks_work && file->settings.locking != NCT_LOCKING_OFF;
+}
+
+static inline bool nct_file_cache_needs_locks(const struct nct_file *file)
+{
+    return file->descriptor.filesystem.needs_locks && nct_file_may_lock(file);
+}
+
+/* The most requests that may be in flight. */
+static inline int nct_file_depth(const struct nct_file *file)
+{
+    enum { REMOTE_DEPTH = 32, LOCAL_DEPTH = 256 };
+
+    if (file->settings.queue_depth > 0)
+        return file->settings.queue_depth;
+    return file->descriptor.filesystem.remote ? REMOTE_DEPTH : LOCAL_DEPTH;
 }
 
 /* Each returns NULL, or why this process cannot rely on locks, or cannot rewrite holes. */

@@ -8,7 +8,10 @@
 #include <sys/statfs.h>
 #include <sys/sysmacros.h>
 
+#include "nct/gluster.h"
 #include "nct/os.h"
+
+#define FUSE_MAGIC 0x65735546
 
 struct kind {
     uint32_t magic;
@@ -33,7 +36,7 @@ static const struct kind kinds[] = {
     {.magic = 0x19830326, {"beegfs", .remote = true}},
     {.magic = 0x00C36400, {"ceph", .remote = true}},
     {.magic = 0x20030528, {"orangefs", .remote = true}},
-    {.magic = 0x65735546, {"fuse", .remote = true}},
+    {.magic = FUSE_MAGIC, {"fuse", .remote = true, .largest_request = 128 << 10}},
 };
 
 const struct nct_filesystem nct_unknown_filesystem = {.name = "unknown", .remote = true};
@@ -52,33 +55,77 @@ static bool has_option(char *options, const char *const *wanted)
     return false;
 }
 
-/* A line has the device in its third field, and the file system's options in its last. */
-static char *options_of(char *line, const char *device)
-{
-    char third[32];
+struct mount {
+    char *line; /* the fields lie in it */
+    const char *point, *type;
+    char *options; /* the file system's own */
+};
 
-    if (sscanf(line, "%*s %*s %31s", third) != 1 || strcmp(third, device) != 0)
-        return NULL;
-    return strrchr(line, ' ') + 1;
+/* The mount table writes a space in a path as \040. */
+static void unescape(char *path)
+{
+    char *to = path;
+
+    for (const char *from = path; *from; to++) {
+        bool escaped = *from == '\\' && strspn(from + 1, "01234567") >= 3;
+        *to =
+            (char)(escaped ? (from[1] - '0') << 6 | (from[2] - '0') << 3 | (from[3] - '0') : *from);
+        from += escaped ? 4 : 1;
+    }
+    *to = '\0';
 }
 
-/* Returns false if the mount cannot be found. */
-static bool read_mount(dev_t device, const struct kind *kind, bool *local_locks)
+/* A line has the device in its third field, the mount point in its fifth, the type after a lone
+ * dash, and the file system's options in its last. */
+static bool parse_mount(struct mount *mount, const char *device)
+{
+    char *dash = strstr(mount->line, " - "), *rest, *fields[5];
+
+    if (!dash)
+        return false;
+    mount->options = strrchr(dash, ' ') + 1;
+    mount->type = strtok_r(dash + 3, " ", &rest);
+    for (int i = 0; i < 5; i++)
+        fields[i] = strtok_r(i == 0 ? mount->line : NULL, " ", &rest);
+    if (!mount->type || !fields[4] || strcmp(fields[2], device) != 0)
+        return false;
+    unescape(fields[4]);
+    mount->point = fields[4];
+    return true;
+}
+
+/* Free mount->line even if none is found. */
+static bool find_mount(dev_t device, struct mount *mount)
 {
     FILE *table = fopen(nct_os.mount_table, "re");
-    char device_name[32], *line = NULL, *options = NULL;
+    char device_name[32];
     size_t capacity = 0;
+    bool found = false;
 
+    *mount = (struct mount){0};
     if (!table)
         return false;
     snprintf(device_name, sizeof device_name, "%u:%u", major(device), minor(device));
-    while (!options && getline(&line, &capacity, table) > 0)
-        options = options_of(line, device_name);
-
-    bool found = options != NULL;
-    *local_locks = found && has_option(options, kind->local_lock_options);
-    free(line);
+    while (!found && getline(&mount->line, &capacity, table) > 0)
+        found = parse_mount(mount, device_name);
     fclose(table);
+    return found;
+}
+
+static struct nct_filesystem as_mounted(const struct kind *kind, int fd, dev_t device)
+{
+    struct nct_filesystem found = kind->traits;
+    struct mount mount;
+
+    if (!find_mount(device, &mount)) {
+        found.known_safe = false;
+    } else if (kind->magic != FUSE_MAGIC) {
+        found.local_locks = has_option(mount.options, kind->local_lock_options);
+    } else if (strcmp(mount.type, "fuse.glusterfs") == 0) {
+        found.name = "glusterfs";
+        found.known_safe = nct_gluster_is_uncached(fd, device, mount.point);
+    }
+    free(mount.line);
     return found;
 }
 
@@ -89,12 +136,10 @@ struct nct_filesystem nct_filesystem_of(int fd, dev_t device)
     if (nct_os.fstatfs(fd, &status) != 0)
         return nct_unknown_filesystem;
     for (const struct kind *kind = kinds; kind < kinds + sizeof kinds / sizeof *kinds; kind++) {
-        if (kind->magic != (uint32_t)status.f_type)
-            continue;
-        struct nct_filesystem found = kind->traits;
-        if (kind->local_lock_options[0] && !read_mount(device, kind, &found.local_locks))
-            found.known_safe = false;
-        return found;
+        if (kind->magic == (uint32_t)status.f_type)
+            return kind->local_lock_options[0] || kind->magic == FUSE_MAGIC
+                       ? as_mounted(kind, fd, device)
+                       : kind->traits;
     }
     return nct_unknown_filesystem;
 }

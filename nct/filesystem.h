@@ -3,14 +3,16 @@
 #define NCT_FILESYSTEM_H
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 struct nct_filesystem {
     const char *name;
     bool remote;
-    bool known_safe;  /* its locks exclude all clients, and refresh their caches */
-    bool needs_locks; /* only a lock refreshes or flushes the client's cache */
-    bool local_locks; /* this mount keeps locks to one node */
+    bool known_safe;         /* its locks exclude all clients, and refresh their caches */
+    bool needs_locks;        /* only a lock refreshes or flushes the client's cache */
+    bool local_locks;        /* this mount keeps locks to one node */
+    int64_t largest_request; /* a longer call goes out as several, one by one; 0 for no limit */
 };
 
 /* What stands for a file system that cannot be told. */

@@ -59,7 +59,7 @@ static void collect(struct nct_transfer *t, struct batch *batch, int64_t wanted,
         if (piece->offset != batch->end) {
             if (!reads_holes)
                 break;
-            add_segment(batch, t->file->buffer, piece->offset - batch->end, false);
+            add_segment(batch, t->file->buffer + t->share, piece->offset - batch->end, false);
         }
         int64_t size = nct_min(nct_min(piece->size, t->in_memory.run.size), wanted - batch->data);
         add_segment(batch, nct_transfer_memory(t), size, true);

@@ -13,38 +13,13 @@
 #include "nct/transfer.h"
 
 enum {
-    MOST_PIECES = 1024,           /* IOV_MAX */
-    LEAST_MEMORY_BLOCK = 1 << 16, /* a system call copies one block of the user's memory */
-    LONGEST_PAUSE = 64,
-    CALLS_TO_MAP = 7, /* with the check and the unmapping */
+    MOST_PIECES = 1024, /* IOV_MAX */
+    CALLS_TO_MAP = 7,   /* with the check and the unmapping */
 };
 
 static bool is_mapped(const struct nct_mapping *mapping, int64_t offset)
 {
     return mapping->bytes && offset >= mapping->offset && offset < mapping->offset + NCT_HUGE_PAGE;
-}
-
-static bool is_allowed(const struct nct_transfer *t, const struct nct_window *window)
-{
-    const struct nct_plan *plan = &t->plan;
-
-    /* A mapped write dirties the whole huge page, so it only replaces one that rewrites holes. */
-    return !t->file->descriptor.filesystem.remote && !window->overlaps &&
-           (t->request->direction == NCT_READ || window->kind == NCT_SIEVED) &&
-           plan->memory_block >= LEAST_MEMORY_BLOCK && plan->model->machine.max_hole < 0 &&
-           plan->model->window + NCT_HUGE_PAGE <= plan->capacity;
-}
-
-static bool is_cheaper(const struct nct_transfer *t, const struct nct_window *window)
-{
-    double pages = (double)(window->end - window->offset) / NCT_HUGE_PAGE;
-    bool fills_window = window->limit - window->end < (window->end - window->offset) / 8;
-
-    /* A full window will share its page with the next. */
-    if (pages < 1 && !fills_window && !is_mapped(&t->mapping, window->offset))
-        pages = 1;
-    return nct_mapped_cost(t->plan.model, t->request->direction, pages, window->data,
-                           window->pieces) < nct_window_cost(&t->plan, window, window->kind);
 }
 
 void nct_unmap(struct nct_transfer *t)
@@ -122,25 +97,18 @@ static bool move_some(struct nct_transfer *t, struct nct_window *window)
 
 void nct_move_mapped(struct nct_transfer *t, struct nct_window *window)
 {
-    struct nct_file *file = t->file;
-
-    if (!is_allowed(t, window) || !is_cheaper(t, window))
+    if (nct_backoff_skips(&t->mapping.backoff))
         return;
-    if (file->mapping_pause > 0) {
-        file->mapping_pause--;
-        return;
-    }
 
     int64_t started = nct_stats_start(t->stats);
     while (window->data > 0 && move_some(t, window))
         continue;
     if (window->data == 0) {
         t->stats->count[NCT_MAPPED_WINDOWS]++;
-        file->mapping_backoff = 0;
+        t->mapping.backoff.length = 0;
     } else {
         nct_unmap(t);
-        file->mapping_backoff = (int)nct_min(2 * file->mapping_backoff + 1, LONGEST_PAUSE);
-        file->mapping_pause = file->mapping_backoff;
+        nct_backoff_fail(&t->mapping.backoff);
     }
     nct_stats_stop(t->stats, NCT_IO_NANOSECONDS, started);
 }

@@ -66,7 +66,12 @@ static void continue_scan(const struct nct_plan *plan, struct nct_window *window
     window->limit = (window->offset + plan->capacity) / unit * unit;
 }
 
-const struct nct_method nct_naive_method = {.name = "naive", .joins = never, .steady = true};
+const struct nct_method nct_naive_method = {
+    .name = "naive",
+    .joins = never,
+    .steady = true,
+    .paced = true,
+};
 
 static const struct nct_method romio = {.name = "romio", .joins = always, .close = fill_buffer};
 

@@ -28,29 +28,21 @@
 #define LARGEST_WINDOW 0x1p40
 /* A window should take this many times longer to move than to request. */
 #define LATENCIES_PER_WINDOW 64
+#define LATENCIES_PER_QUEUED_WINDOW 2
 
 const struct nct_machine nct_unknown_machine = {-1, -1, -1, -1, -1, -1, -1, -1, -1};
 
-static const struct nct_machine local_machine = {
-    .latency_fs = 0.15e-6,
-    .bandwidth = 12e9,
-    .io_nodes = 1,
-    .block_size = 4096,
+/* Those for uncached data are a request's share when many are in flight. */
+static const struct nct_machine defaults[] = {
+    [NCT_CACHE] = {.latency_fs = 0.15e-6, .bandwidth = 12e9, .io_nodes = 1, .block_size = 4096},
+    [NCT_DISK] = {.latency_fs = 12e-6, .bandwidth = 1.2e9, .io_nodes = 1, .block_size = 4096},
+    [NCT_NETWORK] = {.latency_fs = 100e-6,
+                     .latency_network = 50e-6,
+                     .bandwidth = 1e9,
+                     .misalignment_penalty = 25e-6,
+                     .io_nodes = 1,
+                     .block_size = 4096},
 };
-
-static const struct nct_machine remote_machine = {
-    .latency_fs = 100e-6,
-    .latency_network = 50e-6,
-    .bandwidth = 1e9,
-    .misalignment_penalty = 25e-6,
-    .io_nodes = 1,
-    .block_size = 4096,
-};
-
-static double larger(double a, double b)
-{
-    return a > b ? a : b;
-}
 
 static double empty_call = SLOWEST_EMPTY_CALL;
 
@@ -64,50 +56,92 @@ static void time_empty_call(void)
             (void)getppid();
         double seconds = (double)(nct_nanoseconds() - started) * 1e-9 / CALLS;
         if (seconds < empty_call)
-            empty_call = larger(seconds, QUICKEST_EMPTY_CALL);
+            empty_call = nct_larger(seconds, QUICKEST_EMPTY_CALL);
     }
 }
 
-static void complete(struct nct_machine *machine, const struct nct_machine *defaults)
+static void complete(struct nct_machine *machine, const struct nct_machine *usual)
 {
     if (machine->latency_fs < 0)
-        machine->latency_fs = defaults->latency_fs;
+        machine->latency_fs = usual->latency_fs;
     if (machine->latency_network < 0)
-        machine->latency_network = defaults->latency_network;
+        machine->latency_network = usual->latency_network;
     if (machine->misalignment_penalty < 0)
-        machine->misalignment_penalty = defaults->misalignment_penalty;
+        machine->misalignment_penalty = usual->misalignment_penalty;
     if (machine->io_nodes <= 0)
-        machine->io_nodes = defaults->io_nodes;
+        machine->io_nodes = usual->io_nodes;
     if (machine->block_size <= 0)
-        machine->block_size = defaults->block_size;
+        machine->block_size = usual->block_size;
     if (machine->stripe_size < 0)
         machine->stripe_size = 0;
     if (machine->bandwidth <= 0)
-        machine->bandwidth = defaults->bandwidth;
+        machine->bandwidth = usual->bandwidth;
     if (machine->node_bandwidth <= 0)
         machine->node_bandwidth = machine->bandwidth;
 }
 
-void nct_model_init(struct nct_model *model, const struct nct_machine *stated, bool remote)
+static void choose_window(struct nct_model *model, double latencies)
+{
+    const struct nct_machine *machine = &model->machine;
+    double wanted = latencies * model->request[NCT_READ] / model->byte[NCT_READ];
+    double stripes = (double)machine->stripe_size * (double)machine->io_nodes;
+    double window = SMALLEST_WINDOW;
+
+    /* A power of two divides evenly into the buffer, and into the file system's own requests. */
+    while (2 * window <= wanted && window < LARGEST_WINDOW)
+        window *= 2;
+    model->window = (int64_t)nct_smaller(nct_larger(window, stripes), LARGEST_WINDOW);
+}
+
+static void derive_costs(struct nct_model *model, const struct nct_machine *stated)
+{
+    const struct nct_machine *machine = &model->machine;
+    struct nct_machine written = *machine;
+
+    /* A write to a local disk goes to the page cache, and waits only for what it must read. */
+    if (model->medium == NCT_DISK) {
+        written = *stated;
+        complete(&written, &defaults[NCT_CACHE]);
+    }
+    double writing = written.latency_network + written.latency_fs;
+    model->request[NCT_READ] =
+        READ_CALL * empty_call + machine->latency_network + machine->latency_fs;
+    model->request[NCT_WRITE] = WRITE_CALL * empty_call + WRITE_BOOKKEEPING + writing;
+    model->byte[NCT_READ] = 1 / machine->bandwidth;
+    model->byte[NCT_WRITE] = 1 / written.bandwidth;
+    model->node_byte = stated->node_bandwidth > 0 ? 1 / stated->node_bandwidth : 0;
+    model->lock = 2 * (READ_CALL * empty_call + writing);
+    model->partial_block = model->medium == NCT_DISK ? model->request[NCT_READ] / 2 : 0;
+}
+
+void nct_model_init(struct nct_model *model, const struct nct_machine *stated,
+                    enum nct_medium medium)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    struct nct_machine *machine = &model->machine;
 
     pthread_once(&once, time_empty_call);
-    *machine = *stated;
-    complete(machine, remote ? &remote_machine : &local_machine);
+    model->medium = medium;
+    model->machine = *stated;
+    complete(&model->machine, &defaults[medium]);
+    derive_costs(model, stated);
+    choose_window(model, LATENCIES_PER_WINDOW);
+}
 
-    double waiting = machine->latency_network + machine->latency_fs;
-    double latency = READ_CALL * empty_call + waiting;
-    model->request[NCT_READ] = latency;
-    model->request[NCT_WRITE] = WRITE_CALL * empty_call + WRITE_BOOKKEEPING + waiting;
-    model->byte = 1 / machine->bandwidth;
-    model->node_byte = 1 / machine->node_bandwidth;
-    model->lock = 2 * latency;
+void nct_model_correct(struct nct_model *model, const struct nct_machine *stated,
+                       const struct nct_correction *correction)
+{
+    struct nct_machine *machine = &model->machine;
 
-    double window = larger(SMALLEST_WINDOW, LATENCIES_PER_WINDOW * latency * machine->bandwidth);
-    window = larger(window, (double)machine->stripe_size * (double)machine->io_nodes);
-    model->window = (int64_t)(window < LARGEST_WINDOW ? window : LARGEST_WINDOW);
+    if (stated->latency_fs < 0)
+        machine->latency_fs *= correction->request;
+    if (stated->latency_network < 0)
+        machine->latency_network *= correction->request;
+    if (stated->misalignment_penalty < 0)
+        machine->misalignment_penalty *= correction->request;
+    if (stated->bandwidth <= 0)
+        machine->bandwidth /= correction->byte;
+    derive_costs(model, stated);
+    choose_window(model, correction->overlaps ? LATENCIES_PER_QUEUED_WINDOW : LATENCIES_PER_WINDOW);
 }
 
 static int edges_off(int64_t boundary, int64_t offset, int64_t length)
@@ -128,11 +162,14 @@ double nct_request_cost(const struct nct_model *model, nct_direction direction, 
         cost += machine->misalignment_penalty *
                 edges_off(stripes > 1 ? stripe : machine->block_size, offset, length);
 
-    double byte = model->byte;
+    if (direction == NCT_WRITE && model->partial_block > 0)
+        cost += model->partial_block * edges_off(machine->block_size, offset, length);
+
+    double byte = model->byte[direction];
     if (model->node_byte > byte) {
         /* With no stripe size to go by, a file is taken to be spread evenly. */
         int64_t nodes = stripe > 0 ? nct_min(stripes, machine->io_nodes) : machine->io_nodes;
-        byte = larger(byte, model->node_byte / (double)nodes);
+        byte = nct_larger(byte, model->node_byte / (double)nodes);
     }
     return cost + byte * (double)length;
 }
@@ -158,7 +195,7 @@ double nct_mapped_cost(const struct nct_model *model, nct_direction direction, d
     double page = MAPPING_REQUESTS * model->request[NCT_READ] +
                   (direction == NCT_WRITE ? DIRTY_HUGE_PAGE : 0);
 
-    return pages * page + (model->byte + MAPPED_BYTE) * (double)bytes +
+    return pages * page + (model->byte[direction] + MAPPED_BYTE) * (double)bytes +
            (bytes / blocks <= 64 ? MAPPED_TINY_BLOCK : MAPPED_BLOCK) * (double)blocks;
 }
 

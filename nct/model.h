@@ -18,17 +18,38 @@ struct nct_machine {
 
 extern const struct nct_machine nct_unknown_machine;
 
+/* Where the data comes from. */
+enum nct_medium { NCT_CACHE, NCT_NETWORK, NCT_DISK };
+
 struct nct_model {
     struct nct_machine machine; /* only max_hole may be unknown; 0 means no stripes */
     double request[2];          /* seconds before the first byte moves, by direction */
-    double byte;                /* seconds per byte at the client's bandwidth */
+    double byte[2];             /* seconds per byte at the client's bandwidth, by direction */
     double node_byte;           /* seconds per byte from one I/O node */
     double lock;                /* seconds to take and release a lock */
+    double partial_block;       /* seconds that a write waits for a block that it covers in part */
     int64_t window;             /* the size past which a larger window gains nothing */
+    enum nct_medium medium;
 };
 
-/* Completes what the user stated with defaults for a local or a remote file system. */
-void nct_model_init(struct nct_model *model, const struct nct_machine *stated, bool remote);
+/* What real requests have shown, as multiples of the medium's default costs. */
+struct nct_correction {
+    double request, byte;
+    bool overlaps; /* several requests are in flight, and share their latency */
+};
+
+/* Requests to the file system, and the bytes that they move. */
+struct nct_work {
+    int64_t requests, bytes;
+};
+
+/* Completes what the user stated with the medium's defaults. */
+void nct_model_init(struct nct_model *model, const struct nct_machine *stated,
+                    enum nct_medium medium);
+
+/* Corrects a fresh model in all that the user did not state. */
+void nct_model_correct(struct nct_model *model, const struct nct_machine *stated,
+                       const struct nct_correction *correction);
 
 /* Seconds for one read or write of a range. */
 double nct_request_cost(const struct nct_model *model, nct_direction direction, int64_t offset,

@@ -62,7 +62,9 @@ typedef struct nct_info_t {
     double misalignmentPenalty; /* seconds for each end of a request that is off a block boundary */
     uint64_t maxHole;           /* read through holes up to this size, whatever they cost */
     nct_locking locking;
-    uint64_t reserved[16]; /* must be zero */
+    /* The most requests in flight, up to 256. With 1, NCT starts no thread and no io_uring. */
+    uint64_t queueDepth;
+    uint64_t reserved[15]; /* must be zero */
 } nct_info;
 
 typedef struct nct_view_t *nct_view;

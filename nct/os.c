@@ -2,6 +2,8 @@
 #include "nct/os.h"
 
 #include <fcntl.h>
+#include <sched.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -9,6 +11,47 @@
 #include <sys/statfs.h>
 #include <sys/uio.h>
 #include <unistd.h>
+
+#ifndef NCT_WITHOUT_LIBURING
+#include <liburing.h>
+#endif
+
+#include "nct/arith.h"
+
+static ssize_t read_if_cached(int fd, off_t offset)
+{
+    char byte;
+
+    return preadv2(fd, &(struct iovec){&byte, 1}, 1, offset, RWF_NOWAIT);
+}
+
+static long online_cores;
+
+static void count_cores(void)
+{
+    online_cores = sysconf(_SC_NPROCESSORS_ONLN);
+}
+
+/* The fourth field of /proc/loadavg counts the threads that run or want to, this one included. */
+static int idle_cores(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    char text[128] = "";
+    int at = 0;
+    cpu_set_t allowed;
+
+    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0 || CPU_COUNT(&allowed) < 2)
+        return 0;
+    pthread_once(&once, count_cores);
+    int fd = open("/proc/loadavg", O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return 0;
+    bool known = read(fd, text, sizeof text - 1) > 0 && sscanf(text, "%*s %*s %*s %n", &at) >= 0;
+    close(fd);
+    if (!known || at == 0)
+        return 0;
+    return (int)nct_min(CPU_COUNT(&allowed) - 1, online_cores - strtol(text + at, NULL, 10));
+}
 
 static int lock(int fd, int command, struct flock *range)
 {
@@ -59,6 +102,12 @@ struct nct_os nct_os = {
     .pwrite = pwrite,
     .preadv = preadv,
     .pwritev = pwritev,
+    .read_if_cached = read_if_cached,
+    .advise = posix_fadvise,
+#ifndef NCT_WITHOUT_LIBURING
+    .open_ring = io_uring_queue_init,
+    .submit_ring = io_uring_submit,
+#endif
     .lock = lock,
     .get_flags = get_flags,
     .fstat = fstat,
@@ -69,5 +118,6 @@ struct nct_os nct_os = {
     .copy_pieces = copy_pieces,
     .realloc = realloc,
     .create_thread = pthread_create,
+    .idle_cores = idle_cores,
     .mount_table = "/proc/self/mountinfo",
 };

@@ -9,6 +9,7 @@
 #include <sys/types.h>
 
 struct flock;
+struct io_uring;
 struct iovec;
 struct stat;
 struct statfs;
@@ -18,6 +19,11 @@ struct nct_os {
     ssize_t (*pwrite)(int fd, const void *data, size_t size, off_t offset);
     ssize_t (*preadv)(int fd, const struct iovec *segments, int count, off_t offset);
     ssize_t (*pwritev)(int fd, const struct iovec *segments, int count, off_t offset);
+    /* Reads one byte, or fails with EAGAIN if that would wait for the disk. */
+    ssize_t (*read_if_cached)(int fd, off_t offset);
+    int (*advise)(int fd, off_t offset, off_t length, int advice);
+    int (*open_ring)(unsigned entries, struct io_uring *ring, unsigned flags);
+    int (*submit_ring)(struct io_uring *ring);
     int (*lock)(int fd, int command, struct flock *range);
     int (*get_flags)(int fd);
     int (*fstat)(int fd, struct stat *status);
@@ -32,6 +38,8 @@ struct nct_os {
     void *(*realloc)(void *memory, size_t size);
     int (*create_thread)(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *),
                          void *argument);
+    /* How many more threads of this process could run right now. */
+    int (*idle_cores)(void);
     const char *mount_table; /* a file in the format of /proc/self/mountinfo */
 };
 

@@ -8,30 +8,57 @@ enum {
     /* Below this size, blocks in memory are cheaper to copy than to hand to the kernel one by one.
      */
     SMALL_MEMORY_BLOCK = 512,
+    /* A system call copies one block of the user's memory to or from a mapping. */
+    LEAST_MAPPED_MEMORY_BLOCK = 1 << 16,
 };
+
+void nct_plan_use(struct nct_plan *plan, const struct nct_model *model, int64_t capacity)
+{
+    int64_t best_size = nct_min(capacity, model->window);
+
+    plan->model = model;
+    plan->capacity = capacity;
+    plan->sieved_byte =
+        nct_sieve_cost(model, plan->request->direction, 0, best_size) / (double)best_size;
+}
+
+void nct_plan_seek(struct nct_plan *plan, int64_t position)
+{
+    const struct nct_request *request = plan->request;
+
+    plan->previous_end = plan->mapped_page = -1;
+    nct_cursor_start(&plan->ahead, request->file, request->position + position,
+                     request->length - position);
+}
 
 void nct_plan_start(struct nct_plan *plan, const struct nct_request *request,
                     const struct nct_method *method, const struct nct_model *model,
                     int64_t capacity)
 {
     const struct nct_summary *memory = &request->memory->summary;
-    int64_t best_size = nct_min(capacity, model->window);
 
     plan->request = request;
     plan->method = method;
-    plan->model = model;
-    plan->capacity = capacity;
     plan->memory_block = memory->blocks > 1 ? memory->size / memory->blocks : NCT_MAX_OFFSET;
-    plan->previous_end = -1;
-    plan->sieved_byte = nct_sieve_cost(model, request->direction, 0, best_size) / (double)best_size;
-    nct_cursor_start(&plan->ahead, request->file, request->position, request->length);
+    plan->boundary = NCT_MAX_OFFSET + 1;
+    plan->most_pieces = MOST_DIRECT_PIECES;
+    plan->scatters = true;
+    plan->maps = false;
+    nct_plan_use(plan, model, capacity);
+    nct_plan_seek(plan, 0);
 }
 
 /* Whether a piece of this size, with no holes, should still pass through the buffer. */
 static bool needs_staging(const struct nct_plan *plan, int64_t size)
 {
-    return plan->memory_block < SMALL_MEMORY_BLOCK &&
+    return plan->memory_block < (plan->scatters ? SMALL_MEMORY_BLOCK : plan->capacity) &&
            nct_min(size, plan->capacity) > 4 * plan->memory_block;
+}
+
+/* A boundary is a power of two. */
+static int64_t to_boundary(const struct nct_plan *plan, int64_t offset)
+{
+    return plan->boundary - (offset & (plan->boundary - 1));
 }
 
 /* Adds the first `size` bytes of each of the next `count` blocks. */
@@ -60,7 +87,8 @@ static bool take(struct nct_plan *plan, struct nct_window *window, int64_t wante
     if (run->size > room) {
         bool alone = nct_window_is_dense(window) && run->offset == window->end;
         if (alone && !needs_staging(plan, window->data + room))
-            add(plan, window, 1, run->size); /* it needs no buffer, so no limit */
+            /* It needs no buffer, so the limit does not hold. */
+            add(plan, window, 1, nct_min(run->size, to_boundary(plan, run->offset)));
         else
             add(plan, window, 1, room);
         return false;
@@ -103,8 +131,14 @@ static void add_lone_pieces(struct nct_plan *plan, struct nct_window *window)
     const struct nct_run *run = &plan->ahead.run;
     int64_t repeats = next_gap(run, window).repeats;
 
-    if (repeats > 1 && run->offset > window->end && !needs_staging(plan, run->size))
-        add(plan, window, nct_min(repeats, MOST_DIRECT_PIECES) - 1, run->size);
+    if (repeats <= 1 || run->offset <= window->end || needs_staging(plan, run->size))
+        return;
+    int64_t count = nct_min(repeats, nct_min(plan->most_pieces, plan->boundary / run->size)) - 1;
+    int64_t last_boundary = (run->offset + count * run->stride) & -plan->boundary;
+    if (count < repeats - 1 && last_boundary > run->offset)
+        count = nct_divide_up(last_boundary - run->offset, run->stride);
+    if (count > 0)
+        add(plan, window, count, run->size);
 }
 
 double nct_window_cost(const struct nct_plan *plan, const struct nct_window *window,
@@ -132,10 +166,36 @@ static enum nct_window_kind natural_kind(const struct nct_plan *plan,
     if (window->data > 0 && nct_window_is_dense(window))
         return window->end <= window->limit && needs_staging(plan, window->data) ? NCT_SIEVED
                                                                                  : NCT_DIRECT;
-    if (plan->request->direction == NCT_READ && window->pieces > 1 && !window->overlaps &&
+    if (plan->request->direction == NCT_READ && plan->scatters && window->pieces > 1 &&
+        !window->overlaps &&
         nct_window_cost(plan, window, NCT_VECTORED) < nct_window_cost(plan, window, NCT_SIEVED))
         return NCT_VECTORED;
     return NCT_SIEVED;
+}
+
+static bool may_map(const struct nct_plan *plan, const struct nct_window *window)
+{
+    /* A mapped write dirties the whole huge page, so it only replaces one that rewrites holes. */
+    return plan->maps && window->pieces > 1 && !window->overlaps &&
+           (plan->request->direction == NCT_READ || window->kind == NCT_SIEVED) &&
+           plan->memory_block >= LEAST_MAPPED_MEMORY_BLOCK && plan->model->machine.max_hole < 0;
+}
+
+static void consider_mapping(struct nct_plan *plan, struct nct_window *window)
+{
+    double pages = (double)(window->end - window->offset) / NCT_HUGE_PAGE;
+    bool fills_window = window->limit - window->end < (window->end - window->offset) / 8;
+
+    /* A full window will share its page with the next. */
+    if (pages < 1 && !fills_window && plan->mapped_page != window->offset / NCT_HUGE_PAGE)
+        pages = 1;
+    double seconds =
+        nct_mapped_cost(plan->model, plan->request->direction, pages, window->data, window->pieces);
+    if (seconds < window->seconds) {
+        window->mapped = true;
+        window->seconds = seconds;
+        plan->mapped_page = (window->end - 1) / NCT_HUGE_PAGE;
+    }
 }
 
 bool nct_plan_next(struct nct_plan *plan, struct nct_window *window)
@@ -148,6 +208,7 @@ bool nct_plan_next(struct nct_plan *plan, struct nct_window *window)
     *window = (struct nct_window){.offset = offset, .limit = offset + plan->capacity};
     if (method->open)
         method->open(plan, window);
+    window->limit = nct_min(window->limit, offset + to_boundary(plan, offset));
     window->end = window->offset;
 
     bool refused = !grow(plan, window);
@@ -156,6 +217,9 @@ bool nct_plan_next(struct nct_plan *plan, struct nct_window *window)
         add_lone_pieces(plan, window);
     else if (method->close)
         method->close(plan, window);
+    window->seconds = nct_window_cost(plan, window, window->kind);
+    if (may_map(plan, window))
+        consider_mapping(plan, window);
     plan->previous_end = window->end;
     return true;
 }

@@ -23,8 +23,10 @@ struct nct_window {
     int64_t offset, end;
     int64_t data;
     int64_t pieces;
-    int64_t limit; /* how far a window that uses the buffer may reach */
-    bool overlaps; /* some bytes are wanted twice */
+    int64_t limit;  /* how far a window that uses the buffer may reach */
+    bool overlaps;  /* some bytes are wanted twice */
+    bool mapped;    /* a mapping of the file is cheaper than its kind, and is tried first */
+    double seconds; /* as predicted */
 };
 
 /* `repeats` times, a hole and then a block, starting at the end of the window. */
@@ -49,6 +51,8 @@ struct nct_method {
     bool steady;
     /* Its windows may go through a mapping of the file instead, where that is cheaper. */
     bool maps;
+    /* It follows the model that the file's own requests correct, and may overlap its requests. */
+    bool paced;
     nct_aggregate_fn aggregate; /* of a registered method */
     void *arg;
 };
@@ -71,6 +75,12 @@ struct nct_plan {
     int64_t memory_block; /* the mean size of a block in the user's memory */
     int64_t previous_end; /* of the window before, or -1 */
     double sieved_byte;   /* seconds per byte of file in a sieved window of the best size */
+    int64_t mapped_page;  /* the huge page in which the window before ends, if mapped; or -1 */
+    /* These may change between windows. */
+    int64_t boundary;    /* windows and long pieces end at its multiples */
+    int64_t most_pieces; /* in a direct window */
+    bool scatters;       /* one request may fill many blocks of memory */
+    bool maps;
     struct nct_cursor ahead;
 };
 
@@ -78,12 +88,24 @@ void nct_plan_start(struct nct_plan *plan, const struct nct_request *request,
                     const struct nct_method *method, const struct nct_model *model,
                     int64_t capacity);
 
+/* Plans the windows to come by another model. */
+void nct_plan_use(struct nct_plan *plan, const struct nct_model *model, int64_t capacity);
+
+/* Goes on from this data byte of the request. */
+void nct_plan_seek(struct nct_plan *plan, int64_t position);
+
 /* Returns false when the request is used up. */
 bool nct_plan_next(struct nct_plan *plan, struct nct_window *window);
 
 static inline bool nct_window_is_dense(const struct nct_window *window)
 {
     return !window->overlaps && window->data == window->end - window->offset;
+}
+
+/* If it is written. */
+static inline bool nct_window_rewrites_holes(const struct nct_window *window)
+{
+    return window->kind == NCT_SIEVED && !nct_window_is_dense(window);
 }
 
 /* Seconds that the window is expected to take, if it were of this kind. */

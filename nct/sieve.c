@@ -56,7 +56,8 @@ static void copy_blocks(struct nct_transfer *t, char *buffered, int64_t size, in
 }
 
 /* Copies the window's data, up to its first byte at or past `end`. Returns the bytes copied. */
-static int64_t copy_data(struct nct_transfer *t, const struct nct_window *window, int64_t end)
+static int64_t copy_data(struct nct_transfer *t, const struct nct_window *window, char *buffer,
+                         int64_t end)
 {
     const struct nct_run *piece = &t->in_file.run;
     int64_t started = nct_stats_start(t->stats), wanted = window->data;
@@ -66,7 +67,7 @@ static int64_t copy_data(struct nct_transfer *t, const struct nct_window *window
         int64_t size = nct_min(nct_min(piece->size, t->in_memory.run.size), nct_min(wanted, room));
         int64_t count = count_blocks(t, size, wanted, room);
 
-        copy_blocks(t, t->file->buffer + (piece->offset - window->offset), size, count);
+        copy_blocks(t, buffer + (piece->offset - window->offset), size, count);
         skip(&t->in_file, size, count);
         skip(&t->in_memory, size, count);
         wanted -= size * count;
@@ -75,51 +76,63 @@ static int64_t copy_data(struct nct_transfer *t, const struct nct_window *window
     return window->data - wanted;
 }
 
-static int64_t move_buffer(struct nct_transfer *t, const struct nct_window *window,
+int64_t nct_gather(struct nct_transfer *t, const struct nct_window *window, char *buffer,
+                   int64_t got)
+{
+    return copy_data(t, window, buffer, window->offset + got);
+}
+
+void nct_scatter(struct nct_transfer *t, const struct nct_window *window, char *buffer, int64_t got)
+{
+    if (!nct_window_is_dense(window))
+        memset(buffer + got, 0, (size_t)(window->end - window->offset - got));
+    copy_data(t, window, buffer, window->end);
+}
+
+bool nct_needs_reading(const struct nct_transfer *t, const struct nct_window *window)
+{
+    return t->request->direction == NCT_READ ||
+           (!nct_window_is_dense(window) && window->offset < t->file_end);
+}
+
+/* A write holds a lock on its window, so a short read proves that the file ends there. */
+void nct_note_read(struct nct_transfer *t, const struct nct_window *window, int64_t got)
+{
+    if (window->offset + got < window->end)
+        t->file_end = nct_min(t->file_end, window->offset + got);
+}
+
+static int64_t move_buffer(struct nct_transfer *t, const struct nct_window *window, char *buffer,
                            nct_direction direction)
 {
-    struct iovec buffer = {t->file->buffer, (size_t)(window->end - window->offset)};
+    struct iovec whole = {buffer, (size_t)(window->end - window->offset)};
 
-    return nct_descriptor_move(&t->file->descriptor, direction, &buffer, 1, window->offset,
+    return nct_descriptor_move(&t->file->descriptor, direction, &whole, 1, window->offset,
                                t->stats);
-}
-
-static int read_window(struct nct_transfer *t, const struct nct_window *window)
-{
-    int64_t got = move_buffer(t, window, NCT_READ);
-
-    if (got < 0)
-        return (int)got;
-    int64_t copied = copy_data(t, window, window->offset + got);
-    t->moved += copied;
-    /* A scan through a hole must also stop, however far off its next block is. */
-    t->at_end_of_file = copied < window->data || got == 0;
-    return 0;
-}
-
-/* The caller holds the window's lock, so a short read proves that the file ends there. */
-static int write_window(struct nct_transfer *t, const struct nct_window *window)
-{
-    if (!nct_window_is_dense(window)) {
-        int64_t got = move_buffer(t, window, NCT_READ);
-        if (got < 0)
-            return (int)got;
-        memset(t->file->buffer + got, 0, (size_t)(window->end - window->offset - got));
-    }
-    copy_data(t, window, window->end);
-
-    int64_t written = move_buffer(t, window, NCT_WRITE);
-    if (written < 0)
-        return (int)written;
-    t->moved += window->data;
-    return 0;
 }
 
 int nct_move_sieved(struct nct_transfer *t, const struct nct_window *window)
 {
-    int err = nct_file_reserve(t->file, window->end - window->offset);
+    int64_t got = nct_file_reserve(t->file, window->end - window->offset);
 
-    if (err != 0)
-        return err;
-    return t->request->direction == NCT_READ ? read_window(t, window) : write_window(t, window);
+    if (got < 0)
+        return (int)got;
+    char *buffer = t->file->buffer + t->share;
+    if (nct_needs_reading(t, window)) {
+        got = move_buffer(t, window, buffer, NCT_READ);
+        if (got < 0)
+            return (int)got;
+        nct_note_read(t, window, got);
+    }
+    if (t->request->direction == NCT_READ) {
+        int64_t copied = nct_gather(t, window, buffer, got);
+        t->moved += copied;
+        /* A scan through a hole must also stop, however far off its next block is. */
+        t->at_end_of_file = copied < window->data || got == 0;
+        return 0;
+    }
+    nct_scatter(t, window, buffer, got);
+    int64_t written = move_buffer(t, window, buffer, NCT_WRITE);
+    t->moved += written < 0 ? 0 : window->data;
+    return (int)nct_min(written, 0);
 }

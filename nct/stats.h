@@ -17,6 +17,9 @@ enum nct_counter {
     NCT_VECTORED_WINDOWS,
     NCT_SIEVED_WINDOWS,
     NCT_MAPPED_WINDOWS,
+    NCT_QUEUED_REQUESTS,
+    NCT_PREFETCHES,
+    NCT_HELPED_BYTES, /* of those moved, by threads other than the caller */
     NCT_IO_NANOSECONDS,
     NCT_COPY_NANOSECONDS,
     NCT_LOCK_NANOSECONDS,

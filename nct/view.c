@@ -7,6 +7,7 @@
 #include "nct/file.h"
 #include "nct/method.h"
 #include "nct/os.h"
+#include "nct/queue.h"
 
 struct nct_view_t {
     struct nct_shape *shape;
@@ -68,6 +69,7 @@ static const char *find_bad_field(const nct_info *info, struct nct_machine *mach
          read_real(info->misalignmentPenalty, &machine->misalignment_penalty)},
         {"maxHole", read_size(info->maxHole, &machine->max_hole)},
         {"locking", (unsigned)info->locking <= NCT_LOCKING_OFF},
+        {"queueDepth", info->queueDepth <= NCT_MOST_IN_FLIGHT},
     };
 
     for (size_t i = 0; i < sizeof fields / sizeof *fields; i++) {
@@ -98,6 +100,7 @@ static int configure(nct_view view, size_t buffer_size, void *buffer, const nct_
     settings.buffer_size[NCT_READ] = size > 0 ? size : NCT_DEFAULT_BUFFER_SIZE;
     settings.buffer_size[NCT_WRITE] = settings.buffer_size[NCT_READ];
     settings.locking = info->locking;
+    settings.queue_depth = (int)info->queueDepth;
     nct_file_configure(&view->file, &settings);
     if (buffer)
         nct_file_borrow_buffer(&view->file, buffer, size);

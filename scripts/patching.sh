@@ -33,7 +33,7 @@ parse_arguments() {
 
 need_patching_packages() {
     need_packages build-essential autoconf automake libtool pkg-config xz-utils patch \
-        libcjson-dev libinih-dev
+        libcjson-dev libinih-dev liburing-dev
 }
 
 # unpack TREE

@@ -35,7 +35,7 @@ static int64_t plan(const struct job *job, char listing[256])
         nct_layout_repeat(&in_file, block, job->origin, job->data + job->hole, job->blocks), 0);
     assert_int_equal(nct_layout_block(&in_memory, 0, request.length), 0);
     assert_true(nct_method_find(job->method, &method));
-    nct_model_init(&model, &job->machine, false);
+    nct_model_init(&model, &job->machine, NCT_CACHE);
     nct_plan_start(&plan, &request, &method, &model, job->capacity);
 
     listing[0] = '\0';

@@ -1,0 +1,223 @@
+/* A request from start to end: its checks, its legs, and what they teach. */
+#include "nct/call.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
+#include "nct/arith.h"
+#include "nct/method.h"
+
+static void enter(struct nct_call *call)
+{
+    if (call->helper_count > 0)
+        pthread_mutex_lock(&call->mutex);
+}
+
+static void leave(struct nct_call *call)
+{
+    if (call->helper_count > 0)
+        pthread_mutex_unlock(&call->mutex);
+}
+
+static bool is_remote(const struct nct_call *call)
+{
+    return call->file->descriptor.filesystem.remote;
+}
+
+static void plan_leg(struct nct_call *call, struct nct_leg *leg)
+{
+    struct nct_leg_limits limits = {.seconds = HUGE_VAL, .requests = INT64_MAX};
+
+    leg->start = call->planned;
+    leg->uncached = call->experience && call->experience->is_uncached;
+    if (call->experience)
+        limits = nct_experience_pace(call->experience, &call->plan, call->depth,
+                                     call->file->settings.buffer_size[call->request->direction]);
+    nct_leg_plan(leg, &call->plan, &limits);
+}
+
+static bool take_leg(struct nct_call *call, struct nct_leg *leg)
+{
+    enter(call);
+    bool found = call->planned < call->reached;
+    if (found) {
+        plan_leg(call, leg);
+        if (call->experience &&
+            !nct_experience_confirms(call->experience, call->file->descriptor.fd, leg)) {
+            nct_plan_seek(&call->plan, call->planned);
+            plan_leg(call, leg);
+        }
+        call->planned += leg->data;
+    }
+    leave(call);
+    return found;
+}
+
+static struct nct_manner manner_of(const struct nct_call *call, const struct nct_leg *leg)
+{
+    int64_t largest = call->file->descriptor.filesystem.largest_request;
+    bool several = leg->count > 1 || (leg->windows[0].kind == NCT_DIRECT &&
+                                      (leg->work.requests > 1 || (largest && leg->data > largest)));
+    bool overlaps = leg->uncached && call->depth > 1 && several;
+
+    return (struct nct_manner){
+        .locks_once = leg->uncached && is_remote(call),
+        .prefetches = overlaps && !is_remote(call),
+        .depth = overlaps && is_remote(call) ? call->depth : 1,
+    };
+}
+
+static void report_leg(struct nct_call *call, const struct nct_transfer *t,
+                       const struct nct_leg *leg, int err, int64_t nanoseconds)
+{
+    enter(call);
+    if (err != 0 && call->err == 0) {
+        call->err = err;
+        snprintf(call->message, sizeof call->message, "%s", nct_error_message());
+    }
+    if (err != 0 || t->at_end_of_file)
+        call->reached = nct_min(call->reached, leg->start + t->moved);
+    else if (call->experience)
+        nct_experience_learn(call->experience, leg, (double)nanoseconds * 1e-9);
+    leave(call);
+}
+
+void nct_call_work(struct nct_call *call, struct nct_transfer *t, bool is_caller)
+{
+    bool recruits = is_caller && call->experience && !is_remote(call);
+    struct nct_leg leg;
+
+    while (take_leg(call, &leg)) {
+        if (recruits && call->helper_count == 0 && call->planned < call->reached)
+            nct_crew_recruit(call, &leg);
+
+        const struct nct_manner manner = manner_of(call, &leg);
+        int64_t started = nct_nanoseconds(), locked;
+        int err = nct_move_leg(t, &leg, &manner, &locked);
+        report_leg(call, t, &leg, err, nct_nanoseconds() - started - locked);
+        t->stats->count[NCT_HELPED_BYTES] += is_caller ? 0 : t->moved;
+    }
+    nct_unmap(t);
+}
+
+static void start_call(struct nct_call *call, struct nct_file *file,
+                       const struct nct_request *request)
+{
+    const struct nct_settings *settings = &file->settings;
+    nct_direction direction = request->direction;
+    const struct nct_method *method =
+        settings->sieve[direction] ? &settings->method : &nct_naive_method;
+
+    /* Field by field: zeroing it all would show in a small call. */
+    call->file = file;
+    call->request = request;
+    call->experience = method->paced ? &file->experience[direction] : NULL;
+    /* Only then does nothing follow the first byte past the end of the file. */
+    call->depth = request->file->summary.order == NCT_ASCENDING ? nct_file_depth(file) : 1;
+    call->planned = 0;
+    call->reached = request->length;
+    call->err = 0;
+    call->helper_count = 0;
+    call->recruiting = (struct nct_backoff){0};
+    nct_plan_start(&call->plan, request, method, &file->model, settings->buffer_size[direction]);
+}
+
+static int64_t move_planned(struct nct_file *file, const struct nct_request *request)
+{
+    struct nct_stats *stats = &file->stats[request->direction];
+    bool writes = request->direction == NCT_WRITE;
+    bool locks_request = request->atomic || (!writes && nct_file_cache_needs_locks(file));
+    struct nct_lock whole = {0};
+    struct nct_transfer transfer;
+    struct nct_call call;
+
+    if (locks_request) {
+        int64_t start, end;
+        nct_layout_span(request->file, request->position, request->length, &start, &end);
+        int err = nct_lock_acquire(&whole, &file->descriptor, start, end, writes, stats);
+        if (err != 0)
+            return err;
+    }
+    start_call(&call, file, request);
+    call.locks_legs = writes && !locks_request;
+    nct_transfer_init(&transfer, file, request, stats, call.locks_legs);
+    nct_call_work(&call, &transfer, true);
+    nct_crew_dismiss(&call);
+    file->mapping_backoff = transfer.mapping.backoff;
+    stats->count[NCT_BYTES_MOVED] += call.reached;
+
+    int unlock_err = nct_lock_release(&whole, stats);
+    if (call.err != 0)
+        return nct_fail(call.err, "%s", call.message);
+    return unlock_err ? unlock_err : call.reached;
+}
+
+static int check(const struct nct_file *file, const struct nct_request *request)
+{
+    const struct nct_descriptor *descriptor = &file->descriptor;
+    bool writes = request->direction == NCT_WRITE;
+
+    if (!(writes ? descriptor->writable : descriptor->readable))
+        return nct_fail(-EBADF, "the file is not open for %s", writes ? "writing" : "reading");
+    if (writes && descriptor->appends)
+        return nct_fail(-EINVAL, "the file is open with O_APPEND, which ignores offsets");
+    if (request->file->summary.low < 0)
+        return nct_fail(-EINVAL, "the view reaches offset %" PRId64 ", before the file",
+                        request->file->summary.low);
+    if (writes && request->file->summary.order != NCT_ASCENDING)
+        return nct_fail(-EINVAL, "the blocks to write overlap or go backwards");
+    return 0;
+}
+
+static bool is_one_block(const struct nct_layout *layout)
+{
+    return !layout->root.item && layout->root.count == 1;
+}
+
+/* Whether one system call for a contiguous range is as quick as its parts would be together. */
+static bool is_best_whole(const struct nct_file *file, const struct nct_request *request)
+{
+    const struct nct_filesystem *filesystem = &file->descriptor.filesystem;
+
+    if (filesystem->remote)
+        return filesystem->largest_request == 0 || request->length <= filesystem->largest_request;
+    return request->direction == NCT_WRITE || request->length <= NCT_HUGE_PAGE;
+}
+
+/* A contiguous call that takes no lock needs no plan, and must cost no more than the MPI's own. */
+static bool is_plain(const struct nct_file *file, const struct nct_request *request)
+{
+    return is_one_block(request->file) && is_one_block(request->memory) && !request->atomic &&
+           !nct_file_cache_needs_locks(file) &&
+           (request->direction == NCT_READ || !file->settings.lock_exact_writes) &&
+           is_best_whole(file, request);
+}
+
+static int64_t move_plain(struct nct_file *file, const struct nct_request *request)
+{
+    struct nct_stats *stats = &file->stats[request->direction];
+    struct iovec memory = {(void *)(request->address + (uintptr_t)request->memory->root.offset),
+                           (size_t)request->length};
+    int64_t moved = nct_descriptor_move(&file->descriptor, request->direction, &memory, 1,
+                                        request->file->root.offset + request->position, stats);
+
+    stats->count[NCT_DIRECT_WINDOWS]++;
+    stats->count[NCT_BYTES_MOVED] += nct_max(moved, 0);
+    return moved;
+}
+
+int64_t nct_file_transfer(struct nct_file *file, const struct nct_request *request)
+{
+    struct nct_stats *stats = &file->stats[request->direction];
+    int err = check(file, request);
+
+    if (err != 0)
+        return err;
+    stats->count[NCT_CALLS]++;
+    stats->count[NCT_BYTES_ASKED] += request->length;
+    if (request->length == 0 || request->file->summary.size == 0)
+        return 0;
+    return is_plain(file, request) ? move_plain(file, request) : move_planned(file, request);
+}

@@ -1,0 +1,47 @@
+/* One request in progress, whose legs the caller and any helpers take in turn. */
+#ifndef NCT_CALL_H
+#define NCT_CALL_H
+
+#include "nct/error.h"
+#include "nct/pool.h"
+#include "nct/transfer.h"
+
+enum { NCT_MOST_HELPERS = 3 }; /* more would only wait for memory */
+
+struct nct_helper {
+    struct nct_task task; /* first, so that the helper can be found from it */
+    struct nct_call *call;
+    int64_t share;
+    struct nct_stats stats;
+};
+
+struct nct_call {
+    struct nct_file *file;
+    const struct nct_request *request;
+    struct nct_experience *experience; /* NULL for a method that follows a fixed rule */
+    int depth;
+    bool locks_legs;
+
+    pthread_mutex_t mutex; /* for all below, once there are helpers */
+    struct nct_plan plan;
+    int64_t planned; /* data bytes that have been handed out */
+    int64_t reached; /* the first data byte that was not moved */
+    int err;
+    char message[NCT_MESSAGE_SIZE];
+
+    /* These are the caller's alone. */
+    int helper_count;
+    struct nct_backoff recruiting;
+    struct nct_helper helpers[NCT_MOST_HELPERS];
+};
+
+/* Takes legs and moves them, until none is left. */
+void nct_call_work(struct nct_call *call, struct nct_transfer *transfer, bool is_caller);
+
+/* Sets idle cores to work on the call, if enough of it is left after this leg. */
+void nct_crew_recruit(struct nct_call *call, const struct nct_leg *leg);
+
+/* Waits for the helpers, and adds up their statistics. */
+void nct_crew_dismiss(struct nct_call *call);
+
+#endif

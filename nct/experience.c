@@ -1,0 +1,172 @@
+#include "nct/experience.h"
+
+#include <errno.h>
+
+#include "nct/arith.h"
+#include "nct/os.h"
+
+/* Lengths of time, as multiples of what one request is expected to take. */
+#define CACHED_LEG 100
+#define UNSURE_LEG 32 /* where only a slow leg can tell that the data is not cached */
+#define UNCACHED_LEG 256
+#define FIRST_PROBE 3
+#define LONGEST_PROBE_INTERVAL 400
+
+/* The buffer holds at least this many queued windows. */
+#define FEWEST_CELLS 4
+#define LONGEST_REMOTE_REQUEST ((int64_t)16 << 20)
+
+/* A leg is slow if it takes this many times longer than it would from the page cache. */
+#define SLOW 4
+#define QUEUED_REQUEST 5e-6 /* what the hand-over to another thread adds, in seconds */
+
+/* Of each error, this share is corrected at once, and one stall counts for no more than that. */
+#define GAIN 0.5
+#define WORST_RATIO 8.0
+/* A figure that nothing tests comes down slowly, so that a stall cannot rule a way out for good. */
+#define FORGETTING 0.02
+#define LEAST_CORRECTION (1.0 / 256)
+#define MOST_CORRECTION 4096.0
+
+static void rebuild(struct nct_experience *experience)
+{
+    struct nct_model *model = &experience->uncached;
+
+    nct_model_init(model, &experience->stated, experience->remote ? NCT_NETWORK : NCT_DISK);
+    double first_guess = model->request[NCT_READ];
+    nct_model_correct(model, &experience->stated, &experience->correction);
+    /* A quick network must not shorten a leg, since its lock stays as slow. */
+    experience->leg_seconds = UNCACHED_LEG * nct_larger(first_guess, model->request[NCT_READ]);
+    if (experience->remote)
+        model->lock = 0; /* a leg shares one */
+    else
+        model->window = experience->cached.window; /* the data passes through the page cache */
+}
+
+void nct_experience_restate(struct nct_experience *experience, const struct nct_machine *stated,
+                            bool overlaps)
+{
+    experience->stated = *stated;
+    experience->correction.overlaps = overlaps;
+    nct_model_init(&experience->cached, stated, NCT_CACHE);
+    rebuild(experience);
+}
+
+void nct_experience_init(struct nct_experience *experience, nct_direction direction, bool remote,
+                         const struct nct_machine *stated, bool overlaps)
+{
+    *experience = (struct nct_experience){
+        .direction = direction,
+        .remote = remote,
+        .correction = {.request = 1, .byte = 1},
+        .is_uncached = remote,
+        .can_probe = !remote,
+    };
+    nct_model_init(&experience->page_cache, &nct_unknown_machine, NCT_CACHE);
+    nct_experience_restate(experience, stated, overlaps);
+}
+
+static struct nct_leg_limits limits(const struct nct_experience *experience, int depth)
+{
+    double request = experience->cached.request[NCT_READ];
+
+    if (!experience->is_uncached)
+        return (struct nct_leg_limits){request * (experience->remote ? UNSURE_LEG : CACHED_LEG),
+                                       2 * CACHED_LEG, !experience->remote};
+    if (experience->remote)
+        return (struct nct_leg_limits){experience->leg_seconds, UNCACHED_LEG, false};
+    /* All of such a leg is in flight at once. The first are short, as disks differ a thousandfold.
+     */
+    int64_t requests = nct_min(depth, (int64_t)UNSURE_LEG << nct_min(experience->lessons, 8));
+    return (struct nct_leg_limits){experience->leg_seconds, requests, false};
+}
+
+struct nct_leg_limits nct_experience_pace(const struct nct_experience *experience,
+                                          struct nct_plan *plan, int depth, int64_t buffer_size)
+{
+    const struct nct_model *model = nct_experience_model(experience);
+    const struct nct_leg_limits next = limits(experience, depth);
+    bool queues = experience->remote && experience->is_uncached && depth > 1;
+    int64_t capacity =
+        queues ? nct_divide_up(buffer_size, nct_min(depth, FEWEST_CELLS)) : buffer_size;
+
+    nct_plan_use(plan, model, nct_min(capacity, model->window));
+    plan->boundary = experience->remote ? LONGEST_REMOTE_REQUEST : NCT_HUGE_PAGE;
+    plan->most_pieces =
+        nct_min(next.requests, (int64_t)(next.seconds / model->request[NCT_READ])) + 1;
+    plan->scatters = !queues;
+    plan->maps = plan->method->maps && !experience->remote && !experience->is_uncached &&
+                 model->window + NCT_HUGE_PAGE <= buffer_size;
+    return next;
+}
+
+static bool is_time_to_probe(struct nct_experience *experience, const struct nct_leg *leg)
+{
+    if (!experience->can_probe || (experience->is_uncached && experience->was_slow))
+        return false;
+    experience->unprobed += leg->seconds;
+    return experience->was_slow || experience->is_uncached ||
+           (leg->seconds >= FIRST_PROBE * experience->page_cache.request[NCT_READ] &&
+            experience->unprobed >= experience->probe_interval);
+}
+
+bool nct_experience_confirms(struct nct_experience *experience, int fd, const struct nct_leg *leg)
+{
+    if (!is_time_to_probe(experience, leg))
+        return true;
+
+    /* The last byte, since read-ahead may have fetched the first. */
+    bool missing = nct_os.read_if_cached(fd, nct_leg_end(leg) - 1) < 0;
+    if (missing && errno != EAGAIN) {
+        experience->can_probe = errno == EINTR;
+        return true;
+    }
+    double longest = LONGEST_PROBE_INTERVAL * experience->page_cache.request[NCT_READ];
+    experience->probe_interval =
+        missing ? 0 : nct_smaller(2 * (experience->probe_interval + leg->seconds), longest);
+    experience->unprobed = 0;
+    experience->is_uncached = missing;
+    return missing == leg->uncached;
+}
+
+static double corrected(double figure, double share, double ratio, double other)
+{
+    figure *= 1 + GAIN * share * (ratio - 1);
+    if (figure > other)
+        figure -= FORGETTING * (1 - share) * (figure - other);
+    return nct_smaller(nct_larger(figure, LEAST_CORRECTION), MOST_CORRECTION);
+}
+
+/* Latency and bandwidth each take the blame for an error by their share of the prediction. */
+static void correct(struct nct_experience *experience, const struct nct_leg *leg, double seconds)
+{
+    const struct nct_model *model = &experience->uncached;
+    const struct nct_correction before = experience->correction;
+    double waiting = (double)leg->work.requests * model->request[NCT_READ];
+    double share = waiting / (waiting + (double)leg->work.bytes * model->byte[NCT_READ]);
+    double ratio = nct_smaller(seconds / leg->seconds, WORST_RATIO);
+
+    experience->correction.request = corrected(before.request, share, ratio, before.byte);
+    experience->correction.byte = corrected(before.byte, 1 - share, ratio, before.request);
+    experience->lessons += experience->lessons < INT16_MAX;
+    rebuild(experience);
+}
+
+void nct_experience_learn(struct nct_experience *experience, const struct nct_leg *leg,
+                          double seconds)
+{
+    const struct nct_model *cache = &experience->page_cache;
+    double request = SLOW * cache->request[experience->direction];
+
+    if (experience->remote && leg->uncached)
+        request += QUEUED_REQUEST;
+    experience->was_slow = seconds > (double)leg->work.requests * request +
+                                         (double)leg->work.bytes * SLOW * cache->byte[NCT_READ];
+
+    /* Writes over a network wait for their locks, whatever the client caches. */
+    bool stays_uncached = experience->remote && experience->direction == NCT_WRITE;
+    if (leg->uncached && (experience->was_slow || stays_uncached))
+        correct(experience, leg, seconds);
+    if (!experience->can_probe && !stays_uncached)
+        experience->is_uncached = experience->was_slow;
+}

@@ -1,0 +1,48 @@
+/*
+ * What the reads, or the writes, of one file have taught: whether its data is in the page cache,
+ * and what a request costs when it is not. A figure that the user stated is never corrected.
+ */
+#ifndef NCT_EXPERIENCE_H
+#define NCT_EXPERIENCE_H
+
+#include "nct/leg.h"
+
+struct nct_experience {
+    struct nct_machine stated;
+    nct_direction direction;
+    bool remote;
+    struct nct_model cached, uncached;
+    struct nct_model page_cache; /* whatever was stated: the yardstick for a slow leg */
+    struct nct_correction correction;
+    double leg_seconds; /* for uncached data */
+    int lessons;
+    bool is_uncached;
+    bool was_slow; /* the latest leg, for cached data */
+    bool can_probe;
+    double unprobed, probe_interval; /* predicted seconds of legs */
+};
+
+/* Starts afresh, for another file system. */
+void nct_experience_init(struct nct_experience *experience, nct_direction direction, bool remote,
+                         const struct nct_machine *stated, bool overlaps);
+
+/* Takes new hints, and keeps what has been learned. */
+void nct_experience_restate(struct nct_experience *experience, const struct nct_machine *stated,
+                            bool overlaps);
+
+static inline const struct nct_model *nct_experience_model(const struct nct_experience *experience)
+{
+    return experience->is_uncached ? &experience->uncached : &experience->cached;
+}
+
+/* Sets a plan up for its next leg, and returns how long that leg should be. */
+struct nct_leg_limits nct_experience_pace(const struct nct_experience *experience,
+                                          struct nct_plan *plan, int depth, int64_t buffer_size);
+
+/* Now and then asks the kernel about a planned leg. Returns false if it was planned wrongly. */
+bool nct_experience_confirms(struct nct_experience *experience, int fd, const struct nct_leg *leg);
+
+void nct_experience_learn(struct nct_experience *experience, const struct nct_leg *leg,
+                          double seconds);
+
+#endif

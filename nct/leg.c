@@ -1,0 +1,47 @@
+#include "nct/leg.h"
+
+/* Bounds what is prefetched at once, and how long a lock is held. */
+#define MOST_BYTES ((int64_t)32 << 20)
+
+static void count_window(struct nct_leg *leg, const struct nct_plan *plan,
+                         const struct nct_window *window)
+{
+    bool rewrites = plan->request->direction == NCT_WRITE && nct_window_rewrites_holes(window);
+    int64_t trips = rewrites ? 2 : 1;
+
+    leg->data += window->data;
+    leg->seconds += window->seconds;
+    leg->rewrites_holes |= rewrites;
+    if (window->kind == NCT_DIRECT) {
+        leg->work.requests += window->pieces;
+        leg->work.bytes += window->data;
+    } else {
+        leg->work.requests += trips;
+        leg->work.bytes += trips * (window->end - window->offset);
+    }
+}
+
+static bool is_full(const struct nct_leg *leg, const struct nct_plan *plan,
+                    const struct nct_leg_limits *limits)
+{
+    if (plan->ahead.run.count == 0 || leg->count == NCT_LEG_WINDOWS ||
+        leg->work.requests >= limits->requests || leg->work.bytes >= MOST_BYTES)
+        return true;
+    return leg->seconds >= limits->seconds &&
+           (!limits->ends_on_boundary ||
+            (nct_leg_end(leg) - 1) / plan->boundary != plan->ahead.run.offset / plan->boundary);
+}
+
+void nct_leg_plan(struct nct_leg *leg, struct nct_plan *plan, const struct nct_leg_limits *limits)
+{
+    leg->data = 0;
+    leg->seconds = 0;
+    leg->rewrites_holes = false;
+    leg->work = (struct nct_work){0};
+    leg->count = 0;
+    do {
+        struct nct_window *window = &leg->windows[leg->count++];
+        nct_plan_next(plan, window);
+        count_window(leg, plan, window);
+    } while (!is_full(leg, plan, limits));
+}

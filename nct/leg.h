@@ -1,0 +1,43 @@
+/*
+ * A leg is the next few windows of a plan. It is the unit that is timed, prefetched, queued, locked
+ * over a network, and handed to a thread. Between legs the model may change.
+ */
+#ifndef NCT_LEG_H
+#define NCT_LEG_H
+
+#include "nct/plan.h"
+
+enum { NCT_LEG_WINDOWS = 128 };
+
+struct nct_leg {
+    int64_t start, data; /* among the request's data bytes */
+    bool uncached;
+    bool rewrites_holes;
+    struct nct_work work;
+    double seconds; /* as predicted */
+    int count;
+    struct nct_window windows[NCT_LEG_WINDOWS];
+};
+
+/* A leg ends with the window that reaches either limit. */
+struct nct_leg_limits {
+    double seconds;
+    int64_t requests;
+    bool ends_on_boundary; /* past `seconds`, it goes on to the plan's next boundary */
+};
+
+/* Plans at least one window; the plan must have one left. Sets all but `start` and `uncached`. */
+void nct_leg_plan(struct nct_leg *leg, struct nct_plan *plan, const struct nct_leg_limits *limits);
+
+/* The range of the file that the leg covers, if its layout ascends. */
+static inline int64_t nct_leg_offset(const struct nct_leg *leg)
+{
+    return leg->windows[0].offset;
+}
+
+static inline int64_t nct_leg_end(const struct nct_leg *leg)
+{
+    return leg->windows[leg->count - 1].end;
+}
+
+#endif

@@ -1,0 +1,22 @@
+/* The process's worker threads. They start when there is work, and end when it has been a while. */
+#ifndef NCT_POOL_H
+#define NCT_POOL_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+
+enum { NCT_MOST_THREADS = 16 };
+
+struct nct_task {
+    void (*run)(struct nct_task *task);
+    struct nct_task *next;
+    atomic_int state;
+};
+
+/* Offers a task, which may never run: there may be no thread to be had. */
+void nct_pool_offer(struct nct_task *task);
+
+/* Takes the task back if it has not started, and else waits for its end. */
+void nct_pool_finish(struct nct_task *task);
+
+#endif

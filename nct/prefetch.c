@@ -1,0 +1,92 @@
+/*
+ * Uncached local data: the kernel is told all that a leg will read, and fetches it at once. That is
+ * as quick as a queue of requests, needs no thread or ring, and serves writes too. Reads then find
+ * their pages, so read-ahead never starts, and skipped holes stay on the disk.
+ */
+#define _GNU_SOURCE
+#include <fcntl.h>
+
+#include "nct/arith.h"
+#include "nct/os.h"
+#include "nct/transfer.h"
+
+/* The kernel cuts advice short at the size of a device's largest request, which is at least this.
+ */
+enum { LONGEST_ADVICE = 128 << 10, PAGE = 4096 };
+
+/* Ranges that touch or share a page are joined. */
+struct advice {
+    struct nct_transfer *transfer;
+    int64_t offset, end;
+};
+
+static void give(struct advice *advice)
+{
+    for (; advice->offset < advice->end; advice->offset += LONGEST_ADVICE) {
+        int64_t length = nct_min(advice->end - advice->offset, LONGEST_ADVICE);
+        nct_os.advise(advice->transfer->file->descriptor.fd, advice->offset, length,
+                      POSIX_FADV_WILLNEED);
+        advice->transfer->stats->count[NCT_PREFETCHES]++;
+    }
+}
+
+static void want(struct advice *advice, int64_t offset, int64_t end)
+{
+    if (offset / PAGE > advice->end / PAGE || advice->offset >= advice->end) {
+        give(advice);
+        advice->offset = offset;
+    }
+    advice->end = end;
+}
+
+/* A write reads only the blocks that it covers in part. */
+static void want_piece(struct advice *advice, int64_t offset, int64_t end)
+{
+    if (advice->transfer->request->direction == NCT_READ) {
+        want(advice, offset, end);
+        return;
+    }
+    if (offset % PAGE != 0)
+        want(advice, offset, offset + 1);
+    if (end % PAGE != 0)
+        want(advice, end - 1, end);
+}
+
+static void want_pieces(struct advice *advice, int64_t position, int64_t data)
+{
+    const struct nct_request *request = advice->transfer->request;
+    struct nct_cursor cursor;
+
+    nct_cursor_start(&cursor, request->file, request->position + position, data);
+    for (; cursor.run.count > 0; nct_cursor_skip_blocks(&cursor, 1))
+        want_piece(advice, cursor.run.offset, cursor.run.offset + cursor.run.size);
+}
+
+/* The kernel's own read-ahead does better on these, since it uses larger pages. */
+static bool is_streamed(const struct nct_transfer *t, const struct nct_leg *leg)
+{
+    int64_t span = nct_leg_end(leg) - nct_leg_offset(leg);
+    bool reads = t->request->direction == NCT_READ;
+    int64_t read = reads ? leg->work.bytes : leg->rewrites_holes ? leg->work.bytes / 2 : 0;
+
+    return read >= span - span / 4;
+}
+
+void nct_prefetch(struct nct_transfer *t, const struct nct_leg *leg)
+{
+    struct advice advice = {.transfer = t};
+    int64_t position = leg->start;
+
+    if (is_streamed(t, leg))
+        return;
+    for (const struct nct_window *w = leg->windows; w < leg->windows + leg->count; w++) {
+        if (nct_window_is_dense(w))
+            want_piece(&advice, w->offset, w->end);
+        else if (w->kind == NCT_DIRECT)
+            want_pieces(&advice, position, w->data);
+        else
+            want(&advice, w->offset, w->end);
+        position += w->data;
+    }
+    give(&advice);
+}

@@ -1,0 +1,38 @@
+/*
+ * Reads and writes in flight together: through io_uring where it is allowed, and else on threads.
+ *
+ * The queue only tries. It reports no errors, and may move a part of a request or nothing; the
+ * caller moves the rest itself, and so meets errors and the end of the file in the usual way.
+ */
+#ifndef NCT_QUEUE_H
+#define NCT_QUEUE_H
+
+#include "nct/nct.h"
+#include "nct/pool.h"
+
+enum { NCT_MOST_IN_FLIGHT = 256 };
+
+struct nct_io {
+    struct nct_task task; /* first, so that the request can be found from it */
+    int fd;
+    nct_direction direction;
+    int64_t offset, size; /* less than 2 GiB */
+    char *memory;
+    int64_t moved; /* valid after nct_queue_await */
+    uint64_t ticket;
+    bool finished;
+};
+
+struct nct_ring;
+
+struct nct_queue {
+    struct nct_ring *ring; /* NULL for threads */
+};
+
+void nct_queue_open(struct nct_queue *queue);
+void nct_queue_add(struct nct_queue *queue, struct nct_io *io);
+void nct_queue_await(struct nct_queue *queue, struct nct_io *io);
+/* Every request must have been awaited. */
+void nct_queue_close(struct nct_queue *queue);
+
+#endif

@@ -1,0 +1,17 @@
+/* io_uring rings. A call borrows one, so that a thousand open files do not hold a thousand. */
+#ifndef NCT_RING_H
+#define NCT_RING_H
+
+#include "nct/queue.h"
+
+/* Returns NULL where io_uring is not to be had. */
+struct nct_ring *nct_ring_borrow(void);
+void nct_ring_return(struct nct_ring *ring);
+
+/* Closes the rings that nobody has borrowed. */
+void nct_ring_close_spares(void);
+
+void nct_ring_add(struct nct_ring *ring, struct nct_io *io);
+void nct_ring_await(struct nct_ring *ring, struct nct_io *io);
+
+#endif
