@@ -31,7 +31,7 @@ static int64_t if_cheaper(const struct nct_plan *plan, const struct nct_window *
     if (direction == NCT_READ && delivery > nct_segment_cost(2))
         delivery = nct_segment_cost(2);
     double joined = plan->sieved_byte * ((double)gap->hole + (double)gap->block) + delivery;
-    double apart = nct_request_cost(model, direction, window->end + gap->hole, gap->block);
+    double apart = nct_piece_cost(model, direction, window->end + gap->hole, gap->block);
     return joined < apart ? gap->repeats : 0;
 }
 

@@ -35,6 +35,8 @@ static void plan_leg(struct nct_call *call, struct nct_leg *leg)
     if (call->experience)
         limits = nct_experience_pace(call->experience, &call->plan, call->depth,
                                      call->file->settings.buffer_size[call->request->direction]);
+    if (call->helper_count > 0 && call->plan.capacity > call->share)
+        nct_plan_use(&call->plan, call->plan.model, call->share);
     nct_leg_plan(leg, &call->plan, &limits);
 }
 
@@ -49,6 +51,7 @@ static bool take_leg(struct nct_call *call, struct nct_leg *leg)
             nct_plan_seek(&call->plan, call->planned);
             plan_leg(call, leg);
         }
+        leg->batched = call->experience && nct_experience_batches(call->experience, leg);
         call->planned += leg->data;
     }
     leave(call);
@@ -64,8 +67,8 @@ static struct nct_manner manner_of(const struct nct_call *call, const struct nct
 
     return (struct nct_manner){
         .locks_once = leg->uncached && is_remote(call),
-        .prefetches = overlaps && !is_remote(call),
-        .depth = overlaps && is_remote(call) ? call->depth : 1,
+        .prefetches = leg->uncached && call->depth > 1 && !is_remote(call) && !leg->streams,
+        .depth = leg->batched || (overlaps && is_remote(call)) ? call->depth : 1,
     };
 }
 
@@ -80,7 +83,7 @@ static void report_leg(struct nct_call *call, const struct nct_transfer *t,
     if (err != 0 || t->at_end_of_file)
         call->reached = nct_min(call->reached, leg->start + t->moved);
     else if (call->experience)
-        nct_experience_learn(call->experience, leg, (double)nanoseconds * 1e-9);
+        nct_experience_learn(call->experience, leg, (double)nanoseconds * 1e-9, t->mapping.outcome);
     leave(call);
 }
 
@@ -93,11 +96,15 @@ void nct_call_work(struct nct_call *call, struct nct_transfer *t, bool is_caller
         if (recruits && call->helper_count == 0 && call->planned < call->reached)
             nct_crew_recruit(call, &leg);
 
+        if (!is_caller)
+            nct_crew_adapt(call, &leg);
         const struct nct_manner manner = manner_of(call, &leg);
         int64_t started = nct_nanoseconds(), locked;
         int err = nct_move_leg(t, &leg, &manner, &locked);
         report_leg(call, t, &leg, err, nct_nanoseconds() - started - locked);
         t->stats->count[NCT_HELPED_BYTES] += is_caller ? 0 : t->moved;
+        if (!is_caller && !nct_crew_is_of_use(call, &leg, t->mapping.outcome))
+            break;
     }
     nct_unmap(t);
 }
@@ -145,7 +152,6 @@ static int64_t move_planned(struct nct_file *file, const struct nct_request *req
     nct_transfer_init(&transfer, file, request, stats, call.locks_legs);
     nct_call_work(&call, &transfer, true);
     nct_crew_dismiss(&call);
-    file->mapping_backoff = transfer.mapping.backoff;
     stats->count[NCT_BYTES_MOVED] += call.reached;
 
     int unlock_err = nct_lock_release(&whole, stats);
@@ -183,7 +189,7 @@ static bool is_best_whole(const struct nct_file *file, const struct nct_request 
 
     if (filesystem->remote)
         return filesystem->largest_request == 0 || request->length <= filesystem->largest_request;
-    return request->direction == NCT_WRITE || request->length <= NCT_HUGE_PAGE;
+    return request->length <= NCT_HUGE_PAGE;
 }
 
 /* A contiguous call that takes no lock needs no plan, and must cost no more than the MPI's own. */

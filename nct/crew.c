@@ -8,6 +8,8 @@
 
 /* To wake a thread and wait for it takes about half of this, in seconds. */
 #define LEAST_WORK 120e-6
+/* A helper's last leg is nearly done, and to sleep would take longer; in nanoseconds. */
+#define LONGEST_WATCH 500000
 
 static void help(struct nct_task *task)
 {
@@ -20,12 +22,38 @@ static void help(struct nct_task *task)
     nct_call_work(call, &transfer, false);
 }
 
+/* The kernel lets one write into a file at a time, so a helper can share these only by a mapping. */
+static bool is_exact_write(const struct nct_call *call, const struct nct_leg *leg)
+{
+    return call->request->direction == NCT_WRITE && !leg->rewrites_holes;
+}
+
+void nct_crew_adapt(const struct nct_call *call, struct nct_leg *leg)
+{
+    for (int i = 0; is_exact_write(call, leg) && i < leg->count; i++)
+        leg->windows[i].mapped = leg->fills_pages;
+}
+
+static bool can_be_shared(const struct nct_call *call, const struct nct_leg *leg)
+{
+    if (is_exact_write(call, leg))
+        return leg->fills_pages;
+    /* Two readers upset read-ahead, and two that map wait for each other's page tables. */
+    return !(leg->uncached && leg->streams) &&
+           !(call->request->direction == NCT_READ && leg->windows[0].mapped);
+}
+
+bool nct_crew_is_of_use(const struct nct_call *call, const struct nct_leg *leg,
+                        enum nct_mapping_outcome mapping)
+{
+    return is_exact_write(call, leg) ? mapping == NCT_MAPPED : can_be_shared(call, leg);
+}
+
 static int helpers_wanted(const struct nct_call *call, const struct nct_leg *leg)
 {
     const struct nct_request *request = call->request;
 
-    /* The kernel lets one write into a file at a time, so only a sieve's reads and copies gain. */
-    if (request->direction == NCT_WRITE && !leg->rewrites_holes)
+    if (!can_be_shared(call, leg))
         return 0;
     double left = leg->seconds * (double)(request->length - call->planned) / (double)leg->data;
     int64_t shares = call->file->settings.buffer_size[request->direction] / call->plan.capacity;
@@ -47,11 +75,12 @@ void nct_crew_recruit(struct nct_call *call, const struct nct_leg *leg)
     }
     call->mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     call->helper_count = count;
+    call->share = call->plan.capacity;
     for (int i = 0; i < count; i++) {
         call->helpers[i] = (struct nct_helper){
             .task.run = help,
             .call = call,
-            .share = (i + 1) * call->plan.capacity,
+            .share = (i + 1) * call->share,
             .stats.timed = call->file->settings.timed,
         };
         nct_pool_offer(&call->helpers[i].task);
@@ -63,6 +92,7 @@ void nct_crew_dismiss(struct nct_call *call)
     int64_t *total = call->file->stats[call->request->direction].count;
 
     for (int i = 0; i < call->helper_count; i++) {
+        nct_pool_watch(&call->helpers[i].task, LONGEST_WATCH);
         nct_pool_finish(&call->helpers[i].task);
         for (int counter = 0; counter < NCT_COUNTERS; counter++)
             total[counter] += call->helpers[i].stats.count[counter];

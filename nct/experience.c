@@ -4,6 +4,7 @@
 
 #include "nct/arith.h"
 #include "nct/os.h"
+#include "nct/ring.h"
 
 /* Lengths of time, as multiples of what one request is expected to take. */
 #define CACHED_LEG 100
@@ -15,6 +16,11 @@
 /* The buffer holds at least this many queued windows. */
 #define FEWEST_CELLS 4
 #define LONGEST_REMOTE_REQUEST ((int64_t)16 << 20)
+
+/* A ring takes as long to set up as it saves on this many reads, which must be small to gain. */
+#define READS_PER_RING 256
+#define FEWEST_BATCHED 4
+#define LARGEST_BATCHED (32 << 10)
 
 /* A leg is slow if it takes this many times longer than it would from the page cache. */
 #define SLOW 4
@@ -40,7 +46,7 @@ static void rebuild(struct nct_experience *experience)
     if (experience->remote)
         model->lock = 0; /* a leg shares one */
     else
-        model->window = experience->cached.window; /* the data passes through the page cache */
+        model->window = nct_max(experience->cached.window, NCT_HUGE_PAGE); /* to get read-ahead going */
 }
 
 void nct_experience_restate(struct nct_experience *experience, const struct nct_machine *stated,
@@ -48,7 +54,9 @@ void nct_experience_restate(struct nct_experience *experience, const struct nct_
 {
     experience->stated = *stated;
     experience->correction.overlaps = overlaps;
+    double batching = overlaps ? experience->cached.batching : 0;
     nct_model_init(&experience->cached, stated, NCT_CACHE);
+    experience->cached.batching = batching;
     rebuild(experience);
 }
 
@@ -95,14 +103,14 @@ struct nct_leg_limits nct_experience_pace(const struct nct_experience *experienc
     plan->most_pieces =
         nct_min(next.requests, (int64_t)(next.seconds / model->request[NCT_READ])) + 1;
     plan->scatters = !queues;
-    plan->maps = plan->method->maps && !experience->remote && !experience->is_uncached &&
+    plan->maps = plan->method->maps && !experience->remote && !experience->is_uncached && experience->mapping.pause == 0 &&
                  model->window + NCT_HUGE_PAGE <= buffer_size;
     return next;
 }
 
 static bool is_time_to_probe(struct nct_experience *experience, const struct nct_leg *leg)
 {
-    if (!experience->can_probe || (experience->is_uncached && experience->was_slow))
+    if (!experience->can_probe)
         return false;
     experience->unprobed += leg->seconds;
     return experience->was_slow || experience->is_uncached ||
@@ -110,16 +118,27 @@ static bool is_time_to_probe(struct nct_experience *experience, const struct nct
             experience->unprobed >= experience->probe_interval);
 }
 
+/* A probe that misses upsets read-ahead, so none is made while the disk is seen to be working. */
+static bool disk_has_worked(struct nct_experience *experience)
+{
+    int64_t before = experience->disk_reads;
+
+    if (!experience->was_slow && !experience->is_uncached)
+        return false;
+    experience->disk_reads = nct_os.disk_reads();
+    return experience->disk_reads != before;
+}
+
 bool nct_experience_confirms(struct nct_experience *experience, int fd, const struct nct_leg *leg)
 {
     if (!is_time_to_probe(experience, leg))
         return true;
 
-    /* The last byte, since read-ahead may have fetched the first. */
-    bool missing = nct_os.read_if_cached(fd, nct_leg_end(leg) - 1) < 0;
-    if (missing && errno != EAGAIN) {
-        experience->can_probe = errno == EINTR;
-        return true;
+    bool missing = disk_has_worked(experience);
+    /* Of scattered pieces the last, since read-ahead may have fetched the first. */
+    if (!missing && nct_os.read_if_cached(fd, leg->streams ? nct_leg_offset(leg) : nct_leg_end(leg) - 1) < 0) {
+        missing = errno == EAGAIN;
+        experience->can_probe = missing || errno == EINTR;
     }
     double longest = LONGEST_PROBE_INTERVAL * experience->page_cache.request[NCT_READ];
     experience->probe_interval =
@@ -152,16 +171,48 @@ static void correct(struct nct_experience *experience, const struct nct_leg *leg
     rebuild(experience);
 }
 
-void nct_experience_learn(struct nct_experience *experience, const struct nct_leg *leg,
-                          double seconds)
+/* A file system that cannot tell what is cached would send each request to a kernel thread. */
+static bool is_batchable(const struct nct_experience *experience, const struct nct_leg *leg)
+{
+    return experience->direction == NCT_READ && experience->can_probe && !leg->uncached &&
+           leg->all_direct && leg->work.requests >= FEWEST_BATCHED &&
+           leg->data <= leg->work.requests * LARGEST_BATCHED;
+}
+
+bool nct_experience_batches(const struct nct_experience *experience, const struct nct_leg *leg)
+{
+    return experience->cached.batching > 0 && is_batchable(experience, leg);
+}
+
+static void consider_batching(struct nct_experience *experience, const struct nct_leg *leg)
+{
+    if (!experience->correction.overlaps || experience->small_reads >= READS_PER_RING ||
+        !is_batchable(experience, leg))
+        return;
+    experience->small_reads += leg->work.requests;
+    if (experience->small_reads >= READS_PER_RING && nct_batching_gain() > 0 && nct_ring_exists())
+        experience->cached.batching = nct_batching_gain();
+}
+
+static bool is_slow(const struct nct_experience *experience, const struct nct_leg *leg, double seconds)
 {
     const struct nct_model *cache = &experience->page_cache;
-    double request = SLOW * cache->request[experience->direction];
+    double requests = (double)leg->work.requests;
+    double cached = requests * cache->request[experience->direction] +
+                    (double)leg->work.bytes * cache->byte[NCT_READ];
 
-    if (experience->remote && leg->uncached)
-        request += QUEUED_REQUEST;
-    experience->was_slow = seconds > (double)leg->work.requests * request +
-                                         (double)leg->work.bytes * SLOW * cache->byte[NCT_READ];
+    return seconds > SLOW * cached + (experience->remote && leg->uncached ? QUEUED_REQUEST * requests : 0);
+}
+
+void nct_experience_learn(struct nct_experience *experience, const struct nct_leg *leg,
+                          double seconds, enum nct_mapping_outcome mapping)
+{
+    experience->was_slow = is_slow(experience, leg, seconds);
+    consider_batching(experience, leg);
+    if (mapping == NCT_MAPPING_FAILED)
+        nct_backoff_fail(&experience->mapping);
+    else if (!nct_backoff_skips(&experience->mapping) && mapping == NCT_MAPPED)
+        experience->mapping.length = 0;
 
     /* Writes over a network wait for their locks, whatever the client caches. */
     bool stays_uncached = experience->remote && experience->direction == NCT_WRITE;

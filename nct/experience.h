@@ -5,7 +5,10 @@
 #ifndef NCT_EXPERIENCE_H
 #define NCT_EXPERIENCE_H
 
+#include "nct/backoff.h"
 #include "nct/leg.h"
+
+enum nct_mapping_outcome { NCT_NOT_MAPPED, NCT_MAPPED, NCT_MAPPING_FAILED };
 
 struct nct_experience {
     struct nct_machine stated;
@@ -19,6 +22,9 @@ struct nct_experience {
     bool is_uncached;
     bool was_slow; /* the latest leg, for cached data */
     bool can_probe;
+    struct nct_backoff mapping; /* in legs */
+    int64_t disk_reads; /* of the process, when last looked at */
+    int64_t small_reads; /* of cached data, one by one */
     double unprobed, probe_interval; /* predicted seconds of legs */
 };
 
@@ -42,7 +48,10 @@ struct nct_leg_limits nct_experience_pace(const struct nct_experience *experienc
 /* Now and then asks the kernel about a planned leg. Returns false if it was planned wrongly. */
 bool nct_experience_confirms(struct nct_experience *experience, int fd, const struct nct_leg *leg);
 
+/* Whether the leg is of small reads from the page cache, which io_uring makes in one call. */
+bool nct_experience_batches(const struct nct_experience *experience, const struct nct_leg *leg);
+
 void nct_experience_learn(struct nct_experience *experience, const struct nct_leg *leg,
-                          double seconds);
+                          double seconds, enum nct_mapping_outcome mapping);
 
 #endif

@@ -4,7 +4,6 @@
 
 #include <pthread.h>
 
-#include "nct/backoff.h"
 #include "nct/copy.h"
 #include "nct/descriptor.h"
 #include "nct/experience.h"
@@ -34,7 +33,6 @@ struct nct_file {
     char *buffer;
     int64_t buffer_size;
     void *allocation; /* NULL if the buffer is borrowed */
-    struct nct_backoff mapping_backoff;
     struct nct_stats stats[2];
 };
 

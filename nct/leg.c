@@ -12,6 +12,7 @@ static void count_window(struct nct_leg *leg, const struct nct_plan *plan,
     leg->data += window->data;
     leg->seconds += window->seconds;
     leg->rewrites_holes |= rewrites;
+    leg->all_direct &= window->kind == NCT_DIRECT && !window->mapped;
     if (window->kind == NCT_DIRECT) {
         leg->work.requests += window->pieces;
         leg->work.bytes += window->data;
@@ -32,11 +33,28 @@ static bool is_full(const struct nct_leg *leg, const struct nct_plan *plan,
             (nct_leg_end(leg) - 1) / plan->boundary != plan->ahead.run.offset / plan->boundary);
 }
 
+static bool fills_pages(const struct nct_leg *leg)
+{
+    int64_t pages = (nct_leg_end(leg) - 1) / NCT_HUGE_PAGE - nct_leg_offset(leg) / NCT_HUGE_PAGE + 1;
+
+    return leg->data / 7 >= pages * (NCT_HUGE_PAGE / 8);
+}
+
+static bool streams(const struct nct_leg *leg, nct_direction direction)
+{
+    int64_t span = nct_leg_end(leg) - nct_leg_offset(leg);
+
+    if (direction == NCT_READ)
+        return leg->work.bytes >= span - span / 4;
+    return leg->rewrites_holes && leg->work.bytes / 2 >= span - span / 4;
+}
+
 void nct_leg_plan(struct nct_leg *leg, struct nct_plan *plan, const struct nct_leg_limits *limits)
 {
     leg->data = 0;
     leg->seconds = 0;
     leg->rewrites_holes = false;
+    leg->all_direct = plan->request->memory->summary.blocks == 1;
     leg->work = (struct nct_work){0};
     leg->count = 0;
     do {
@@ -44,4 +62,6 @@ void nct_leg_plan(struct nct_leg *leg, struct nct_plan *plan, const struct nct_l
         nct_plan_next(plan, window);
         count_window(leg, plan, window);
     } while (!is_full(leg, plan, limits));
+    leg->streams = streams(leg, plan->request->direction);
+    leg->fills_pages = nct_plan_may_map(plan) && fills_pages(leg);
 }

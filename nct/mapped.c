@@ -97,18 +97,15 @@ static bool move_some(struct nct_transfer *t, struct nct_window *window)
 
 void nct_move_mapped(struct nct_transfer *t, struct nct_window *window)
 {
-    if (nct_backoff_skips(&t->mapping.backoff))
-        return;
-
     int64_t started = nct_stats_start(t->stats);
     while (window->data > 0 && move_some(t, window))
         continue;
     if (window->data == 0) {
         t->stats->count[NCT_MAPPED_WINDOWS]++;
-        t->mapping.backoff.length = 0;
+        t->mapping.outcome = NCT_MAPPED;
     } else {
         nct_unmap(t);
-        nct_backoff_fail(&t->mapping.backoff);
+        t->mapping.outcome = NCT_MAPPING_FAILED;
     }
     nct_stats_stop(t->stats, NCT_IO_NANOSECONDS, started);
 }

@@ -11,11 +11,12 @@
 #define COPY_BYTE 0.04e-9
 #define COPY_BLOCK 1e-9
 #define SEGMENT 25e-9
+#define RING_ENTRY 0.25e-6
 #define MAPPED_BYTE 0.12e-9 /* on top of the bandwidth: the user's pages are pinned */
 #define MAPPED_TINY_BLOCK 55e-9
 #define MAPPED_BLOCK 220e-9 /* past a cache line, the kernel's copy is slow to start */
 #define DIRTY_HUGE_PAGE 100e-6
-#define MAPPING_REQUESTS 10 /* to map, check and unmap a huge page takes as long as these reads */
+#define MAPPING_REQUESTS 20 /* to map, check and unmap a huge page takes as long as these reads */
 
 /* What slows the entry to the kernel slows its work too. These are multiples of an empty call. */
 #define READ_CALL 1.7
@@ -35,7 +36,7 @@ const struct nct_machine nct_unknown_machine = {-1, -1, -1, -1, -1, -1, -1, -1, 
 /* Those for uncached data are a request's share when many are in flight. */
 static const struct nct_machine defaults[] = {
     [NCT_CACHE] = {.latency_fs = 0.15e-6, .bandwidth = 12e9, .io_nodes = 1, .block_size = 4096},
-    [NCT_DISK] = {.latency_fs = 12e-6, .bandwidth = 1.2e9, .io_nodes = 1, .block_size = 4096},
+    [NCT_DISK] = {.latency_fs = 12e-6, .bandwidth = 2.4e9, .io_nodes = 1, .block_size = 4096},
     [NCT_NETWORK] = {.latency_fs = 100e-6,
                      .latency_network = 50e-6,
                      .bandwidth = 1e9,
@@ -121,6 +122,7 @@ void nct_model_init(struct nct_model *model, const struct nct_machine *stated,
 
     pthread_once(&once, time_empty_call);
     model->medium = medium;
+    model->batching = 0;
     model->machine = *stated;
     complete(&model->machine, &defaults[medium]);
     derive_costs(model, stated);
@@ -172,6 +174,22 @@ double nct_request_cost(const struct nct_model *model, nct_direction direction, 
         byte = nct_larger(byte, model->node_byte / (double)nodes);
     }
     return cost + byte * (double)length;
+}
+
+double nct_piece_cost(const struct nct_model *model, nct_direction direction, int64_t offset,
+                      int64_t length)
+{
+    double cost = nct_request_cost(model, direction, offset, length) - model->batching;
+
+    /* Prefetching fills small pages, at half the speed of read-ahead. */
+    if (model->medium == NCT_DISK && direction == NCT_READ)
+        cost += model->byte[NCT_READ] * (double)length;
+    return cost;
+}
+
+double nct_batching_gain(void)
+{
+    return empty_call > 2 * RING_ENTRY ? empty_call - RING_ENTRY : 0;
 }
 
 double nct_sieve_cost(const struct nct_model *model, nct_direction direction, int64_t offset,

@@ -28,6 +28,7 @@ struct nct_model {
     double node_byte;           /* seconds per byte from one I/O node */
     double lock;                /* seconds to take and release a lock */
     double partial_block;       /* seconds that a write waits for a block that it covers in part */
+    double batching;            /* seconds that a piece saves by going to the kernel with others */
     int64_t window;             /* the size past which a larger window gains nothing */
     enum nct_medium medium;
 };
@@ -54,6 +55,13 @@ void nct_model_correct(struct nct_model *model, const struct nct_machine *stated
 /* Seconds for one read or write of a range. */
 double nct_request_cost(const struct nct_model *model, nct_direction direction, int64_t offset,
                         int64_t length);
+
+/* The same for one of the several pieces of a direct window. */
+double nct_piece_cost(const struct nct_model *model, nct_direction direction, int64_t offset,
+                      int64_t length);
+
+/* What io_uring saves on each read of cached data; 0 where system calls are quick. */
+double nct_batching_gain(void);
 
 /* Seconds to read a range, or to lock, read and write it back. */
 double nct_sieve_cost(const struct nct_model *model, nct_direction direction, int64_t offset,

@@ -25,6 +25,14 @@ static ssize_t read_if_cached(int fd, off_t offset)
     return preadv2(fd, &(struct iovec){&byte, 1}, 1, offset, RWF_NOWAIT);
 }
 
+static int64_t disk_reads(void)
+{
+    struct rusage usage = {0};
+
+    getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_inblock;
+}
+
 static long online_cores;
 
 static void count_cores(void)
@@ -103,6 +111,7 @@ struct nct_os nct_os = {
     .preadv = preadv,
     .pwritev = pwritev,
     .read_if_cached = read_if_cached,
+    .disk_reads = disk_reads,
     .advise = posix_fadvise,
 #ifndef NCT_WITHOUT_LIBURING
     .open_ring = io_uring_queue_init,

@@ -21,6 +21,8 @@ struct nct_os {
     ssize_t (*pwritev)(int fd, const struct iovec *segments, int count, off_t offset);
     /* Reads one byte, or fails with EAGAIN if that would wait for the disk. */
     ssize_t (*read_if_cached)(int fd, off_t offset);
+    /* A count that grows when this process makes a disk read. */
+    int64_t (*disk_reads)(void);
     int (*advise)(int fd, off_t offset, off_t length, int advice);
     int (*open_ring)(unsigned entries, struct io_uring *ring, unsigned flags);
     int (*submit_ring)(struct io_uring *ring);

@@ -2,7 +2,11 @@
 
 #include "nct/arith.h"
 
+/* Threads can share the other kinds of read, but their mappings hold each other up. */
+#define MAPPING_MARGIN 1.6
+
 enum {
+    CACHE_LINE = 64,
     /* Bounds how long one direct window holds its lock. */
     MOST_DIRECT_PIECES = 1024,
     /* Below this size, blocks in memory are cheaper to copy than to hand to the kernel one by one.
@@ -134,9 +138,10 @@ static void add_lone_pieces(struct nct_plan *plan, struct nct_window *window)
     if (repeats <= 1 || run->offset <= window->end || needs_staging(plan, run->size))
         return;
     int64_t count = nct_min(repeats, nct_min(plan->most_pieces, plan->boundary / run->size)) - 1;
-    int64_t last_boundary = (run->offset + count * run->stride) & -plan->boundary;
-    if (count < repeats - 1 && last_boundary > run->offset)
-        count = nct_divide_up(last_boundary - run->offset, run->stride);
+    /* A run that goes on is cut before the first block that passes its last boundary. */
+    int64_t room = ((run->offset + count * run->stride) & -plan->boundary) - run->offset;
+    if (count < repeats - 1 && room > 0)
+        count = (room - run->size + run->stride) / run->stride;
     if (count > 0)
         add(plan, window, count, run->size);
 }
@@ -150,7 +155,7 @@ double nct_window_cost(const struct nct_plan *plan, const struct nct_window *win
     if (kind == NCT_DIRECT) {
         int64_t mean_piece = window->data / window->pieces;
         return nct_segment_cost(memory_blocks) +
-               nct_request_cost(plan->model, direction, window->offset, mean_piece) *
+               (window->pieces > 1 ? nct_piece_cost : nct_request_cost)(plan->model, direction, window->offset, mean_piece) *
                    (double)window->pieces;
     }
     double io =
@@ -173,12 +178,17 @@ static enum nct_window_kind natural_kind(const struct nct_plan *plan,
     return NCT_SIEVED;
 }
 
+bool nct_plan_may_map(const struct nct_plan *plan)
+{
+    return plan->maps && plan->memory_block >= LEAST_MAPPED_MEMORY_BLOCK &&
+           plan->model->machine.max_hole < 0;
+}
+
 static bool may_map(const struct nct_plan *plan, const struct nct_window *window)
 {
     /* A mapped write dirties the whole huge page, so it only replaces one that rewrites holes. */
-    return plan->maps && window->pieces > 1 && !window->overlaps &&
-           (plan->request->direction == NCT_READ || window->kind == NCT_SIEVED) &&
-           plan->memory_block >= LEAST_MAPPED_MEMORY_BLOCK && plan->model->machine.max_hole < 0;
+    return nct_plan_may_map(plan) && window->pieces > 1 && !window->overlaps &&
+           (plan->request->direction == NCT_READ || window->kind == NCT_SIEVED);
 }
 
 static void consider_mapping(struct nct_plan *plan, struct nct_window *window)
@@ -191,7 +201,7 @@ static void consider_mapping(struct nct_plan *plan, struct nct_window *window)
         pages = 1;
     double seconds =
         nct_mapped_cost(plan->model, plan->request->direction, pages, window->data, window->pieces);
-    if (seconds < window->seconds) {
+    if (seconds * (plan->request->direction == NCT_READ ? MAPPING_MARGIN : 1) < window->seconds) {
         window->mapped = true;
         window->seconds = seconds;
         plan->mapped_page = (window->end - 1) / NCT_HUGE_PAGE;
@@ -217,6 +227,8 @@ bool nct_plan_next(struct nct_plan *plan, struct nct_window *window)
         add_lone_pieces(plan, window);
     else if (method->close)
         method->close(plan, window);
+    if (window->end - window->offset <= plan->capacity - window->offset % CACHE_LINE)
+        window->skew = (int)(window->offset % CACHE_LINE);
     window->seconds = nct_window_cost(plan, window, window->kind);
     if (may_map(plan, window))
         consider_mapping(plan, window);

@@ -24,6 +24,9 @@ struct nct_window {
     int64_t data;
     int64_t pieces;
     int64_t limit;  /* how far a window that uses the buffer may reach */
+    /* Where it starts in the buffer: some processors copy four times slower between addresses that
+     * differ by a few bytes in their pages. */
+    int skew;
     bool overlaps;  /* some bytes are wanted twice */
     bool mapped;    /* a mapping of the file is cheaper than its kind, and is tried first */
     double seconds; /* as predicted */
@@ -93,6 +96,8 @@ void nct_plan_use(struct nct_plan *plan, const struct nct_model *model, int64_t 
 
 /* Goes on from this data byte of the request. */
 void nct_plan_seek(struct nct_plan *plan, int64_t position);
+
+bool nct_plan_may_map(const struct nct_plan *plan);
 
 /* Returns false when the request is used up. */
 bool nct_plan_next(struct nct_plan *plan, struct nct_window *window);

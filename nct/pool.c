@@ -2,8 +2,10 @@
 #include "nct/pool.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <time.h>
 
+#include "nct/stats.h"
 #include "nct/thread.h"
 
 enum { IDLE_SECONDS = 1 };
@@ -106,6 +108,14 @@ void nct_pool_offer(struct nct_task *task)
         add_thread();
     pthread_mutex_unlock(&pool.mutex);
     pthread_cond_signal(&pool.offered);
+}
+
+void nct_pool_watch(const struct nct_task *task, int64_t nanoseconds)
+{
+    int64_t deadline = nct_nanoseconds() + nanoseconds;
+
+    while (task->state == RUNNING && nct_nanoseconds() < deadline)
+        sched_yield();
 }
 
 void nct_pool_finish(struct nct_task *task)

@@ -4,6 +4,7 @@
 
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 enum { NCT_MOST_THREADS = 16 };
 
@@ -15,6 +16,9 @@ struct nct_task {
 
 /* Offers a task, which may never run: there may be no thread to be had. */
 void nct_pool_offer(struct nct_task *task);
+
+/* Spins for at most this long while the task runs. */
+void nct_pool_watch(const struct nct_task *task, int64_t nanoseconds);
 
 /* Takes the task back if it has not started, and else waits for its end. */
 void nct_pool_finish(struct nct_task *task);

@@ -62,23 +62,11 @@ static void want_pieces(struct advice *advice, int64_t position, int64_t data)
         want_piece(advice, cursor.run.offset, cursor.run.offset + cursor.run.size);
 }
 
-/* The kernel's own read-ahead does better on these, since it uses larger pages. */
-static bool is_streamed(const struct nct_transfer *t, const struct nct_leg *leg)
-{
-    int64_t span = nct_leg_end(leg) - nct_leg_offset(leg);
-    bool reads = t->request->direction == NCT_READ;
-    int64_t read = reads ? leg->work.bytes : leg->rewrites_holes ? leg->work.bytes / 2 : 0;
-
-    return read >= span - span / 4;
-}
-
 void nct_prefetch(struct nct_transfer *t, const struct nct_leg *leg)
 {
     struct advice advice = {.transfer = t};
     int64_t position = leg->start;
 
-    if (is_streamed(t, leg))
-        return;
     for (const struct nct_window *w = leg->windows; w < leg->windows + leg->count; w++) {
         if (nct_window_is_dense(w))
             want_piece(&advice, w->offset, w->end);

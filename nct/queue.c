@@ -15,9 +15,10 @@ static void move_on_thread(struct nct_task *task)
                 0);
 }
 
-void nct_queue_open(struct nct_queue *queue)
+void nct_queue_open(struct nct_queue *queue, bool may_use_threads)
 {
     queue->ring = nct_ring_borrow();
+    queue->uses_threads = may_use_threads;
 }
 
 void nct_queue_add(struct nct_queue *queue, struct nct_io *io)
@@ -26,7 +27,7 @@ void nct_queue_add(struct nct_queue *queue, struct nct_io *io)
     io->task.run = move_on_thread;
     if (queue->ring)
         nct_ring_add(queue->ring, io);
-    else
+    else if (queue->uses_threads)
         nct_pool_offer(&io->task);
 }
 
@@ -34,7 +35,7 @@ void nct_queue_await(struct nct_queue *queue, struct nct_io *io)
 {
     if (queue->ring)
         nct_ring_await(queue->ring, io);
-    else
+    else if (queue->uses_threads)
         nct_pool_finish(&io->task);
 }
 

@@ -26,10 +26,12 @@ struct nct_io {
 struct nct_ring;
 
 struct nct_queue {
-    struct nct_ring *ring; /* NULL for threads */
+    struct nct_ring *ring;
+    bool uses_threads; /* if there is no ring */
 };
 
-void nct_queue_open(struct nct_queue *queue);
+/* With neither a ring nor threads, the queue moves nothing. */
+void nct_queue_open(struct nct_queue *queue, bool may_use_threads);
 void nct_queue_add(struct nct_queue *queue, struct nct_io *io);
 void nct_queue_await(struct nct_queue *queue, struct nct_io *io);
 /* Every request must have been awaited. */

@@ -209,7 +209,7 @@ int nct_move_queued(struct nct_transfer *t, const struct nct_leg *leg, int depth
     if (f.err != 0)
         return f.err;
 
-    nct_queue_open(&f.queue);
+    nct_queue_open(&f.queue, leg->uncached);
     for (const struct nct_window *w = leg->windows; w < leg->windows + leg->count && goes_on(&f);
          position += w++->data) {
         t->stats->count[w->kind == NCT_DIRECT ? NCT_DIRECT_WINDOWS : NCT_SIEVED_WINDOWS]++;

@@ -8,6 +8,15 @@
 struct nct_ring *nct_ring_borrow(void);
 void nct_ring_return(struct nct_ring *ring);
 
+static inline bool nct_ring_exists(void)
+{
+    struct nct_ring *ring = nct_ring_borrow();
+
+    if (ring)
+        nct_ring_return(ring);
+    return ring != NULL;
+}
+
 /* Closes the rings that nobody has borrowed. */
 void nct_ring_close_spares(void);
 

@@ -113,11 +113,11 @@ static int64_t move_buffer(struct nct_transfer *t, const struct nct_window *wind
 
 int nct_move_sieved(struct nct_transfer *t, const struct nct_window *window)
 {
-    int64_t got = nct_file_reserve(t->file, window->end - window->offset);
+    int64_t got = nct_file_reserve(t->file, window->skew + window->end - window->offset);
 
     if (got < 0)
         return (int)got;
-    char *buffer = t->file->buffer + t->share;
+    char *buffer = t->file->buffer + t->share + window->skew;
     if (nct_needs_reading(t, window)) {
         got = move_buffer(t, window, buffer, NCT_READ);
         if (got < 0)

@@ -1,11 +1,6 @@
 /* The executor: locks the windows of a leg, and has them moved. */
 #include "nct/transfer.h"
 
-#include "nct/arith.h"
-
-/* Exact writes lock this far ahead, so that scattered pieces share the cost of a lock. */
-#define LOCK_AHEAD ((int64_t)16 << 20)
-
 void nct_transfer_init(struct nct_transfer *t, struct nct_file *file,
                        const struct nct_request *request, struct nct_stats *stats, bool locks)
 {
@@ -19,7 +14,7 @@ void nct_transfer_init(struct nct_transfer *t, struct nct_file *file,
     t->file_end = INT64_MAX;
     t->at_end_of_file = false;
     t->lock.descriptor = NULL;
-    t->mapping = (struct nct_mapping){.file_size = -1, .backoff = file->mapping_backoff};
+    t->mapping = (struct nct_mapping){.file_size = -1};
 }
 
 void nct_transfer_seek(struct nct_transfer *t, int64_t position)
@@ -47,18 +42,18 @@ static int lock_range(struct nct_transfer *t, int64_t start, int64_t end, bool e
 }
 
 /* Keeps sieving writers, who would put back the old bytes, off the range. */
-static int lock_exact_write(struct nct_transfer *t, int64_t start, int64_t end, int64_t ahead)
+static int lock_exact_write(struct nct_transfer *t, int64_t start, int64_t end)
 {
     if (!t->file->settings.lock_exact_writes && !nct_file_cache_needs_locks(t->file))
         return 0;
     if (t->lock.descriptor && t->lock.start <= start && end <= t->lock.end)
         return 0;
-    return lock_range(t, start, nct_max(end, ahead), false);
+    return lock_range(t, start, end, false);
 }
 
 static int move(struct nct_transfer *t, struct nct_window *window)
 {
-    if (window->mapped) {
+    if (window->mapped && t->mapping.outcome != NCT_MAPPING_FAILED) {
         nct_move_mapped(t, window);
         if (window->data == 0)
             return 0;
@@ -71,8 +66,7 @@ static int write_under_lock(struct nct_transfer *t, struct nct_window *window, i
 {
     bool rewrites_holes = nct_window_rewrites_holes(window);
     int err = rewrites_holes ? lock_range(t, window->offset, window->end, true)
-                             : lock_exact_write(t, window->offset, window->end,
-                                                nct_min(leg_end, window->offset + LOCK_AHEAD));
+                             : lock_exact_write(t, window->offset, leg_end);
 
     if (err == 0)
         err = move(t, window);
@@ -97,7 +91,7 @@ static int lock_leg(struct nct_transfer *t, const struct nct_leg *leg)
     int64_t start = nct_leg_offset(leg), end = nct_leg_end(leg);
 
     return leg->rewrites_holes ? lock_range(t, start, end, true)
-                               : lock_exact_write(t, start, end, end);
+                               : lock_exact_write(t, start, end);
 }
 
 int nct_move_leg(struct nct_transfer *t, struct nct_leg *leg, const struct nct_manner *manner,
@@ -109,6 +103,7 @@ int nct_move_leg(struct nct_transfer *t, struct nct_leg *leg, const struct nct_m
 
     *locked = locks_once ? nct_nanoseconds() - started : 0;
     t->moved = 0;
+    t->mapping.outcome = NCT_NOT_MAPPED;
     if (err == 0 && manner->prefetches)
         nct_prefetch(t, leg);
     if (err == 0)

@@ -10,7 +10,7 @@ struct nct_mapping {
     char *bytes; /* NULL if none is */
     int64_t offset;
     int64_t file_size; /* -1 until it is needed */
-    struct nct_backoff backoff;
+    enum nct_mapping_outcome outcome; /* in the current leg */
 };
 
 struct nct_transfer {
