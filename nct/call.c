@@ -58,18 +58,25 @@ static bool take_leg(struct nct_call *call, struct nct_leg *leg)
     return found;
 }
 
-static struct nct_manner manner_of(const struct nct_call *call, const struct nct_leg *leg)
+static bool has_several_requests(const struct nct_call *call, const struct nct_leg *leg)
 {
     int64_t largest = call->file->descriptor.filesystem.largest_request;
-    bool several = leg->count > 1 || (leg->windows[0].kind == NCT_DIRECT &&
-                                      (leg->work.requests > 1 || (largest && leg->data > largest)));
-    bool overlaps = leg->uncached && call->depth > 1 && several;
 
-    return (struct nct_manner){
-        .locks_once = leg->uncached && is_remote(call),
-        .prefetches = leg->uncached && call->depth > 1 && !is_remote(call) && !leg->streams,
-        .depth = leg->batched || (overlaps && is_remote(call)) ? call->depth : 1,
-    };
+    if (leg->count > 1 || leg->windows[0].kind != NCT_DIRECT)
+        return leg->count > 1;
+    return leg->work.requests > 1 || (largest > 0 && leg->data > largest);
+}
+
+static struct nct_manner manner_of(const struct nct_call *call, const struct nct_leg *leg)
+{
+    if (!leg->uncached)
+        return (struct nct_manner){.depth = leg->batched ? call->depth : 1};
+    if (is_remote(call))
+        return (struct nct_manner){.locks_once = true,
+                                   .depth = has_several_requests(call, leg) ? call->depth : 1};
+    return (struct nct_manner){.prefetches = !leg->streams && call->depth > 1,
+                               .streams = leg->streams && leg->bridges,
+                               .depth = 1};
 }
 
 static void report_leg(struct nct_call *call, const struct nct_transfer *t,

@@ -1,5 +1,7 @@
 #include "nct/leg.h"
 
+#include "nct/method.h"
+
 /* Bounds what is prefetched at once, and how long a lock is held. */
 #define MOST_BYTES ((int64_t)32 << 20)
 
@@ -40,13 +42,17 @@ static bool fills_pages(const struct nct_leg *leg)
     return leg->data / 7 >= pages * (NCT_HUGE_PAGE / 8);
 }
 
-static bool streams(const struct nct_leg *leg, nct_direction direction)
+static bool streams(const struct nct_leg *leg, const struct nct_plan *plan)
 {
-    int64_t span = nct_leg_end(leg) - nct_leg_offset(leg);
+    int64_t span = nct_leg_end(leg) - nct_leg_offset(leg), read = 0;
 
-    if (direction == NCT_READ)
-        return leg->work.bytes >= span - span / 4;
-    return leg->rewrites_holes && leg->work.bytes / 2 >= span - span / 4;
+    for (const struct nct_window *w = leg->windows; w < leg->windows + leg->count; w++) {
+        if (w->kind == NCT_DIRECT && w->pieces > 1)
+            return false;
+        if (plan->request->direction == NCT_READ || nct_window_rewrites_holes(w))
+            read += w->end - w->offset;
+    }
+    return read >= (leg->bridges ? span / 5 * 3 : span);
 }
 
 void nct_leg_plan(struct nct_leg *leg, struct nct_plan *plan, const struct nct_leg_limits *limits)
@@ -62,6 +68,7 @@ void nct_leg_plan(struct nct_leg *leg, struct nct_plan *plan, const struct nct_l
         nct_plan_next(plan, window);
         count_window(leg, plan, window);
     } while (!is_full(leg, plan, limits));
-    leg->streams = streams(leg, plan->request->direction);
+    leg->bridges = plan->method->joins != nct_naive_method.joins && plan->model->machine.max_hole < 0;
+    leg->streams = streams(leg, plan);
     leg->fills_pages = nct_plan_may_map(plan) && fills_pages(leg);
 }

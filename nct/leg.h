@@ -14,7 +14,8 @@ struct nct_leg {
     bool uncached, batched;
     bool rewrites_holes;
     bool all_direct; /* with none mapped, and no piece scattered in memory */
-    bool streams; /* it reads nearly all of its range, which read-ahead does best */
+    bool streams; /* it reads most of its range, which read-ahead does best */
+    bool bridges; /* the gaps between its windows may be read, to keep read-ahead going */
     bool fills_pages; /* a mapping would dirty little more than its data */
     struct nct_work work;
     double seconds; /* as predicted */

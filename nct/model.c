@@ -11,6 +11,7 @@
 #define COPY_BYTE 0.04e-9
 #define COPY_BLOCK 1e-9
 #define SEGMENT 25e-9
+#define SMALL_PAGES 0.4 /* of the time for the bytes */
 #define RING_ENTRY 0.25e-6
 #define MAPPED_BYTE 0.12e-9 /* on top of the bandwidth: the user's pages are pinned */
 #define MAPPED_TINY_BLOCK 55e-9
@@ -36,7 +37,7 @@ const struct nct_machine nct_unknown_machine = {-1, -1, -1, -1, -1, -1, -1, -1, 
 /* Those for uncached data are a request's share when many are in flight. */
 static const struct nct_machine defaults[] = {
     [NCT_CACHE] = {.latency_fs = 0.15e-6, .bandwidth = 12e9, .io_nodes = 1, .block_size = 4096},
-    [NCT_DISK] = {.latency_fs = 12e-6, .bandwidth = 2.4e9, .io_nodes = 1, .block_size = 4096},
+    [NCT_DISK] = {.latency_fs = 8e-6, .bandwidth = 2.4e9, .io_nodes = 1, .block_size = 4096},
     [NCT_NETWORK] = {.latency_fs = 100e-6,
                      .latency_network = 50e-6,
                      .bandwidth = 1e9,
@@ -181,9 +182,9 @@ double nct_piece_cost(const struct nct_model *model, nct_direction direction, in
 {
     double cost = nct_request_cost(model, direction, offset, length) - model->batching;
 
-    /* Prefetching fills small pages, at half the speed of read-ahead. */
+    /* Prefetching fills small pages, which is slower than read-ahead. */
     if (model->medium == NCT_DISK && direction == NCT_READ)
-        cost += model->byte[NCT_READ] * (double)length;
+        cost += SMALL_PAGES * model->byte[NCT_READ] * (double)length;
     return cost;
 }
 

@@ -1,7 +1,8 @@
 /*
  * Uncached local data: the kernel is told all that a leg will read, and fetches it at once. That is
  * as quick as a queue of requests, needs no thread or ring, and serves writes too. Reads then find
- * their pages, so read-ahead never starts, and skipped holes stay on the disk.
+ * their pages, so read-ahead never starts, and skipped holes stay on the disk. A leg that reads
+ * most of its range is left to read-ahead instead.
  */
 #define _GNU_SOURCE
 #include <fcntl.h>
@@ -12,7 +13,7 @@
 
 /* The kernel cuts advice short at the size of a device's largest request, which is at least this.
  */
-enum { LONGEST_ADVICE = 128 << 10, PAGE = 4096 };
+enum { LONGEST_ADVICE = 128 << 10, LONGEST_GAP = 2 << 20, PAGE = 4096 };
 
 /* Ranges that touch or share a page are joined. */
 struct advice {
@@ -77,4 +78,20 @@ void nct_prefetch(struct nct_transfer *t, const struct nct_leg *leg)
         position += w->data;
     }
     give(&advice);
+}
+
+/* A read that starts past the page where the last one ended looks random, and stops read-ahead. */
+void nct_keep_streaming(struct nct_transfer *t, const struct nct_window *window)
+{
+    int64_t gap = window->offset - t->stream_end;
+    int64_t step = nct_min(LONGEST_ADVICE, t->file->settings.buffer_size[t->request->direction]);
+
+    if (gap >= PAGE && gap <= LONGEST_GAP && nct_file_reserve(t->file, step) == 0) {
+        for (int64_t at = t->stream_end; at < window->offset; at += step) {
+            struct iovec scratch = {t->file->buffer + t->share, (size_t)nct_min(step, window->offset - at)};
+            if (nct_descriptor_move(&t->file->descriptor, NCT_READ, &scratch, 1, at, t->stats) <= 0)
+                break;
+        }
+    }
+    t->stream_end = window->end;
 }

@@ -8,6 +8,8 @@
 #include "nct/queue.h"
 #include "nct/transfer.h"
 
+enum { FEWEST_TO_EXTEND = 8 }; /* requests, to make up for asking the size */
+
 struct slot {
     struct nct_io io;
     int64_t position;                /* of its first data byte, in the request */
@@ -204,7 +206,7 @@ int nct_move_queued(struct nct_transfer *t, const struct nct_leg *leg, int depth
     f.oldest = f.count = 0;
     f.err = make_cells(&f, leg);
     if (f.err == 0 && t->request->direction == NCT_WRITE &&
-        t->file->descriptor.filesystem.largest_request > 0 && leg->work.requests > 4)
+        t->file->descriptor.filesystem.largest_request > 0 && leg->work.requests > FEWEST_TO_EXTEND)
         f.err = extend_file(t, leg);
     if (f.err != 0)
         return f.err;

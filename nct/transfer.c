@@ -10,7 +10,7 @@ void nct_transfer_init(struct nct_transfer *t, struct nct_file *file,
     t->stats = stats;
     t->share = 0;
     t->locks = locks;
-    t->position = -1;
+    t->position = t->stream_end = -1;
     t->file_end = INT64_MAX;
     t->at_end_of_file = false;
     t->lock.descriptor = NULL;
@@ -53,6 +53,8 @@ static int lock_exact_write(struct nct_transfer *t, int64_t start, int64_t end)
 
 static int move(struct nct_transfer *t, struct nct_window *window)
 {
+    if (t->stream_end >= 0)
+        nct_keep_streaming(t, window);
     if (window->mapped && t->mapping.outcome != NCT_MAPPING_FAILED) {
         nct_move_mapped(t, window);
         if (window->data == 0)
@@ -103,6 +105,8 @@ int nct_move_leg(struct nct_transfer *t, struct nct_leg *leg, const struct nct_m
 
     *locked = locks_once ? nct_nanoseconds() - started : 0;
     t->moved = 0;
+    if (!manner->streams || t->stream_end < 0)
+        t->stream_end = manner->streams ? nct_leg_offset(leg) : -1;
     t->mapping.outcome = NCT_NOT_MAPPED;
     if (err == 0 && manner->prefetches)
         nct_prefetch(t, leg);

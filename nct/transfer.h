@@ -22,6 +22,7 @@ struct nct_transfer {
     int64_t position; /* of the cursors, in the request; -1 if they must be set anew */
     int64_t moved;    /* of the current leg */
     int64_t file_end; /* from here on, a read under the present lock has found nothing */
+    int64_t stream_end; /* of the window before, while read-ahead is relied on; else -1 */
     bool at_end_of_file;
     struct nct_lock lock;
     struct nct_mapping mapping;
@@ -43,6 +44,7 @@ static inline char *nct_transfer_memory(const struct nct_transfer *transfer)
 struct nct_manner {
     bool locks_once; /* for the whole leg, not for each window */
     bool prefetches;
+    bool streams;
     int depth; /* requests in flight; 1 for no queue */
 };
 
@@ -54,6 +56,7 @@ int nct_move_leg(struct nct_transfer *transfer, struct nct_leg *leg,
                  const struct nct_manner *manner, int64_t *locked);
 
 void nct_prefetch(struct nct_transfer *transfer, const struct nct_leg *leg);
+void nct_keep_streaming(struct nct_transfer *transfer, const struct nct_window *window);
 int nct_move_queued(struct nct_transfer *transfer, const struct nct_leg *leg, int depth);
 
 /* Each moves the window's data, advances both cursors, and returns 0 or -errno. */
