@@ -33,7 +33,7 @@ pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = nct/nct.pc
 
 bin_PROGRAMS = nct-hints
-nct_hints_SOURCES = tools/nct-hints.c
+nct_hints_SOURCES = tools/explain.c tools/explain.h tools/nct-hints.c
 nct_hints_LDADD = libhints.la libengine.la
 
 dist_man_MANS = \
@@ -148,9 +148,9 @@ libsupport_la_LIBADD = libhints.la libengine.la $(CMOCKA_LIBS)
 LDADD = libsupport.la
 tests_unit_test_copy_SOURCES = tests/unit/test_copy.c tests/unit/avx512_double.c
 TESTS = \
-    tests/unit/test_copy tests/unit/test_faults tests/unit/test_hints \
-    tests/unit/test_locking tests/unit/test_mapped tests/unit/test_plan tests/unit/test_shape \
-    tests/unit/test_view
+    tests/unit/test_copy tests/unit/test_experience tests/unit/test_faults tests/unit/test_hints \
+    tests/unit/test_locking tests/unit/test_mapped tests/unit/test_overlap tests/unit/test_plan \
+    tests/unit/test_shape tests/unit/test_view
 if HAVE_INIH
 TESTS += tests/unit/test_site
 endif

@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <math.h>
 #include <stdio.h>
 
 #include "nct/arith.h"
@@ -28,7 +27,7 @@ static bool is_remote(const struct nct_call *call)
 
 static void plan_leg(struct nct_call *call, struct nct_leg *leg)
 {
-    struct nct_leg_limits limits = {.seconds = HUGE_VAL, .requests = INT64_MAX};
+    struct nct_leg_limits limits = nct_no_leg_limits;
 
     leg->start = call->planned;
     leg->uncached = call->experience && call->experience->is_uncached;

@@ -22,7 +22,8 @@ static void help(struct nct_task *task)
     nct_call_work(call, &transfer, false);
 }
 
-/* The kernel lets one write into a file at a time, so a helper can share these only by a mapping. */
+/* The kernel lets one write into a file at a time, so a helper can share these only by a mapping.
+ */
 static bool is_exact_write(const struct nct_call *call, const struct nct_leg *leg)
 {
     return call->request->direction == NCT_WRITE && !leg->rewrites_holes;

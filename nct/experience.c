@@ -45,8 +45,11 @@ static void rebuild(struct nct_experience *experience)
     experience->leg_seconds = UNCACHED_LEG * nct_larger(first_guess, model->request[NCT_READ]);
     if (experience->remote)
         model->lock = 0; /* a leg shares one */
-    else
-        model->window = nct_max(experience->cached.window, NCT_HUGE_PAGE); /* to get read-ahead going */
+    else                 /* only large reads get read-ahead up to speed */
+        model->window = nct_max(experience->cached.window, NCT_HUGE_PAGE);
+    /* Where long requests are cut up anyway, more of them in flight beat longer ones. */
+    if (experience->largest_request > 0 && experience->correction.overlaps)
+        model->window = nct_max(2 * experience->largest_request, experience->stated.stripe_size);
 }
 
 void nct_experience_restate(struct nct_experience *experience, const struct nct_machine *stated,
@@ -60,15 +63,17 @@ void nct_experience_restate(struct nct_experience *experience, const struct nct_
     rebuild(experience);
 }
 
-void nct_experience_init(struct nct_experience *experience, nct_direction direction, bool remote,
-                         const struct nct_machine *stated, bool overlaps)
+void nct_experience_init(struct nct_experience *experience, nct_direction direction,
+                         const struct nct_filesystem *filesystem, const struct nct_machine *stated,
+                         bool overlaps)
 {
     *experience = (struct nct_experience){
         .direction = direction,
-        .remote = remote,
+        .remote = filesystem->remote,
+        .largest_request = filesystem->largest_request,
         .correction = {.request = 1, .byte = 1},
-        .is_uncached = remote,
-        .can_probe = !remote,
+        .is_uncached = filesystem->remote,
+        .can_probe = !filesystem->remote,
     };
     nct_model_init(&experience->page_cache, &nct_unknown_machine, NCT_CACHE);
     nct_experience_restate(experience, stated, overlaps);
@@ -103,8 +108,8 @@ struct nct_leg_limits nct_experience_pace(const struct nct_experience *experienc
     plan->most_pieces =
         nct_min(next.requests, (int64_t)(next.seconds / model->request[NCT_READ])) + 1;
     plan->scatters = !queues;
-    plan->maps = plan->method->maps && !experience->remote && !experience->is_uncached && experience->mapping.pause == 0 &&
-                 model->window + NCT_HUGE_PAGE <= buffer_size;
+    plan->maps = plan->method->maps && !experience->remote && !experience->is_uncached &&
+                 experience->mapping.pause == 0 && model->window + NCT_HUGE_PAGE <= buffer_size;
     return next;
 }
 
@@ -136,7 +141,8 @@ bool nct_experience_confirms(struct nct_experience *experience, int fd, const st
 
     bool missing = disk_has_worked(experience);
     /* Of scattered pieces the last, since read-ahead may have fetched the first. */
-    if (!missing && nct_os.read_if_cached(fd, leg->streams ? nct_leg_offset(leg) : nct_leg_end(leg) - 1) < 0) {
+    if (!missing &&
+        nct_os.read_if_cached(fd, leg->streams ? nct_leg_offset(leg) : nct_leg_end(leg) - 1) < 0) {
         missing = errno == EAGAIN;
         experience->can_probe = missing || errno == EINTR;
     }
@@ -156,13 +162,14 @@ static double corrected(double figure, double share, double ratio, double other)
     return nct_smaller(nct_larger(figure, LEAST_CORRECTION), MOST_CORRECTION);
 }
 
-/* Latency and bandwidth each take the blame for an error by their share of the prediction. */
+/* One leg cannot tell latency from bandwidth, so the larger part of its cost takes most blame. */
 static void correct(struct nct_experience *experience, const struct nct_leg *leg, double seconds)
 {
     const struct nct_model *model = &experience->uncached;
     const struct nct_correction before = experience->correction;
     double waiting = (double)leg->work.requests * model->request[NCT_READ];
-    double share = waiting / (waiting + (double)leg->work.bytes * model->byte[NCT_READ]);
+    double odds = waiting / ((double)leg->work.bytes * model->byte[NCT_READ]);
+    double share = 1 - 1 / (1 + odds * odds * odds);
     double ratio = nct_smaller(seconds / leg->seconds, WORST_RATIO);
 
     experience->correction.request = corrected(before.request, share, ratio, before.byte);
@@ -194,14 +201,16 @@ static void consider_batching(struct nct_experience *experience, const struct nc
         experience->cached.batching = nct_batching_gain();
 }
 
-static bool is_slow(const struct nct_experience *experience, const struct nct_leg *leg, double seconds)
+static bool is_slow(const struct nct_experience *experience, const struct nct_leg *leg,
+                    double seconds)
 {
     const struct nct_model *cache = &experience->page_cache;
     double requests = (double)leg->work.requests;
     double cached = requests * cache->request[experience->direction] +
                     (double)leg->work.bytes * cache->byte[NCT_READ];
 
-    return seconds > SLOW * cached + (experience->remote && leg->uncached ? QUEUED_REQUEST * requests : 0);
+    return seconds >
+           SLOW * cached + (experience->remote && leg->uncached ? QUEUED_REQUEST * requests : 0);
 }
 
 void nct_experience_learn(struct nct_experience *experience, const struct nct_leg *leg,

@@ -6,6 +6,7 @@
 #define NCT_EXPERIENCE_H
 
 #include "nct/backoff.h"
+#include "nct/filesystem.h"
 #include "nct/leg.h"
 
 enum nct_mapping_outcome { NCT_NOT_MAPPED, NCT_MAPPED, NCT_MAPPING_FAILED };
@@ -14,6 +15,7 @@ struct nct_experience {
     struct nct_machine stated;
     nct_direction direction;
     bool remote;
+    int64_t largest_request;
     struct nct_model cached, uncached;
     struct nct_model page_cache; /* whatever was stated: the yardstick for a slow leg */
     struct nct_correction correction;
@@ -22,15 +24,16 @@ struct nct_experience {
     bool is_uncached;
     bool was_slow; /* the latest leg, for cached data */
     bool can_probe;
-    struct nct_backoff mapping; /* in legs */
-    int64_t disk_reads; /* of the process, when last looked at */
-    int64_t small_reads; /* of cached data, one by one */
+    struct nct_backoff mapping;      /* in legs */
+    int64_t disk_reads;              /* of the process, when last looked at */
+    int64_t small_reads;             /* of cached data, one by one */
     double unprobed, probe_interval; /* predicted seconds of legs */
 };
 
 /* Starts afresh, for another file system. */
-void nct_experience_init(struct nct_experience *experience, nct_direction direction, bool remote,
-                         const struct nct_machine *stated, bool overlaps);
+void nct_experience_init(struct nct_experience *experience, nct_direction direction,
+                         const struct nct_filesystem *filesystem, const struct nct_machine *stated,
+                         bool overlaps);
 
 /* Takes new hints, and keeps what has been learned. */
 void nct_experience_restate(struct nct_experience *experience, const struct nct_machine *stated,

@@ -83,7 +83,8 @@ static void set_up_models(struct nct_file *file, bool afresh)
     nct_model_init(&file->model, stated, remote ? NCT_NETWORK : NCT_CACHE);
     for (nct_direction direction = NCT_READ; direction <= NCT_WRITE; direction++) {
         if (afresh)
-            nct_experience_init(&file->experience[direction], direction, remote, stated, overlaps);
+            nct_experience_init(&file->experience[direction], direction,
+                                &file->descriptor.filesystem, stated, overlaps);
         else
             nct_experience_restate(&file->experience[direction], stated, overlaps);
     }

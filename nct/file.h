@@ -60,13 +60,18 @@ static inline bool nct_file_cache_needs_locks(const struct nct_file *file)
 }
 
 /* The most requests that may be in flight. */
-static inline int nct_file_depth(const struct nct_file *file)
+static inline int nct_depth(const struct nct_settings *settings, bool remote)
 {
     enum { REMOTE_DEPTH = 32, LOCAL_DEPTH = 256 };
 
-    if (file->settings.queue_depth > 0)
-        return file->settings.queue_depth;
-    return file->descriptor.filesystem.remote ? REMOTE_DEPTH : LOCAL_DEPTH;
+    if (settings->queue_depth > 0)
+        return settings->queue_depth;
+    return remote ? REMOTE_DEPTH : LOCAL_DEPTH;
+}
+
+static inline int nct_file_depth(const struct nct_file *file)
+{
+    return nct_depth(&file->settings, file->descriptor.filesystem.remote);
 }
 
 /* Each returns NULL, or why this process cannot rely on locks, or cannot rewrite holes. */

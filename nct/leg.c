@@ -1,9 +1,13 @@
 #include "nct/leg.h"
 
+#include <float.h>
+
 #include "nct/method.h"
 
 /* Bounds what is prefetched at once, and how long a lock is held. */
 #define MOST_BYTES ((int64_t)32 << 20)
+
+const struct nct_leg_limits nct_no_leg_limits = {.seconds = DBL_MAX, .requests = INT64_MAX};
 
 static void count_window(struct nct_leg *leg, const struct nct_plan *plan,
                          const struct nct_window *window)
@@ -37,7 +41,8 @@ static bool is_full(const struct nct_leg *leg, const struct nct_plan *plan,
 
 static bool fills_pages(const struct nct_leg *leg)
 {
-    int64_t pages = (nct_leg_end(leg) - 1) / NCT_HUGE_PAGE - nct_leg_offset(leg) / NCT_HUGE_PAGE + 1;
+    int64_t pages =
+        (nct_leg_end(leg) - 1) / NCT_HUGE_PAGE - nct_leg_offset(leg) / NCT_HUGE_PAGE + 1;
 
     return leg->data / 7 >= pages * (NCT_HUGE_PAGE / 8);
 }
@@ -68,7 +73,8 @@ void nct_leg_plan(struct nct_leg *leg, struct nct_plan *plan, const struct nct_l
         nct_plan_next(plan, window);
         count_window(leg, plan, window);
     } while (!is_full(leg, plan, limits));
-    leg->bridges = plan->method->joins != nct_naive_method.joins && plan->model->machine.max_hole < 0;
+    leg->bridges =
+        plan->method->joins != nct_naive_method.joins && plan->model->machine.max_hole < 0;
     leg->streams = streams(leg, plan);
     leg->fills_pages = nct_plan_may_map(plan) && fills_pages(leg);
 }

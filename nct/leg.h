@@ -13,9 +13,9 @@ struct nct_leg {
     int64_t start, data; /* among the request's data bytes */
     bool uncached, batched;
     bool rewrites_holes;
-    bool all_direct; /* with none mapped, and no piece scattered in memory */
-    bool streams; /* it reads most of its range, which read-ahead does best */
-    bool bridges; /* the gaps between its windows may be read, to keep read-ahead going */
+    bool all_direct;  /* with none mapped, and no piece scattered in memory */
+    bool streams;     /* it reads most of its range, which read-ahead does best */
+    bool bridges;     /* the gaps between its windows may be read, to keep read-ahead going */
     bool fills_pages; /* a mapping would dirty little more than its data */
     struct nct_work work;
     double seconds; /* as predicted */
@@ -30,7 +30,10 @@ struct nct_leg_limits {
     bool ends_on_boundary; /* past `seconds`, it goes on to the plan's next boundary */
 };
 
-/* Plans at least one window; the plan must have one left. Sets all that follows `batched`, and `data`. */
+extern const struct nct_leg_limits nct_no_leg_limits;
+
+/* Plans at least one window; the plan must have one left. Sets all that follows `batched`, and
+ * `data`. */
 void nct_leg_plan(struct nct_leg *leg, struct nct_plan *plan, const struct nct_leg_limits *limits);
 
 /* The range of the file that the leg covers, if its layout ascends. */

@@ -30,7 +30,7 @@
 #define LARGEST_WINDOW 0x1p40
 /* A window should take this many times longer to move than to request. */
 #define LATENCIES_PER_WINDOW 64
-#define LATENCIES_PER_QUEUED_WINDOW 2
+#define LATENCIES_PER_QUEUED_WINDOW 8
 
 const struct nct_machine nct_unknown_machine = {-1, -1, -1, -1, -1, -1, -1, -1, -1};
 

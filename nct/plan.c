@@ -155,7 +155,8 @@ double nct_window_cost(const struct nct_plan *plan, const struct nct_window *win
     if (kind == NCT_DIRECT) {
         int64_t mean_piece = window->data / window->pieces;
         return nct_segment_cost(memory_blocks) +
-               (window->pieces > 1 ? nct_piece_cost : nct_request_cost)(plan->model, direction, window->offset, mean_piece) *
+               (window->pieces > 1 ? nct_piece_cost : nct_request_cost)(
+                   plan->model, direction, window->offset, mean_piece) *
                    (double)window->pieces;
     }
     double io =

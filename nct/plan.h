@@ -23,7 +23,7 @@ struct nct_window {
     int64_t offset, end;
     int64_t data;
     int64_t pieces;
-    int64_t limit;  /* how far a window that uses the buffer may reach */
+    int64_t limit; /* how far a window that uses the buffer may reach */
     /* Where it starts in the buffer: some processors copy four times slower between addresses that
      * differ by a few bytes in their pages. */
     int skew;

@@ -88,7 +88,8 @@ void nct_keep_streaming(struct nct_transfer *t, const struct nct_window *window)
 
     if (gap >= PAGE && gap <= LONGEST_GAP && nct_file_reserve(t->file, step) == 0) {
         for (int64_t at = t->stream_end; at < window->offset; at += step) {
-            struct iovec scratch = {t->file->buffer + t->share, (size_t)nct_min(step, window->offset - at)};
+            struct iovec scratch = {t->file->buffer + t->share,
+                                    (size_t)nct_min(step, window->offset - at)};
             if (nct_descriptor_move(&t->file->descriptor, NCT_READ, &scratch, 1, at, t->stats) <= 0)
                 break;
         }

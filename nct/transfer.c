@@ -92,8 +92,7 @@ static int lock_leg(struct nct_transfer *t, const struct nct_leg *leg)
 {
     int64_t start = nct_leg_offset(leg), end = nct_leg_end(leg);
 
-    return leg->rewrites_holes ? lock_range(t, start, end, true)
-                               : lock_exact_write(t, start, end);
+    return leg->rewrites_holes ? lock_range(t, start, end, true) : lock_exact_write(t, start, end);
 }
 
 int nct_move_leg(struct nct_transfer *t, struct nct_leg *leg, const struct nct_manner *manner,

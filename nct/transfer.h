@@ -9,7 +9,7 @@
 struct nct_mapping {
     char *bytes; /* NULL if none is */
     int64_t offset;
-    int64_t file_size; /* -1 until it is needed */
+    int64_t file_size;                /* -1 until it is needed */
     enum nct_mapping_outcome outcome; /* in the current leg */
 };
 
@@ -17,11 +17,11 @@ struct nct_transfer {
     struct nct_file *file;
     const struct nct_request *request;
     struct nct_stats *stats;
-    int64_t share;    /* where this thread's part of the file's buffer starts */
-    bool locks;       /* false if it needs none, or the whole request is locked */
-    int64_t position; /* of the cursors, in the request; -1 if they must be set anew */
-    int64_t moved;    /* of the current leg */
-    int64_t file_end; /* from here on, a read under the present lock has found nothing */
+    int64_t share;      /* where this thread's part of the file's buffer starts */
+    bool locks;         /* false if it needs none, or the whole request is locked */
+    int64_t position;   /* of the cursors, in the request; -1 if they must be set anew */
+    int64_t moved;      /* of the current leg */
+    int64_t file_end;   /* from here on, a read under the present lock has found nothing */
     int64_t stream_end; /* of the window before, while read-ahead is relied on; else -1 */
     bool at_end_of_file;
     struct nct_lock lock;

@@ -5,6 +5,7 @@
 
 #include "hints/hints.h"
 #include "nct/error.h"
+#include "tools/explain.h"
 
 enum { EXIT_USAGE = 2 };
 
@@ -15,6 +16,10 @@ static const char usage[] =
     "       nct-hints --site FILE             check every section of a site file\n"
     "       nct-hints [--site FILE] --path PATH [KEY=VALUE...]\n"
     "                                         print the hints that PATH gets\n"
+    "       nct-hints --explain PATTERN [--on cache|disk|network] [--size SIZE] [KEY=VALUE...]\n"
+    "                                         print each method's plan and its predicted cost, "
+    "for\n"
+    "                                         a pattern DATA/HOLE or GAP-SIZE,GAP-SIZE,...[,HOLE]\n"
     "       nct-hints --markdown              list the hints as a Markdown table\n"
     "       nct-hints --help | --version\n"
     "The site file defaults to NCT_HINTS_FILE. Methods in NCT_PLUGINS are known.\n"
@@ -68,15 +73,35 @@ static int parse_arguments(struct nct_hint_list *list, char **arguments)
     return nct_list_parse(list, text);
 }
 
+static int gather_hints(struct nct_hint_list *list, const char *site_file, const char *path,
+                        char **arguments)
+{
+    return nct_plugins_load_environment() != 0 ||
+           (site_file && nct_site_read(list, site_file, path) != 0) ||
+           parse_arguments(list, arguments) != 0 || nct_list_read_environment(list) != 0;
+}
+
+static int explain_with_hints(const struct question *question, const char *site_file,
+                              const char *path, char **arguments)
+{
+    struct nct_hint_list list = {0};
+    struct nct_hints hints;
+    int err = gather_hints(&list, site_file, path, arguments);
+
+    for (const char *key = NULL; err == 0 && (key = nct_list_next(&list, key));)
+        err = nct_hint_check_key(key);
+    if (err != 0 || nct_hints_parse(&hints, &list) != 0 || explain(question, &hints) != 0)
+        return complain();
+    return EXIT_SUCCESS;
+}
+
 static int check_hints(const char *site_file, const char *path, char **arguments)
 {
     struct nct_hint_list list = {0};
     int status = EXIT_SUCCESS;
     bool opts_in = false;
 
-    if (nct_plugins_load_environment() != 0 ||
-        (site_file && nct_site_read(&list, site_file, path) != 0) ||
-        parse_arguments(&list, arguments) != 0 || nct_list_read_environment(&list) != 0)
+    if (gather_hints(&list, site_file, path, arguments) != 0)
         return complain();
     for (const char *key = NULL; (key = nct_list_next(&list, key));) {
         opts_in |= nct_key_is_own(key);
@@ -92,15 +117,14 @@ static int check_hints(const char *site_file, const char *path, char **arguments
 int main(int argc, char **argv)
 {
     static const struct option options[] = {
-        {"check", no_argument, NULL, 'c'},
-        {"site", required_argument, NULL, 's'},
-        {"path", required_argument, NULL, 'p'},
-        {"markdown", no_argument, NULL, 'm'},
-        {"help", no_argument, NULL, 'h'},
-        {"version", no_argument, NULL, 'V'},
-        {0},
+        {"check", no_argument, NULL, 'c'},      {"site", required_argument, NULL, 's'},
+        {"path", required_argument, NULL, 'p'}, {"explain", required_argument, NULL, 'e'},
+        {"on", required_argument, NULL, 'o'},   {"size", required_argument, NULL, 'z'},
+        {"markdown", no_argument, NULL, 'm'},   {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, 'V'},    {0},
     };
     const char *site_file = nct_site_file(), *path = NULL;
+    struct question question = {0};
     bool check = false;
 
     for (int option; (option = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
@@ -116,6 +140,15 @@ int main(int argc, char **argv)
             path = optarg;
             check = true;
             break;
+        case 'e':
+            question.pattern = optarg;
+            break;
+        case 'o':
+            question.medium = optarg;
+            break;
+        case 'z':
+            question.size = optarg;
+            break;
         case 'm':
             return list_hints(true);
         case 'h':
@@ -128,6 +161,12 @@ int main(int argc, char **argv)
             fputs(usage, stderr);
             return EXIT_USAGE;
         }
+    }
+    if (question.pattern)
+        return explain_with_hints(&question, site_file, path, argv + optind);
+    if (question.medium || question.size) {
+        fputs("nct-hints: --on and --size go with --explain\n", stderr);
+        return EXIT_USAGE;
     }
     return check || optind < argc ? check_hints(site_file, path, argv + optind) : list_hints(false);
 }

@@ -69,8 +69,8 @@ static int follow_script(void **state)
 static void check(nct_direction direction, size_t buffer_size)
 {
     static char file[SPAN], data[WANTED];
-    /* A slow file system makes the choice the same on every machine. */
-    const nct_info info = {.bandwidth = 2e9, .latencyFS = 5e-6};
+    /* A slow file system makes the choice the same on every machine, and one thread the order. */
+    const nct_info info = {.bandwidth = 2e9, .latencyFS = 5e-6, .queueDepth = 1};
     nct_view view = nct_create_view(ORIGIN, buffer_size, NULL, COUNT(tuples), tuples, &info);
     int64_t *offsets = visible_offsets(ORIGIN, tuples, COUNT(tuples), 0, WANTED), present = 0;
     size_t final_size = script.truncating_copy ? FILE_SIZE / 2 : FILE_SIZE;
