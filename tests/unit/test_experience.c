@@ -103,7 +103,7 @@ static void timing_tells_cached_from_uncached(void **state)
     (void)state;
     assert_int_equal(read_legs(&experience, 60000, page_cache, 4), 0);
     assert_false(experience.is_uncached);
-    assert_int_equal(read_legs(&experience, 60000, slow_to_answer, 4), 2);
+    assert_int_equal(read_legs(&experience, 60000, slow_to_answer, 20), 10);
     assert_true(experience.is_uncached);
 }
 
