@@ -148,7 +148,8 @@ libsupport_la_LIBADD = libhints.la libengine.la $(CMOCKA_LIBS)
 LDADD = libsupport.la
 tests_unit_test_copy_SOURCES = tests/unit/test_copy.c tests/unit/avx512_double.c
 TESTS = \
-    tests/unit/test_copy tests/unit/test_experience tests/unit/test_faults tests/unit/test_hints \
+    tests/unit/test_copy tests/unit/test_experience tests/unit/test_faults tests/unit/test_gluster \
+    tests/unit/test_hints \
     tests/unit/test_locking tests/unit/test_mapped tests/unit/test_overlap tests/unit/test_plan \
     tests/unit/test_shape tests/unit/test_view
 if HAVE_INIH
@@ -160,7 +161,7 @@ endif
 EXTRA_DIST = \
     .ci .clang-format .clang-tidy .gitignore LICENSE README.md ad_nct benchmarks docs \
     examples packaging/libnct.map packaging/spack patches pyproject.toml scripts tests/bench \
-    tests/clients tests/install tests/mpi tests/requirements.txt
+    tests/clients tests/install tests/mpi tests/network tests/requirements.txt
 
 ## Whole folders bring along what builds and tests have left in them.
 dist-hook:

@@ -44,6 +44,7 @@ def test_the_shape_of_the_report(file):
         0,
     ) | {
         "windows": {"direct": 0, "vectored": 0, "sieved": 0, "mapped": 0},
+        "overlap": {"queued_requests": 0, "prefetches": 0, "bytes_by_helpers": 0},
         "seconds": {"io": 0, "copy": 0, "lock": 0},
     }
     assert report == {
