@@ -14,6 +14,7 @@ class Nct(AutotoolsPackage):
 
     variant("mpi", default=True, description="Build nct-run, libnct-mpi and the benchmarks")
     variant("inih", default=True, description="Read site hints from NCT_HINTS_FILE")
+    variant("liburing", default=True, description="Queue requests through io_uring")
 
     depends_on("c", type="build")
     depends_on("autoconf", type="build")
@@ -25,11 +26,13 @@ class Nct(AutotoolsPackage):
     depends_on("mpi", when="+mpi")
     depends_on("cjson", when="+mpi")
     depends_on("libinih", when="+inih")
+    depends_on("liburing@2:", when="+liburing")
 
     build_directory = "build/spack"
 
     def configure_args(self):
         arguments = self.with_or_without("mpi") + self.with_or_without("inih")
+        arguments += self.with_or_without("liburing")
         if self.spec.satisfies("+mpi"):
             # Another MPI on the PATH is not Spack's, and must not get a module.
             arguments += [f"MPICC={self.spec['mpi'].mpicc}", "--disable-mpi-search"]
