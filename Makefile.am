@@ -161,7 +161,8 @@ endif
 EXTRA_DIST = \
     .ci .clang-format .clang-tidy .gitignore LICENSE README.md ad_nct benchmarks docs \
     examples packaging/libnct.map packaging/spack patches pyproject.toml scripts tests/bench \
-    tests/clients tests/install tests/mpi tests/network tests/requirements.txt
+    tests/clients tests/install tests/mpi tests/network tests/requirements.txt tests/tune \
+	tune/nct_tune tune/pyproject.toml
 
 ## Whole folders bring along what builds and tests have left in them.
 dist-hook:
