@@ -162,7 +162,7 @@ EXTRA_DIST = \
     .ci .clang-format .clang-tidy .gitignore LICENSE README.md ad_nct benchmarks docs \
     examples packaging/libnct.map packaging/spack patches pyproject.toml scripts tests/bench \
     tests/clients tests/install tests/mpi tests/network tests/requirements.txt tests/tune \
-	tune/nct_tune tune/pyproject.toml
+    tune/nct_tune tune/pyproject.toml
 
 ## Whole folders bring along what builds and tests have left in them.
 dist-hook:
