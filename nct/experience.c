@@ -74,6 +74,7 @@ void nct_experience_init(struct nct_experience *experience, nct_direction direct
         .correction = {.request = 1, .byte = 1},
         .is_uncached = filesystem->remote,
         .can_probe = !filesystem->remote,
+        .disk_reads = -1,
     };
     nct_model_init(&experience->page_cache, &nct_unknown_machine, NCT_CACHE);
     nct_experience_restate(experience, stated, overlaps);
@@ -81,7 +82,7 @@ void nct_experience_init(struct nct_experience *experience, nct_direction direct
 
 static struct nct_leg_limits limits(const struct nct_experience *experience, int depth)
 {
-    double request = experience->cached.request[NCT_READ];
+    double request = experience->cached.request[experience->direction];
 
     if (!experience->is_uncached)
         return (struct nct_leg_limits){request * (experience->remote ? UNSURE_LEG : CACHED_LEG),
@@ -131,7 +132,7 @@ static bool disk_has_worked(struct nct_experience *experience)
     if (!experience->was_slow && !experience->is_uncached)
         return false;
     experience->disk_reads = nct_os.disk_reads();
-    return experience->disk_reads != before;
+    return before >= 0 && experience->disk_reads != before;
 }
 
 bool nct_experience_confirms(struct nct_experience *experience, int fd, const struct nct_leg *leg)

@@ -25,7 +25,7 @@ struct nct_experience {
     bool was_slow; /* the latest leg, for cached data */
     bool can_probe;
     struct nct_backoff mapping;      /* in legs */
-    int64_t disk_reads;              /* of the process, when last looked at */
+    int64_t disk_reads;              /* of the process, when last looked at; or -1 */
     int64_t small_reads;             /* of cached data, one by one */
     double unprobed, probe_interval; /* predicted seconds of legs */
 };

@@ -68,26 +68,36 @@ def against_methods(table: Table, subject: str) -> Iterator[tuple[str, str]]:
         yield from (("Behind", describe(ratio)) for ratio in ratios if ratio.value < NEAR)
 
 
-def against_model(table: Table, subject: str) -> Iterator[tuple[str, str]]:
-    if not (model := table.model):
-        return
-    yield (
-        "Contiguous I/O",
-        f"{model.bandwidth / 1e6:.0f} MB/s, {model.latency * 1e6:.1f} us for a small call",
-    )
-    shares = {
-        cell.name: rate * (cell.data + cell.hole) / cell.data / model.bandwidth
-        for cell in table.scenario.cells
+def against_model(table: Table) -> Iterator[tuple[str, str]]:
+    if model := table.model:
+        yield (
+            "Contiguous I/O",
+            f"{model.bandwidth / 1e6:.0f} MB/s, {model.latency * 1e6:.1f} us for a small call",
+        )
+
+
+def against_plain_calls(table: Table, subject: str) -> Iterator[tuple[str, str]]:
+    """In a cell with no holes, a peer's call is one system call."""
+    cells = table.scenario.cells
+    plain = [
+        max(rates)
+        for cell in cells
+        if cell.hole == 0
+        if (rates := [rate for peer in table.peers if (rate := table.median(cell, peer))])
+    ]
+    spans = {
+        cell.name: rate * (cell.data + cell.hole) / cell.data
+        for cell in cells
         if cell.hole and cell.data >= DENSE * (cell.data + cell.hole)
         if (rate := table.median(cell, subject))
     }
-    if shares:
-        least = min(shares, key=shares.__getitem__)
+    if plain and spans:
+        speed, least = statistics.median(plain), min(spans, key=spans.__getitem__)
         yield (
             "Span of dense cells",
             (
-                f"{statistics.geometric_mean(shares.values()):.0%} of contiguous speed; "
-                f"least {shares[least]:.0%} at {least}"
+                f"{statistics.geometric_mean(spans.values()) / speed:.0%} of a plain call's speed; "
+                f"least {spans[least] / speed:.0%} at {least}"
             ),
         )
 
@@ -117,7 +127,8 @@ def summarise(table: Table, subject: str, baseline: str, floor: float) -> Summar
         findings=[
             *against_peers(table, subject, floor),
             *against_methods(table, subject),
-            *against_model(table, subject),
+            *against_model(table),
+            *against_plain_calls(table, subject),
         ],
         faults=faults(table),
         matrix_title=f"{subject} over {baseline}",
