@@ -7,7 +7,6 @@
 #include "adio/error.h"
 #include "adio/file.h"
 #include "nct/lock.h"
-#include "nct/method.h"
 
 enum vote { LOCKS_ABSENT, LOCKS_UNRELIABLE, CACHES_UNRELIABLE, WANTS_TO_SIEVE, OPEN_RANK, VOTES };
 
@@ -41,14 +40,25 @@ static bool other_opens_may_write(const struct nct_mpi_file *file, nct_locking l
            (file->ranks < world && !(file->mode & MPI_MODE_UNIQUE_OPEN));
 }
 
+static bool may_rewrite_holes(const struct nct_mpi_file *file)
+{
+    const struct nct_type *filetype = &file->view.filetype;
+    const struct nct_file *engine = &file->engine;
+
+    /* A rank that opens late may find another file system, with other costs. */
+    return file->view.has_holes && engine->settings.sieve[NCT_WRITE] &&
+           nct_shape_narrowest_hole(filetype->shape, filetype->extent) <=
+               (is_bound(file) ? engine->widest_rewritten_hole
+                               : engine->settings.buffer_size[NCT_WRITE]);
+}
+
 static void cast_votes(const struct nct_mpi_file *file, int votes[VOTES])
 {
     const struct nct_file *engine = &file->engine;
     const struct nct_settings *settings = &engine->settings;
 
     votes[LOCKS_UNRELIABLE] = settings->locking == NCT_LOCKING_OFF;
-    votes[WANTS_TO_SIEVE] = file->view.has_holes && settings->sieve[NCT_WRITE] &&
-                            settings->method.joins != nct_naive_method.joins;
+    votes[WANTS_TO_SIEVE] = may_rewrite_holes(file);
     votes[OPEN_RANK] = is_bound(file) ? file->rank : -1;
     if (!is_bound(file))
         return;

@@ -135,6 +135,8 @@ static void start_call(struct nct_call *call, struct nct_file *file,
     call->helper_count = 0;
     call->recruiting = (struct nct_backoff){0};
     nct_plan_start(&call->plan, request, method, &file->model, settings->buffer_size[direction]);
+    if (direction == NCT_WRITE)
+        call->plan.widest_hole = file->widest_rewritten_hole;
 }
 
 static int64_t move_planned(struct nct_file *file, const struct nct_request *request)

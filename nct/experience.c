@@ -129,7 +129,7 @@ static bool disk_has_worked(struct nct_experience *experience)
 {
     int64_t before = experience->disk_reads;
 
-    if (!experience->was_slow && !experience->is_uncached)
+    if (!experience->was_slow && !experience->is_uncached && before >= 0)
         return false;
     experience->disk_reads = nct_os.disk_reads();
     return before >= 0 && experience->disk_reads != before;

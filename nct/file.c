@@ -7,6 +7,7 @@
 #include "nct/arith.h"
 #include "nct/error.h"
 #include "nct/lock.h"
+#include "nct/method.h"
 #include "nct/os.h"
 #include "nct/ring.h"
 
@@ -75,12 +76,31 @@ int nct_file_reserve(struct nct_file *file, int64_t size)
     return 0;
 }
 
+/* Past many times the model's break-even, nothing that it may learn makes a hole worth rewriting.
+ */
+static int64_t widest_rewritten_hole(const struct nct_file *file)
+{
+    enum { MARGIN = 16, SEEK_OF_A_DISK = 512 << 10 };
+    const struct nct_settings *settings = &file->settings;
+    const struct nct_model *model = &file->model;
+    double break_even =
+        model->request[NCT_WRITE] / (model->byte[NCT_READ] + model->byte[NCT_WRITE]);
+
+    if (settings->method.joins == nct_naive_method.joins)
+        return 0;
+    if (!settings->method.paced || settings->machine.max_hole >= 0)
+        return settings->buffer_size[NCT_WRITE];
+    return (int64_t)nct_smaller(nct_larger(MARGIN * break_even, SEEK_OF_A_DISK),
+                                (double)settings->buffer_size[NCT_WRITE]);
+}
+
 static void set_up_models(struct nct_file *file, bool afresh)
 {
     const struct nct_machine *stated = &file->settings.machine;
     bool remote = file->descriptor.filesystem.remote, overlaps = nct_file_depth(file) > 1;
 
     nct_model_init(&file->model, stated, remote ? NCT_NETWORK : NCT_CACHE);
+    file->widest_rewritten_hole = widest_rewritten_hole(file);
     for (nct_direction direction = NCT_READ; direction <= NCT_WRITE; direction++) {
         if (afresh)
             nct_experience_init(&file->experience[direction], direction,

@@ -29,6 +29,7 @@ struct nct_file {
     struct nct_settings settings;
     struct nct_model model;              /* as stated, for the methods that follow a fixed rule */
     struct nct_experience experience[2]; /* by direction */
+    int64_t widest_rewritten_hole;       /* so writes with only wider holes are always exact */
     const struct nct_copy_kernel *kernel;
     char *buffer;
     int64_t buffer_size;

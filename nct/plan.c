@@ -45,6 +45,7 @@ void nct_plan_start(struct nct_plan *plan, const struct nct_request *request,
     plan->method = method;
     plan->memory_block = memory->blocks > 1 ? memory->size / memory->blocks : NCT_MAX_OFFSET;
     plan->boundary = NCT_MAX_OFFSET + 1;
+    plan->widest_hole = INT64_MAX;
     plan->most_pieces = MOST_DIRECT_PIECES;
     plan->scatters = true;
     plan->maps = false;
@@ -111,20 +112,52 @@ static struct nct_gap next_gap(const struct nct_run *run, const struct nct_windo
     return (struct nct_gap){nct_max(hole, 0), run->size, regular ? run->count : 1};
 }
 
+/* Adds the lone blocks that come next, while they and their holes are no larger than `largest`. */
+static void add_familiar_blocks(struct nct_plan *plan, struct nct_window *window,
+                                const struct nct_gap *largest)
+{
+    const struct nct_lone_blocks blocks = nct_cursor_lone_blocks(&plan->ahead);
+    const struct nct_part *part = blocks.first;
+    int64_t end = window->end, data = 0, pieces = 0;
+
+    for (; part < blocks.end && nct_is_lone_block(part); part++) {
+        int64_t offset = blocks.base + part->offset;
+        if (offset < end || offset - end > largest->hole || part->size > largest->block ||
+            offset + part->size > window->limit || data + part->size > blocks.left)
+            break;
+        pieces += offset > end;
+        data += part->size;
+        end = offset + part->size;
+    }
+    window->pieces += pieces;
+    window->data += data;
+    window->end = end;
+    nct_cursor_skip_lone_blocks(&plan->ahead, part, data);
+}
+
 /* Returns false if the method refused a hole, and true if the window ended for another reason. */
 static bool grow(struct nct_plan *plan, struct nct_window *window)
 {
     const struct nct_run *run = &plan->ahead.run;
-    int64_t wanted = 1;
+    struct nct_gap largest = {0}; /* that were joined; a built-in method would join less, too */
 
-    while (take(plan, window, wanted) && run->count > 0 && run->offset >= window->offset) {
+    for (int64_t wanted = 1; take(plan, window, wanted);) {
+        if (largest.block > 0)
+            add_familiar_blocks(plan, window, &largest);
+        if (run->count == 0 || run->offset < window->offset)
+            break;
         wanted = 1;
-        if (run->offset != window->end) {
-            struct nct_gap gap = next_gap(run, window);
-            wanted = nct_min(plan->method->joins(plan, window, &gap), gap.repeats);
-            if (wanted <= 0)
-                return false;
-        }
+        if (run->offset == window->end)
+            continue;
+        const struct nct_gap gap = next_gap(run, window);
+        if (gap.hole > plan->widest_hole)
+            return false;
+        wanted = nct_min(plan->method->joins(plan, window, &gap), gap.repeats);
+        if (wanted <= 0)
+            return false;
+        if (!plan->method->aggregate)
+            largest = (struct nct_gap){.hole = nct_max(largest.hole, gap.hole),
+                                       .block = nct_max(largest.block, gap.block)};
     }
     return true;
 }

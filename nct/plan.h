@@ -78,6 +78,7 @@ struct nct_plan {
     int64_t memory_block; /* the mean size of a block in the user's memory */
     int64_t previous_end; /* of the window before, or -1 */
     double sieved_byte;   /* seconds per byte of file in a sieved window of the best size */
+    int64_t widest_hole;  /* that a window may take in */
     int64_t mapped_page;  /* the huge page in which the window before ends, if mapped; or -1 */
     /* These may change between windows. */
     int64_t boundary;    /* windows and long pieces end at its multiples */

@@ -161,6 +161,27 @@ static void add_summary(struct nct_summary *total, const struct nct_summary *nex
     total->depth = (int)nct_max(total->depth, next->depth);
 }
 
+static int64_t narrower(int64_t hole, int64_t gap)
+{
+    return gap > 0 ? nct_min(hole, gap) : hole;
+}
+
+int64_t nct_shape_narrowest_hole(const struct nct_shape *shape, int64_t extent)
+{
+    int64_t span = shape->summary.high - shape->summary.low;
+
+    return narrower(shape->narrowest_hole, nct_max(extent, 0) - span);
+}
+
+static void note_holes(struct nct_shape *shape, const struct nct_part *part, int64_t low)
+{
+    int64_t inside = part->item ? nct_shape_narrowest_hole(part->item, part->stride)
+                                : narrower(NCT_MAX_OFFSET, part->stride - part->size);
+
+    shape->narrowest_hole = narrower(nct_min(shape->narrowest_hole, inside),
+                                     shape->summary.size > 0 ? low - shape->summary.high : 0);
+}
+
 static int append_part(struct nct_shape *shape, struct nct_part part)
 {
     struct nct_summary summary;
@@ -184,6 +205,7 @@ static int append_part(struct nct_shape *shape, struct nct_part part)
         shape->before[shape->count] = shape->summary.size;
         shape->parts[shape->count++] = part;
     }
+    note_holes(shape, &part, summary.low);
     add_summary(&shape->summary, &summary);
     return 0;
 }
@@ -193,7 +215,7 @@ int nct_shape_create(struct nct_shape **shape)
     *shape = nct_os.realloc(NULL, sizeof **shape);
     if (!*shape)
         return nct_fail(-ENOMEM, "no memory for a layout");
-    **shape = (struct nct_shape){.references = 1};
+    **shape = (struct nct_shape){.narrowest_hole = NCT_MAX_OFFSET, .references = 1};
     return 0;
 }
 

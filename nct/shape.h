@@ -46,6 +46,7 @@ struct nct_shape {
     struct nct_part *parts;
     int64_t *before; /* data bytes before each part; apart from the parts, to keep seeks in cache */
     size_t count, capacity;
+    int64_t narrowest_hole; /* between blocks that ascend; NCT_MAX_OFFSET if there is none */
     atomic_size_t references;
 };
 
@@ -64,6 +65,9 @@ int nct_shape_append_blocks(struct nct_shape *shape, int64_t offset, int64_t cou
                             int64_t size);
 int nct_shape_append(struct nct_shape *shape, int64_t offset, int64_t count, int64_t stride,
                      struct nct_shape *item);
+
+/* The narrowest hole in endless copies of the shape, `extent` apart. */
+int64_t nct_shape_narrowest_hole(const struct nct_shape *shape, int64_t extent);
 
 struct nct_shape *nct_shape_retain(struct nct_shape *shape);
 void nct_shape_release(struct nct_shape *shape);

@@ -4,6 +4,8 @@
 #include "nct/arith.h"
 #include "nct/transfer.h"
 
+enum { LARGEST_LONE = 2048 }; /* past this, the copy kernel beats memcpy */
+
 /* Treats the next `count` times `size` bytes as blocks; they lie in one run, or in one block. */
 static int64_t stride_for(const struct nct_run *run, int64_t size)
 {
@@ -55,6 +57,31 @@ static void copy_blocks(struct nct_transfer *t, char *buffered, int64_t size, in
                                                  count, .own_to = true});
 }
 
+/* Copies the lone blocks that come next, while they are whole before `end`. Returns the bytes. */
+static int64_t copy_lone_blocks(struct nct_transfer *t, const struct nct_window *window,
+                                char *buffer, int64_t end, int64_t wanted)
+{
+    const struct nct_lone_blocks blocks = nct_cursor_lone_blocks(&t->in_file);
+    const struct nct_part *part = blocks.first;
+    const bool reads = t->request->direction == NCT_READ;
+    char *memory = nct_transfer_memory(t);
+    int64_t copied = 0;
+
+    wanted = nct_min(wanted, t->in_memory.run.size);
+    for (; part < blocks.end && nct_is_lone_block(part); copied += part++->size) {
+        int64_t offset = blocks.base + part->offset;
+        if (copied + part->size > wanted || offset + part->size > end || part->size > LARGEST_LONE)
+            break;
+        char *buffered = buffer + (offset - window->offset);
+        memcpy(reads ? memory + copied : buffered, reads ? buffered : memory + copied,
+               (size_t)part->size);
+    }
+    nct_cursor_skip_lone_blocks(&t->in_file, part, copied);
+    if (copied > 0)
+        nct_cursor_skip_bytes(&t->in_memory, copied);
+    return copied;
+}
+
 /* Copies the window's data, up to its first byte at or past `end`. Returns the bytes copied. */
 static int64_t copy_data(struct nct_transfer *t, const struct nct_window *window, char *buffer,
                          int64_t end)
@@ -63,6 +90,11 @@ static int64_t copy_data(struct nct_transfer *t, const struct nct_window *window
     int64_t started = nct_stats_start(t->stats), wanted = window->data;
 
     while (wanted > 0 && piece->offset < end) {
+        int64_t copied = piece->count == 1 ? copy_lone_blocks(t, window, buffer, end, wanted) : 0;
+        wanted -= copied;
+        if (copied > 0)
+            continue;
+
         int64_t room = end - piece->offset;
         int64_t size = nct_min(nct_min(piece->size, t->in_memory.run.size), nct_min(wanted, room));
         int64_t count = count_blocks(t, size, wanted, room);

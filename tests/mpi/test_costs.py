@@ -9,6 +9,7 @@ import pytest
 
 from .call_forms import DIRECTIONS
 from .checked_file import ALWAYS_SIEVE, METHODS, OPT_IN
+from .job import Each
 
 KIB = 1024
 MIB = 1024 * KIB
@@ -99,6 +100,25 @@ def test_a_contiguous_program_locks_only_when_told_to(pair, locking, locks):
         pair.transfer("write", pair.bytes(100), ranks=[0])
         cost = pair.counters()
     assert (cost.read, cost.write, cost.lock > 0) == (0, 1, locks)
+
+
+@pytest.mark.parametrize(
+    ("hints", "hole", "locks"),
+    [
+        (OPT_IN, MIB, False),
+        (OPT_IN, 100 * KIB, True),
+        (ALWAYS_SIEVE, MIB, True),
+        (ALWAYS_SIEVE | {"nct_buffer_size": KIB}, 2 * KIB, False),
+        ({"nct_max_hole": 2 * MIB}, MIB, True),
+    ],
+)
+def test_nobody_locks_unless_a_hole_is_narrow_enough_to_rewrite(pair, hints, hole, locks):
+    with pair.open(hints):
+        pair.set_view(Each([pair.strided_view(8, hole), pair.strided_view(8, 0, displacement=8)]))
+        pair.watch()
+        pair.transfer("write", pair.bytes(24))
+        assert [pair.counters(rank).lock > 0 for rank in (0, 1)] == [locks, locks]
+        assert locks or pair.counters().bytes_written == 24
 
 
 def _private_kib_touched(process):

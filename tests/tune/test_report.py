@@ -74,3 +74,10 @@ def test_the_model_takes_the_better_of_blocks_and_sieving():
     model = fit("read", {"small read": 8 / 1e-3, "large read": 1e6})
     assert model.expected(regular(10, 30)) == pytest.approx(1e6 / 4)
     assert model.expected(regular(1000, 10**6)) == pytest.approx(1000 / 2e-3)
+
+
+def test_dense_cells_are_held_against_a_peers_contiguous_call(tune):
+    tune.scripted(
+        ["peer:speed=100", "nct:nct_ds_method=adaptive,speed=40"], "--cell 8/0,8/8,8/64,24/8"
+    )
+    assert "65% of a plain call's speed; least 53% at 24/8" in tune.run("report")

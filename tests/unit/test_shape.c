@@ -51,7 +51,7 @@ static struct model random_model(int depth)
 static void check_summary(const struct model *model)
 {
     const struct nct_summary *summary = &model->shape->summary;
-    int64_t low = INT64_MAX, high = INT64_MIN, blocks = 0;
+    int64_t low = INT64_MAX, high = INT64_MIN, blocks = 0, narrowest = NCT_MAX_OFFSET;
     bool ascending = true;
 
     for (int64_t i = 0; i < model->size; i++) {
@@ -59,12 +59,16 @@ static void check_summary(const struct model *model)
         low = offset < low ? offset : low;
         high = offset >= high ? offset + 1 : high;
         ascending &= i == 0 || offset > model->offsets[i - 1];
-        blocks += i == 0 || offset != model->offsets[i - 1] + 1;
+        int64_t hole = i == 0 ? 0 : offset - model->offsets[i - 1] - 1;
+        blocks += i == 0 || hole != 0;
+        narrowest = hole > 0 && hole < narrowest ? hole : narrowest;
     }
     assert_int_equal(summary->low, low);
     assert_int_equal(summary->high, high);
     assert_int_equal(summary->order == NCT_ASCENDING, ascending);
     assert_true(summary->blocks >= blocks);
+    if (ascending)
+        assert_int_equal(model->shape->narrowest_hole, narrowest);
 }
 
 static void walk_in_random_steps(const struct model *model)
