@@ -73,6 +73,13 @@ module_sources = \
 module_libraries = libhints.la libengine.la $(CJSON_LIBS)
 module_ldflags = $(AM_LDFLAGS) -module -avoid-version -shared
 
+torture_sources = \
+    tools/torture/calls.c tools/torture/hints.c tools/torture/main.c tools/torture/model.c \
+    tools/torture/phases.c tools/torture/random.h tools/torture/round.c tools/torture/torture.h \
+    tools/torture/view.c
+torture_support = \
+    benchmarks/common/argument.c benchmarks/common/info.c benchmarks/common/job.c hints/units.c
+
 driver_sources = \
     tests/mpi/driver.c tests/mpi/driver.h tests/mpi/driver_allocations.c \
     tests/mpi/driver_channel.c tests/mpi/driver_file.c tests/mpi/driver_requests.c \
@@ -94,6 +101,12 @@ drivers_mpich_mpi_driver_CPPFLAGS = $(MPICH_CFLAGS) $(common_cppflags)
 drivers_mpich_mpi_driver_LDADD = $(MPICH_LIBS) $(CJSON_LIBS)
 drivers_mpich_mpi_driver_LDFLAGS = $(driver_ldflags)
 drivers_mpich_mpi_driver_CFLAGS = $(driver_cflags)
+
+check_PROGRAMS += drivers/mpich/nct-torture
+drivers_mpich_nct_torture_SOURCES = $(torture_sources) $(torture_support)
+drivers_mpich_nct_torture_CPPFLAGS = $(MPICH_CFLAGS) $(common_cppflags)
+drivers_mpich_nct_torture_LDADD = $(MPICH_LIBS) -lm
+drivers_mpich_nct_torture_LDFLAGS = $(AM_LDFLAGS) -no-install
 endif
 
 if HAVE_OPENMPI
@@ -109,6 +122,12 @@ drivers_openmpi_mpi_driver_CPPFLAGS = $(OPENMPI_CFLAGS) $(common_cppflags)
 drivers_openmpi_mpi_driver_LDADD = $(OPENMPI_LIBS) $(CJSON_LIBS)
 drivers_openmpi_mpi_driver_LDFLAGS = $(driver_ldflags)
 drivers_openmpi_mpi_driver_CFLAGS = $(driver_cflags)
+
+check_PROGRAMS += drivers/openmpi/nct-torture
+drivers_openmpi_nct_torture_SOURCES = $(torture_sources) $(torture_support)
+drivers_openmpi_nct_torture_CPPFLAGS = $(OPENMPI_CFLAGS) $(common_cppflags)
+drivers_openmpi_nct_torture_LDADD = $(OPENMPI_LIBS) -lm
+drivers_openmpi_nct_torture_LDFLAGS = $(AM_LDFLAGS) -no-install
 endif
 
 if HAVE_MPI
@@ -116,6 +135,8 @@ AM_CPPFLAGS += $(MPI_CFLAGS)
 
 noinst_LTLIBRARIES += libbench.la
 libbench_la_SOURCES = \
+    benchmarks/common/argument.c benchmarks/common/argument.h benchmarks/common/info.c \
+    benchmarks/common/info.h \
     benchmarks/common/content.c benchmarks/common/content.h benchmarks/common/datafile.c \
     benchmarks/common/datafile.h benchmarks/common/job.c benchmarks/common/job.h \
     benchmarks/common/layout.c benchmarks/common/layout.h benchmarks/common/options.c \
@@ -124,8 +145,10 @@ libbench_la_SOURCES = \
     benchmarks/common/setting.h
 bench_libraries = libbench.la libhints.la $(CJSON_LIBS) $(MPI_LIBS) -lm
 
-bin_PROGRAMS += mpi-pattern-bench mpi-view-bench
-dist_man_MANS += man/mpi-pattern-bench.1 man/mpi-view-bench.1
+bin_PROGRAMS += mpi-pattern-bench mpi-view-bench nct-torture
+dist_man_MANS += man/mpi-pattern-bench.1 man/mpi-view-bench.1 man/nct-torture.1
+nct_torture_SOURCES = $(torture_sources)
+nct_torture_LDADD = $(bench_libraries)
 mpi_pattern_bench_SOURCES = \
     benchmarks/pattern/cell.c benchmarks/pattern/cell.h benchmarks/pattern/json.c \
     benchmarks/pattern/main.c benchmarks/pattern/options.c benchmarks/pattern/options.h \

@@ -19,6 +19,10 @@ struct nct_device {
     MPI_Datatype filetype; /* while attached */
     bool flattened;        /* the filetype has its list of blocks */
     bool no_shared_pointer;
+    /* An aggregator that sees an error leaves the other ranks waiting, so it sees none. */
+    bool in_two_phase;
+    int held_error; /* a class; no more I/O is done after it */
+    char held_cause[NCT_MESSAGE_SIZE];
 };
 
 static inline struct nct_device *nct_device_of(ADIO_File fd)

@@ -117,15 +117,20 @@ static void call_error_handler(ADIO_File fd, int *error_code)
 static void serve_bytes(ADIO_File fd, const struct nct_mpi_call *call, ADIO_Status *status,
                         int *error_code)
 {
+    struct nct_device *device = nct_device_of(fd);
     MPI_Count size;
     int64_t moved = 0;
 
     MPI_Type_size_x(call->datatype, &size);
     *error_code = get_ready(fd, call->direction);
-    if (*error_code == MPI_SUCCESS)
-        *error_code = error_code_for(
-            fd, nct_mpi_move_bytes(nct_device_of(fd)->file, call->direction, call->offset,
-                                   (void *)call->buffer, size * call->count, &moved));
+    if (*error_code == MPI_SUCCESS && !(device->in_two_phase && device->held_error)) {
+        int err = nct_mpi_move_bytes(device->file, call->direction, call->offset,
+                                     (void *)call->buffer, size * call->count, &moved);
+        if (!device->in_two_phase)
+            *error_code = error_code_for(fd, err);
+        else if ((device->held_error = err) != MPI_SUCCESS)
+            snprintf(device->held_cause, sizeof device->held_cause, "%s", nct_error_message());
+    }
     set_status(status, call->datatype, moved);
 }
 
@@ -211,6 +216,16 @@ static ADIO_Offset seek(ADIO_File fd, ADIO_Offset offset, int whence, int *error
     return offset;
 }
 
+/* ROMIO would rewrite the file, with no lock between its reads and its writes. */
+static int preallocate(ADIO_File fd, ADIO_Offset size)
+{
+    int error_code = get_ready(fd, NCT_WRITE);
+
+    return error_code != MPI_SUCCESS
+               ? error_code
+               : error_code_for(fd, nct_mpi_preallocate(nct_device_of(fd)->file, size));
+}
+
 static void control(ADIO_File fd, int command, ADIO_Fcntl_t *arguments, int *error_code)
 {
     struct nct_device *device = nct_device_of(fd);
@@ -220,7 +235,9 @@ static void control(ADIO_File fd, int command, ADIO_Fcntl_t *arguments, int *err
     *error_code = MPI_SUCCESS;
     if (command == ADIO_FCNTL_SET_ATOMICITY && arguments->atomicity)
         *error_code = error_code_for(fd, nct_mpi_file_check_atomic(device->file, &needs_locks));
-    if (*error_code == MPI_SUCCESS)
+    if (command == ADIO_FCNTL_SET_DISKSPACE)
+        *error_code = preallocate(fd, arguments->diskspace);
+    else if (*error_code == MPI_SUCCESS)
         device->native->ADIOI_xxx_Fcntl(fd, command, arguments, error_code);
 }
 

@@ -99,6 +99,23 @@ static int call_native(ADIO_File fd, const struct nct_mpi_call *call, MPI_Dataty
     return error_code;
 }
 
+/* Collective. `err` is the class of this rank's preparations. */
+static int run(ADIO_File fd, const struct nct_mpi_call *call, MPI_Datatype filetype, int err)
+{
+    struct nct_device *device = nct_device_of(fd);
+    const struct nct_mpi_file *file = device->file;
+
+    err = nct_mpi_share_error(file->comm, err);
+    if (err != MPI_SUCCESS)
+        return nct_device_error(file->path, err);
+    device->in_two_phase = true;
+    device->held_error = MPI_SUCCESS;
+    int error_code = call_native(fd, call, filetype);
+    device->in_two_phase = false;
+    err = nct_mpi_share_error(file->comm, nct_fail(device->held_error, "%s", device->held_cause));
+    return err != MPI_SUCCESS ? nct_device_error(file->path, err) : error_code;
+}
+
 int nct_device_two_phase(ADIO_File fd, const struct nct_mpi_call *call,
                          const struct nct_mpi_access *access)
 {
@@ -107,7 +124,7 @@ int nct_device_two_phase(ADIO_File fd, const struct nct_mpi_call *call,
     struct nct_mpi_call native_call = *call;
 
     if (access->request.length == 0 || access->in_file.summary.size == 0)
-        return call_native(fd, &nothing, MPI_BYTE);
+        return run(fd, &nothing, MPI_BYTE, MPI_SUCCESS);
 
     native_call.offset = access->request.position / device->file->view.etype_size;
     if (access->memory_type.shape) { /* the user's own type must not get the list */
@@ -117,14 +134,10 @@ int nct_device_two_phase(ADIO_File fd, const struct nct_mpi_call *call,
     bool ready = nct_device_flatten_filetype(device) &&
                  (!access->memory_type.shape ||
                   nct_device_flatten(native_call.datatype, access->memory_type.shape));
-
-    /* A rank that cannot do its part still attends, so that the others don't wait for ever. */
-    int error_code = ready ? call_native(fd, &native_call, device->filetype)
-                           : call_native(fd, &nothing, MPI_BYTE);
+    int error_code =
+        run(fd, &native_call, device->filetype,
+            ready ? MPI_SUCCESS : nct_fail(MPI_ERR_NO_MEM, "no memory for two-phase I/O"));
     if (access->memory_type.shape)
         nct_romio_free_type(&native_call.datatype);
-    if (!ready)
-        return nct_device_error(device->file->path,
-                                nct_fail(MPI_ERR_NO_MEM, "no memory for two-phase I/O"));
     return error_code;
 }

@@ -137,6 +137,14 @@ int nct_mpi_move_bytes(struct nct_mpi_file *file, nct_direction direction, int64
     return err;
 }
 
+int nct_mpi_preallocate(struct nct_mpi_file *file, MPI_Offset size)
+{
+    pthread_mutex_lock(&file->engine.mutex);
+    int err = nct_file_preallocate(&file->engine, size);
+    pthread_mutex_unlock(&file->engine.mutex);
+    return nct_mpi_error_class(err);
+}
+
 MPI_Offset nct_mpi_tell(struct nct_mpi_file *file)
 {
     return file->position / file->view.etype_size;

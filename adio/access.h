@@ -72,6 +72,9 @@ void nct_mpi_end(struct nct_mpi_file *file, struct nct_mpi_access *access, bool 
 int nct_mpi_move_bytes(struct nct_mpi_file *file, nct_direction direction, int64_t offset,
                        void *buffer, int64_t length, int64_t *moved);
 
+/* For one rank to call, while the others write nothing. */
+int nct_mpi_preallocate(struct nct_mpi_file *file, MPI_Offset size);
+
 /* The individual file pointer, in etypes. */
 MPI_Offset nct_mpi_tell(struct nct_mpi_file *file);
 int nct_mpi_seek(struct nct_mpi_file *file, MPI_Offset offset);

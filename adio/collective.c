@@ -3,7 +3,7 @@
 #include "adio/nonblocking.h"
 #include "nct/arith.h"
 
-enum vote { UNABLE, INTERLEAVED, END, FILE_SIZE, VOTES };
+enum vote { UNABLE, INTERLEAVED, MINUS_START, END, FILE_SIZE, VOTES };
 
 enum nct_two_phase nct_mpi_hinted_two_phase(const struct nct_mpi_file *file,
                                             nct_direction direction)
@@ -33,6 +33,48 @@ static bool is_interleaved(const struct nct_mpi_file *file, int64_t start, int64
     return start < end && start < end_below - 1;
 }
 
+static uint64_t fingerprint(int64_t offset)
+{
+    uint64_t bits = (uint64_t)offset * 0x9e3779b97f4a7c15;
+
+    bits = (bits ^ bits >> 32) * 0xd6e8feb86659fd93;
+    return bits ^ bits >> 32;
+}
+
+/*
+ * Collective. Whether the ranks' blocks fill [start, end). If so, the end of each is the start of
+ * another, and they cancel. A sum of lengths would not do: overlaps could make up for holes.
+ */
+static bool leaves_no_hole(const struct nct_mpi_file *file, const struct nct_request *request,
+                           int64_t start, int64_t end)
+{
+    struct nct_cursor cursor;
+    const struct nct_run *run = &cursor.run;
+    uint64_t mine = 0, all;
+
+    nct_cursor_start(&cursor, request->file, request->position,
+                     request->file->summary.size > 0 ? request->length : 0);
+    for (; run->count > 0; nct_cursor_skip_blocks(&cursor, 1))
+        mine += fingerprint(run->offset + run->size) - fingerprint(run->offset);
+    PMPI_Allreduce(&mine, &all, 1, MPI_UINT64_T, MPI_SUM, file->comm);
+    return all == fingerprint(end) - fingerprint(start);
+}
+
+/* Collective. Two-phase writes take no lock, and put back the holes that they have read. */
+static bool is_safe_to_write(const struct nct_mpi_file *file, const struct nct_request *request,
+                             int64_t start, int64_t end)
+{
+    const struct nct_mpi_locking *locking = &file->locking;
+
+    /* A range that fits into a hole of another open's window could be undone by it. */
+    if (locking->among_other_opens &&
+        end - start <
+            nct_max(file->engine.settings.buffer_size[NCT_WRITE], NCT_DEFAULT_BUFFER_SIZE))
+        return false;
+    return !(locking->among_other_opens || locking->incoherent) ||
+           leaves_no_hole(file, request, start, end);
+}
+
 bool nct_mpi_choose_two_phase(struct nct_mpi_file *file, struct nct_mpi_access *access,
                               enum nct_two_phase policy, bool able)
 {
@@ -40,11 +82,10 @@ bool nct_mpi_choose_two_phase(struct nct_mpi_file *file, struct nct_mpi_access *
     const bool reads = request->direction == NCT_READ;
     int64_t mine[VOTES] = {0}, votes[VOTES], start = 0;
 
-    /* Two-phase writes rewrite holes with no lock, which other opens of the file would not survive.
-     */
     if (policy == NCT_TWO_PHASE_NEVER ||
         (policy == NCT_TWO_PHASE_IF_INTERLEAVED && file->ranks == 1) ||
-        (!reads && file->engine.settings.locking == NCT_LOCKING_ALWAYS))
+        (reads ? file->locking.bypasses_cache
+               : file->engine.settings.locking == NCT_LOCKING_ALWAYS))
         return false;
 
     nct_mpi_drain(file); /* so the vote also proves that no rank has I/O under way */
@@ -53,6 +94,7 @@ bool nct_mpi_choose_two_phase(struct nct_mpi_file *file, struct nct_mpi_access *
     mine[UNABLE] = !able || request->atomic || access->in_file.summary.order != NCT_ASCENDING;
     if (able && request->length > 0 && access->in_file.summary.size > 0)
         nct_layout_span(request->file, request->position, request->length, &start, &mine[END]);
+    mine[MINUS_START] = start < mine[END] ? -start : -NCT_MAX_OFFSET;
     mine[INTERLEAVED] = policy == NCT_TWO_PHASE_ALWAYS || is_interleaved(file, start, mine[END]);
     if (file->rank == file->locking.sizing_rank)
         mine[FILE_SIZE] = nct_descriptor_size(&file->engine.descriptor);
@@ -60,6 +102,8 @@ bool nct_mpi_choose_two_phase(struct nct_mpi_file *file, struct nct_mpi_access *
 
     /* Two-phase reads do not notice the end of the file. */
     if (votes[UNABLE] || !votes[INTERLEAVED] || (reads && votes[END] > votes[FILE_SIZE]))
+        return false;
+    if (!reads && !is_safe_to_write(file, request, -votes[MINUS_START], votes[END]))
         return false;
     access->extends_file = mine[END] == votes[END] && mine[END] > nct_max(votes[FILE_SIZE], 0);
     file->two_phase_calls++;

@@ -11,6 +11,10 @@ struct nct_mpi_locking {
     bool absent;            /* the file system refuses them */
     const char *unreliable; /* why they exclude nobody, or NULL */
     const char *exact;      /* why writes may not touch holes, or NULL */
+    const char *not_atomic; /* why locks cannot make calls atomic, or NULL */
+    bool incoherent;        /* the MPI's own reads may come from a stale cache */
+    bool bypasses_cache;    /* NCT's do not */
+    bool among_other_opens; /* which may write at the same time */
     int sizing_rank;        /* a rank that has the file open */
 };
 

@@ -8,7 +8,16 @@
 #include "adio/file.h"
 #include "nct/lock.h"
 
-enum vote { LOCKS_ABSENT, LOCKS_UNRELIABLE, CACHES_UNRELIABLE, WANTS_TO_SIEVE, OPEN_RANK, VOTES };
+enum vote {
+    LOCKS_ABSENT,
+    LOCKS_UNRELIABLE,
+    CACHES_UNRELIABLE,
+    INCOHERENT,
+    BYPASSES_CACHE,
+    WANTS_TO_SIEVE,
+    OPEN_RANK,
+    VOTES
+};
 
 static bool is_bound(const struct nct_mpi_file *file)
 {
@@ -69,6 +78,8 @@ static void cast_votes(const struct nct_mpi_file *file, int votes[VOTES])
     }
     votes[LOCKS_ABSENT] = !engine->locks_work;
     votes[LOCKS_UNRELIABLE] = nct_file_locking_obstacle(engine) != NULL;
+    votes[INCOHERENT] = !nct_file_is_coherent(engine);
+    votes[BYPASSES_CACHE] = engine->descriptor.filesystem.needs_direct;
     /* One rank that cannot read only keeps that rank from sieving. */
     votes[CACHES_UNRELIABLE] = engine->descriptor.readable && nct_file_sieving_obstacle(engine);
 }
@@ -85,8 +96,10 @@ static void count_votes(struct nct_mpi_file *file, const int votes[VOTES])
     struct nct_mpi_locking *locking = &file->locking;
     bool knows = is_bound(file) || settings->locking == NCT_LOCKING_OFF;
 
-    *locking =
-        (struct nct_mpi_locking){.absent = votes[LOCKS_ABSENT], .sizing_rank = votes[OPEN_RANK]};
+    *locking = (struct nct_mpi_locking){.absent = votes[LOCKS_ABSENT],
+                                        .incoherent = votes[INCOHERENT],
+                                        .bypasses_cache = votes[BYPASSES_CACHE],
+                                        .sizing_rank = votes[OPEN_RANK]};
     if (file->mode & MPI_MODE_RDONLY)
         return;
     if (votes[LOCKS_UNRELIABLE])
@@ -95,6 +108,7 @@ static void count_votes(struct nct_mpi_file *file, const int votes[VOTES])
     locking->exact = either(knows ? nct_file_sieving_obstacle(engine) : NULL, locking->unreliable);
     if (votes[CACHES_UNRELIABLE])
         locking->exact = either(locking->exact, "another rank cannot rewrite holes safely");
+    locking->not_atomic = votes[CACHES_UNRELIABLE] ? locking->exact : locking->unreliable;
     if (!settings->sieve[NCT_WRITE])
         locking->exact = either(locking->exact, "romio_ds_write is set to disable");
 
@@ -102,8 +116,9 @@ static void count_votes(struct nct_mpi_file *file, const int votes[VOTES])
         votes[WANTS_TO_SIEVE] && !votes[LOCKS_UNRELIABLE] && !votes[CACHES_UNRELIABLE];
     bool can_lock = is_bound(file) ? nct_file_may_lock(engine) : !votes[LOCKS_UNRELIABLE];
     settings->sieve[NCT_WRITE] = !locking->exact;
-    settings->lock_exact_writes =
-        anyone_sieves || (can_lock && other_opens_may_write(file, settings->locking));
+    locking->among_other_opens =
+        settings->locking != NCT_LOCKING_OFF && other_opens_may_write(file, settings->locking);
+    settings->lock_exact_writes = anyone_sieves || (can_lock && locking->among_other_opens);
 }
 
 void nct_mpi_file_settle(struct nct_mpi_file *file)
@@ -123,12 +138,12 @@ void nct_mpi_file_settle(struct nct_mpi_file *file)
 
 int nct_mpi_file_check_atomic(const struct nct_mpi_file *file, bool *needs_locks)
 {
-    const char *unreliable = file->locking.unreliable;
+    const struct nct_mpi_locking *locking = &file->locking;
 
     /* The calls of one rank take turns anyway, and readers cannot disturb each other. */
-    *needs_locks = !(file->mode & MPI_MODE_RDONLY) && !unreliable;
-    if (unreliable && file->ranks > 1)
+    *needs_locks = !(file->mode & MPI_MODE_RDONLY) && !locking->unreliable;
+    if (locking->not_atomic && file->ranks > 1)
         return nct_fail(MPI_ERR_UNSUPPORTED_OPERATION, "atomic mode needs locks, but %s",
-                        unreliable);
+                        locking->not_atomic);
     return MPI_SUCCESS;
 }

@@ -13,6 +13,7 @@
 
 #include "adio/error.h"
 #include "nct/lock.h"
+#include "nct/os.h"
 
 void nct_shared_pointer_init(struct nct_shared_pointer *pointer)
 {
@@ -45,14 +46,21 @@ static void name_counter(const char *data_path, char path[PATH_MAX])
 
 void nct_shared_pointer_prepare(struct nct_shared_pointer *pointer, const struct nct_mpi_file *file)
 {
-    char path[PATH_MAX] = "";
+    struct {
+        char path[PATH_MAX], host[HOST_NAME_MAX + 1];
+    } mine = {"", ""}, first;
 
     if (pointer->prepared || file->ranks == 1)
         return;
     if (file->rank == 0)
-        name_counter(file->path, path);
-    PMPI_Bcast(path, sizeof path, MPI_CHAR, 0, file->comm);
-    pointer->path = strdup(path);
+        name_counter(file->path, mine.path);
+    gethostname(mine.host, HOST_NAME_MAX);
+    first = mine;
+    PMPI_Bcast(&first, sizeof first, MPI_CHAR, 0, file->comm);
+    pointer->on_first_node = strcmp(mine.host, first.host) == 0;
+    pointer->path = nct_os.realloc(NULL, strlen(first.path) + 1);
+    if (pointer->path)
+        memcpy(pointer->path, first.path, strlen(first.path) + 1);
     pointer->prepared = true;
 }
 
@@ -104,6 +112,15 @@ static int count(const struct nct_descriptor *counter, int64_t length, int64_t *
     return result < 0 ? (int)result : unlock_err;
 }
 
+static bool counts_across_nodes(const struct nct_shared_pointer *pointer,
+                                const struct nct_mpi_file *file)
+{
+    const struct nct_filesystem *filesystem = &pointer->counter.filesystem;
+
+    return (filesystem->known_safe && !filesystem->local_locks) ||
+           file->engine.settings.locking == NCT_LOCKING_TRUSTED;
+}
+
 static int take_from_counter(struct nct_shared_pointer *pointer, const struct nct_mpi_file *file,
                              int64_t length, int64_t *before)
 {
@@ -114,6 +131,9 @@ static int take_from_counter(struct nct_shared_pointer *pointer, const struct nc
     int err = open_counter(pointer, length > 0);
     if (err == -ENOENT && length == 0)
         return MPI_SUCCESS; /* nobody has taken any */
+    if (err == 0 && !pointer->on_first_node && !counts_across_nodes(pointer, file))
+        return nct_fail(MPI_ERR_UNSUPPORTED_OPERATION,
+                        "the shared file pointer needs locks that are known to work across nodes");
     if (err == 0)
         err = count(&pointer->counter, length, before);
     if (err != 0)

@@ -11,8 +11,9 @@
 
 struct nct_shared_pointer {
     pthread_mutex_t mutex;
-    int64_t origin; /* the position, less the bytes that all ranks have ever taken */
-    int64_t taken;  /* by this rank, ever */
+    int64_t origin;     /* the position, less the bytes that all ranks have ever taken */
+    int64_t taken;      /* by this rank, ever */
+    bool on_first_node; /* rank 0's, where even local locks keep the count right */
     bool prepared;
     char *path; /* of the counter; NULL on one rank, which needs none */
     struct nct_descriptor counter;

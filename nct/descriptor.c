@@ -39,7 +39,32 @@ int nct_descriptor_attach(struct nct_descriptor *descriptor, int fd)
     descriptor->readable = readable;
     descriptor->writable = writable;
     descriptor->appends = (flags & O_APPEND) != 0;
+    descriptor->direct = (flags & O_DIRECT) != 0;
+    /* Set after the open, the flag never reaches the server, and so asks for no alignment. */
+    if (writable && descriptor->filesystem.needs_direct && !descriptor->direct) {
+        descriptor->direct = nct_os.set_flags(fd, flags | O_DIRECT) == 0;
+        descriptor->filesystem.known_safe &= descriptor->direct;
+    }
     return 0;
+}
+
+int nct_descriptor_sync(const struct nct_descriptor *descriptor)
+{
+    while (nct_os.sync(descriptor->fd) != 0) {
+        if (errno != EINTR)
+            return nct_fail_errno("cannot sync", errno);
+    }
+    return 0;
+}
+
+int nct_descriptor_allocate(const struct nct_descriptor *descriptor, int64_t size)
+{
+    int errnum;
+
+    do
+        errnum = nct_os.allocate(descriptor->fd, 0, size);
+    while (errnum == EINTR);
+    return errnum ? nct_fail_errno("cannot preallocate", errnum) : 0;
 }
 
 int64_t nct_descriptor_size(const struct nct_descriptor *descriptor)
@@ -79,6 +104,7 @@ int64_t nct_descriptor_move(const struct nct_descriptor *descriptor, nct_directi
     const struct iovec *end = segments + count;
     const bool reads = direction == NCT_READ;
     int64_t started = nct_stats_start(stats), total = 0;
+    bool size_is_fresh = !descriptor->filesystem.needs_direct;
     int errnum = 0;
 
     while (segments < end && errnum == 0) {
@@ -90,13 +116,18 @@ int64_t nct_descriptor_move(const struct nct_descriptor *descriptor, nct_directi
             segments = consume(segments, end, (size_t)moved);
         } else if (moved < 0) {
             errnum = errno == EINTR ? 0 : errno;
-        } else if (reads) {
+        } else if (!reads) {
+            errnum = EIO; /* a write that makes no progress must not be retried for ever */
+        } else if (size_is_fresh) {
             break;
         } else {
-            errnum = EIO; /* a write that makes no progress must not be retried for ever */
+            size_is_fresh = nct_os.refresh_size(descriptor->fd) == 0;
+            errnum = size_is_fresh || errno == EINTR ? 0 : errno;
         }
     }
     stats->count[reads ? NCT_FILE_BYTES_READ : NCT_FILE_BYTES_WRITTEN] += total;
     nct_stats_stop(stats, NCT_IO_NANOSECONDS, started);
+    if (errnum == EINVAL && descriptor->direct)
+        return nct_fail(-EINVAL, "the file is open with O_DIRECT, and the request is not aligned");
     return errnum ? nct_fail_errno(reads ? "cannot read" : "cannot write", errnum) : total;
 }

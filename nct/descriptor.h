@@ -13,15 +13,22 @@ struct nct_descriptor {
     int fd; /* -1 until attached */
     dev_t device;
     ino_t inode;
-    bool readable, writable, appends;
+    bool readable, writable, appends, direct;
     struct nct_filesystem filesystem;
 };
 
-/* Learns about `fd`. What is known of the file system is kept for the same device and mode. */
+/*
+ * Learns about `fd`. What is known of the file system is kept for the same device and mode. A
+ * writable descriptor gets O_DIRECT where the file system needs it.
+ */
 int nct_descriptor_attach(struct nct_descriptor *descriptor, int fd);
 
 /* The file's size, or -errno. */
 int64_t nct_descriptor_size(const struct nct_descriptor *descriptor);
+
+/* Both return 0 or -errno. The second never shrinks the file, or changes a byte of it. */
+int nct_descriptor_sync(const struct nct_descriptor *descriptor);
+int nct_descriptor_allocate(const struct nct_descriptor *descriptor, int64_t size);
 
 /*
  * Moves all of the segments, which it uses up, through partial transfers and signals. Returns the

@@ -141,7 +141,7 @@ const char *nct_file_locking_obstacle(const struct nct_file *file)
     if (!file->locks_work)
         return "the file system grants no locks";
     if (file->descriptor.filesystem.local_locks && file->settings.locking != NCT_LOCKING_TRUSTED)
-        return "the file system is mounted with locks that are local to one node";
+        return "the file system's locks may be local to one node";
     return NULL;
 }
 
@@ -156,4 +156,32 @@ const char *nct_file_sieving_obstacle(const struct nct_file *file)
     if (!file->descriptor.readable)
         return "the file cannot be read";
     return NULL;
+}
+
+bool nct_file_is_coherent(const struct nct_file *file)
+{
+    const struct nct_filesystem *filesystem = &file->descriptor.filesystem;
+
+    if (file->settings.locking == NCT_LOCKING_TRUSTED && !filesystem->needs_direct)
+        return true;
+    if (!filesystem->known_safe || filesystem->needs_direct)
+        return false;
+    return !filesystem->needs_locks || !nct_file_locking_obstacle(file);
+}
+
+/* Where the file system cannot allocate, the C library rewrites a byte of each block. */
+int nct_file_preallocate(struct nct_file *file, int64_t size)
+{
+    struct nct_stats uncounted = {0};
+    struct nct_lock lock = {0};
+
+    if (size == 0)
+        return 0;
+    int err = file->descriptor.writable && nct_file_may_lock(file)
+                  ? nct_lock_acquire(&lock, &file->descriptor, 0, size, true, &uncounted)
+                  : 0;
+    if (err == 0)
+        err = nct_descriptor_allocate(&file->descriptor, size);
+    int unlock_err = nct_lock_release(&lock, &uncounted);
+    return err ? err : unlock_err;
 }

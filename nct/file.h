@@ -55,9 +55,14 @@ static inline bool nct_file_may_lock(const struct nct_file *file)
     return file->locks_work && file->settings.locking != NCT_LOCKING_OFF;
 }
 
+/* All that a site vouches for is that a lock refreshes and flushes the client's cache. */
 static inline bool nct_file_cache_needs_locks(const struct nct_file *file)
 {
-    return file->descriptor.filesystem.needs_locks && nct_file_may_lock(file);
+    const struct nct_filesystem *filesystem = &file->descriptor.filesystem;
+
+    return (filesystem->needs_locks ||
+            (!filesystem->known_safe && file->settings.locking == NCT_LOCKING_TRUSTED)) &&
+           nct_file_may_lock(file);
 }
 
 /* The most requests that may be in flight. */
@@ -78,6 +83,12 @@ static inline int nct_file_depth(const struct nct_file *file)
 /* Each returns NULL, or why this process cannot rely on locks, or cannot rewrite holes. */
 const char *nct_file_locking_obstacle(const struct nct_file *file);
 const char *nct_file_sieving_obstacle(const struct nct_file *file);
+
+/* Whether code outside NCT, which knows nothing of the client's cache, may rewrite holes. */
+bool nct_file_is_coherent(const struct nct_file *file);
+
+/* Reserves space for the first `size` bytes. Returns 0 or -errno. */
+int nct_file_preallocate(struct nct_file *file, int64_t size);
 
 /* Returns the bytes moved, which are fewer than asked only at the end of the file, or -errno. */
 int64_t nct_file_transfer(struct nct_file *file, const struct nct_request *request);

@@ -19,6 +19,7 @@ struct kind {
     const char *local_lock_options[4];
 };
 
+/* docs/locking.md gives the grounds for each row. */
 static const struct kind kinds[] = {
     {.magic = 0x0000EF53, {"ext4", .known_safe = true}},
     {.magic = 0x58465342, {"xfs", .known_safe = true}},
@@ -33,9 +34,9 @@ static const struct kind kinds[] = {
     {.magic = 0x00006969,
      {"nfs", .remote = true, .known_safe = true, .needs_locks = true},
      {"nolock", "local_lock=all", "local_lock=posix"}},
-    {.magic = 0x19830326, {"beegfs", .remote = true}},
-    {.magic = 0x00C36400, {"ceph", .remote = true}},
-    {.magic = 0x20030528, {"orangefs", .remote = true}},
+    {.magic = 0x19830326, {"beegfs", .remote = true, .local_locks = true}},
+    {.magic = 0x00C36400, {"ceph", .remote = true, .known_safe = true}},
+    {.magic = 0x20030528, {"orangefs", .remote = true, .local_locks = true}},
     {.magic = FUSE_MAGIC, {"fuse", .remote = true, .largest_request = 128 << 10}},
 };
 
@@ -123,7 +124,8 @@ static struct nct_filesystem as_mounted(const struct kind *kind, int fd, dev_t d
         found.local_locks = has_option(mount.options, kind->local_lock_options);
     } else if (strcmp(mount.type, "fuse.glusterfs") == 0) {
         found.name = "glusterfs";
-        found.known_safe = nct_gluster_is_uncached(fd, device, mount.point);
+        found.known_safe = nct_gluster_client_is_plain(device, mount.point);
+        found.needs_direct = found.known_safe && nct_fuse_caches_pages(fd);
     }
     free(mount.line);
     return found;

@@ -9,9 +9,10 @@
 struct nct_filesystem {
     const char *name;
     bool remote;
-    bool known_safe;         /* its locks exclude all clients, and refresh their caches */
-    bool needs_locks;        /* only a lock refreshes or flushes the client's cache */
-    bool local_locks;        /* this mount keeps locks to one node */
+    bool known_safe;   /* its locks exclude all clients, and refresh their caches */
+    bool needs_locks;  /* only a lock refreshes or flushes the client's cache */
+    bool needs_direct; /* only O_DIRECT gets past the client's cache, which no lock refreshes */
+    bool local_locks;  /* this mount keeps locks to one node */
     int64_t largest_request; /* a longer call goes out as several, one by one; 0 for no limit */
 };
 

@@ -20,14 +20,14 @@ static const char *const plain_translators[] = {
 };
 
 /* FUSE refuses a shared mapping of a file that bypasses the page cache. */
-static bool bypasses_page_cache(int fd)
+bool nct_fuse_caches_pages(int fd)
 {
     void *mapping = nct_os.mmap(NULL, 1, PROT_READ, MAP_SHARED, fd, 0);
 
     if (mapping == MAP_FAILED)
-        return errno == ENODEV;
+        return errno != ENODEV;
     nct_os.munmap(mapping, 1);
-    return false;
+    return true;
 }
 
 static bool is_plain(const char *translator)
@@ -55,13 +55,11 @@ static bool has_only_plain_translators(FILE *graph)
     return any && all && feof(graph);
 }
 
-bool nct_gluster_is_uncached(int fd, dev_t device, const char *mount_point)
+bool nct_gluster_client_is_plain(dev_t device, const char *mount_point)
 {
     char path[PATH_MAX];
     struct stat status;
 
-    if (!bypasses_page_cache(fd))
-        return false;
     /* The client shows its own configuration in this hidden folder. */
     snprintf(path, sizeof path, "%s/.meta/graphs/active/volfile", mount_point);
     FILE *graph = fopen(path, "re");

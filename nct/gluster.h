@@ -1,13 +1,14 @@
+/* GlusterFS: its locks hold across clients, but refresh no cache and flush none. */
 #ifndef NCT_GLUSTER_H
 #define NCT_GLUSTER_H
 
 #include <stdbool.h>
 #include <sys/types.h>
 
-/*
- * Whether every read and write on this descriptor goes straight to the server. GlusterFS's locks
- * hold across clients, but refresh and flush no cache, so only then may holes be rewritten.
- */
-bool nct_gluster_is_uncached(int fd, dev_t device, const char *mount_point);
+/* Whether the client's own process is sure to cache nothing. */
+bool nct_gluster_client_is_plain(dev_t device, const char *mount_point);
+
+/* Whether the kernel may cache the pages of this open file. */
+bool nct_fuse_caches_pages(int fd);
 
 #endif

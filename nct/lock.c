@@ -29,8 +29,24 @@ static bool collides(const struct nct_lock *lock)
     return false;
 }
 
+/* The child of a fork has none of the threads that would leave the table. */
+static void empty_table(void)
+{
+    table_mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    table_changed = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+    table = NULL;
+}
+
+static void watch_forks(void)
+{
+    pthread_atfork(NULL, NULL, empty_table);
+}
+
 static void enter_table(struct nct_lock *lock)
 {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    pthread_once(&once, watch_forks);
     pthread_mutex_lock(&table_mutex);
     while (collides(lock))
         pthread_cond_wait(&table_changed, &table_mutex);
@@ -130,8 +146,11 @@ int nct_lock_acquire(struct nct_lock *lock, const struct nct_descriptor *descrip
     *lock = (struct nct_lock){.descriptor = descriptor, .start = start, .end = end};
     enter_table(lock);
     int err = wait_for(descriptor->fd, range_of(lock, lock_type(descriptor, exclusive)), stats);
-    if (err != 0)
+    if (err != 0) {
+        (void)unlock(descriptor->fd, lock,
+                     stats); /* a server's yes may have been lost on the way */
         leave_table(lock);
+    }
     nct_stats_stop(stats, NCT_LOCK_NANOSECONDS, started);
     return err;
 }

@@ -9,8 +9,8 @@
  *     int64_t got = nct_read(fd, values, 0, 8 * rows, view);
  *     nct_destroy_view(view);
  *
- * Every function is thread-safe. Calls that share a view take turns, so give each thread its own
- * for speed. Link with `pkg-config --libs nct`.
+ * Every function is thread-safe, and none is a cancellation point. Calls that share a view take
+ * turns, so give each thread its own for speed. Link with `pkg-config --libs nct`.
  */
 #ifndef NCT_H
 #define NCT_H
@@ -98,6 +98,8 @@ NCT_API int64_t nct_read(int fd, void *buf, uint64_t offset, size_t byte_count, 
  * Concurrent writers to each other's holes are safe if they all use nct_write, or take fcntl locks.
  * Each process must open the file itself: locks do not separate processes that share a descriptor
  * through fork. Open with O_RDWR for speed, since O_WRONLY rules out sieving. O_APPEND is refused.
+ * On a GlusterFS client with a page cache, nct_read and nct_write leave a writable descriptor with
+ * O_DIRECT set; it needs no alignment there.
  */
 NCT_API int64_t nct_write(int fd, const void *buf, uint64_t offset, size_t byte_count,
                           nct_view view);

@@ -71,6 +71,18 @@ static int get_flags(int fd)
     return fcntl(fd, F_GETFL);
 }
 
+static int set_flags(int fd, int flags)
+{
+    return fcntl(fd, F_SETFL, flags);
+}
+
+static int refresh_size(int fd)
+{
+    struct statx status;
+
+    return statx(fd, "", AT_EMPTY_PATH | AT_STATX_FORCE_SYNC, STATX_SIZE, &status);
+}
+
 static long page_faults(void)
 {
     struct rusage usage = {0};
@@ -119,6 +131,10 @@ struct nct_os nct_os = {
 #endif
     .lock = lock,
     .get_flags = get_flags,
+    .set_flags = set_flags,
+    .sync = fsync,
+    .allocate = posix_fallocate,
+    .refresh_size = refresh_size,
     .fstat = fstat,
     .fstatfs = fstatfs,
     .mmap = mmap,

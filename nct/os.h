@@ -28,6 +28,11 @@ struct nct_os {
     int (*submit_ring)(struct io_uring *ring);
     int (*lock)(int fd, int command, struct flock *range);
     int (*get_flags)(int fd);
+    int (*set_flags)(int fd, int flags);
+    int (*sync)(int fd);
+    int (*allocate)(int fd, off_t offset, off_t length); /* returns 0 or errno */
+    /* Makes a network client ask its server for the file's size. */
+    int (*refresh_size)(int fd);
     int (*fstat)(int fd, struct stat *status);
     int (*fstatfs)(int fd, struct statfs *status);
     void *(*mmap)(void *address, size_t size, int protection, int flags, int fd, off_t offset);

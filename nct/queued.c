@@ -190,9 +190,7 @@ static int extend_file(struct nct_transfer *t, const struct nct_leg *leg)
     if (leg->rewrites_holes && nct_descriptor_move(descriptor, NCT_READ, &(struct iovec){&byte, 1},
                                                    1, size, t->stats) == 0)
         t->file_end = nct_min(t->file_end, size);
-    nct_transfer_seek(t, leg->start + leg->data - 1);
-    struct iovec last = {nct_transfer_memory(t), 1};
-    return (int)nct_min(nct_descriptor_move(descriptor, NCT_WRITE, &last, 1, end - 1, t->stats), 0);
+    return nct_write_last_byte(t, leg);
 }
 
 int nct_move_queued(struct nct_transfer *t, const struct nct_leg *leg, int depth)

@@ -95,6 +95,15 @@ static int lock_leg(struct nct_transfer *t, const struct nct_leg *leg)
     return leg->rewrites_holes ? lock_range(t, start, end, true) : lock_exact_write(t, start, end);
 }
 
+int nct_write_last_byte(struct nct_transfer *t, const struct nct_leg *leg)
+{
+    nct_transfer_seek(t, leg->start + leg->data - 1);
+    struct iovec last = {nct_transfer_memory(t), 1};
+    int64_t written = nct_descriptor_move(&t->file->descriptor, NCT_WRITE, &last, 1,
+                                          nct_leg_end(leg) - 1, t->stats);
+    return written < 0 ? (int)written : 0;
+}
+
 int nct_move_leg(struct nct_transfer *t, struct nct_leg *leg, const struct nct_manner *manner,
                  int64_t *locked)
 {
@@ -107,6 +116,10 @@ int nct_move_leg(struct nct_transfer *t, struct nct_leg *leg, const struct nct_m
     if (!manner->streams || t->stream_end < 0)
         t->stream_end = manner->streams ? nct_leg_offset(leg) : -1;
     t->mapping.outcome = NCT_NOT_MAPPED;
+    /* Even a direct read ends at the size that the client has cached, and the holes past it would
+     * be zeroed. The byte needs no lock, since its window writes it again. */
+    if (err == 0 && leg->rewrites_holes && t->file->descriptor.filesystem.needs_direct)
+        err = nct_write_last_byte(t, leg);
     if (err == 0 && manner->prefetches)
         nct_prefetch(t, leg);
     if (err == 0)

@@ -55,6 +55,9 @@ struct nct_manner {
 int nct_move_leg(struct nct_transfer *transfer, struct nct_leg *leg,
                  const struct nct_manner *manner, int64_t *locked);
 
+/* Writes the leg's last byte ahead of its turn. */
+int nct_write_last_byte(struct nct_transfer *transfer, const struct nct_leg *leg);
+
 void nct_prefetch(struct nct_transfer *transfer, const struct nct_leg *leg);
 void nct_keep_streaming(struct nct_transfer *transfer, const struct nct_window *window);
 int nct_move_queued(struct nct_transfer *transfer, const struct nct_leg *leg, int depth);

@@ -181,9 +181,13 @@ static int64_t transfer(int fd, nct_direction direction, const void *buf, uint64
     if (result != 0)
         return result;
 
+    /* A thread that was cancelled in a system call would leave its locks behind. */
+    int cancellation;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
     pthread_mutex_lock(&view->file.mutex);
     result = transfer_on(fd, view, &request);
     pthread_mutex_unlock(&view->file.mutex);
+    pthread_setcancelstate(cancellation, &cancellation);
     return result;
 }
 

@@ -63,7 +63,7 @@ static int begin(struct nct_handle *handle, enum form form, struct nct_mpi_call 
     }
     err = nct_mpi_begin(handle->file, call, access);
     if (err == MPI_SUCCESS && call->direction == NCT_WRITE)
-        atomic_store_explicit(&handle->dirty, true, memory_order_relaxed);
+        atomic_store_explicit(&handle->written, true, memory_order_relaxed);
     return err;
 }
 

@@ -30,7 +30,7 @@ struct nct_handle {
 
     struct nct_shared_pointer shared;
     atomic_bool mpi_shared_pointer_moved;
-    atomic_bool dirty;
+    atomic_bool written;
     bool atomic;
     bool in_split_call;
     int64_t split_bytes;
@@ -63,9 +63,6 @@ static inline int nct_handle_raise(const struct nct_handle *handle, int error_cl
 
 /* Collective. Starts to serve the file, or follows a change of its hints or view. */
 void nct_handle_settle(struct nct_handle *handle);
-
-/* Collective. Makes sure that the MPI sees the file as plain bytes. Returns the MPI's code. */
-int nct_handle_clear_mpi_view(struct nct_handle *handle);
 
 bool nct_two_phase_is_able(const struct nct_handle *handle, const struct nct_mpi_access *access);
 

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "nct/os.h"
 #include "preload/front.h"
 
 /* ROMIO's prefix, with its colon, or 0. */
@@ -107,7 +108,7 @@ static void destroy(struct nct_handle *handle)
 static int create(MPI_Comm user_comm, const char *name, int mode, bool prefixed,
                   struct nct_handle **created)
 {
-    struct nct_handle *handle = calloc(1, sizeof *handle);
+    struct nct_handle *handle = nct_os.realloc(NULL, sizeof *handle);
     struct nct_mpi_file *file = NULL;
     MPI_Comm comm;
 
@@ -253,10 +254,10 @@ int nct_File_sync(MPI_File mpi)
     int err = handle ? nct_mpi_flush(handle->file) : MPI_SUCCESS;
 
     /* The MPI skips its own fsync if it has not seen a write. */
-    if (handle && atomic_exchange(&handle->dirty, false) && fsync(handle->fd) != 0) {
-        err = nct_mpi_error_class(nct_fail_errno("cannot sync", errno));
-        handle->dirty = true;
-    }
+    int sync_err =
+        handle && handle->written ? nct_descriptor_sync(&handle->file->engine.descriptor) : 0;
+    if (sync_err != 0)
+        err = nct_mpi_error_class(sync_err);
     int code = REAL(File_sync)(mpi);
     if (err == MPI_SUCCESS)
         return code;

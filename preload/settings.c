@@ -22,7 +22,8 @@ static int on_any_rank(const struct nct_handle *handle, int flags)
     return flags;
 }
 
-int nct_handle_clear_mpi_view(struct nct_handle *handle)
+/* Collective. Makes sure that the MPI sees the file as plain bytes. Returns the MPI's code. */
+static int clear_mpi_view(struct nct_handle *handle)
 {
     if (handle->mpi_side == NCT_MPI_HAS_BYTES)
         return MPI_SUCCESS;
@@ -138,7 +139,7 @@ static int serve_view(struct nct_handle *handle, bool was_served, MPI_Info info,
     if (handle->mpi_side == NCT_MPI_HAS_THIS_VIEW)
         handle->mpi_side = NCT_MPI_HAS_OLD_VIEW;
     if (!was_served) /* or its representation would decide MPI_File_get_type_extent */
-        code = nct_handle_clear_mpi_view(handle);
+        code = clear_mpi_view(handle);
     if (code == MPI_SUCCESS && has_hints) {
         if (info == MPI_INFO_NULL)
             PMPI_Info_create(&none);
@@ -284,14 +285,24 @@ int nct_File_set_size(MPI_File mpi, MPI_Offset size)
     return REAL(File_set_size)(mpi, size);
 }
 
-/* OMPIO preallocates by rewriting the file through its view, from its file pointer on. */
+/* The MPIs preallocate by rewriting the file, with no lock and through the client's cache. */
 int nct_File_preallocate(MPI_File mpi, MPI_Offset size)
 {
     struct nct_handle *handle = nct_handle_if_served(mpi);
+    int64_t mine[] = {size, ~size}, most[2];
+    int err = MPI_SUCCESS;
 
     if (!handle)
         return REAL(File_preallocate)(mpi, size);
-    nct_mpi_drain_all(handle->file);
-    int code = nct_handle_clear_mpi_view(handle);
-    return code != MPI_SUCCESS ? code : REAL(File_preallocate)(mpi, size);
+    struct nct_mpi_file *file = handle->file;
+    nct_mpi_drain(file);
+    PMPI_Allreduce(mine, most, 2, MPI_INT64_T, MPI_MAX, file->comm);
+    if (most[0] != ~most[1] || size < 0)
+        return nct_handle_raise(
+            handle, nct_fail(MPI_ERR_ARG, "the size is negative, or differs between ranks"));
+    if (file->rank == 0) {
+        handle->written = true;
+        err = nct_mpi_preallocate(file, size);
+    }
+    return nct_handle_raise(handle, nct_mpi_share_error(file->comm, err));
 }

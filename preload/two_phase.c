@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 #include "nct/arith.h"
+#include "nct/os.h"
 #include "preload/front.h"
 
 /* Counts are ints. In a list, a block of more than INT_MAX bytes becomes several. */
@@ -26,8 +27,8 @@ static int list_of_blocks(const struct nct_layout *layout, MPI_Datatype *type)
 {
     const struct nct_summary *summary = &layout->summary;
     size_t capacity = (size_t)list_length(summary);
-    MPI_Aint *offsets = malloc(capacity * sizeof *offsets);
-    int *lengths = malloc(capacity * sizeof *lengths);
+    MPI_Aint *offsets = nct_os.realloc(NULL, capacity * sizeof *offsets);
+    int *lengths = nct_os.realloc(NULL, capacity * sizeof *lengths);
     struct nct_cursor cursor;
     int count = 0, err = MPI_ERR_NO_MEM;
 
@@ -114,8 +115,10 @@ int nct_two_phase(struct nct_handle *handle, const struct nct_mpi_access *access
         err = plain_type(&access->in_memory, 0, &type);
         count = 1;
     }
-    /* A rank that cannot do its part still attends, so that the others don't wait for ever. */
-    code = call_mpi(handle, request, err == MPI_SUCCESS ? count : 0, type);
+    /* Without one rank's part, the others' would have holes that nobody has allowed for. */
+    code = nct_handle_raise(handle, nct_mpi_share_error(handle->file->comm, err));
+    if (code == MPI_SUCCESS)
+        code = call_mpi(handle, request, count, type);
     nct_type_free_wrapped(&type);
-    return code != MPI_SUCCESS ? code : nct_handle_raise(handle, err);
+    return code;
 }

@@ -10,13 +10,12 @@
 
 struct job job;
 
-void job_start(const char *program, int *argc, char ***argv)
+int job_start(const char *program, int thread_level, int *argc, char ***argv)
 {
     MPI_Comm node;
-    int rank_in_node, thread_level;
+    int rank_in_node, provided;
 
-    /* The file is checked by threads, which make no MPI calls. */
-    MPI_Init_thread(argc, argv, MPI_THREAD_FUNNELED, &thread_level);
+    MPI_Init_thread(argc, argv, thread_level, &provided);
     MPI_Comm_rank(MPI_COMM_WORLD, &job.rank);
     MPI_Comm_size(MPI_COMM_WORLD, &job.ranks);
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
@@ -24,6 +23,7 @@ void job_start(const char *program, int *argc, char ***argv)
     MPI_Comm_free(&node);
     job.program = program;
     job.leads_node = rank_in_node == 0;
+    return provided;
 }
 
 void job_exit(int status)

@@ -28,7 +28,8 @@ struct problem {
     char text[MPI_MAX_ERROR_STRING + 128];
 };
 
-void job_start(const char *program, int *argc, char ***argv);
+/* Returns the thread level that the MPI provides. */
+int job_start(const char *program, int thread_level, int *argc, char ***argv);
 _Noreturn void job_exit(int status);
 
 /* Collective: prints the message once and ends the job. */

@@ -2,60 +2,15 @@
 #include "benchmarks/common/options.h"
 
 #include <getopt.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <unistd.h>
-
-#include "hints/units.h"
 
 enum {
     MOST_REPEATS = 100000,
-    POSITIONAL = 1,  /* getopt's code for an argument that is no option */
-    FIRST_ROW = 256, /* above every code of getopt's own */
+    POSITIONAL = 1, /* getopt's code for an argument that is no option */
 };
-
-int64_t argument_size(struct argument argument, int64_t least)
-{
-    int64_t bytes;
-
-    if (!nct_parse_size(argument.text, &bytes))
-        job_fail("%s: '%s' is not a size such as 4096, 64K or 30MB", argument.option,
-                 argument.text);
-    if (bytes < least)
-        job_fail("%s: '%s' is too small; the least is %" PRId64, argument.option, argument.text,
-                 least);
-    return bytes;
-}
-
-int64_t argument_count(struct argument argument, int64_t least, int64_t most)
-{
-    int64_t count;
-
-    if (!nct_parse_count(argument.text, &count) || count < least || count > most)
-        job_fail("%s: '%s' is not a whole number from %" PRId64 " to %" PRId64, argument.option,
-                 argument.text, least, most);
-    return count;
-}
-
-double argument_time(struct argument argument)
-{
-    double seconds;
-
-    if (!nct_parse_time(argument.text, &seconds))
-        job_fail("%s: '%s' is not a time such as 2, 0.5s or 50ms", argument.option, argument.text);
-    return seconds;
-}
-
-bool argument_choice(struct argument argument, const char *first, const char *second)
-{
-    if (strcasecmp(argument.text, first) != 0 && strcasecmp(argument.text, second) != 0)
-        job_fail("%s: '%s' is neither '%s' nor '%s'", argument.option, argument.text, first,
-                 second);
-    return strcasecmp(argument.text, second) == 0;
-}
 
 void options_add_setting(struct common_options *common, struct setting setting)
 {
@@ -200,15 +155,6 @@ static int apply_positionals(const struct command *command, struct options *opti
     return end;
 }
 
-static _Noreturn void reject_option(int code, const char *typed)
-{
-    if (code == ':')
-        job_fail("option '%s' needs a value", typed);
-    if (optopt >= FIRST_ROW)
-        job_fail("option '%s' takes no value", typed);
-    job_fail("unknown or ambiguous option '%s'; see --help", typed);
-}
-
 static struct option *getopt_table(const struct command *command)
 {
     int count = command->row_count + COMMON_ROWS;
@@ -218,7 +164,7 @@ static struct option *getopt_table(const struct command *command)
         const struct option_row *row = row_at(command, i);
         int value = row->placeholder ? required_argument : no_argument;
 
-        table[i] = (struct option){row->name, value, NULL, FIRST_ROW + i};
+        table[i] = (struct option){row->name, value, NULL, FIRST_OPTION + i};
     }
     return table;
 }
@@ -255,14 +201,14 @@ void options_parse(const struct command *command, struct options *options,
     /* "-" keeps the arguments in order, and ":" keeps every rank's getopt from complaining. */
     for (int at = optind, code; (code = getopt_long(argc, argv, "-:h", table, NULL)) != -1;
          at = optind) {
-        if (code >= FIRST_ROW)
-            apply_row(command, options, common, code - FIRST_ROW);
+        if (code >= FIRST_OPTION)
+            apply_row(command, options, common, code - FIRST_OPTION);
         else if (code == 'h')
             apply_row(command, options, common, command->row_count + ROW_HELP);
         else if (code == POSITIONAL)
             optind = apply_positionals(command, options, argc, argv, at);
         else
-            reject_option(code, argv[at]);
+            argument_reject(code, argv[at]);
     }
     free(table);
     while (optind < argc)

@@ -2,6 +2,7 @@
 #ifndef BENCH_OPTIONS_H
 #define BENCH_OPTIONS_H
 
+#include "benchmarks/common/argument.h"
 #include "benchmarks/common/setting.h"
 
 struct common_options {
@@ -15,12 +16,6 @@ struct common_options {
     bool json;
     bool overwrite;
     bool keep;
-};
-
-/* An option as it was typed. */
-struct argument {
-    const char *option; /* for messages, such as "--size" */
-    const char *text;
 };
 
 /* Each program defines this for itself. */
@@ -48,13 +43,5 @@ void options_free(struct common_options *common);
 
 void options_add_setting(struct common_options *common, struct setting setting);
 void options_set_path(struct common_options *common, const char *path);
-
-/* These end the job on a bad value. */
-int64_t argument_size(struct argument argument, int64_t least);
-int64_t argument_count(struct argument argument, int64_t least, int64_t most);
-double argument_time(struct argument argument);
-
-/* Accepts one of two words, and tells whether it is the second. */
-bool argument_choice(struct argument argument, const char *first, const char *second);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef BENCH_SETTING_H
 #define BENCH_SETTING_H
 
-#include "benchmarks/common/job.h"
+#include "benchmarks/common/info.h"
 
 enum { SETTING_NAME_MAX = 24 };
 
@@ -25,16 +25,6 @@ const char *direction_name(enum direction direction);
 /* These end the job on bad input, so every rank must call them alike. */
 struct setting setting_create(const char *name);
 struct setting setting_parse(const char *text); /* "NAME:KEY=VALUE,KEY=VALUE" */
-void hints_set(MPI_Info hints, const char *key, const char *value);
-void hints_parse(MPI_Info hints, const char *assignment); /* "KEY=VALUE" */
-
-struct hint {
-    char key[MPI_MAX_INFO_KEY + 1];
-    char value[MPI_MAX_INFO_VAL + 1];
-};
-
-/* Fetches the hint with this index, if there are that many. */
-bool hints_get(MPI_Info hints, int index, struct hint *hint);
 
 /* Adds those of the common hints that the setting does not have itself. */
 void setting_inherit(struct setting *setting, MPI_Info common);

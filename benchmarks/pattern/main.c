@@ -46,7 +46,7 @@ int main(int argc, char **argv)
 {
     struct options options;
 
-    job_start("mpi-pattern-bench", &argc, &argv);
+    job_start("mpi-pattern-bench", MPI_THREAD_FUNNELED, &argc, &argv);
     pattern_options_parse(&options, argc, argv);
     struct cell *cells = job_alloc(options.pattern_count * DIRECTIONS, sizeof *cells);
     int count = plan_cells(&options, cells);

@@ -89,7 +89,7 @@ int main(int argc, char **argv)
     struct options options;
     bool verified = true;
 
-    job_start("mpi-view-bench", &argc, &argv);
+    job_start("mpi-view-bench", MPI_THREAD_FUNNELED, &argc, &argv);
     parse(&options, argc, argv);
     datafile_claim(options.common.path,
                    max64(options.seek ? seek_file_size(&options) : 0,

@@ -1,0 +1,50 @@
+/* Random hints. None of them may cost a byte, on any file system. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "tools/torture/torture.h"
+
+#define CHOOSE(info, key, ...)                                    \
+    choose(script, info, key, (const char *const[]){__VA_ARGS__}, \
+           LENGTH(((const char *const[]){__VA_ARGS__})))
+
+static void choose(struct random *script, MPI_Info info, const char *key, const char *const *values,
+                   int count)
+{
+    MPI_Info_set(info, key, values[random_below(script, count)]);
+}
+
+static void set_number(MPI_Info info, const char *key, int64_t number)
+{
+    char text[24];
+
+    snprintf(text, sizeof text, "%" PRId64, number);
+    MPI_Info_set(info, key, text);
+}
+
+MPI_Info hints_draw(struct round *round, bool for_open)
+{
+    struct random *script = &round->script;
+    int64_t capacity = round->model.capacity;
+    struct hint given;
+    MPI_Info info;
+
+    MPI_Info_create(&info);
+    CHOOSE(info, "nct_ds_method", "adaptive", "adaptive", "adaptive", "naive", "romio", "simple",
+           "extent", "scanfile");
+    CHOOSE(info, "nct_locking", "auto", "auto", "auto", "always");
+    CHOOSE(info, "nct_queue_depth", "auto", "auto", "1", "3");
+    CHOOSE(info, "nct_max_hole", "auto", "auto", "auto", "100", "1M");
+    CHOOSE(info, "nct_latency_fs", "auto", "auto", "1ms");
+    CHOOSE(info, "romio_cb_read", "automatic", "enable", "disable");
+    CHOOSE(info, "romio_cb_write", "automatic", "enable", "disable");
+    int64_t small = capacity / 64 + random_size(script, capacity);
+    set_number(info, "nct_buffer_size", random_one_in(script, 2) ? small : 4 << 20);
+    if (for_open) {
+        CHOOSE(info, "cb_config_list", "*:1", "*:*");
+        set_number(info, "cb_buffer_size", capacity / random_size(script, 8));
+    }
+    for (int i = 0; hints_get(round->options->hints, i, &given); i++)
+        MPI_Info_set(info, given.key, given.value);
+    return info;
+}

@@ -1,0 +1,144 @@
+/*
+ * nct-torture: random MPI-IO, checked against a model of the file in memory.
+ *
+ * A run is a series of rounds, each with a new file and its own seed. A round is a series of
+ * phases, with a sync, a barrier and a sync between them. In a phase every byte has at most one
+ * owner, so the outcome is certain however the calls race; each rank records its own writes, and
+ * the models are merged at the end. The program is standard MPI, and shares no logic with NCT.
+ *
+ * A rank that has found a fault still makes all collective calls, up to the end of the phase.
+ */
+#ifndef TORTURE_H
+#define TORTURE_H
+
+#include "benchmarks/common/info.h"
+#include "tools/torture/random.h"
+
+enum { MOST_THREADS = 16, MOST_BLOCKS = 48 };
+
+struct options {
+    char **directories;
+    int directory_count;
+    int64_t seed, rounds, operations;
+    double seconds, timeout;
+    int64_t size;
+    int threads;
+    MPI_Info hints; /* these overrule the random ones */
+};
+
+/* ---- model.c ---- */
+
+struct model {
+    unsigned char *bytes;  /* zeros past the size */
+    unsigned char *before; /* as at the start of the phase */
+    int64_t capacity, size;
+};
+
+void model_create(struct model *model, int64_t capacity);
+void model_free(struct model *model);
+void model_resize(struct model *model, int64_t size);
+
+/* Makes a new file, and gives it and the model `size` random bytes. */
+void model_create_file(struct model *model, const char *path, int64_t size, struct random random,
+                       struct problem *problem);
+
+/* Collective. Takes in what the other ranks have written since the last merge. */
+void model_merge(struct model *model);
+
+/* Compares the file, as plain system calls read it. Afterwards it may drop it from the cache. */
+void model_check_file(const struct model *model, const char *path, bool evicts,
+                      struct problem *problem);
+
+/* ---- view.c ---- */
+
+/* All in bytes, and multiples of the unit. */
+struct view {
+    int64_t displacement, extent;
+    int64_t offsets[MOST_BLOCKS], lengths[MOST_BLOCKS];
+    int count;
+    int64_t data; /* in one tile */
+    int64_t room; /* the visible bytes that are this rank's */
+    int unit;
+    MPI_Datatype etype;
+};
+
+/* Deals a file out in interleaved blocks, and returns one owner's. All draw the same numbers. */
+struct view view_deal(struct random *script, int64_t capacity, int owner, int owners);
+MPI_Datatype view_filetype(const struct view *view, struct random *random);
+
+/* Where a visible byte lies in the file. `run` gets the bytes from it to the end of its block. */
+int64_t view_locate(const struct view *view, int64_t position, int64_t *run);
+int64_t view_bytes_before(const struct view *view, int64_t offset);
+
+/* ---- round.c ---- */
+
+struct round {
+    const struct options *options;
+    int64_t seed;
+    char *path;
+    struct random script; /* the same on all ranks */
+    struct model model;
+    struct view view;
+    MPI_Comm comm; /* the ranks that share this rank's open */
+    bool opened_by_all;
+    MPI_File file;
+    int phase;
+    int64_t operations, farthest_read; /* of this rank */
+    struct problem problem;
+};
+
+/* Collective. Afterwards all ranks know the problem, if there is one. */
+void round_run(struct round *round);
+void round_check(struct round *round, const char *call, int code);
+
+/* Collective. Each rank gets its own blocks, or all get the same. */
+void round_set_view(struct round *round, bool common);
+
+/* ---- hints.c ---- */
+
+/* For MPI_Info_free. */
+MPI_Info hints_draw(struct round *round, bool for_open);
+
+/* ---- calls.c ---- */
+
+/* One thread's part in a phase. */
+struct actor {
+    struct round *round;
+    struct random random;
+    int64_t first, end; /* the visible bytes that it owns */
+    bool writes;        /* if not, nobody does */
+    int64_t known_size; /* the file is at least this long */
+    int64_t pointer;    /* the individual one, in visible bytes; only the main thread uses it */
+    int64_t operations, farthest_read;
+    struct problem problem;
+};
+
+/* A read or write, with its buffer. */
+struct call {
+    const char *name;
+    bool writes;
+    int64_t position, length;
+    int64_t block, gap; /* the buffer's, in bytes */
+    unsigned char *memory;
+    int count;
+    MPI_Datatype type;
+    int64_t known_size; /* at its start */
+};
+
+struct call call_prepare(struct actor *actor, bool writes, int64_t position, int64_t length);
+
+/* Checks a read, or applies a write to the model. Frees the buffer. */
+void call_finish(struct actor *actor, struct call *call, int code, const MPI_Status *status);
+
+/* Each makes random calls within the actor's own bytes. */
+void actor_call_at_offset(struct actor *actor);
+void actor_call_at_pointer(struct actor *actor);
+void actor_call_collectively(struct actor *actor, int64_t form, bool writes);
+
+/* ---- phases.c: all collective ---- */
+
+void phase_of_owners(struct round *round);
+void phase_at_shared_pointer(struct round *round);
+void phase_in_atomic_mode(struct round *round);
+
+#endif
