@@ -85,7 +85,7 @@ static int pass_view_on(struct nct_handle *handle)
     return err;
 }
 
-/* Collective. No other thread may write until the MPI has put back the holes that it read. */
+/* Collective. Returns the MPI's code. */
 static int call_mpi(struct nct_handle *handle, const struct nct_request *request, int count,
                     MPI_Datatype type)
 {
@@ -93,12 +93,32 @@ static int call_mpi(struct nct_handle *handle, const struct nct_request *request
     MPI_Offset offset = count > 0 ? request->position : 0;
     MPI_Status status;
 
-    pthread_mutex_lock(&handle->file->engine.mutex);
-    int code = request->direction == NCT_READ
-                   ? REAL(File_read_at_all)(handle->mpi, offset, buffer, count, type, &status)
-                   : REAL(File_write_at_all)(handle->mpi, offset, buffer, count, type, &status);
-    pthread_mutex_unlock(&handle->file->engine.mutex);
-    return code;
+    return request->direction == NCT_READ
+               ? REAL(File_read_at_all)(handle->mpi, offset, buffer, count, type, &status)
+               : REAL(File_write_at_all)(handle->mpi, offset, buffer, count, type, &status);
+}
+
+/*
+ * Collective. The MPI takes no locks, so no thread of any rank may write from the first agreement
+ * to the second. OMPIO would let a rank go on before its data is written, and tell it of no error.
+ * `err` is the class of this rank's preparations: without its part, the call would have new holes.
+ */
+static int call_mpi_alone(struct nct_handle *handle, const struct nct_request *request, int count,
+                          MPI_Datatype type, int err)
+{
+    struct nct_mpi_file *file = handle->file;
+    int code = MPI_SUCCESS;
+
+    pthread_mutex_lock(&file->engine.mutex);
+    err = nct_mpi_share_error(file->comm, err);
+    if (err == MPI_SUCCESS) {
+        code = call_mpi(handle, request, count, type);
+        if (code != MPI_SUCCESS)
+            PMPI_Error_class(code, &err);
+        err = nct_mpi_share_error(file->comm, nct_fail(err, "the MPI's two-phase I/O has failed"));
+    }
+    pthread_mutex_unlock(&file->engine.mutex);
+    return code != MPI_SUCCESS ? code : nct_handle_raise(handle, err);
 }
 
 int nct_two_phase(struct nct_handle *handle, const struct nct_mpi_access *access)
@@ -115,10 +135,7 @@ int nct_two_phase(struct nct_handle *handle, const struct nct_mpi_access *access
         err = plain_type(&access->in_memory, 0, &type);
         count = 1;
     }
-    /* Without one rank's part, the others' would have holes that nobody has allowed for. */
-    code = nct_handle_raise(handle, nct_mpi_share_error(handle->file->comm, err));
-    if (code == MPI_SUCCESS)
-        code = call_mpi(handle, request, count, type);
+    code = call_mpi_alone(handle, request, count, type, err);
     nct_type_free_wrapped(&type);
     return code;
 }
