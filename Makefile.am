@@ -172,11 +172,17 @@ LDADD = libsupport.la
 tests_unit_test_copy_SOURCES = tests/unit/test_copy.c tests/unit/avx512_double.c
 TESTS = \
     tests/unit/test_copy tests/unit/test_experience tests/unit/test_faults tests/unit/test_gluster \
-    tests/unit/test_hints \
+    tests/unit/test_hints tests/unit/test_process tests/unit/test_threads \
     tests/unit/test_locking tests/unit/test_mapped tests/unit/test_overlap tests/unit/test_plan \
     tests/unit/test_shape tests/unit/test_view
 if HAVE_INIH
 TESTS += tests/unit/test_site
+if HAVE_MPI
+TESTS += tests/unit/test_fuzz
+tests_unit_test_fuzz_SOURCES = tests/unit/test_fuzz.c tests/unit/pattern_double.c tools/explain.c
+tests_unit_test_fuzz_CPPFLAGS = $(AM_CPPFLAGS)
+tests_unit_test_fuzz_LDADD = $(LDADD) $(MPI_LIBS)
+endif
 endif
 check_PROGRAMS += $(TESTS)
 endif

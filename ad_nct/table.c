@@ -244,7 +244,7 @@ static void control(ADIO_File fd, int command, ADIO_Fcntl_t *arguments, int *err
 static void flush(ADIO_File fd, int *error_code)
 {
     struct nct_device *device = nct_device_of(fd);
-    int earlier = error_code_for(fd, nct_mpi_flush(device->file));
+    int earlier = error_code_for(fd, nct_mpi_sync(device->file));
 
     device->native->ADIOI_xxx_Flush(fd, error_code);
     if (earlier != MPI_SUCCESS)

@@ -72,6 +72,9 @@ void nct_mpi_end(struct nct_mpi_file *file, struct nct_mpi_access *access, bool 
 int nct_mpi_move_bytes(struct nct_mpi_file *file, nct_direction direction, int64_t offset,
                        void *buffer, int64_t length, int64_t *moved);
 
+/* Waits for this rank's calls, and puts its writes on the disk. The MPI may not know of them. */
+int nct_mpi_sync(struct nct_mpi_file *file);
+
 /* For one rank to call, while the others write nothing. */
 int nct_mpi_preallocate(struct nct_mpi_file *file, MPI_Offset size);
 

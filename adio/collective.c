@@ -42,11 +42,11 @@ static uint64_t fingerprint(int64_t offset)
 }
 
 /*
- * Collective. Whether the ranks' blocks fill [start, end). If so, the end of each is the start of
- * another, and they cancel. A sum of lengths would not do: overlaps could make up for holes.
+ * Collective. Whether the ranks' blocks fill [start, end) with no hole and no overlap. If so, the
+ * end of each is the start of another, and they cancel. In a sum of lengths, the two could too.
  */
-static bool leaves_no_hole(const struct nct_mpi_file *file, const struct nct_request *request,
-                           int64_t start, int64_t end)
+static bool tile_range(const struct nct_mpi_file *file, const struct nct_request *request,
+                       int64_t start, int64_t end)
 {
     struct nct_cursor cursor;
     const struct nct_run *run = &cursor.run;
@@ -72,7 +72,7 @@ static bool is_safe_to_write(const struct nct_mpi_file *file, const struct nct_r
             nct_max(file->engine.settings.buffer_size[NCT_WRITE], NCT_DEFAULT_BUFFER_SIZE))
         return false;
     return !(locking->among_other_opens || locking->incoherent) ||
-           leaves_no_hole(file, request, start, end);
+           tile_range(file, request, start, end);
 }
 
 bool nct_mpi_choose_two_phase(struct nct_mpi_file *file, struct nct_mpi_access *access,
@@ -103,7 +103,9 @@ bool nct_mpi_choose_two_phase(struct nct_mpi_file *file, struct nct_mpi_access *
     /* Two-phase reads do not notice the end of the file. */
     if (votes[UNABLE] || !votes[INTERLEAVED] || (reads && votes[END] > votes[FILE_SIZE]))
         return false;
-    if (!reads && !is_safe_to_write(file, request, -votes[MINUS_START], votes[END]))
+    start = -votes[MINUS_START];
+    if (reads ? file->two_phase_misreads_overlaps && !tile_range(file, request, start, votes[END])
+              : !is_safe_to_write(file, request, start, votes[END]))
         return false;
     access->extends_file = mine[END] == votes[END] && mine[END] > nct_max(votes[FILE_SIZE], 0);
     file->two_phase_calls++;

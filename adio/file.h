@@ -36,6 +36,7 @@ struct nct_mpi_file {
     struct nct_mpi_worker *_Atomic worker; /* NULL until a nonblocking call needs one */
     struct nct_mpi_locking locking;
     struct nct_file engine;
+    bool two_phase_misreads_overlaps; /* between the blocks of different ranks */
     int64_t two_phase_calls;
     char path[];
 };

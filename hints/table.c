@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "nct/arith.h"
+#include "nct/model.h"
 #include "nct/queue.h"
 
 #define TIB 0x1p40
@@ -29,14 +30,14 @@ const struct nct_hint nct_hint_table[NCT_HINTS] = {
     [NCT_HINT_STATS] = {"nct_stats", NCT_TYPE_PATH, 0, 0, stats_words,
         "off, stderr, or the path of a file for JSON", "off",
         "Where to report what happened to the file, when it is closed"},
-    [NCT_HINT_BANDWIDTH] = {"nct_bandwidth", NCT_TYPE_RATE, 1, 1e15, NULL, RATES, BY_FILE_SYSTEM,
-        "The most that one client gets from the whole file system"},
-    [NCT_HINT_NODE_BANDWIDTH] = {"nct_node_bandwidth", NCT_TYPE_RATE, 1, 1e15, NULL, RATES,
-        "nct_bandwidth", "The most that one client gets from one I/O node"},
-    [NCT_HINT_LATENCY_FS] = {"nct_latency_fs", NCT_TYPE_TIME, 0, 1000, NULL, TIMES, BY_FILE_SYSTEM,
-        "How long the file system takes to answer a request"},
-    [NCT_HINT_LATENCY_NETWORK] = {"nct_latency_network", NCT_TYPE_TIME, 0, 1000, NULL, TIMES,
-        BY_FILE_SYSTEM, "How long the network delays a request"},
+    [NCT_HINT_BANDWIDTH] = {"nct_bandwidth", NCT_TYPE_RATE, 1, NCT_HIGHEST_RATE, NULL,
+        RATES, BY_FILE_SYSTEM, "The most that one client gets from the whole file system"},
+    [NCT_HINT_NODE_BANDWIDTH] = {"nct_node_bandwidth", NCT_TYPE_RATE, 1, NCT_HIGHEST_RATE, NULL,
+        RATES, "nct_bandwidth", "The most that one client gets from one I/O node"},
+    [NCT_HINT_LATENCY_FS] = {"nct_latency_fs", NCT_TYPE_TIME, 0, NCT_LONGEST_TIME, NULL, TIMES,
+        BY_FILE_SYSTEM, "How long the file system takes to answer a request"},
+    [NCT_HINT_LATENCY_NETWORK] = {"nct_latency_network", NCT_TYPE_TIME, 0, NCT_LONGEST_TIME, NULL,
+        TIMES, BY_FILE_SYSTEM, "How long the network delays a request"},
     [NCT_HINT_IO_NODES] = {"nct_io_nodes", NCT_TYPE_COUNT, 1, 1e6, NULL,
         "a count from 1 to 1000000", "striping_factor, or 1", "The I/O nodes that hold the file"},
     [NCT_HINT_BLOCK_SIZE] = {"nct_block_size", NCT_TYPE_SIZE, 1, TIB, NULL, SIZES, "4 KiB",
@@ -44,8 +45,9 @@ const struct nct_hint nct_hint_table[NCT_HINTS] = {
     [NCT_HINT_MAX_HOLE] = {"nct_max_hole", NCT_TYPE_SIZE, 0, TIB, NULL,
         "a size from 0 to 1 TiB, such as 64K", "auto",
         "Read through holes up to this size and no others, whatever they cost"},
-    [NCT_HINT_MISALIGNMENT_PENALTY] = {"nct_misalignment_penalty", NCT_TYPE_TIME, 0, 1000, NULL,
-        TIMES, BY_FILE_SYSTEM, "The cost of each end of a request off a block or stripe boundary"},
+    [NCT_HINT_MISALIGNMENT_PENALTY] = {"nct_misalignment_penalty", NCT_TYPE_TIME, 0,
+        NCT_LONGEST_TIME, NULL, TIMES, BY_FILE_SYSTEM,
+        "The cost of each end of a request off a block or stripe boundary"},
     [NCT_HINT_STRIPING_UNIT] = {"striping_unit", NCT_TYPE_SIZE, 0, TIB, NULL,
         "a size up to 1 TiB, such as 1M, or 0 for the default", "0",
         "The stripe size; windows end on its boundaries"},

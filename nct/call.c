@@ -229,6 +229,7 @@ int64_t nct_file_transfer(struct nct_file *file, const struct nct_request *reque
 
     if (err != 0)
         return err;
+    file->written |= request->direction == NCT_WRITE;
     stats->count[NCT_CALLS]++;
     stats->count[NCT_BYTES_ASKED] += request->length;
     if (request->length == 0 || request->file->summary.size == 0)

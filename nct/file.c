@@ -177,6 +177,7 @@ int nct_file_preallocate(struct nct_file *file, int64_t size)
 
     if (size == 0)
         return 0;
+    file->written |= file->descriptor.writable;
     int err = file->descriptor.writable && nct_file_may_lock(file)
                   ? nct_lock_acquire(&lock, &file->descriptor, 0, size, true, &uncounted)
                   : 0;

@@ -26,6 +26,7 @@ struct nct_file {
     pthread_mutex_t mutex; /* a caller holds it around every function below but init and destroy */
     struct nct_descriptor descriptor;
     bool locks_work;
+    bool written; /* ever */
     struct nct_settings settings;
     struct nct_model model;              /* as stated, for the methods that follow a fixed rule */
     struct nct_experience experience[2]; /* by direction */

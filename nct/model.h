@@ -16,6 +16,10 @@ struct nct_machine {
     int64_t max_hole;
 };
 
+/* Past these, or under 1 byte per second, costs would overflow. */
+#define NCT_LONGEST_TIME 1000
+#define NCT_HIGHEST_RATE 1e15
+
 extern const struct nct_machine nct_unknown_machine;
 
 /* Where the data comes from. */

@@ -46,7 +46,8 @@ typedef enum nct_locking_t {
 
 /*
  * What you know about the machine. Zero the struct, then set what you know: a zero stands for the
- * default of the file system that holds the file. Wrong figures cost time, never bytes.
+ * default of the file system that holds the file. Wrong figures cost time, never bytes. Times may
+ * be up to 1000 s, and rates from 1 to 10^15 bytes per second.
  */
 typedef struct nct_info_t {
     double latencyFS;      /* seconds that the file system takes to answer a request */

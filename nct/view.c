@@ -1,6 +1,5 @@
 /* The public views: tuples, over the engine. */
 #include <errno.h>
-#include <math.h>
 #include <stdlib.h>
 
 #include "nct/error.h"
@@ -40,10 +39,20 @@ static int add_tuples(nct_view view, size_t count, const nct_tuple *list)
     return err;
 }
 
-static bool read_real(double given, double *figure)
+static bool read_real(double given, double least, double most, double *figure)
 {
     *figure = given > 0 ? given : -1;
-    return isfinite(given) && given >= 0;
+    return given == 0 || (given >= least && given <= most);
+}
+
+static bool read_time(double given, double *figure)
+{
+    return read_real(given, 0, NCT_LONGEST_TIME, figure);
+}
+
+static bool read_rate(double given, double *figure)
+{
+    return read_real(given, 1, NCT_HIGHEST_RATE, figure);
 }
 
 static bool read_size(uint64_t given, int64_t *figure)
@@ -58,15 +67,15 @@ static const char *find_bad_field(const nct_info *info, struct nct_machine *mach
         const char *name;
         bool good;
     } fields[] = {
-        {"latencyFS", read_real(info->latencyFS, &machine->latency_fs)},
-        {"bandwidth", read_real(info->bandwidth, &machine->bandwidth)},
+        {"latencyFS", read_time(info->latencyFS, &machine->latency_fs)},
+        {"bandwidth", read_rate(info->bandwidth, &machine->bandwidth)},
         {"numNodes", read_size(info->numNodes, &machine->io_nodes)},
-        {"latencyNetwork", read_real(info->latencyNetwork, &machine->latency_network)},
+        {"latencyNetwork", read_time(info->latencyNetwork, &machine->latency_network)},
         {"stripeSize", read_size(info->stripeSize, &machine->stripe_size)},
         {"blocksize", read_size(info->blocksize, &machine->block_size)},
-        {"nodeBandwidth", read_real(info->nodeBandwidth, &machine->node_bandwidth)},
+        {"nodeBandwidth", read_rate(info->nodeBandwidth, &machine->node_bandwidth)},
         {"misalignmentPenalty",
-         read_real(info->misalignmentPenalty, &machine->misalignment_penalty)},
+         read_time(info->misalignmentPenalty, &machine->misalignment_penalty)},
         {"maxHole", read_size(info->maxHole, &machine->max_hole)},
         {"locking", (unsigned)info->locking <= NCT_LOCKING_OFF},
         {"queueDepth", info->queueDepth <= NCT_MOST_IN_FLIGHT},

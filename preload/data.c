@@ -61,10 +61,7 @@ static int begin(struct nct_handle *handle, enum form form, struct nct_mpi_call 
         *access = (struct nct_mpi_access){.request.direction = call->direction};
         return err;
     }
-    err = nct_mpi_begin(handle->file, call, access);
-    if (err == MPI_SUCCESS && call->direction == NCT_WRITE)
-        atomic_store_explicit(&handle->written, true, memory_order_relaxed);
-    return err;
+    return nct_mpi_begin(handle->file, call, access);
 }
 
 /* Returns a code that has been raised already. */

@@ -30,7 +30,6 @@ struct nct_handle {
 
     struct nct_shared_pointer shared;
     atomic_bool mpi_shared_pointer_moved;
-    atomic_bool written;
     bool atomic;
     bool in_split_call;
     int64_t split_bytes;

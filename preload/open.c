@@ -136,6 +136,9 @@ static int create(MPI_Comm user_comm, const char *name, int mode, bool prefixed,
                                   .mpi_shared_pointer_moved = (mode & MPI_MODE_APPEND) != 0};
     nct_shared_pointer_init(&handle->shared);
     file->front = "preload";
+#ifdef OPEN_MPI
+    file->two_phase_misreads_overlaps = true;
+#endif
     file->unservable = obstacle;
     *created = handle;
     return MPI_SUCCESS;
@@ -251,14 +254,9 @@ int nct_File_close(MPI_File *mpi)
 int nct_File_sync(MPI_File mpi)
 {
     struct nct_handle *handle = nct_handle_find(mpi);
-    int err = handle ? nct_mpi_flush(handle->file) : MPI_SUCCESS;
-
-    /* The MPI skips its own fsync if it has not seen a write. */
-    int sync_err =
-        handle && handle->written ? nct_descriptor_sync(&handle->file->engine.descriptor) : 0;
-    if (sync_err != 0)
-        err = nct_mpi_error_class(sync_err);
+    int err = handle ? nct_mpi_sync(handle->file) : MPI_SUCCESS;
     int code = REAL(File_sync)(mpi);
+
     if (err == MPI_SUCCESS)
         return code;
     return code != MPI_SUCCESS ? err : nct_handle_raise(handle, err); /* raise only one */

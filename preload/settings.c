@@ -300,9 +300,7 @@ int nct_File_preallocate(MPI_File mpi, MPI_Offset size)
     if (most[0] != ~most[1] || size < 0)
         return nct_handle_raise(
             handle, nct_fail(MPI_ERR_ARG, "the size is negative, or differs between ranks"));
-    if (file->rank == 0) {
-        handle->written = true;
+    if (file->rank == 0)
         err = nct_mpi_preallocate(file, size);
-    }
     return nct_handle_raise(handle, nct_mpi_share_error(file->comm, err));
 }

@@ -121,14 +121,25 @@ mpich_work() {
     printf '%s/work/mpich-%s\n' "$build" "$(realpath -m "$1" | cksum | cut -d ' ' -f 1)"
 }
 
-# build_benchmark pattern|view MPICC OUTPUT
-build_benchmark() {
+# build_mpi_program MPICC OUTPUT SOURCE...: for an MPI that the project was not configured with.
+build_mpi_program() {
     local flags version
     read -r -a flags < <(pkg-config --cflags --libs libcjson)
     version=$(sed -n 's/^AC_INIT(\[NCT\], \[\([^]]*\)\].*/\1/p' "$root/configure.ac")
-    mkdir -p "$(dirname "$3")"
-    "$2" -O2 -pthread -I"$root" -DPACKAGE_VERSION="\"$version\"" -o "$3" \
-        "$root"/benchmarks/{common,"$1"}/*.c "$root/hints/units.c" "${flags[@]}" -lm
+    mkdir -p "$(dirname "$2")"
+    "$1" -O2 -pthread -I"$root" -DPACKAGE_VERSION="\"$version\"" -o "$2" "${@:3}" \
+        "$root/hints/units.c" "${flags[@]}" -lm
+}
+
+# build_benchmark pattern|view MPICC OUTPUT
+build_benchmark() {
+    build_mpi_program "$2" "$3" "$root"/benchmarks/{common,"$1"}/*.c
+}
+
+# build_torture MPICC OUTPUT
+build_torture() {
+    build_mpi_program "$1" "$2" "$root"/tools/torture/*.c \
+        "$root"/benchmarks/common/{argument,info,job}.c
 }
 
 # need_pattern_bench MPICC OUTPUT: builds it unless it is newer than its sources.
@@ -138,6 +149,8 @@ need_pattern_bench() {
 }
 
 venv=$build/venv
+# shellcheck disable=SC2034 # for the scripts that run tests
+openmpi_options="--allow-run-as-root --oversubscribe --mca mpi_yield_when_idle 1"
 
 # need_venv DIR REQUIREMENTS-FILE...
 need_venv() {

@@ -14,6 +14,11 @@ static int identify(const cJSON *args, cJSON *reply)
     (void)args;
     put_integer(reply, "pid", getpid());
     put_integer(reply, "mpi_version", MPI_VERSION);
+#ifdef OPEN_MPI
+    put_integer(reply, "open_mpi", true);
+#else
+    put_integer(reply, "open_mpi", false);
+#endif
     return MPI_SUCCESS;
 }
 
@@ -74,6 +79,7 @@ static const char *error_class_name(int code)
         CONSTANT(MPI_ERR_, INFO_VALUE),
         CONSTANT(MPI_ERR_, IO),
         CONSTANT(MPI_ERR_, NO_SPACE),
+        CONSTANT(MPI_ERR_, NO_MEM),
         CONSTANT(MPI_ERR_, NO_SUCH_FILE),
         CONSTANT(MPI_ERR_, NOT_SAME),
         CONSTANT(MPI_ERR_, QUOTA),

@@ -63,5 +63,6 @@ int64_t allocations_so_far(void);
 
 /* driver_syscalls.c: lets the counters tell the caller's memory from the library's own. */
 void syscalls_note_user_memory(const void *start, size_t size);
+bool syscalls_refuse_memory(const void *caller);
 
 #endif

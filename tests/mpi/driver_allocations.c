@@ -1,11 +1,22 @@
-/* Counts the allocations of each thread, whichever library makes them. */
+/* Counts the allocations of each thread, whichever library makes them, and fails some reallocs. */
 #include "driver.h"
+
+/* NCT allocates with realloc from NULL, which the MPIs' own code, that may not cope, does not. */
+#define IS_REFUSED(memory) (!(memory) && syscalls_refuse_memory(__builtin_return_address(0)))
 
 static _Thread_local int64_t allocations;
 
 #ifdef __SANITIZE_ADDRESS__
 int __sanitizer_install_malloc_and_free_hooks(void (*allocated)(const volatile void *, size_t),
                                               void (*freed)(const volatile void *));
+
+void *__interceptor_realloc(void *memory, size_t size);
+void *realloc(void *memory, size_t size);
+
+void *realloc(void *memory, size_t size)
+{
+    return IS_REFUSED(memory) ? NULL : __interceptor_realloc(memory, size);
+}
 
 static void on_allocation(const volatile void *memory, size_t size)
 {
@@ -46,7 +57,7 @@ void *calloc(size_t count, size_t size)
 void *realloc(void *memory, size_t size)
 {
     allocations++;
-    return __libc_realloc(memory, size);
+    return IS_REFUSED(memory) ? NULL : __libc_realloc(memory, size);
 }
 #endif
 

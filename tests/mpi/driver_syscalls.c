@@ -17,12 +17,14 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
 #define REAL(function) (__extension__(__typeof__(&(function))) dlsym(RTLD_NEXT, #function))
 
 enum kind { READ, WRITE, LOCK, SYNC, KINDS };
+enum { SHORT_TRANSFER = -1 }; /* in place of an errno */
 
 static const struct constant kinds[] = {
     {"read", READ}, {"write", WRITE}, {"lock", LOCK}, {"sync", SYNC}, {0}};
@@ -36,6 +38,13 @@ static struct watch {
     int64_t spared;
     bool pause;
 
+    /* Or the call that counts `nth` down to 0 fails alone, of whatever kind it is. With ENOMEM,
+     * the reallocs of a library that has `library` in its path count too. */
+    _Atomic int64_t nth;
+    char library[64];
+
+    long magic;          /* of the file system, on every file */
+    char host[64];       /* the node's name */
     size_t byte_limit;   /* cuts transfers short */
     bool interrupt;      /* every other call that may block gets EINTR */
     bool ignore_locks;   /* they succeed and exclude nobody */
@@ -69,6 +78,19 @@ static int fail(int error)
     return -1;
 }
 
+static bool is_nth(void)
+{
+    return watch.nth > 0 && --watch.nth == 0;
+}
+
+bool syscalls_refuse_memory(const void *caller)
+{
+    Dl_info found;
+
+    return watch.error == ENOMEM && watch.nth > 0 && dladdr(caller, &found) &&
+           strstr(found.dli_fname, watch.library) && is_nth();
+}
+
 /* Counts a call, and returns the error to inject into it, or 0. */
 static int admit(int kind, bool interruptible)
 {
@@ -77,6 +99,8 @@ static int admit(int kind, bool interruptible)
 
     int64_t earlier = watch.calls[kind]++;
 
+    if ((watch.error != SHORT_TRANSFER || kind <= WRITE) && is_nth())
+        return watch.error;
     if (interruptible && watch.interrupt && earlier % 2 == 0)
         return EINTR;
     if (kind != watch.target || earlier < watch.spared)
@@ -100,9 +124,8 @@ static void note_staging(const struct iovec *pieces, int count)
     }
 }
 
-static int shorten(const struct iovec *pieces, int count, struct iovec *shortened)
+static int shorten(const struct iovec *pieces, int count, size_t left, struct iovec *shortened)
 {
-    size_t left = watch.byte_limit;
     int kept;
 
     for (kept = 0; kept < count && left > 0; kept++) {
@@ -123,11 +146,11 @@ static ssize_t move(int kind, int fd, const struct iovec *pieces, int count, off
         return real(fd, pieces, count, offset);
 
     int error = admit(kind, true);
-    if (error)
+    if (error > 0)
         return fail(error);
     note_staging(pieces, count);
-    if (watch.byte_limit && count <= IOV_MAX) {
-        count = shorten(pieces, count, shortened);
+    if ((watch.byte_limit || error == SHORT_TRANSFER) && count <= IOV_MAX) {
+        count = shorten(pieces, count, error ? 1 : watch.byte_limit, shortened);
         pieces = shortened;
     }
 
@@ -141,7 +164,9 @@ static int set_lock(int fd, int command, struct flock *range)
 {
     bool waits = command == F_SETLKW || command == F_OFD_SETLKW;
     int attempt = command == F_SETLK || command == F_SETLKW ? F_SETLK : F_OFD_SETLK;
-    int error = range->l_type == F_UNLCK ? 0 : admit(LOCK, waits);
+    int error = range->l_type != F_UNLCK      ? admit(LOCK, waits)
+                : watch.error > 0 && is_nth() ? watch.error
+                                              : 0;
 
     if (error)
         return fail(error);
@@ -205,6 +230,17 @@ static int open_path(const char *path, int flags, va_list rest)
         va_end(rest);                                                                              \
         return result;                                                                             \
     }                                                                                              \
+    int posix_fallocate##suffix(int fd, off##suffix##_t offset, off##suffix##_t length)            \
+    {                                                                                              \
+        int error = is_watched(fd) ? admit(SYNC, false) : 0;                                       \
+        return error ? error : REAL(posix_fallocate64)(fd, offset, length);                        \
+    }                                                                                              \
+    int fstatfs##suffix(int fd, struct statfs##suffix *status)                                     \
+    {                                                                                              \
+        int result = REAL(fstatfs##suffix)(fd, status);                                            \
+        status->f_type = watch.magic ? watch.magic : status->f_type;                               \
+        return result;                                                                             \
+    }                                                                                              \
     int open##suffix(const char *path, int flags, ...)                                             \
     {                                                                                              \
         va_list rest;                                                                              \
@@ -224,6 +260,12 @@ int fsync(int fd)
     return error ? fail(error) : REAL(fsync)(fd);
 }
 
+int gethostname(char *name, size_t size)
+{
+    return watch.host[0] ? snprintf(name, size, "%s", watch.host) < 0
+                         : REAL(gethostname)(name, size);
+}
+
 /* Replaces all rules and zeroes the counters. Without a path, nothing is watched. */
 static int start_watching(const cJSON *args, cJSON *reply)
 {
@@ -232,6 +274,8 @@ static int start_watching(const cJSON *args, cJSON *reply)
         .target = member(args, "target") ? constant_named(kinds, get_text(args, "target")) : KINDS,
         .error = (int)get_integer(args, "error"),
         .spared = get_integer(args, "spared"),
+        .nth = get_integer(args, "nth"),
+        .magic = (long)get_integer(args, "magic"),
         .pause = get_flag(args, "pause"),
         .byte_limit = (size_t)get_integer(args, "byte_limit"),
         .interrupt = get_flag(args, "interrupt"),
@@ -241,6 +285,8 @@ static int start_watching(const cJSON *args, cJSON *reply)
         .write_only = get_flag(args, "write_only"),
     };
     snprintf(watch.path, sizeof watch.path, "%s", get_text(args, "path"));
+    snprintf(watch.library, sizeof watch.library, "%s", get_text(args, "library"));
+    snprintf(watch.host, sizeof watch.host, "%s", get_text(args, "host"));
     snprintf(watch.gate, sizeof watch.gate, "%s", get_text(args, "gate"));
     return MPI_SUCCESS;
 }
@@ -250,6 +296,7 @@ static int report_counters(const cJSON *args, cJSON *reply)
     (void)args;
     for (const struct constant *kind = kinds; kind->name; kind++)
         put_integer(reply, kind->name, watch.calls[kind->value]);
+    put_integer(reply, "nth", watch.nth);
     put_integer(reply, "bytes_read", watch.bytes[READ]);
     put_integer(reply, "bytes_written", watch.bytes[WRITE]);
     put_integer(reply, "largest_staged", (int64_t)watch.largest_staged);

@@ -112,6 +112,12 @@ class Job:
         line, _, self._received[rank] = received.partition(b"\n")
         return Reply(**json.loads(line.decode(errors="replace")))
 
+    def is_silent(self, rank, seconds):
+        return (
+            not self._received[rank]
+            and not select.select([self._replies[rank]], [], [], seconds)[0]
+        )
+
     def attempt(self, command, ranks=None, **arguments):
         """Runs a command on `ranks` (default: all) at once, and returns their replies."""
         ranks = self.ranks if ranks is None else ranks

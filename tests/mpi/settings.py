@@ -12,10 +12,10 @@ TIMEOUT_SECONDS = float(os.environ.get("NCT_TEST_TIMEOUT", "30"))
 FRONT = "preload" if "libnct-mpi" in os.environ.get("NCT_TEST_FRONT", "") else "device"
 
 
-def driver_command(ranks):
+def driver_command(ranks, program="mpi-driver"):
     launcher = os.environ.get("NCT_TEST_MPIEXEC", shlex.quote(str(_BUILD / "mpich/bin/mpiexec")))
     front = os.environ.get("NCT_TEST_FRONT", "")
-    driver = Path(os.environ.get("NCT_TEST_BIN", _DRIVERS)).resolve() / "mpi-driver"
+    driver = Path(os.environ.get("NCT_TEST_BIN", _DRIVERS)).resolve() / program
     return [*shlex.split(launcher), "-n", str(ranks), *shlex.split(front), str(driver)]
 
 

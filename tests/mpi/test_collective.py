@@ -3,7 +3,7 @@
 import pytest
 from hypothesis import strategies as st
 
-from . import strategies
+from . import settings, strategies
 from .call_forms import COLLECTIVE, DIRECTIONS, calls, direction_of
 from .checked_file import OPT_IN
 from .job import Each
@@ -31,7 +31,8 @@ def check_interleaved(file, call, hints, size):
 def test_interleaved_ranks(pair, call, size):
     check_interleaved(pair, call, {}, size)
     # Nonblocking and split calls, and reads past the end of the file, may take either way.
-    if call in calls("{}_all", "{}_at_all") and ("write" in call or size == LONG):
+    on_ompio = settings.FRONT == "preload" and pair.job.identity().open_mpi
+    if call in calls("{}_all", "{}_at_all") and ("write" in call or size == LONG and not on_ompio):
         assert pair.stats()["two_phase_calls"] > 0
 
 
@@ -105,3 +106,19 @@ def test_random_types_on_interleaved_ranks(pair, direction, data):
         pair.seek(Each(access.offset for access in accesses))
         pair.transfer(f"{direction}_all", Each(access.buffer for access in accesses))
         pair.check_positions()
+
+
+@pytest.mark.parametrize("direction", DIRECTIONS)
+def test_ranks_that_tile_a_range_go_to_two_phase_on_every_mpi(pair, direction):
+    pair.fill(LONG)
+    with pair.open(pair.with_stats()):
+        pair.set_view(pair.interleaved_views(8, 0))
+        pair.transfer(f"{direction}_at_all", pair.bytes(400))
+    assert pair.stats()["two_phase_calls"] == 1
+
+
+def test_ranks_read_overlapping_ranges(trio):
+    trio.fill(4000)
+    with trio.open(OPT_IN | {"romio_cb_read": "enable"}):
+        trio.set_view(trio.strided_view(648, 15, 2))
+        trio.transfer("read_at_all", Each(map(trio.bytes, [33, 156, 191])), Each([850, 1852, 1757]))

@@ -98,3 +98,28 @@ def test_atomic_calls_do_not_tear(pair, method, hole, first, second, locks):
         # The byte limit makes even a contiguous call take several steps.
         pause = {"target": first, "spared": 2, "byte_limit": 100}
         race(pair, (first, buffer), (second, buffer), locks=locks, **pause)
+
+
+@WITH_AND_WITHOUT_LOCKS
+def test_separate_opens_that_always_lock(pair, locks):
+    pair.fill(1000)
+    hints = ALWAYS_SIEVE | {"nct_locking": "always"}
+    with expected_outcome(locks), pair.open(hints, "RDWR UNIQUE_OPEN", separately=True):
+        race_for_a_hole(pair, "contiguous view", locks)
+
+
+def test_no_rank_leaves_a_two_phase_write_before_its_data_is_written(pair):
+    """Or its next write, into a hole or over its own bytes, would race with the aggregator."""
+    pair.fill(1000)
+    with pair.open(ALWAYS_SIEVE | {"romio_cb_write": "enable"}):
+        pair.set_view(pair.interleaved_views())
+        transfers = [pair.predict(0, "write_all", pair.bytes(80))]
+        transfers.append(pair.predict(1, "write_all", pair.bytes(80)))
+        pair.watch([0], target="write", pause=True)
+        for rank, transfer in enumerate(transfers):
+            pair.job.send(rank, "transfer", **transfer.arguments)
+        assert pair.job.receive(0).event == "paused"
+        assert pair.job.is_silent(1, seconds=0.1)
+        pair.job.send(0, "resume")
+        for rank, transfer in enumerate(transfers):
+            transfer.check(pair.job.receive(rank))

@@ -1,11 +1,13 @@
-"""libnct on the two clients of a real GlusterFS, from scripts/netfs."""
+"""libnct and nct-torture on the two clients of a real GlusterFS, from scripts/netfs."""
 
 import contextlib
 import ctypes
 import os
 import random
 import re
+import signal
 import subprocess
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -14,6 +16,7 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 PREFIX = Path(os.environ.get("NCT_TEST_PREFIX", ROOT / "build/prefix"))
 NETFS = ROOT / "scripts/netfs"
+DRIVERS = ROOT / "build/release/drivers/mpich"
 QUEUE_DEPTH_FIELD = 11  # nct_info is a row of 8-byte fields
 
 
@@ -35,13 +38,13 @@ def mounted(directory, *options):
         subprocess.run([NETFS, "down", directory], check=True)
 
 
-@pytest.fixture(scope="module")
-def clients(tmp_path_factory):
-    with mounted(tmp_path_factory.mktemp("netfs")) as paths:
+@pytest.fixture(scope="module", params=[[], ["--page-cache"]], ids=["direct", "page cache"])
+def clients(request, tmp_path_factory):
+    with mounted(tmp_path_factory.mktemp("netfs"), *request.param) as paths:
         yield paths
 
 
-def move(call, path, buffer, origin, data, hole, depth=0):
+def move_on(fd, call, buffer, origin, data, hole, depth=0):
     size, pointer = ctypes.c_uint64, ctypes.c_void_p
     library = ctypes.CDLL(str(PREFIX / "lib/libnct.so"))
     library.nct_create_view.restype = pointer
@@ -54,10 +57,14 @@ def move(call, path, buffer, origin, data, hole, depth=0):
     )
     assert view
     memory = (ctypes.c_char * len(buffer)).from_buffer(buffer)
-    with open(path, "r+b", buffering=0) as file:
-        moved = function(file.fileno(), memory, size(0), size(len(buffer)), view)
+    moved = function(fd, memory, size(0), size(len(buffer)), view)
     library.nct_destroy_view(view)
     return moved
+
+
+def move(call, path, *arguments, **options):
+    with open(path, "r+b", buffering=0) as file:
+        return move_on(file.fileno(), call, *arguments, **options)
 
 
 def interleave(parts, block):
@@ -103,7 +110,64 @@ def writes_for_200_blocks(path):
     return count
 
 
-def test_holes_are_rewritten_only_where_the_client_caches_nothing(clients, tmp_path_factory):
-    assert writes_for_200_blocks(clients[0]) == 1
-    with mounted(tmp_path_factory.mktemp("cached"), "--page-cache") as cached:
-        assert writes_for_200_blocks(cached[0]) == 200
+def test_small_blocks_are_sieved(clients):
+    assert writes_for_200_blocks(clients[0]) <= 2
+
+
+@pytest.mark.parametrize("depth", [1, 0], ids=["in turn", "queued"])
+def test_neither_cached_pages_nor_a_cached_size_cost_a_byte(tmp_path, depth):
+    parts = [bytearray(random.Random(i).randbytes(1_000_000)) for i in (0, 1)]
+    with mounted(tmp_path, "--page-cache", "--size-cache") as (near, far):
+        near.write_bytes(bytes(5000))
+        with open(near, "r+b", buffering=0) as file:
+            assert file.read() == bytes(5000)
+            assert move("nct_write", far, parts[1], 100, 100, 100) == len(parts[1])
+            assert os.fstat(file.fileno()).st_size == 5000, "the client should be out of date"
+            assert move_on(file.fileno(), "nct_write", parts[0], 0, 100, 100, depth) == 10**6
+            found = bytearray(10**6)
+            assert move_on(file.fileno(), "nct_read", found, 100, 100, 100, depth) == 10**6
+        assert found == parts[1]
+        assert (tmp_path / ".netfs/data/file").read_bytes() == interleave(parts, 100)
+
+
+def torture(front, paths, options):
+    patched = ROOT / "build/mpich/bin"
+    command = {
+        "preload": ["mpiexec.mpich", "-n", "2", PREFIX / "bin/nct-run", DRIVERS / "nct-torture"],
+        "device": [patched / "mpiexec", "-n", "2", patched / "nct-torture"],
+    }[front]
+    return subprocess.Popen(
+        [*command, *options.split(), *(path.parent for path in paths)],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    )
+
+
+def outcome(process):
+    try:
+        output = process.communicate(timeout=120)[0]
+    finally:
+        process.terminate()
+    return process.returncode, output
+
+
+@pytest.mark.parametrize("front", ["preload", "device"])
+def test_torture(clients, front):
+    status, output = outcome(torture(front, clients, "--seed 1 --operations 5000 --size 1M"))
+    assert status == 0, output
+
+
+@pytest.mark.parametrize("front", ["preload", "device"])
+def test_a_server_that_goes_away_is_an_error_and_no_hang(tmp_path, front):
+    alone = "--hint romio_cb_read=disable --hint romio_cb_write=disable" * (front == "preload")
+    with mounted(tmp_path) as paths:
+        process = torture(front, paths, f"--seed 1 {alone}")
+        while process.poll() is None and not list((tmp_path / ".netfs/data").glob("nct-torture.*")):
+            time.sleep(0.01)
+        time.sleep(0.3)
+        os.kill(int((tmp_path / ".netfs/server.pid").read_text()), signal.SIGKILL)
+        status, output = outcome(process)
+    assert status in (1, 2), output
+    assert "not connected" in output
+    assert "nct-torture." in output

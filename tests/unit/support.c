@@ -1,13 +1,13 @@
 #define _GNU_SOURCE
 #include "tests/unit/support.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/statfs.h>
 #include <unistd.h>
-
-#include "nct/os.h"
 
 const char *const method_names[6] = {"adaptive", "naive", "romio", "simple", "extent", "scanfile"};
 
@@ -109,4 +109,19 @@ nct_view simple_view(uint64_t origin, uint64_t data, uint64_t hole, size_t buffe
 
     assert_non_null(view);
     return view;
+}
+
+int remote_fstatfs(int fd, struct statfs *status)
+{
+    enum { GPFS = 0x47504653 };
+    int result = fstatfs(fd, status);
+
+    status->f_type = GPFS;
+    return result;
+}
+
+int refused_ring(unsigned entries, struct io_uring *ring, unsigned flags)
+{
+    (void)entries, (void)ring, (void)flags;
+    return -EPERM;
 }

@@ -11,6 +11,7 @@
 #include <cmocka.h>
 
 #include "nct/nct.h"
+#include "nct/os.h"
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
@@ -35,6 +36,10 @@ int64_t *visible_offsets(int64_t origin, const nct_tuple *tuples, size_t tuple_c
 /* A view of one tuple. */
 nct_view simple_view(uint64_t origin, uint64_t data, uint64_t hole, size_t buffer_size,
                      const nct_info *info);
+
+/* For nct_os: every file lies on a parallel file system, and io_uring is forbidden. */
+int remote_fstatfs(int fd, struct statfs *status);
+int refused_ring(unsigned entries, struct io_uring *ring, unsigned flags);
 
 /* A teardown that undoes a test's changes to nct_os. */
 int restore_os(void **state);

@@ -2,8 +2,11 @@
 #define _GNU_SOURCE
 #include <errno.h>
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <sys/statfs.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -17,9 +20,10 @@ static const nct_tuple tuples[] = {{8, 8},    {8, 8},    {8, 8},      {8, 8},
                                    {8, 9000}, {4000, 8}, {3000, 9000}};
 
 static struct {
-    int countdown; /* the call that brings it to 0 fails */
-    int errnum;    /* 0 makes that call move nothing */
-    bool flaky;    /* calls are interrupted, or move only a part */
+    atomic_int countdown; /* the call that brings it to 0 fails */
+    int errnum;           /* 0 makes that call move nothing */
+    bool remote;          /* so that threads make the calls, many at a time */
+    bool flaky;           /* calls are interrupted, or move only a part */
 } fault;
 
 static bool fails(void)
@@ -67,6 +71,22 @@ static int faulty_lock(int fd, int command, struct flock *range)
     return fails() ? -1 : fcntl(fd, command, range);
 }
 
+static int faulty_fstat(int fd, struct stat *status)
+{
+    return fails() ? -1 : fstat(fd, status);
+}
+
+static int faulty_fstatfs(int fd, struct statfs *status)
+{
+    return fails() ? -1 : (fault.remote ? remote_fstatfs : fstatfs)(fd, status);
+}
+
+static int faulty_thread(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *),
+                         void *argument)
+{
+    return fails() ? EAGAIN : pthread_create(thread, attributes, run, argument);
+}
+
 static void *faulty_realloc(void *memory, size_t size)
 {
     return --fault.countdown == 0 ? NULL : realloc(memory, size);
@@ -80,6 +100,10 @@ static int inject(void **state)
     nct_os.preadv = faulty_preadv;
     nct_os.pwrite = faulty_pwrite;
     nct_os.lock = faulty_lock;
+    nct_os.fstat = faulty_fstat;
+    nct_os.fstatfs = faulty_fstatfs;
+    nct_os.create_thread = faulty_thread;
+    nct_os.open_ring = refused_ring;
     return 0;
 }
 
@@ -106,6 +130,10 @@ static int64_t attempt(const char *method, nct_direction direction)
     }
     assert_true(memcmp(before, after, sizeof after) == 0);
     assert_unlocked(fd);
+    if (result < 0) { /* the view and the file are still of use */
+        assert_error_says(result == -ENOMEM ? "memory" : strerror((int)-result));
+        assert_int_equal(nct_write(fd, data, 0, WANTED, view), WANTED);
+    }
     nct_destroy_view(view);
     free(offsets);
     close(fd);
@@ -140,11 +168,16 @@ static int fail_each_call(const char *method, nct_direction direction, int errnu
 
 static void every_failed_system_call_leaves_holes_intact_and_no_lock(void **state)
 {
+    static const int errors[] = {ENOSPC, EDQUOT, EIO, ENOLCK, ENOMEM, EINTR};
+
     (void)state;
-    for (size_t i = 0; i < COUNT(method_names); i++) {
-        assert_true(fail_each_call(method_names[i], NCT_READ, EIO) >= 4);
-        assert_true(fail_each_call(method_names[i], NCT_WRITE, ENOSPC) >= 4);
-        assert_error_says("No space left on device");
+    for (size_t i = 0; i < 2 * COUNT(method_names) * COUNT(errors); i++) {
+        const char *method = method_names[i / 2 % COUNT(method_names)];
+        int errnum = errors[i / 2 / COUNT(method_names)];
+        fault.remote = i % 2;
+        int reads = fail_each_call(method, NCT_READ, errnum);
+        int writes = fail_each_call(method, NCT_WRITE, errnum);
+        assert_true(errnum == EINTR ? reads + writes == 0 : reads >= 1 && writes >= 2);
     }
 }
 
@@ -163,7 +196,7 @@ static void a_write_that_makes_no_progress_is_an_error(void **state)
 
     (void)state;
     assert_int_equal(nct_write(fd, "x", 0, 1, view), 1);
-    fault.countdown = 1;
+    fault.countdown = 2; /* after the fstat */
     assert_int_equal(nct_write(fd, "x", 0, 1, view), -EIO);
     nct_destroy_view(view);
     close(fd);

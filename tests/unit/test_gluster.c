@@ -41,7 +41,7 @@ static void write_text(const char *path, const char *text)
     assert_true(file && fputs(text, file) >= 0 && fclose(file) == 0);
 }
 
-static bool is_safe(const char *type, const char *graph, bool page_cache)
+static struct nct_filesystem mounted(const char *type, const char *graph, bool page_cache)
 {
     char home[] = "/tmp/nct-test-XXXXXX", line[256];
     int fd = scratch_file("x", 1);
@@ -59,21 +59,29 @@ static bool is_safe(const char *type, const char *graph, bool page_cache)
     nct_os.fstatfs = fuse_statfs;
     nct_os.mmap = page_cache ? mmap : refused_mmap;
 
-    bool safe = nct_filesystem_of(fd, status.st_dev).known_safe;
+    const struct nct_filesystem found = nct_filesystem_of(fd, status.st_dev);
     unlink(graph_path);
     unlink("mounts");
     for (size_t i = COUNT(folders); i-- > 0;)
         rmdir(folders[i]);
     rmdir(home);
     close(fd);
-    return safe;
+    return found;
 }
 
-static void only_a_client_with_no_cache_is_safe(void **state)
+static bool is_safe(const char *type, const char *graph, bool page_cache)
+{
+    const struct nct_filesystem found = mounted(type, graph, page_cache);
+
+    assert_int_equal(found.needs_direct, found.known_safe && page_cache);
+    return found.known_safe;
+}
+
+static void only_a_client_with_no_cache_of_its_own_is_safe(void **state)
 {
     (void)state;
     assert_true(is_safe("fuse.glusterfs", CLIENT, false));
-    assert_false(is_safe("fuse.glusterfs", CLIENT, true));
+    assert_true(is_safe("fuse.glusterfs", CLIENT, true));
     assert_false(is_safe("fuse.glusterfs", CLIENT "    type performance/write-behind\n", false));
     assert_false(is_safe("fuse.glusterfs", CLIENT "    type features/unheard-of\n", false));
     assert_false(is_safe("fuse.glusterfs", "", false));
@@ -84,7 +92,7 @@ static void only_a_client_with_no_cache_is_safe(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_teardown(only_a_client_with_no_cache_is_safe, restore_os),
+        cmocka_unit_test_teardown(only_a_client_with_no_cache_of_its_own_is_safe, restore_os),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

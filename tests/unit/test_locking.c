@@ -201,6 +201,7 @@ static void check_mount(void)
 static void holes_are_rewritten_only_where_that_is_safe(void **state)
 {
     enum { EXT4 = 0xEF53, LUSTRE = 0x0BD00BD0, NFS = 0x6969, FUSE = 0x65735546, OTHER = 1 };
+    enum { GPFS = 0x47504653, BEEGFS = 0x19830326, CEPH = 0x00C36400, ORANGEFS = 0x20030528 };
     static const struct mount mounts[] = {
         {EXT4, "rw", true, O_RDWR, NCT_LOCKING_AUTO, true, true, false},
         {EXT4, "rw", true, O_WRONLY, NCT_LOCKING_AUTO, false, true, false},
@@ -214,7 +215,12 @@ static void holes_are_rewritten_only_where_that_is_safe(void **state)
         {NFS, "rw,nolock,vers=3", true, O_RDWR, NCT_LOCKING_AUTO, false, true, true},
         {NFS, "rw,local_lock=posix", true, O_RDWR, NCT_LOCKING_AUTO, false, true, true},
         {FUSE, "rw", true, O_RDWR, NCT_LOCKING_AUTO, false, true, false},
-        {FUSE, "rw", true, O_RDWR, NCT_LOCKING_TRUSTED, true, true, false},
+        {FUSE, "rw", true, O_RDWR, NCT_LOCKING_TRUSTED, true, true, true},
+        {GPFS, "rw", true, O_RDWR, NCT_LOCKING_AUTO, true, true, false},
+        {CEPH, "rw", true, O_RDWR, NCT_LOCKING_AUTO, true, true, false},
+        {BEEGFS, "rw", true, O_RDWR, NCT_LOCKING_AUTO, false, true, false},
+        {BEEGFS, "rw", true, O_RDWR, NCT_LOCKING_TRUSTED, true, true, true},
+        {ORANGEFS, "rw,local_lock", true, O_RDWR, NCT_LOCKING_AUTO, false, true, false},
         {OTHER, "rw", true, O_RDWR, NCT_LOCKING_AUTO, false, true, false},
     };
 

@@ -66,11 +66,10 @@ static int counted_thread(pthread_t *thread, const pthread_attr_t *attributes, v
     return pthread_create(thread, attributes, run, argument);
 }
 
-static int refused_ring(unsigned entries, struct io_uring *ring, unsigned flags)
+static int counted_refusal(unsigned entries, struct io_uring *ring, unsigned flags)
 {
-    (void)entries, (void)ring, (void)flags;
     seen.rings++;
-    return -EPERM;
+    return refused_ring(entries, ring, flags);
 }
 
 static int failing_submission(struct io_uring *ring)
@@ -321,7 +320,7 @@ static void a_ring_that_fails_loses_nothing(void **state)
 static void threads_stand_in_for_rings(void **state)
 {
     (void)state;
-    nct_os.open_ring = refused_ring;
+    nct_os.open_ring = counted_refusal;
     mount_as(GPFS);
     assert_true(check_random_trials(NCT_QUEUED_REQUESTS) > 0);
     mount_as(FUSE);
@@ -342,7 +341,7 @@ static void a_child_with_no_threads_works_alone(void **state)
     int status;
 
     (void)state;
-    nct_os.open_ring = refused_ring;
+    nct_os.open_ring = counted_refusal;
     mount_as(GPFS);
     check(&trial);
     pid_t child = fork();
@@ -422,7 +421,7 @@ static void an_error_on_any_thread_is_returned(void **state)
 
     (void)state;
     nct_os.idle_cores = three_cores;
-    nct_os.open_ring = refused_ring;
+    nct_os.open_ring = counted_refusal;
     for (int remote = 0; remote <= 1; remote++) {
         for (seen.failing_write = 1; seen.failing_write <= 8; seen.failing_write++) {
             seen.writes = 0;
@@ -437,7 +436,7 @@ static void a_depth_of_one_starts_nothing(void **state)
 {
     (void)state;
     nct_os.idle_cores = three_cores;
-    nct_os.open_ring = refused_ring;
+    nct_os.open_ring = counted_refusal;
     for (int remote = 0; remote <= 1; remote++) {
         for (int64_t hole = 100; hole < 1000000; hole *= 20) {
             struct trial trial = regular(NCT_READ, 100, hole);

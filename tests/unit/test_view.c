@@ -154,6 +154,8 @@ static void bad_views_are_refused_with_the_cause(void **state)
         {{.dsMethod = "quick"}, "no method \"quick\""},
         {{.bandwidth = -1}, "bandwidth"},
         {{.latencyFS = NAN}, "latencyFS"},
+        {{.latencyNetwork = 1e308}, "latencyNetwork"},
+        {{.nodeBandwidth = 1e-320}, "nodeBandwidth"},
         {{.stripeSize = UINT64_MAX}, "stripeSize"},
         {{.locking = (nct_locking)9}, "locking"},
         {{.reserved[7] = 1}, "reserved"},

@@ -1,0 +1,47 @@
+"""A short, seeded share of nct-torture, and its command line."""
+
+import subprocess
+
+import pytest
+
+from . import settings
+
+
+def torture(directory, ranks, options, status=0, **environment):
+    done = subprocess.run(
+        [*settings.driver_command(ranks, "nct-torture"), *options.split()],
+        cwd=directory,
+        env=settings.driver_environment() | environment,
+        capture_output=True,
+        text=True,
+        timeout=300,
+        check=False,
+    )
+    assert done.returncode == status, done.stdout + done.stderr
+    return done.stdout + done.stderr
+
+
+# Ranks that poll are slow when they share a core.
+@pytest.mark.parametrize(("ranks", "operations"), [(1, 15000), (2, 30000), (4, 1)])
+def test_no_byte_is_lost(tmp_path, ranks, operations):
+    assert "No fault in " in torture(tmp_path, ranks, f"--seed 1 --operations {operations}")
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_seed_replays_the_same_calls(tmp_path):
+    first, again = (torture(tmp_path, 2, "--seed 7 --rounds 2").split(":")[0] for _ in range(2))
+    assert first == again
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--hint nct_ds_method=off", "NCT does not serve the file"),
+        ("--hint nct_buffer_size=much", 'nct_buffer_size cannot be "much"'),
+        ("missing", "cannot create missing/nct-torture."),
+        ("--threads 0", "--threads: '0' is not a whole number from 1 to 16"),
+    ],
+)
+def test_what_keeps_it_from_running_is_named(tmp_path, options, message):
+    assert message in torture(tmp_path, 1, options, status=2)
+    assert not list(tmp_path.iterdir())

@@ -1,0 +1,77 @@
+"""File systems that cannot be trusted with read-modify-write. Only their type is faked."""
+
+import pytest
+
+from .checked_file import ALWAYS_SIEVE, OPT_IN
+from .job import Each
+
+BEEGFS, CEPH, UNHEARD_OF = 0x19830326, 0x00C36400, 0x12345678
+TRUSTED = {"nct_locking": "trusted"}
+
+
+@pytest.mark.parametrize(
+    ("magic", "hints", "reason"),
+    [
+        (BEEGFS, {}, "local to one node"),
+        (UNHEARD_OF, {}, "not known to refresh client caches"),
+        (BEEGFS, TRUSTED, None),
+        (CEPH, {}, None),
+    ],
+)
+def test_holes_are_left_alone_by_independent_and_collective_writes(pair, magic, hints, reason):
+    pair.fill(3000)
+    pair.watch(magic=magic)
+    with pair.open(pair.with_stats(ALWAYS_SIEVE | hints | {"nct_queue_depth": 1})):
+        pair.set_view(pair.interleaved_views())
+        pair.transfer("write", pair.bytes(400))
+        pair.transfer("write_all", pair.bytes(400))
+        written = sum(pair.counters(rank).bytes_written for rank in pair.job.ranks)
+        (refusal, _) = pair.job.attempt("set_atomicity", atomic=True)
+    assert (written == 1600) == bool(reason)
+    assert pair.stats()["two_phase_calls"] == (0 if reason else 1)
+    assert reason in pair.stats()["reason"] if reason else pair.stats()["sieved_writes"]
+    assert refusal.error == ("UNSUPPORTED_OPERATION" if reason else None)
+
+
+@pytest.mark.parametrize(
+    ("second_view", "two_phase_calls"),
+    [((8, 8, 8), 1), ((8, 8, 4), 0), ((7, 9, 8), 0)],
+    ids=["tiled", "overlaps as large as the holes", "holes"],
+)
+def test_only_a_write_with_no_holes_goes_to_two_phase(pair, second_view, two_phase_calls):
+    pair.fill(1000)
+    pair.watch(magic=BEEGFS)
+    with pair.open(pair.with_stats()):
+        pair.set_view(Each([pair.strided_view(8, 8), pair.strided_view(*second_view)]))
+        sizes = Each([pair.bytes(8 * 11), pair.bytes(second_view[0] * 10)])
+        arguments = [pair.transfer_arguments("write_all", size) for size in sizes]
+        pair.job.run("transfer", **{key: Each(a[key] for a in arguments) for key in arguments[0]})
+        pair.content = pair.path.read_bytes()  # overlapping writes have no defined result
+    assert pair.stats()["two_phase_calls"] == two_phase_calls
+
+
+def test_a_collective_write_beside_another_open_takes_locks(pair):
+    pair.fill(1000)
+    with pair.open(pair.with_stats(ALWAYS_SIEVE | {"romio_cb_write": "enable"}), separately=True):
+        pair.set_view(pair.interleaved_views())
+        pair.watch()
+        pair.transfer("write_all", pair.bytes(200))
+        assert pair.counters().lock > 0
+    assert pair.stats()["two_phase_calls"] == 0
+
+
+@pytest.mark.front("preload")
+@pytest.mark.parametrize(
+    ("magic", "hints", "works"), [(BEEGFS, {}, False), (BEEGFS, TRUSTED, True), (CEPH, {}, True)]
+)
+def test_the_shared_pointer_does_not_count_across_nodes_with_local_locks(pair, magic, hints, works):
+    pair.watch(magic=magic, host=Each(["one", "two"]))
+    with pair.open(OPT_IN | hints):
+        pair.transfer("write_shared", pair.bytes(10), ranks=[0])
+        if works:
+            pair.transfer("write_shared", pair.bytes(10), ranks=[1])
+        else:
+            pair.expect_transfer_error(
+                "UNSUPPORTED_OPERATION", "write_shared", pair.bytes(10), ranks=[1]
+            )
+        pair.transfer("write_ordered", pair.bytes(10))
