@@ -71,6 +71,7 @@ static void cast_votes(const struct nct_mpi_file *file, int votes[VOTES])
     votes[OPEN_RANK] = is_bound(file) ? file->rank : -1;
     if (!is_bound(file))
         return;
+    votes[BYPASSES_CACHE] = engine->descriptor.filesystem.needs_direct;
     if (!engine->descriptor.writable) {
         /* Readers need locks only for the shared file pointer, so one rank asks for all. */
         votes[LOCKS_ABSENT] = file->rank == 0 && !nct_locks_work(&engine->descriptor);
@@ -79,7 +80,6 @@ static void cast_votes(const struct nct_mpi_file *file, int votes[VOTES])
     votes[LOCKS_ABSENT] = !engine->locks_work;
     votes[LOCKS_UNRELIABLE] = nct_file_locking_obstacle(engine) != NULL;
     votes[INCOHERENT] = !nct_file_is_coherent(engine);
-    votes[BYPASSES_CACHE] = engine->descriptor.filesystem.needs_direct;
     /* One rank that cannot read only keeps that rank from sieving. */
     votes[CACHES_UNRELIABLE] = engine->descriptor.readable && nct_file_sieving_obstacle(engine);
 }

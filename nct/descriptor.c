@@ -41,7 +41,7 @@ int nct_descriptor_attach(struct nct_descriptor *descriptor, int fd)
     descriptor->appends = (flags & O_APPEND) != 0;
     descriptor->direct = (flags & O_DIRECT) != 0;
     /* Set after the open, the flag never reaches the server, and so asks for no alignment. */
-    if (writable && descriptor->filesystem.needs_direct && !descriptor->direct) {
+    if (descriptor->filesystem.needs_direct && !descriptor->direct) {
         descriptor->direct = nct_os.set_flags(fd, flags | O_DIRECT) == 0;
         descriptor->filesystem.known_safe &= descriptor->direct;
     }

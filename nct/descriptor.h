@@ -18,8 +18,8 @@ struct nct_descriptor {
 };
 
 /*
- * Learns about `fd`. What is known of the file system is kept for the same device and mode. A
- * writable descriptor gets O_DIRECT where the file system needs it.
+ * Learns about `fd`. What is known of the file system is kept for the same device and mode. The
+ * descriptor gets O_DIRECT where the file system needs it.
  */
 int nct_descriptor_attach(struct nct_descriptor *descriptor, int fd);
 

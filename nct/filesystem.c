@@ -1,6 +1,7 @@
 #define _GNU_SOURCE
 #include "nct/filesystem.h"
 
+#include <errno.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -135,8 +136,10 @@ struct nct_filesystem nct_filesystem_of(int fd, dev_t device)
 {
     struct statfs status;
 
-    if (nct_os.fstatfs(fd, &status) != 0)
-        return nct_unknown_filesystem;
+    while (nct_os.fstatfs(fd, &status) != 0) {
+        if (errno != EINTR)
+            return nct_unknown_filesystem;
+    }
     for (const struct kind *kind = kinds; kind < kinds + sizeof kinds / sizeof *kinds; kind++) {
         if (kind->magic == (uint32_t)status.f_type)
             return kind->local_lock_options[0] || kind->magic == FUSE_MAGIC

@@ -99,7 +99,7 @@ NCT_API int64_t nct_read(int fd, void *buf, uint64_t offset, size_t byte_count, 
  * Concurrent writers to each other's holes are safe if they all use nct_write, or take fcntl locks.
  * Each process must open the file itself: locks do not separate processes that share a descriptor
  * through fork. Open with O_RDWR for speed, since O_WRONLY rules out sieving. O_APPEND is refused.
- * On a GlusterFS client with a page cache, nct_read and nct_write leave a writable descriptor with
+ * On a GlusterFS client with a page cache, nct_read and nct_write leave the descriptor with
  * O_DIRECT set; it needs no alignment there.
  */
 NCT_API int64_t nct_write(int fd, const void *buf, uint64_t offset, size_t byte_count,

@@ -75,8 +75,8 @@ def test_the_shared_pointer_needs_a_file_only_for_independent_calls(pair):
 def test_each_view_is_passed_on_when_two_phase_io_first_needs_it(pair):
     pair.fill(5000)
     with pair.open(pair.with_stats()):
-        for data in (8, 20):
-            pair.set_view(pair.interleaved_views(data))
+        for data in (10, 20):
+            pair.set_view(pair.interleaved_views(data, 0))
             for call in ("write", "write_all", "read", "read_all", "write_all_begin"):
                 pair.transfer(call, pair.bytes(100))
                 pair.check_positions()

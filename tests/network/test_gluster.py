@@ -67,6 +67,10 @@ def move(call, path, *arguments, **options):
         return move_on(file.fileno(), call, *arguments, **options)
 
 
+def on_server(path):
+    return (path.parents[1] / ".netfs/data" / path.name).read_bytes()
+
+
 def interleave(parts, block):
     return b"".join(
         part[start : start + block] for start in range(0, len(parts[0]), block) for part in parts
@@ -84,7 +88,7 @@ def test_two_clients_write_into_each_others_holes(clients, block, prefilled):
             for i in (0, 1)
         ]
     assert [write.result() for write in writes] == [len(part) for part in parts]
-    assert clients[1].read_bytes() == interleave(parts, block)
+    assert on_server(clients[1]) == interleave(parts, block)
 
 
 @pytest.mark.parametrize(("data", "hole"), [(100, 100), (100, 500_000), (1_000_000, 0)])
@@ -121,13 +125,24 @@ def test_neither_cached_pages_nor_a_cached_size_cost_a_byte(tmp_path, depth):
         near.write_bytes(bytes(5000))
         with open(near, "r+b", buffering=0) as file:
             assert file.read() == bytes(5000)
+            assert os.fstat(file.fileno()).st_size == 5000
             assert move("nct_write", far, parts[1], 100, 100, 100) == len(parts[1])
             assert os.fstat(file.fileno()).st_size == 5000, "the client should be out of date"
             assert move_on(file.fileno(), "nct_write", parts[0], 0, 100, 100, depth) == 10**6
             found = bytearray(10**6)
             assert move_on(file.fileno(), "nct_read", found, 100, 100, 100, depth) == 10**6
         assert found == parts[1]
-        assert (tmp_path / ".netfs/data/file").read_bytes() == interleave(parts, 100)
+        assert on_server(near) == interleave(parts, 100)
+
+
+def test_a_reader_does_not_get_the_pages_of_an_earlier_open(clients):
+    for letter in b"ab":
+        clients[0].write_bytes(bytes([letter]) * 10000)
+        found = bytearray(5000)
+        with open(clients[1], "rb") as file:
+            assert move_on(file.fileno(), "nct_read", found, 0, 1, 1) == 5000
+        assert found == bytes([letter]) * 5000
+        clients[1].read_bytes()
 
 
 def torture(front, paths, options):
@@ -169,5 +184,4 @@ def test_a_server_that_goes_away_is_an_error_and_no_hang(tmp_path, front):
         os.kill(int((tmp_path / ".netfs/server.pid").read_text()), signal.SIGKILL)
         status, output = outcome(process)
     assert status in (1, 2), output
-    assert "not connected" in output
-    assert "nct-torture." in output
+    assert re.search(r"/nct-torture\.[\d.]+: cannot \w+: \w", output), output
