@@ -87,7 +87,7 @@ static int open_counter(struct nct_shared_pointer *pointer, bool create)
 
     int fd = open(pointer->path, O_RDWR | O_CLOEXEC | O_NOFOLLOW | (create ? O_CREAT : 0), 0600);
     if (fd < 0)
-        return nct_fail_errno(pointer->path, errno);
+        return nct_fail_errno(nct_path_tail(pointer->path), errno);
     int err = nct_descriptor_attach(&pointer->counter, fd);
     if (err != 0)
         close(fd);

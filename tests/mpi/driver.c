@@ -74,6 +74,7 @@ static const char *error_class_name(int code)
     static const struct constant classes[] = {
         CONSTANT(MPI_ERR_, ACCESS),
         CONSTANT(MPI_ERR_, ARG),
+        CONSTANT(MPI_ERR_, BUFFER),
         CONSTANT(MPI_ERR_, FILE_EXISTS),
         CONSTANT(MPI_ERR_, COUNT),
         CONSTANT(MPI_ERR_, INFO_VALUE),

@@ -48,7 +48,7 @@ def library(file):
     return "romio" if file.job.identity().open_mpi else "libmpich"
 
 
-def sweep(file, error, attempt, rank=0):
+def sweep(file, error, attempt, rank=0, *, system_calls=True):
     """Has `attempt` make its call with each fault in turn. Returns how many came back."""
     failures = 0
 
@@ -67,11 +67,13 @@ def sweep(file, error, attempt, rank=0):
             assert_unlocked(file.path)
         return bool(failed)
 
-    for nth in itertools.count(1):
+    def arm():
+        path = str(file.path) * system_calls
+        file.job.run("watch", [rank], path=path, nth=nth, error=error, library=library(file))
+
+    for nth in itertools.count(1):  # noqa: B007
         struck = False
-        attempt(
-            lambda nth=nth: file.watch([rank], nth=nth, error=error, library=library(file)), finish
-        )
+        attempt(arm, finish)
         if not struck:
             return failures
 
@@ -124,15 +126,31 @@ def test_two_phase_calls(pair, call, hole):
     sweep_transfers(pair, call, errors, hole=hole, collective=True)
 
 
+@pytest.mark.parametrize("call", ["iwrite_at", "write_at_all"])
+def test_memory_for_the_first_call_of_an_open(pair, call):
+    """It starts the file's thread, or hands the view to the MPI."""
+
+    def attempt(arm, finish):
+        with pair.open(HINTS):
+            pair.set_view(pair.interleaved_views(8, 16000))
+            transfer_attempt(pair, call)(arm, finish)
+
+    pair.fill(100_000)
+    assert sweep(pair, errno.ENOMEM, attempt, system_calls=False) > 0
+
+
 @pytest.mark.parametrize("rank", [0, 1])
 def test_memory_for_an_open_and_a_view(pair, rank):
     pair.fill(1000)
-    views = Each(
-        pair.byte_view(
-            pair.types.hindexed([3, 5, 2], [0, 9, 20], pair.types.strided(1, 1)), 100 * r
-        )
-        for r in pair.job.ranks
-    )
+    types = pair.types
+    members = [
+        types.hindexed([3, 5, 2], [0, 10, 22], types.strided(1, 1)),
+        types.vector(3, 2, 3, types.named("SHORT_INT")),
+        types.subarray([4, 6], [2, 3], [1, 2], "C", types.int),
+        types.darray(1, [9, 4], ["CYCLIC", "BLOCK"], [2, None], [2, 1], "C", types.int),
+    ]
+    tile = types.resized(types.struct([1] * 4, [0, 100, 200, 300], members), 0, 1000)
+    views = Each(pair.byte_view(tile, 500 * r) for r in pair.job.ranks)
 
     def open_and_close(arm, finish):
         arm()
