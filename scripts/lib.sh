@@ -121,6 +121,15 @@ mpich_work() {
     printf '%s/work/mpich-%s\n' "$build" "$(realpath -m "$1" | cksum | cut -d ' ' -f 1)"
 }
 
+# rebuild_device DIR CFLAGS [VARIABLE=VALUE]: the patched MPICH again, with other flags for NCT.
+rebuild_device() {
+    rm -rf "$1"
+    cp -a "$(mpich_work "$build/mpich")/objects" "$1" &&
+        find "$1/src/mpi/romio/nct" -name '*.lo' -delete &&
+        make -C "$1/src/mpi/romio" -j "$jobs" CFLAGS="$2 -DHAVE_ROMIOCONF_H" &&
+        make -C "$1" lib/libmpich.la "${@:3}"
+}
+
 # build_mpi_program MPICC OUTPUT SOURCE...: for an MPI that the project was not configured with.
 build_mpi_program() {
     local flags version

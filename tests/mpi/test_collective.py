@@ -122,3 +122,11 @@ def test_ranks_read_overlapping_ranges(trio):
     with trio.open(OPT_IN | {"romio_cb_read": "enable"}):
         trio.set_view(trio.strided_view(648, 15, 2))
         trio.transfer("read_at_all", Each(map(trio.bytes, [33, 156, 191])), Each([850, 1852, 1757]))
+
+
+def test_a_view_whose_blocks_overlap_is_read_alone(pair):
+    pair.fill(100)
+    with pair.open(pair.with_stats(OPT_IN | {"romio_cb_read": "enable"}), "RDONLY"):
+        pair.set_view(pair.byte_view(pair.types.hindexed([2, 2], [0, 4], pair.types.int)))
+        pair.transfer("read_all", pair.bytes(32))
+    assert pair.stats()["two_phase_calls"] == 0

@@ -186,3 +186,11 @@ def test_an_unknown_key_is_ignored_with_one_warning_that_names_the_nearest(pair)
     (warning,) = [line for line in pair.job.take_stderr().splitlines() if line.startswith("nct:")]
     assert "nct_bufer_size" in warning
     assert "nct_buffer_size" in warning
+
+
+def test_the_warning_is_not_repeated_and_other_keys_get_none(pair):
+    for _ in range(2):
+        with pair.open(OPT_IN | {"nct_lockin": "off", "start_iodevice": 0, "my_own_key": 1}):
+            pass
+    (warning,) = [line for line in pair.job.take_stderr().splitlines() if line.startswith("nct:")]
+    assert "nct_lockin;" in warning

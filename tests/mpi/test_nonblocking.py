@@ -261,3 +261,15 @@ def test_finalize_ends_the_calls_of_a_file_left_open(tmp_path):
     finally:
         file.job.kill()
     assert file.path.read_bytes() == file.content
+
+
+def test_of_two_freed_requests_that_fail_the_first_is_reported(file):
+    with opened(file):
+        for error in (errno.ENOSPC, errno.EIO):
+            start_failing(file, error=error)
+            file.job.run("free_newest_request")
+            file.values("get_size")  # waits for the call
+        file.watch()
+        file.job.expect_error("NO_SPACE", "sync")
+        for _ in range(2):
+            file.job.run("finish_newest")

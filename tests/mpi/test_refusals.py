@@ -4,6 +4,7 @@ import errno
 
 import pytest
 
+from . import settings
 from .checked_file import ALWAYS_SIEVE, OPT_IN
 from .job import Each
 from .oracle import Buffer, View
@@ -192,3 +193,23 @@ def test_an_empty_view_has_an_end_and_offsets(file):
         file.job.run("seek", offset=0, whence="END")
         assert file.values("get_position") == [0]
         assert file.values("get_byte_offset", offset=0) == [40]
+
+
+@pytest.mark.parametrize("key", ["nct_", "romio_"])
+def test_hints_past_the_limit_on_their_length(pair, key):
+    hints = OPT_IN | {f"{key}{i}": "x" * 200 for i in range(50)}
+    for message in pair.job.expect_error("INFO_VALUE", "open", **pair.open_arguments(hints)):
+        assert "longer than 8192" in message
+    assert not pair.path.exists()
+
+
+def test_a_report_tells_of_a_reader_and_of_a_view_that_was_not_served(file):
+    file.fill(100)
+    for target in ("stderr", file.stats_path):
+        with file.open(OPT_IN | {"nct_stats": target}, "RDONLY"):
+            if settings.FRONT == "preload":
+                view = View(0, file.types.int, file.types.int)
+                file.job.run("set_view", **file.view_arguments(view, representation="external32"))
+            file.set_view(file.strided_view())
+    assert file.stats()["sieved_writes"] is False
+    assert ("an earlier view" in file.job.take_stderr()) == (settings.FRONT == "preload")

@@ -1,7 +1,10 @@
 """File systems that cannot be trusted with read-modify-write. Only their type is faked."""
 
+import json
+
 import pytest
 
+from . import settings
 from .checked_file import ALWAYS_SIEVE, OPT_IN
 from .job import Each
 
@@ -75,3 +78,40 @@ def test_the_shared_pointer_does_not_count_across_nodes_with_local_locks(pair, m
                 "UNSUPPORTED_OPERATION", "write_shared", pair.bytes(10), ranks=[1]
             )
         pair.transfer("write_ordered", pair.bytes(10))
+
+
+@pytest.mark.parametrize(
+    ("mode", "hole", "size", "two_phase_calls"),
+    [
+        ("RDWR", 0, 4 << 20, 1),
+        ("RDWR", 0, 1 << 20, 0),
+        ("RDWR", 8, 4 << 20, 0),
+        ("RDWR UNIQUE_OPEN", 8, 1 << 20, 1),
+    ],
+)
+def test_two_phase_beside_other_opens_needs_a_long_range_with_no_holes(
+    pair, mode, hole, size, two_phase_calls
+):
+    pair.fill(0)
+    with pair.open(pair.with_stats(OPT_IN | {"romio_cb_write": "enable"}), mode, separately=True):
+        pair.set_view(pair.strided_view(1 << 19, hole))
+        pair.transfer("write_all", pair.bytes(size), ranks=[0])
+    reports = map(json.loads, pair.stats_path.read_text().splitlines())
+    assert sum(report["two_phase_calls"] for report in reports) == two_phase_calls
+
+
+@pytest.mark.romio
+@pytest.mark.parametrize("trouble", [{"refuse_locks": True}, {"magic": UNHEARD_OF}])
+@pytest.mark.parametrize("rank", [0, 1])
+def test_a_rank_whose_open_is_deferred_writes_exactly_if_it_or_another_must(pair, rank, trouble):
+    pair.fill(1000)
+    pair.watch()
+    pair.watch([rank], **trouble)
+    with pair.open(ALWAYS_SIEVE | {"romio_no_indep_rw": "true", "nct_queue_depth": 1}):
+        pair.set_view(pair.interleaved_views())
+        if settings.FRONT == "device" and rank == 1 and "refuse_locks" in trouble:
+            # It had no vote, so rank 0 may be sieving.
+            pair.expect_transfer_error("IO", "write", pair.bytes(80), ranks=[1])
+        else:
+            pair.transfer("write", pair.bytes(80), ranks=[1])
+            assert pair.counters(1).bytes_written == 80
