@@ -162,15 +162,27 @@ ONE_FRAME static void write_strided(ADIO_File fd, const void *buffer, ACCESS, AD
     serve_blocking(fd, CALL(NCT_WRITE), NCT_TWO_PHASE_NEVER, status, error_code);
 }
 
+static void serve_collective(ADIO_File fd, const struct nct_mpi_call *call, int romio_cb_hint,
+                             ADIO_Status *status, int *error_code)
+{
+    enum nct_two_phase policy = policy_for(romio_cb_hint);
+
+    /* ROMIO's ordered calls come here too. Unless the ranks meet, the first may take its place in
+     * the next such call before the last has taken its place in this one. */
+    if (!nct_mpi_may_use_two_phase(nct_device_of(fd)->file, call->direction, policy))
+        MPI_Barrier(fd->comm);
+    serve_blocking(fd, call, policy, status, error_code);
+}
+
 static void read_all(ADIO_File fd, void *buffer, ACCESS, ADIO_Status *status, int *error_code)
 {
-    serve_blocking(fd, CALL(NCT_READ), policy_for(fd->hints->cb_read), status, error_code);
+    serve_collective(fd, CALL(NCT_READ), fd->hints->cb_read, status, error_code);
 }
 
 static void write_all(ADIO_File fd, const void *buffer, ACCESS, ADIO_Status *status,
                       int *error_code)
 {
-    serve_blocking(fd, CALL(NCT_WRITE), policy_for(fd->hints->cb_write), status, error_code);
+    serve_collective(fd, CALL(NCT_WRITE), fd->hints->cb_write, status, error_code);
 }
 
 static void start_read_all(ADIO_File fd, void *buffer, ACCESS, ADIO_Request *request,

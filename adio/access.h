@@ -31,8 +31,11 @@ enum nct_two_phase { NCT_TWO_PHASE_NEVER, NCT_TWO_PHASE_IF_INTERLEAVED, NCT_TWO_
 int nct_mpi_begin(struct nct_mpi_file *file, const struct nct_mpi_call *call,
                   struct nct_mpi_access *access);
 
+bool nct_mpi_may_use_two_phase(const struct nct_mpi_file *file, nct_direction direction,
+                               enum nct_two_phase policy);
+
 /*
- * Collective, unless the policy is NEVER. Whether all ranks should hand this call to the MPI's
+ * Collective, if the above holds. Whether all ranks should hand this call to the MPI's
  * two-phase code, which they do only if all are `able`. If not, each runs it alone.
  */
 bool nct_mpi_choose_two_phase(struct nct_mpi_file *file, struct nct_mpi_access *access,

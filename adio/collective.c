@@ -75,6 +75,16 @@ static bool is_safe_to_write(const struct nct_mpi_file *file, const struct nct_r
            tile_range(file, request, start, end);
 }
 
+bool nct_mpi_may_use_two_phase(const struct nct_mpi_file *file, nct_direction direction,
+                               enum nct_two_phase policy)
+{
+    if (policy == NCT_TWO_PHASE_NEVER ||
+        (policy == NCT_TWO_PHASE_IF_INTERLEAVED && file->ranks == 1))
+        return false;
+    return direction == NCT_READ ? !file->locking.bypasses_cache
+                                 : file->engine.settings.locking != NCT_LOCKING_ALWAYS;
+}
+
 bool nct_mpi_choose_two_phase(struct nct_mpi_file *file, struct nct_mpi_access *access,
                               enum nct_two_phase policy, bool able)
 {
@@ -82,10 +92,7 @@ bool nct_mpi_choose_two_phase(struct nct_mpi_file *file, struct nct_mpi_access *
     const bool reads = request->direction == NCT_READ;
     int64_t mine[VOTES] = {0}, votes[VOTES], start = 0;
 
-    if (policy == NCT_TWO_PHASE_NEVER ||
-        (policy == NCT_TWO_PHASE_IF_INTERLEAVED && file->ranks == 1) ||
-        (reads ? file->locking.bypasses_cache
-               : file->engine.settings.locking == NCT_LOCKING_ALWAYS))
+    if (!nct_mpi_may_use_two_phase(file, request->direction, policy))
         return false;
 
     nct_mpi_drain(file); /* so the vote also proves that no rank has I/O under way */

@@ -123,3 +123,14 @@ def test_no_rank_leaves_a_two_phase_write_before_its_data_is_written(pair):
         pair.job.send(0, "resume")
         for rank, transfer in enumerate(transfers):
             transfer.check(pair.job.receive(rank))
+
+
+@pytest.mark.parametrize("hints", [{"romio_cb_write": "disable"}, {"nct_locking": "always"}])
+def test_no_rank_runs_ahead_into_the_next_ordered_call(pair, hints):
+    with pair.open(hints | {"nct_ds_method": "adaptive"}):
+        transfers = [pair.predict(rank, "write_ordered", pair.bytes(10)) for rank in (0, 1)]
+        pair.job.send(0, "transfer", **transfers[0].arguments)
+        assert pair.job.is_silent(0, seconds=0.1)
+        pair.job.send(1, "transfer", **transfers[1].arguments)
+        for rank, transfer in enumerate(transfers):
+            transfer.check(pair.job.receive(rank))

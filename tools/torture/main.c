@@ -198,8 +198,8 @@ static int run(const struct options *options)
         round_run(&round);
         if (round.problem.verdict != VERDICT_OK) {
             if (job.rank == 0)
-                printf("FAULT in phase %d: %s\nThe file is %s; %s", round.phase, round.problem.text,
-                       path, replay);
+                printf("FAULT in phase %d (%s): %s\nThe file is %s; %s", round.phase, round.kind,
+                       round.problem.text, path, replay);
             return EXIT_FAULT;
         }
         count_round(&done, &round, started);

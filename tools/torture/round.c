@@ -113,14 +113,19 @@ static void run_phase(struct round *round)
     int64_t kind = random_below(&round->script, 10);
 
     round->farthest_read = 0;
-    if (kind < 2)
+    if (kind < 2) {
+        round->kind = "resizing";
         resize(round);
-    else if (kind == 2 && round->opened_by_all)
+    } else if (kind == 2 && round->opened_by_all) {
+        round->kind = "the shared file pointer";
         phase_at_shared_pointer(round);
-    else if (kind == 3 && round->opened_by_all)
+    } else if (kind == 3 && round->opened_by_all) {
+        round->kind = "atomic mode";
         phase_in_atomic_mode(round);
-    else
+    } else {
+        round->kind = round->opened_by_all ? "interleaved calls" : "separate opens";
         phase_of_owners(round);
+    }
     synchronise(round);
 
     model_merge(&round->model);

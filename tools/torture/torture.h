@@ -83,6 +83,7 @@ struct round {
     bool opened_by_all;
     MPI_File file;
     int phase;
+    const char *kind;                  /* of the phase */
     int64_t operations, farthest_read; /* of this rank */
     struct problem problem;
 };
