@@ -163,3 +163,15 @@ def test_the_table_fits_100_columns(bench):
 def test_help_and_version_print_once(bench):
     assert bench.run("--help", ranks=2).stdout.count("Usage:") == 1
     assert len(bench.run("--version", ranks=2).stdout.splitlines()) == 1
+
+
+def test_a_pattern_can_start_one_hole_into_the_file(bench, tmp_path):
+    bench.run("--cell 10/90 --offset hole --size 200 --write --target new --file data --keep "
+              f"--setting {EXACT}")
+    written = [byte != 0 for byte in (tmp_path / "data").read_bytes()]
+    assert written == ([False] * 90 + [True] * 10) * 2
+
+
+def test_calls_shrink_to_fit_the_deadline(bench):
+    (result,) = results(bench.json("--cell 8/8 --call-size 32K --deadline 1ns --fit-calls"))
+    assert (result["verdict"], result["bytes_per_call"]) == ("ok", 4 * 8)
