@@ -15,6 +15,7 @@ RUN = "--pattern 9-50,41 --setting bad:fault={} --setting good: --repeats 2"
         ("drop-last-byte", "--write --min-time 5ms", "wrong", "data at file offset 8058 "),
         ("spoil-hole", "--write", "wrong", "a hole at file offset 0 holds 0x21"),
         ("spoil-hole", "--write --target new --hint romio_ds_write=disable", "wrong", "not 0x00"),
+        ("spoil-hole", "--write --lean", "wrong", "a hole at file offset 0 holds 0x21"),
         ("append", "--write", "wrong", "65537 bytes long, not 65536"),
         ("miscount", "--read", "wrong", "counts 4049 bytes of 4050"),
         ("error", "--write", "failed", "a transfer failed"),

@@ -166,8 +166,10 @@ def test_help_and_version_print_once(bench):
 
 
 def test_a_pattern_can_start_one_hole_into_the_file(bench, tmp_path):
-    bench.run("--cell 10/90 --offset hole --size 200 --write --target new --file data --keep "
-              f"--setting {EXACT}")
+    bench.run(
+        "--cell 10/90 --offset hole --size 200 --write --target new --file data --keep "
+        f"--setting {EXACT}"
+    )
     written = [byte != 0 for byte in (tmp_path / "data").read_bytes()]
     assert written == ([False] * 90 + [True] * 10) * 2
 
