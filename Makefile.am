@@ -37,7 +37,7 @@ nct_hints_SOURCES = tools/explain.c tools/explain.h tools/nct-hints.c
 nct_hints_LDADD = libhints.la libengine.la
 
 dist_man_MANS = \
-    man/nct-hints.1 man/nct_create_view.3 man/nct_destroy_view.3 \
+    man/nct-hints.1 man/nct-tune.1 man/nct_create_view.3 man/nct_destroy_view.3 \
     man/nct_find_registered_method.3 man/nct_last_error.3 man/nct_plugin_init.3 man/nct_read.3 \
     man/nct_register_method.3 man/nct_write.3
 

@@ -20,7 +20,13 @@ class Tune:
 
     def run(self, arguments, status=0, **environment):
         done = subprocess.run(
-            [Path(sys.executable).with_name("nct-tune"), *shlex.split(arguments)],
+            # A shell starts background jobs with SIGINT ignored.
+            [
+                "env",
+                "--default-signal=INT",
+                Path(sys.executable).with_name("nct-tune"),
+                *shlex.split(arguments),
+            ],
             cwd=self.directory,
             env=os.environ | environment,
             capture_output=True,

@@ -17,13 +17,14 @@ def counts(rows):
 def test_the_real_benchmark_measures_peers_and_nct(tune):
     bench = Path(os.environ["NCT_TEST_BIN"], "mpi-pattern-bench").absolute()
     launcher = Path(os.environ["NCT_TEST_MPIEXEC"]).absolute()
+    # Stock sieving is left out, since it fills new holes with stale memory.
     summary = tune.run(
         f"grid --mpi 'm={launcher} {bench}' --cell 64/64,1K/0 --ranks 2 --size 1M --repeats 1 "
-        "--min-time 1ms --deadline 5ms --reruns 0 --target prefilled,new"
+        "--min-time 1ms --deadline 5ms --reruns 0 --target prefilled,new --only romio-no-sieving,nct"
     )
     rows = tune.rows()
-    assert len(rows) == 3 * 2 * 3  # scenarios, cells, contenders
-    assert {row["contender"] for row in rows} == {"romio", "romio-no-sieving", "nct"}
+    assert len(rows) == 3 * 2 * 2  # scenarios, cells, contenders
+    assert {row["contender"] for row in rows} == {"romio-no-sieving", "nct"}
     assert all(row["verdict"] == "ok" and float(row["median"]) > 0 for row in rows)
     assert "warm writes, new file, 2 ranks" in summary
     assert not list(tune.directory.glob("*.dat"))
