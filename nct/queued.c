@@ -155,7 +155,7 @@ static void start_direct(struct flight *f, const struct nct_window *window, int6
 static int make_cells(struct flight *f, const struct nct_leg *leg)
 {
     struct nct_file *file = f->transfer->file;
-    int64_t size = 0, wanted = 0;
+    int64_t size = 1, wanted = 0;
 
     for (const struct nct_window *w = leg->windows; w < leg->windows + leg->count; w++) {
         if (w->kind != NCT_DIRECT) {

@@ -352,11 +352,11 @@ void datafile_dirty(void)
 /* Threads take chunks in the order of the file, and each stops at its first problem. */
 struct inspector {
     pthread_t thread;
-    int fd;
     const struct part *part;
     chunk_check *check;
     _Atomic int64_t *next;
     int64_t offset;
+    int fd;
     struct problem problem;
 };
 

@@ -254,12 +254,13 @@ static struct trial random_trial(void)
 {
     struct trial trial = {(nct_direction)random_below(2), .origin = random_below(5000)};
     int64_t data = 0, extent = 0;
+    int i = 0;
 
-    for (int i = 0, count = 1 + (int)random_below(3); i < count; i++) {
+    do {
         trial.tuples[i] = (nct_tuple){(uint64_t)any_size(20), (uint64_t)any_size(20) - 1};
         data += (int64_t)trial.tuples[i].size;
         extent += (int64_t)(trial.tuples[i].size + trial.tuples[i].deltaOffset);
-    }
+    } while (++i < 3 && random_below(3));
     int64_t tiles = (SPAN - trial.origin) / extent;
     trial.length = (tiles < 20000 ? tiles : 20000) * data - random_below(data);
     trial.length += trial.length == 0;

@@ -2,6 +2,7 @@
 #ifndef TORTURE_RANDOM_H
 #define TORTURE_RANDOM_H
 
+#include <assert.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
@@ -30,6 +31,7 @@ static inline struct random random_fork(struct random *parent, int64_t index)
 
 static inline int64_t random_below(struct random *random, int64_t bound)
 {
+    assert(bound > 0);
     return (int64_t)(random_next(random) % (uint64_t)bound);
 }
 

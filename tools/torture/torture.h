@@ -107,10 +107,10 @@ struct actor {
     struct round *round;
     struct random random;
     int64_t first, end; /* the visible bytes that it owns */
-    bool writes;        /* if not, nobody does */
     int64_t known_size; /* the file is at least this long */
     int64_t pointer;    /* the individual one, in visible bytes; only the main thread uses it */
     int64_t operations, farthest_read;
+    bool writes; /* if not, nobody does */
     struct problem problem;
 };
 

@@ -47,6 +47,7 @@ struct view view_deal(struct random *script, int64_t capacity, int owner, int ow
     view.etype = view.unit == 1 ? MPI_BYTE : view.unit == 4 ? MPI_INT32_T : MPI_INT64_T;
     view.displacement = random_size(script, reach / 4) - 1;
     deal_blocks(&view, script, reach / 2 / view.unit, owner, owners);
+    assert(view.extent > 0);
     view.room = (reach - view.displacement) / view.extent * view.data;
 
     struct random own = random_fork(script, owner);
