@@ -24,6 +24,7 @@ struct run {
     int batch_calls;
     double last_batch_seconds;
     int64_t reach; /* the most tiles that a pass has covered */
+    int passes;    /* counted or not */
     struct sample sample;
 };
 
@@ -242,6 +243,7 @@ static void run_pass(struct run *run)
     int64_t done = 0, tiles = run->sampler->plan->layout.tiles;
 
     run->sample.passes++;
+    run->passes++;
     do
         done += run_batch(run, done);
     while (done < tiles && may_go_on(run));
@@ -269,6 +271,9 @@ static void run_passes(struct run *run, double min_time)
     if (min_time > 0 && writes(run->sampler) && !run->sampler->options->sync)
         run_dirtying_pass(run, min_time);
     while (run->sample.passes == 0 || (run->sample.seconds < min_time && may_go_on(run)))
+        run_pass(run);
+    /* Once the salts have come round, a byte that was never written would look right. */
+    if (writes(run->sampler) && run->passes % SALT_LAST == 0 && !run->sample.cut_short)
         run_pass(run);
 }
 

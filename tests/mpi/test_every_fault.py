@@ -45,7 +45,7 @@ def library(file):
     """Where NCT's code is."""
     if settings.FRONT == "preload":
         return "/nct/"
-    return "romio" if file.job.identity().open_mpi else "libmpich"
+    return "mca_io_nct" if file.job.identity().open_mpi else "libmpich"
 
 
 def sweep(file, error, attempt, rank=0, *, system_calls=True):

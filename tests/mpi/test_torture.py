@@ -7,11 +7,11 @@ import pytest
 from . import settings
 
 
-def torture(directory, ranks, options, status=0, **environment):
+def torture(directory, ranks, options, status=0):
     done = subprocess.run(
         [*settings.driver_command(ranks, "nct-torture"), *options.split()],
         cwd=directory,
-        env=settings.driver_environment() | environment,
+        env=settings.driver_environment(),
         capture_output=True,
         text=True,
         timeout=300,
