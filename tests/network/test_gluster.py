@@ -184,4 +184,6 @@ def test_a_server_that_goes_away_is_an_error_and_no_hang(tmp_path, front):
         os.kill(int((tmp_path / ".netfs/server.pid").read_text()), signal.SIGKILL)
         status, output = outcome(process)
     assert status in (1, 2), output
-    assert re.search(r"/nct-torture\.[\d.]+: cannot \w+: \w", output), output
+    # NCT, the MPI or the program's own check may be the first to notice.
+    assert re.search(r"cannot \w+|error", output, re.IGNORECASE), output
+    assert not re.search(r"hangs|instead of", output), output

@@ -97,7 +97,8 @@ void model_check_file(const struct model *model, const char *path, bool evicts,
     int fd = open(path, O_RDONLY | O_CLOEXEC);
 
     /* A file system that refuses the flag is left to its own rules for a fresh open. */
-    fcntl(fd, F_SETFL, O_DIRECT);
+    if (fd >= 0)
+        fcntl(fd, F_SETFL, O_DIRECT);
     int64_t size = fd < 0 ? -1 : read_all(fd, found, room);
     if (size < 0)
         problem_note(problem, VERDICT_FAILED, "cannot read the file back: %s", strerror(errno));
