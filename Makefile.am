@@ -4,8 +4,8 @@ AM_CPPFLAGS = $(common_cppflags)
 AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden $(WARNINGS)
 AM_LDFLAGS = -pthread
 
-## The engine and the hints, with all their names, for the programs of this project.
-noinst_LTLIBRARIES = libengine.la libhints.la
+## The engine, the layouts and the hints, with all their names, for the programs of this project.
+noinst_LTLIBRARIES = libengine.la liblayout.la libhints.la
 libengine_la_SOURCES = \
     nct/adaptive.c nct/arith.h nct/backoff.h nct/call.c nct/call.h nct/copy.c nct/copy.h \
     nct/copy_avx2.c nct/copy_avx512.c nct/copy_blocks.h nct/crew.c nct/cursor.c nct/cursor.h \
@@ -14,13 +14,23 @@ libengine_la_SOURCES = \
     nct/in_place.c nct/leg.c nct/leg.h nct/lock.c nct/lock.h nct/mapped.c nct/method.c \
     nct/method.h nct/model.c nct/model.h nct/os.c nct/os.h nct/plan.c nct/plan.h nct/pool.c \
     nct/pool.h nct/prefetch.c nct/queue.c nct/queue.h nct/queued.c nct/registry.c nct/ring.c \
-    nct/ring.h nct/shape.c nct/shape.h nct/sieve.c nct/stats.c nct/stats.h nct/text.c nct/text.h \
-    nct/thread.c nct/thread.h nct/transfer.c nct/transfer.h
+    nct/ring.h nct/shape.c nct/shape.h nct/sieve.c nct/spread.c nct/spread.h nct/stats.c \
+    nct/stats.h nct/striping.c nct/striping.h nct/text.c nct/text.h nct/thread.c nct/thread.h \
+    nct/transfer.c nct/transfer.h nct/units.c nct/units.h
 libengine_la_LIBADD = $(LIBURING_LIBS)
+liblayout_la_SOURCES = \
+    layout/basic_dist.c layout/checksum.h layout/container.c layout/container.h \
+    layout/container_io.c layout/data_file.c layout/distribution.c layout/distribution.h \
+    layout/extent.c layout/header.c layout/header.h layout/home.c layout/life.c \
+    layout/lustre_api.c layout/lustre_api.h layout/lustre_create.c layout/lustre_read.c \
+    layout/native.c layout/native.h layout/orangefs.c layout/parameter.c layout/path.c \
+    layout/path.h layout/placement.c layout/placement.h layout/simple_stripe.c layout/sizes.c \
+    layout/sizes.h layout/split.c layout/split.h layout/team.c layout/team.h \
+    layout/varstrip_dist.c
 libhints_la_SOURCES = \
-    hints/hints.h hints/list.c hints/list.h hints/parse.c hints/plugins.c hints/settings.c \
-    hints/site.c hints/table.c hints/table.h hints/units.c hints/units.h
-libhints_la_LIBADD = $(INIH_LIBS)
+    hints/hints.h hints/list.c hints/list.h hints/parameters.c hints/parse.c hints/plugins.c \
+    hints/settings.c hints/site.c hints/table.c hints/table.h
+libhints_la_LIBADD = liblayout.la $(INIH_LIBS)
 
 lib_LTLIBRARIES = libnct.la
 libnct_la_SOURCES = nct/view.c
@@ -32,11 +42,17 @@ include_HEADERS = nct/nct.h
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = nct/nct.pc
 
-bin_PROGRAMS = nct-hints
-nct_hints_SOURCES = tools/explain.c tools/explain.h tools/nct-hints.c
+bin_PROGRAMS = nct-file nct-hints
+nct_file_SOURCES = \
+    tools/arguments.c tools/file/copy.c tools/file/file.h tools/file/info.c tools/file/main.c \
+    tools/file/progress.c tools/file/remove.c tools/file/verify.c
+nct_file_LDADD = libhints.la libengine.la
+nct_hints_SOURCES = \
+    tools/arguments.c tools/arguments.h tools/explain.c tools/explain.h tools/nct-hints.c
 nct_hints_LDADD = libhints.la libengine.la
 
 dist_man_MANS = \
+    man/nct-file.1 \
     man/nct-hints.1 man/nct-tune.1 man/nct_create_view.3 man/nct_destroy_view.3 \
     man/nct_find_registered_method.3 man/nct_last_error.3 man/nct_plugin_init.3 man/nct_read.3 \
     man/nct_register_method.3 man/nct_write.3
@@ -65,20 +81,22 @@ moduleexec_LTLIBRARIES =
 module_sources = \
     adio/access.c adio/access.h adio/agree.c adio/agree.h adio/collective.c adio/combiners.c \
     adio/combiners.h adio/completion.c adio/completion.h adio/contents.c adio/contents.h \
-    adio/datatype.c adio/datatype.h adio/error.c adio/error.h adio/file.c adio/file.h \
-    adio/locking.c adio/nonblocking.c adio/nonblocking.h adio/queue.c adio/queue.h adio/relay.c \
-    adio/relay.h adio/report.c adio/shared_pointer.c adio/shared_pointer.h adio/view.c adio/view.h \
-    preload/calls.h preload/data.c preload/errors.c preload/front.h preload/module.c \
-    preload/open.c preload/pointers.c preload/settings.c preload/two_phase.c
+    adio/datatype.c adio/datatype.h adio/describe.c adio/error.c adio/error.h adio/file.c \
+    adio/file.h adio/locking.c adio/nonblocking.c adio/nonblocking.h adio/queue.c adio/queue.h \
+    adio/relay.c adio/relay.h adio/report.c adio/shared_pointer.c adio/shared_pointer.h \
+    adio/storage.c adio/storage.h adio/team.c adio/team.h adio/view.c adio/view.h preload/calls.h \
+    preload/data.c preload/errors.c preload/front.h preload/module.c preload/open.c \
+    preload/pointers.c preload/settings.c preload/two_phase.c
 module_libraries = libhints.la libengine.la $(CJSON_LIBS)
 module_ldflags = $(AM_LDFLAGS) -module -avoid-version -shared
 
 torture_sources = \
+    tools/torture/container.c \
     tools/torture/calls.c tools/torture/hints.c tools/torture/main.c tools/torture/model.c \
     tools/torture/phases.c tools/torture/random.h tools/torture/round.c tools/torture/torture.h \
     tools/torture/view.c
 torture_support = \
-    benchmarks/common/argument.c benchmarks/common/info.c benchmarks/common/job.c hints/units.c
+    benchmarks/common/argument.c benchmarks/common/info.c benchmarks/common/job.c nct/units.c
 
 driver_sources = \
     tests/mpi/driver.c tests/mpi/driver.h tests/mpi/driver_allocations.c \
@@ -143,10 +161,11 @@ libbench_la_SOURCES = \
     benchmarks/common/options.h benchmarks/common/pattern.c benchmarks/common/pattern.h \
     benchmarks/common/report.c benchmarks/common/report.h benchmarks/common/setting.c \
     benchmarks/common/setting.h
-bench_libraries = libbench.la libhints.la $(CJSON_LIBS) $(MPI_LIBS) -lm
+bench_libraries = libbench.la libhints.la libengine.la $(CJSON_LIBS) $(MPI_LIBS) -lm
 
-bin_PROGRAMS += mpi-pattern-bench mpi-view-bench nct-torture
-dist_man_MANS += man/mpi-pattern-bench.1 man/mpi-view-bench.1 man/nct-torture.1
+bin_PROGRAMS += mpi-layout-bench mpi-pattern-bench mpi-view-bench nct-torture
+dist_man_MANS += \
+    man/mpi-layout-bench.1 man/mpi-pattern-bench.1 man/mpi-view-bench.1 man/nct-torture.1
 nct_torture_SOURCES = $(torture_sources)
 nct_torture_LDADD = $(bench_libraries)
 mpi_pattern_bench_SOURCES = \
@@ -156,6 +175,9 @@ mpi_pattern_bench_SOURCES = \
     benchmarks/pattern/sample.c benchmarks/pattern/sample.h benchmarks/pattern/summary.c \
     benchmarks/pattern/summary.h benchmarks/pattern/table.c
 mpi_pattern_bench_LDADD = $(bench_libraries)
+mpi_layout_bench_SOURCES = \
+    benchmarks/layout/contender.c benchmarks/layout/contender.h benchmarks/layout/main.c
+mpi_layout_bench_LDADD = $(bench_libraries)
 mpi_view_bench_SOURCES = \
     benchmarks/view/main.c benchmarks/view/memory.c benchmarks/view/peak.c \
     benchmarks/view/peak.h benchmarks/view/seek.c benchmarks/view/twins.c \
@@ -174,7 +196,8 @@ TESTS = \
     tests/unit/test_copy tests/unit/test_experience tests/unit/test_faults tests/unit/test_gluster \
     tests/unit/test_hints tests/unit/test_process tests/unit/test_threads \
     tests/unit/test_locking tests/unit/test_mapped tests/unit/test_overlap tests/unit/test_plan \
-    tests/unit/test_shape tests/unit/test_view
+    tests/unit/test_container tests/unit/test_distribution tests/unit/test_orangefs \
+    tests/unit/test_shape tests/unit/test_striping tests/unit/test_view
 if HAVE_INIH
 TESTS += tests/unit/test_site
 if HAVE_MPI

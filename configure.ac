@@ -13,6 +13,8 @@ AC_SYS_LARGEFILE
 AC_CHECK_SIZEOF([void *])
 AC_SEARCH_LIBS([dlopen], [dl], [], [AC_MSG_ERROR([found no dlopen])])
 PKG_PROG_PKG_CONFIG
+AC_CHECK_HEADER([xxhash.h], [],
+    [AC_MSG_ERROR([found no xxhash.h: install libxxhash-dev or xxhash-devel])])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
 WARNINGS="-Wall -Wextra"
@@ -22,7 +24,7 @@ AC_SUBST([WARNINGS])
 AC_ARG_VAR([MPICC], [the MPI compiler wrapper that the benchmarks are built with])
 AC_ARG_VAR([MPICC_MPICH], [the wrapper of an MPI with MPICH's ABI, or "no"])
 AC_ARG_VAR([MPICC_OPENMPI], [the wrapper of Open MPI, or "no"])
-AC_ARG_WITH([mpi], [AS_HELP_STRING([--without-mpi], [build only libnct and nct-hints])])
+AC_ARG_WITH([mpi], [AS_HELP_STRING([--without-mpi], [build only libnct, nct-file and nct-hints])])
 AC_ARG_ENABLE([mpi-search],
               [AS_HELP_STRING([--disable-mpi-search], [use only the MPIs that the variables name])])
 

@@ -1,4 +1,4 @@
-## NCT's part of ROMIO's build. The folders nct, hints, adio and ad_nct lie in ROMIO's nct/,
+## NCT's part of ROMIO's build. The folders nct, layout, hints, adio and ad_nct lie in ROMIO's nct/,
 ## beside sources.mk, which list-sources writes.
 
 AM_CPPFLAGS += -I$(top_srcdir)/nct

@@ -20,10 +20,15 @@ MPI_File ADIOI_NCT_Open(int prefixed, MPI_Comm orig_comm, MPI_Comm comm, const c
 /* The driver under the device, for the hidden file that holds the shared file pointer. */
 ADIOI_Fns *ADIOI_NCT_Native(ADIOI_Fns *ops);
 
-void ADIOI_NCT_Close(ADIO_File fd);
-
-/* Waits for this rank's nonblocking calls, before another rank rewrites the file. */
+/* Before and after the driver's close. The second leaves an earlier error as it is. */
 void ADIOI_NCT_Drain(ADIO_File fd);
+void ADIOI_NCT_Close(ADIO_File fd, int *error_code);
+
+/* Does not call the error handler. */
+int ADIOI_NCT_Delete(const char *filename, int *error_code);
+
+/* Collective. Calls the error handler. */
+int ADIOI_NCT_Preallocate(ADIO_File fd, ADIO_Offset size, int *error_code);
 
 /* In place of ADIO_SetInfo and ADIO_Set_view. */
 void ADIOI_NCT_Set_info(ADIO_File fd, MPI_Info info, int *error_code);

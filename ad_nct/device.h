@@ -5,6 +5,7 @@
 #include "ad_nct/versions.h"
 
 #include "adio/nonblocking.h"
+#include "adio/storage.h"
 
 /*
  * While a file is served, ROMIO's fd->filetype is a small stand-in with a hole. So ROMIO flattens

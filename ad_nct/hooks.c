@@ -96,7 +96,8 @@ static bool has_descriptor(int file_system)
 
 /* Collective. Settles the hints before ROMIO looks at them, or creates the file. */
 static int prepare(struct nct_mpi_file *file, int file_system, MPI_Info info,
-                   const struct nct_mpi_view_types *view, MPI_Info *native_info)
+                   const struct nct_mpi_view_types *view, MPI_Info *native_info,
+                   struct nct_mpi_target *target)
 {
     MPI_Info merged = with_system_hints(file->comm, info);
     int length, has_front = false;
@@ -106,7 +107,7 @@ static int prepare(struct nct_mpi_file *file, int file_system, MPI_Info info,
     file->dormant = has_front;
     if (!has_descriptor(file_system))
         file->unservable = "ROMIO's driver for this file system has no POSIX descriptor";
-    int err = nct_mpi_file_update(file, merged, view, native_info);
+    int err = nct_mpi_file_open(file, file->path, merged, view, native_info, target);
     nct_mpi_info_free(&merged);
     return err;
 }
@@ -119,15 +120,16 @@ MPI_File ADIOI_NCT_Open(int prefixed, MPI_Comm orig_comm, MPI_Comm comm, const c
     const struct nct_mpi_view_types view = {disp, etype, filetype};
     MPI_Info native_info = MPI_INFO_NULL;
     MPI_File handle = MPI_FILE_NULL;
+    struct nct_mpi_target target;
     struct nct_mpi_file *file;
 
     nct_romio_keep_keys(info);
     int err = nct_mpi_file_create(comm, filename, access_mode, prefixed, &file);
     if (err == MPI_SUCCESS)
-        err = prepare(file, file_system, info, &view, &native_info);
+        err = prepare(file, file_system, info, &view, &native_info, &target);
     *error_code = nct_device_error(filename, err);
     if (err == MPI_SUCCESS)
-        handle = ADIO_Open(orig_comm, comm, filename, file_system, ops, access_mode, disp, etype,
+        handle = ADIO_Open(orig_comm, comm, target.name, file_system, ops, target.mode, disp, etype,
                            filetype, native_info != MPI_INFO_NULL ? native_info : info, perm,
                            error_code);
     nct_mpi_info_free(&native_info);
@@ -141,9 +143,12 @@ MPI_File ADIOI_NCT_Open(int prefixed, MPI_Comm orig_comm, MPI_Comm comm, const c
     *device = (struct nct_device){.native = fd->fns, .file = file};
     fd->nct = device;
     fd->shared_fp_fname = NULL;
+    fd->orig_access_mode = access_mode;
     if (file->served) {
         /* MPI_MODE_APPEND; a rank whose open is deferred has not learnt the size. */
-        if (access_mode & ADIO_APPEND)
+        if (file->container)
+            fd->fp_ind = file->position;
+        else if (access_mode & ADIO_APPEND)
             MPI_Bcast(&fd->fp_ind, 1, ADIO_OFFSET, fd->hints->ranklist[0], comm);
         file->position = fd->fp_ind;
         attach(fd);
@@ -152,7 +157,7 @@ MPI_File ADIOI_NCT_Open(int prefixed, MPI_Comm orig_comm, MPI_Comm comm, const c
     return handle;
 }
 
-void ADIOI_NCT_Close(ADIO_File fd)
+void ADIOI_NCT_Close(ADIO_File fd, int *error_code)
 {
     struct nct_device *device = nct_device_of(fd);
 
@@ -160,6 +165,12 @@ void ADIOI_NCT_Close(ADIO_File fd)
         return;
     nct_mpi_stop(device->file);
     nct_mpi_file_report(device->file);
+    int err = nct_mpi_file_close(device->file);
+    if (*error_code == MPI_SUCCESS)
+        *error_code = nct_device_error(device->file->path, err);
+    err = nct_mpi_delete_on_close(device->file);
+    if (*error_code == MPI_SUCCESS)
+        *error_code = nct_device_error(device->file->path, err);
     detach(fd);
     fd->fns = device->native;
     fd->nct = NULL;
@@ -173,6 +184,16 @@ void ADIOI_NCT_Drain(ADIO_File fd)
 
     if (device)
         nct_mpi_drain(device->file);
+}
+
+int ADIOI_NCT_Delete(const char *filename, int *error_code)
+{
+    int err;
+
+    if (!nct_mpi_delete(filename, &err))
+        return false;
+    *error_code = nct_device_error(filename, err);
+    return true;
 }
 
 /* Takes over the view that ROMIO has served so far, and its file pointer. */

@@ -229,28 +229,34 @@ static ADIO_Offset seek(ADIO_File fd, ADIO_Offset offset, int whence, int *error
 }
 
 /* ROMIO would rewrite the file, with no lock between its reads and its writes. */
-static int preallocate(ADIO_File fd, ADIO_Offset size)
+int ADIOI_NCT_Preallocate(ADIO_File fd, ADIO_Offset size, int *error_code)
 {
-    int error_code = get_ready(fd, NCT_WRITE);
+    struct nct_device *device = nct_device_of(fd);
 
-    return error_code != MPI_SUCCESS
-               ? error_code
-               : error_code_for(fd, nct_mpi_preallocate(nct_device_of(fd)->file, size));
+    if (!device || !device->attached)
+        return false;
+    if (device->file->rank == 0)
+        (void)get_ready(fd, NCT_WRITE); /* if it fails, so does what follows, on all ranks */
+    *error_code = error_code_for(fd, nct_mpi_preallocate(device->file, size));
+    call_error_handler(fd, error_code);
+    return true;
 }
 
 static void control(ADIO_File fd, int command, ADIO_Fcntl_t *arguments, int *error_code)
 {
     struct nct_device *device = nct_device_of(fd);
-    bool needs_locks;
+    MPI_Offset size;
 
     nct_mpi_drain(device->file);
     *error_code = MPI_SUCCESS;
     if (command == ADIO_FCNTL_SET_ATOMICITY && arguments->atomicity)
-        *error_code = error_code_for(fd, nct_mpi_file_check_atomic(device->file, &needs_locks));
-    if (command == ADIO_FCNTL_SET_DISKSPACE)
-        *error_code = preallocate(fd, arguments->diskspace);
-    else if (*error_code == MPI_SUCCESS)
+        *error_code = error_code_for(fd, nct_mpi_file_allow_atomic(device->file));
+    if (command == ADIO_FCNTL_GET_FSIZE && device->file->container) {
+        *error_code = error_code_for(fd, nct_mpi_size(device->file, &size));
+        arguments->fsize = size;
+    } else if (*error_code == MPI_SUCCESS) {
         device->native->ADIOI_xxx_Fcntl(fd, command, arguments, error_code);
+    }
 }
 
 static void flush(ADIO_File fd, int *error_code)
@@ -267,6 +273,10 @@ static void resize(ADIO_File fd, ADIO_Offset size, int *error_code)
 {
     struct nct_device *device = nct_device_of(fd);
 
+    if (device->file->container) {
+        *error_code = error_code_for(fd, nct_mpi_resize(device->file, size));
+        return;
+    }
     nct_mpi_drain_all(device->file);
     device->native->ADIOI_xxx_Resize(fd, size, error_code);
 }

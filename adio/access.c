@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "adio/error.h"
-#include "adio/nonblocking.h"
 #include "nct/arith.h"
 
 static int lay_out_memory(const struct nct_mpi_call *call, struct nct_mpi_access *access)
@@ -136,24 +135,6 @@ int nct_mpi_move_bytes(struct nct_mpi_file *file, nct_direction direction, int64
     if (err == MPI_SUCCESS && *moved < length)
         memset((char *)buffer + *moved, 0, (size_t)(length - *moved));
     return err;
-}
-
-int nct_mpi_sync(struct nct_mpi_file *file)
-{
-    int earlier = nct_mpi_flush(file);
-
-    pthread_mutex_lock(&file->engine.mutex);
-    int err = file->engine.written ? nct_descriptor_sync(&file->engine.descriptor) : 0;
-    pthread_mutex_unlock(&file->engine.mutex);
-    return err != 0 ? nct_mpi_error_class(err) : earlier;
-}
-
-int nct_mpi_preallocate(struct nct_mpi_file *file, MPI_Offset size)
-{
-    pthread_mutex_lock(&file->engine.mutex);
-    int err = nct_file_preallocate(&file->engine, size);
-    pthread_mutex_unlock(&file->engine.mutex);
-    return nct_mpi_error_class(err);
 }
 
 MPI_Offset nct_mpi_tell(struct nct_mpi_file *file)

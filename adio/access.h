@@ -58,7 +58,8 @@ static inline int nct_mpi_transfer(struct nct_mpi_file *file, const struct nct_r
                                    int64_t *moved)
 {
     pthread_mutex_lock(&file->engine.mutex);
-    int64_t result = nct_file_transfer(&file->engine, request);
+    int64_t result = file->container ? nct_container_transfer(file->container, request)
+                                     : nct_file_transfer(&file->engine, request);
     pthread_mutex_unlock(&file->engine.mutex);
 
     *moved = result < 0 ? 0 : result;
@@ -74,12 +75,6 @@ void nct_mpi_end(struct nct_mpi_file *file, struct nct_mpi_access *access, bool 
 /* Moves plain bytes, whatever the view, for the MPI's own code. Past the end it reads zeros. */
 int nct_mpi_move_bytes(struct nct_mpi_file *file, nct_direction direction, int64_t offset,
                        void *buffer, int64_t length, int64_t *moved);
-
-/* Waits for this rank's calls, and puts its writes on the disk. The MPI may not know of them. */
-int nct_mpi_sync(struct nct_mpi_file *file);
-
-/* For one rank to call, while the others write nothing. */
-int nct_mpi_preallocate(struct nct_mpi_file *file, MPI_Offset size);
 
 /* The individual file pointer, in etypes. */
 MPI_Offset nct_mpi_tell(struct nct_mpi_file *file);

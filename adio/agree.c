@@ -17,8 +17,7 @@ static bool starts_with(const char *key, const char *prefix)
 /* ROMIO broadcasts these where they are present, and so hangs if only some ranks have one. */
 static bool romio_checks(const char *key)
 {
-    return starts_with(key, "romio_") || starts_with(key, "cb_") ||
-           strcmp(key, "start_iodevice") == 0;
+    return starts_with(key, "romio_") || starts_with(key, "cb_");
 }
 
 /* Adds the keys that ranks must agree on, and NCT's unknown ones. Any key overrules the site's. */
@@ -33,7 +32,7 @@ static int read_info(struct nct_hint_list *list, MPI_Info info, struct nct_hint_
         PMPI_Info_get_nthkey(info, i, key);
         nct_fold_word(word, sizeof word, key);
         nct_list_remove(site, word);
-        if (nct_key_is_own(word) || nct_hint_find(word) || romio_checks(word)) {
+        if (nct_key_is_own(word) || nct_key_is_known(word) || romio_checks(word)) {
             PMPI_Info_get(info, key, MPI_MAX_INFO_VAL, value, &found);
             err = nct_list_set(list, word, value);
         }
@@ -41,11 +40,11 @@ static int read_info(struct nct_hint_list *list, MPI_Info info, struct nct_hint_
     return err;
 }
 
-static bool has_own_key(const struct nct_hint_list *list)
+static bool opts_in(const struct nct_hint_list *list)
 {
     const char *key = nct_list_next(list, NULL);
 
-    while (key && !nct_key_is_own(key))
+    while (key && !nct_key_opts_in(key))
         key = nct_list_next(list, key);
     return key != NULL;
 }
@@ -57,14 +56,14 @@ static void broadcast(struct nct_hint_list *list, MPI_Comm comm)
         PMPI_Bcast(list->text, list->used, MPI_CHAR, 0, comm);
 }
 
-/* Sorts the keys of one call into the table's, and the MPI's if `others` is given. */
+/* Sorts the keys of one call into those that NCT knows, and the MPI's if `others` is given. */
 static int sort_keys(const struct nct_hint_list *fresh, struct nct_hint_list *given,
                      struct nct_hint_list *others)
 {
     int err = 0;
 
     for (const char *key = NULL; err == 0 && (key = nct_list_next(fresh, key));) {
-        if (nct_hint_find(key))
+        if (nct_key_is_known(key))
             err = nct_list_set(given, key, nct_list_value(key));
         else if (others && !nct_key_is_own(key))
             err = nct_list_set(others, key, nct_list_value(key));
@@ -232,11 +231,11 @@ int nct_mpi_agree_on_hints(MPI_Comm comm, const char *path, MPI_Info info,
     fresh.used = environment.used = 0;
     PMPI_Comm_rank(comm, &rank);
     int err = rank == 0 ? read_surroundings(path, hints, &environment) : 0;
-    if (err || hints->opted_in || has_own_key(&hints->site) || has_own_key(&environment))
+    if (err || hints->opted_in || opts_in(&hints->site) || opts_in(&environment))
         mine |= OPTS_IN;
     if (err == 0)
         err = read_info(&fresh, info, &hints->site);
-    if (has_own_key(&fresh))
+    if (opts_in(&fresh))
         mine |= OPTS_IN;
     if (err || !hints->agreed || fresh.used ||
         nct_list_find_difference(&environment, &hints->given))

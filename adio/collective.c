@@ -78,7 +78,8 @@ static bool is_safe_to_write(const struct nct_mpi_file *file, const struct nct_r
 bool nct_mpi_may_use_two_phase(const struct nct_mpi_file *file, nct_direction direction,
                                enum nct_two_phase policy)
 {
-    if (policy == NCT_TWO_PHASE_NEVER ||
+    /* The MPI cannot see a container's data, and an aggregator may not reach all of it. */
+    if (policy == NCT_TWO_PHASE_NEVER || file->container ||
         (policy == NCT_TWO_PHASE_IF_INTERLEAVED && file->ranks == 1))
         return false;
     return direction == NCT_READ ? !file->locking.bypasses_cache

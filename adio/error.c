@@ -4,7 +4,7 @@
 #include <limits.h>
 #include <stdio.h>
 
-#include "hints/hints.h"
+#include "nct/text.h"
 
 int nct_mpi_error_class(int err)
 {

@@ -4,6 +4,7 @@
 
 #include "adio/agree.h"
 #include "adio/view.h"
+#include "layout/container.h"
 
 /* What the ranks have settled about locks. The reasons are this rank's, or say that it is
  * another's. */
@@ -15,6 +16,7 @@ struct nct_mpi_locking {
     bool incoherent;        /* the MPI's own reads may come from a stale cache */
     bool bypasses_cache;    /* NCT's do not */
     bool among_other_opens; /* which may write at the same time */
+    bool may_be_atomic;     /* a container's data files have a vote even if no rank sieves */
     int sizing_rank;        /* a rank that has the file open */
 };
 
@@ -35,8 +37,11 @@ struct nct_mpi_file {
     _Atomic int64_t position;              /* the individual file pointer */
     struct nct_mpi_worker *_Atomic worker; /* NULL until a nonblocking call needs one */
     struct nct_mpi_locking locking;
-    struct nct_file engine;
-    bool two_phase_misreads_overlaps; /* between the blocks of different ranks */
+    struct nct_file engine; /* of a container: has its settings and its lock file, and guards it */
+    struct nct_container *container;           /* or NULL */
+    char doomed[PATH_MAX];                     /* a container to delete at the close, or empty */
+    struct nct_distribution_choice created_as; /* on a parallel file system; else of no kind */
+    bool two_phase_misreads_overlaps;          /* between the blocks of different ranks */
     int64_t two_phase_calls;
     char path[];
 };
@@ -66,9 +71,15 @@ int nct_mpi_file_bind(struct nct_mpi_file *file, int fd);
 /* Collective. Decides which writes sieve, and which take locks. */
 void nct_mpi_file_settle(struct nct_mpi_file *file);
 
+/* Collective. For MPI_File_set_atomicity to call before it turns atomic mode on. */
+int nct_mpi_file_allow_atomic(struct nct_mpi_file *file);
+
 /* Whether atomic mode needs locks on this file, or an error if it needs some that it cannot have.
  */
 int nct_mpi_file_check_atomic(const struct nct_mpi_file *file, bool *needs_locks);
+
+/* ROMIO's persistent file realms swap the view behind our back, and abort on some. */
+void nct_mpi_disable_file_realms(MPI_Info info);
 
 /* Writes the hints in force into `info`, if the file has opted in. */
 void nct_mpi_file_describe(const struct nct_mpi_file *file, MPI_Info info);

@@ -6,11 +6,13 @@
  */
 #include "adio/error.h"
 #include "adio/file.h"
+#include "layout/native.h"
 #include "nct/lock.h"
 
 enum vote {
     LOCKS_ABSENT,
     LOCKS_UNRELIABLE,
+    LOCK_FILE_UNRELIABLE, /* of a container, which only atomic mode needs */
     CACHES_UNRELIABLE,
     INCOHERENT,
     BYPASSES_CACHE,
@@ -31,7 +33,7 @@ int nct_mpi_file_bind(struct nct_mpi_file *file, int fd)
 
     pthread_mutex_lock(&engine->mutex);
     if (!is_bound(file)) {
-        err = nct_file_attach(engine, fd);
+        err = (file->container ? nct_file_attach : nct_native_attach)(engine, fd);
         /* A rank that opens late had no vote, and must not assume that the others' held for it. */
         if (err == 0 && nct_file_sieving_obstacle(engine))
             engine->settings.sieve[NCT_WRITE] = false;
@@ -54,34 +56,50 @@ static bool may_rewrite_holes(const struct nct_mpi_file *file)
     const struct nct_type *filetype = &file->view.filetype;
     const struct nct_file *engine = &file->engine;
 
+    if (!file->view.has_holes || !engine->settings.sieve[NCT_WRITE])
+        return false;
+    /* Most of a wide hole may lie in other data files. */
+    if (file->container)
+        return engine->widest_rewritten_hole > 0;
     /* A rank that opens late may find another file system, with other costs. */
-    return file->view.has_holes && engine->settings.sieve[NCT_WRITE] &&
-           nct_shape_narrowest_hole(filetype->shape, filetype->extent) <=
-               (is_bound(file) ? engine->widest_rewritten_hole
-                               : engine->settings.buffer_size[NCT_WRITE]);
+    return nct_shape_narrowest_hole(filetype->shape, filetype->extent) <=
+           (is_bound(file) ? engine->widest_rewritten_hole
+                           : engine->settings.buffer_size[NCT_WRITE]);
 }
 
-static void cast_votes(const struct nct_mpi_file *file, int votes[VOTES])
+/* Collective. Data files are opened only if the vote matters: a rank may need few of them. */
+static const struct nct_file *least_safe_data_file(const struct nct_mpi_file *file)
+{
+    int mine = may_rewrite_holes(file) || file->locking.may_be_atomic, matters;
+
+    PMPI_Allreduce(&mine, &matters, 1, MPI_INT, MPI_MAX, file->comm);
+    nct_container_configure(file->container, &file->engine.settings, false);
+    return matters && file->container->writable ? nct_container_survey(file->container) : NULL;
+}
+
+/* `data` is the file that this rank would write, or NULL if it has none open. */
+static void cast_votes(const struct nct_mpi_file *file, const struct nct_file *data,
+                       int votes[VOTES])
 {
     const struct nct_file *engine = &file->engine;
-    const struct nct_settings *settings = &engine->settings;
 
-    votes[LOCKS_UNRELIABLE] = settings->locking == NCT_LOCKING_OFF;
+    votes[LOCKS_UNRELIABLE] = engine->settings.locking == NCT_LOCKING_OFF;
     votes[WANTS_TO_SIEVE] = may_rewrite_holes(file);
     votes[OPEN_RANK] = is_bound(file) ? file->rank : -1;
-    if (!is_bound(file))
-        return;
-    votes[BYPASSES_CACHE] = engine->descriptor.filesystem.needs_direct;
-    if (!engine->descriptor.writable) {
+    if (is_bound(file)) {
+        bool writable = engine->descriptor.writable;
+        votes[BYPASSES_CACHE] = engine->descriptor.filesystem.needs_direct;
         /* Readers need locks only for the shared file pointer, so one rank asks for all. */
-        votes[LOCKS_ABSENT] = file->rank == 0 && !nct_locks_work(&engine->descriptor);
-        return;
+        votes[LOCKS_ABSENT] = writable ? !engine->locks_work
+                                       : file->rank == 0 && !nct_locks_work(&engine->descriptor);
+        votes[LOCK_FILE_UNRELIABLE] = file->container && nct_file_locking_obstacle(engine);
     }
-    votes[LOCKS_ABSENT] = !engine->locks_work;
-    votes[LOCKS_UNRELIABLE] = nct_file_locking_obstacle(engine) != NULL;
-    votes[INCOHERENT] = !nct_file_is_coherent(engine);
+    if (!data || !data->descriptor.writable)
+        return;
+    votes[LOCKS_UNRELIABLE] = nct_file_locking_obstacle(data) != NULL;
+    votes[INCOHERENT] = !nct_file_is_coherent(data);
     /* One rank that cannot read only keeps that rank from sieving. */
-    votes[CACHES_UNRELIABLE] = engine->descriptor.readable && nct_file_sieving_obstacle(engine);
+    votes[CACHES_UNRELIABLE] = data->descriptor.readable && nct_file_sieving_obstacle(data);
 }
 
 static const char *either(const char *own_reason, const char *otherwise)
@@ -89,32 +107,49 @@ static const char *either(const char *own_reason, const char *otherwise)
     return own_reason ? own_reason : otherwise;
 }
 
-static void count_votes(struct nct_mpi_file *file, const int votes[VOTES])
+static void give_reasons(struct nct_mpi_file *file, const struct nct_file *data,
+                         const int votes[VOTES])
+{
+    static const char others_locks[] = "another rank cannot rely on locks";
+    const struct nct_file *engine = &file->engine;
+    struct nct_mpi_locking *locking = &file->locking;
+
+    if (engine->settings.locking == NCT_LOCKING_OFF)
+        data = engine;
+    if (votes[LOCKS_UNRELIABLE])
+        locking->unreliable = either(data ? nct_file_locking_obstacle(data) : NULL, others_locks);
+    locking->exact = either(data ? nct_file_sieving_obstacle(data) : NULL, locking->unreliable);
+    if (votes[CACHES_UNRELIABLE])
+        locking->exact = either(locking->exact, "another rank cannot rewrite holes safely");
+    if (votes[LOCK_FILE_UNRELIABLE])
+        locking->unreliable =
+            either(is_bound(file) ? nct_file_locking_obstacle(engine) : NULL, others_locks);
+    locking->not_atomic = votes[CACHES_UNRELIABLE] ? locking->exact : locking->unreliable;
+    if (!engine->settings.sieve[NCT_WRITE])
+        locking->exact = either(locking->exact, "romio_ds_write is set to disable");
+}
+
+static void count_votes(struct nct_mpi_file *file, const struct nct_file *data,
+                        const int votes[VOTES])
 {
     struct nct_file *engine = &file->engine;
     struct nct_settings *settings = &engine->settings;
     struct nct_mpi_locking *locking = &file->locking;
-    bool knows = is_bound(file) || settings->locking == NCT_LOCKING_OFF;
 
     *locking = (struct nct_mpi_locking){.absent = votes[LOCKS_ABSENT],
                                         .incoherent = votes[INCOHERENT],
                                         .bypasses_cache = votes[BYPASSES_CACHE],
+                                        .may_be_atomic = locking->may_be_atomic,
                                         .sizing_rank = votes[OPEN_RANK]};
     if (file->mode & MPI_MODE_RDONLY)
         return;
-    if (votes[LOCKS_UNRELIABLE])
-        locking->unreliable = either(knows ? nct_file_locking_obstacle(engine) : NULL,
-                                     "another rank cannot rely on locks");
-    locking->exact = either(knows ? nct_file_sieving_obstacle(engine) : NULL, locking->unreliable);
-    if (votes[CACHES_UNRELIABLE])
-        locking->exact = either(locking->exact, "another rank cannot rewrite holes safely");
-    locking->not_atomic = votes[CACHES_UNRELIABLE] ? locking->exact : locking->unreliable;
-    if (!settings->sieve[NCT_WRITE])
-        locking->exact = either(locking->exact, "romio_ds_write is set to disable");
+    give_reasons(file, data, votes);
 
     bool anyone_sieves =
         votes[WANTS_TO_SIEVE] && !votes[LOCKS_UNRELIABLE] && !votes[CACHES_UNRELIABLE];
-    bool can_lock = is_bound(file) ? nct_file_may_lock(engine) : !votes[LOCKS_UNRELIABLE];
+    /* Each data file of a container decides that for itself. */
+    bool can_lock =
+        !file->container && (is_bound(file) ? nct_file_may_lock(engine) : !votes[LOCKS_UNRELIABLE]);
     settings->sieve[NCT_WRITE] = !locking->exact;
     locking->among_other_opens =
         settings->locking != NCT_LOCKING_OFF && other_opens_may_write(file, settings->locking);
@@ -123,17 +158,35 @@ static void count_votes(struct nct_mpi_file *file, const int votes[VOTES])
 
 void nct_mpi_file_settle(struct nct_mpi_file *file)
 {
+    struct nct_file *engine = &file->engine;
     int mine[VOTES] = {0}, votes[VOTES];
     struct nct_settings settings;
 
     nct_hints_to_settings(&file->hints.parsed, &settings);
     /* Held across the vote, so that no other thread writes under half-made rules. */
-    pthread_mutex_lock(&file->engine.mutex);
-    nct_file_configure(&file->engine, &settings);
-    cast_votes(file, mine);
+    pthread_mutex_lock(&engine->mutex);
+    nct_file_configure(engine, &settings);
+    const struct nct_file *data = file->container  ? least_safe_data_file(file)
+                                  : is_bound(file) ? engine
+                                                   : NULL;
+    cast_votes(file, data, mine);
     PMPI_Allreduce(mine, votes, VOTES, MPI_INT, MPI_MAX, file->comm);
-    count_votes(file, votes);
-    pthread_mutex_unlock(&file->engine.mutex);
+    count_votes(file, data, votes);
+    if (file->container)
+        nct_container_configure(file->container, &engine->settings,
+                                file->locking.among_other_opens);
+    pthread_mutex_unlock(&engine->mutex);
+}
+
+int nct_mpi_file_allow_atomic(struct nct_mpi_file *file)
+{
+    bool needs_locks;
+
+    if (file->container && !file->locking.may_be_atomic) {
+        file->locking.may_be_atomic = true;
+        nct_mpi_file_settle(file);
+    }
+    return nct_mpi_file_check_atomic(file, &needs_locks);
 }
 
 int nct_mpi_file_check_atomic(const struct nct_mpi_file *file, bool *needs_locks)

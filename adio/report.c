@@ -73,6 +73,9 @@ static void print_text(const struct report *report)
 
     fprintf(stderr, "nct: %s: method %s, %d rank%s, file system %s\n", file->path, report->method,
             file->ranks, file->ranks == 1 ? "" : "s", file->engine.descriptor.filesystem.name);
+    if (file->container)
+        fprintf(stderr, "nct:   a container of %d data files\n",
+                nct_container_count(file->container));
     if (report->reason)
         fprintf(stderr, "nct:   %s: %s\n", file->served ? "writes are exact" : "not served",
                 report->reason);
@@ -119,6 +122,8 @@ static char *format_json(const struct report *report)
         cJSON_AddStringToObject(json, "front", file->front) &&
         cJSON_AddStringToObject(json, "method", report->method) &&
         cJSON_AddStringToObject(json, "file_system", file->engine.descriptor.filesystem.name) &&
+        cJSON_AddNumberToObject(json, "data_files",
+                                file->container ? nct_container_count(file->container) : 0) &&
         cJSON_AddBoolToObject(json, "sieved_writes", sieves) &&
         add_text_or_null(json, "reason", report->reason) &&
         add_text_or_null(json, "passed_through", file->passed_through) &&
@@ -174,9 +179,13 @@ void nct_mpi_file_report(const struct nct_mpi_file *file)
 
     if (!file->hints.agreed || strcmp(hints->stats, "off") == 0)
         return;
-    for (int direction = NCT_READ; direction <= NCT_WRITE; direction++)
-        PMPI_Reduce(file->engine.stats[direction].count, report.count[direction], NCT_COUNTERS,
-                    MPI_INT64_T, MPI_SUM, 0, file->comm);
+    for (nct_direction direction = NCT_READ; direction <= NCT_WRITE; direction++) {
+        struct nct_stats mine = file->engine.stats[direction];
+        if (file->container)
+            nct_container_count_work(file->container, direction, mine.count);
+        PMPI_Reduce(mine.count, report.count[direction], NCT_COUNTERS, MPI_INT64_T, MPI_SUM, 0,
+                    file->comm);
+    }
     if (file->rank != 0)
         return;
     if (!file->served) {

@@ -14,6 +14,7 @@
 #include "adio/error.h"
 #include "nct/lock.h"
 #include "nct/os.h"
+#include "nct/text.h"
 
 void nct_shared_pointer_init(struct nct_shared_pointer *pointer)
 {

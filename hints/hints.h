@@ -4,6 +4,7 @@
 
 #include "hints/list.h"
 #include "hints/table.h"
+#include "layout/placement.h"
 #include "nct/file.h"
 
 struct nct_hints {
@@ -13,17 +14,39 @@ struct nct_hints {
     bool off;              /* nct_ds_method=off */
     struct nct_method method;
     char stats[NCT_VALUE_SIZE]; /* "off", "stderr" or a path */
+    struct nct_placement placement;
 };
 
-/* Parses the keys of the table, and passes over others. Returns 0, or -EINVAL for a bad value. */
+/* The known distribution that a key such as simple_stripe:int64:strip_size is for, or NULL. */
+const struct nct_distribution_kind *nct_key_distribution(const char *key);
+
+/* Whether NCT reads the key. */
+static inline bool nct_key_is_known(const char *key)
+{
+    return nct_hint_find(key) || nct_key_distribution(key);
+}
+
+/* Whether the key says where a new file's bytes go. */
+bool nct_key_places(const char *key);
+
+/* Parses the known keys, and passes over others. Returns 0, or -EINVAL for a bad value. */
 int nct_hints_parse(struct nct_hints *hints, const struct nct_hint_list *list);
 
 /* Both return 0 or -errno. The first refuses an unknown nct_ key; the second may load plugins. */
 int nct_hint_check_key(const char *key);
 int nct_hint_check_value(const char *key, const char *value);
 
-/* The end of a long path. MPIs cut messages short, and the cause must still show. */
-const char *nct_path_tail(const char *path);
+/* Checks a known key's value, and gives it as NCT reads it. */
+int nct_hint_normalize(const char *key, const char *value, char normal[NCT_VALUE_SIZE]);
+
+/* The parts of parsing and encoding that concern the distribution's parameters. */
+int nct_hints_parse_parameters(struct nct_hints *hints, const struct nct_hint_list *list);
+int nct_hints_encode_parameters(const struct nct_distribution_choice *choice,
+                                struct nct_hint_list *list);
+
+/* Adds the hints that would give this distribution. Returns 0 or -E2BIG. */
+int nct_hints_describe_choice(const struct nct_distribution_choice *choice,
+                              struct nct_hint_list *list);
 
 /* Adds the hints that are set, so that equal values give equal text. Returns 0 or -E2BIG. */
 int nct_hints_encode(const struct nct_hints *hints, struct nct_hint_list *list);
@@ -34,7 +57,8 @@ void nct_hint_describe_values(const struct nct_hint *hint, char *text, size_t ca
 /* Settings for a writer that is alone, and may sieve. */
 void nct_hints_to_settings(const struct nct_hints *hints, struct nct_settings *settings);
 
-/* Adds all of NCT's own hints, with the values in force on this file. Returns 0 or -E2BIG. */
+/* Adds NCT's own hints but for the placement, with the values in force on this file. Returns 0 or
+ * -E2BIG. */
 int nct_hints_in_force(const struct nct_hints *hints, const struct nct_file *file,
                        struct nct_hint_list *list);
 

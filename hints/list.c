@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "nct/error.h"
 #include "nct/text.h"
@@ -109,7 +110,14 @@ const char *nct_list_find_difference(const struct nct_hint_list *part,
 /* If `text` starts with "key =", returns the equals sign. */
 static char *end_of_key(char *text)
 {
-    size_t length = strcspn(text, SEPARATORS "=/\"'");
+    static const char ends[] = SEPARATORS "=/\"'", sign[] = ":unsigned ";
+    const size_t sign_length = sizeof sign - 1;
+    size_t length = strcspn(text, ends);
+
+    /* The one space that a key may hold, as in simple_stripe:unsigned int64:strip_size. */
+    if (length >= sign_length &&
+        strncasecmp(text + length + 1 - sign_length, sign, sign_length) == 0)
+        length += 1 + strcspn(text + length + 1, ends);
     char *next = text + length + strspn(text + length, NCT_SPACES);
 
     return length > 0 && *next == '=' ? next : NULL;

@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "hints/hints.h"
-#include "hints/units.h"
 #include "nct/error.h"
 #include "nct/method.h"
 #include "nct/text.h"
+#include "nct/units.h"
 
 static int find_word(const char *const *words, const char *word)
 {
@@ -42,6 +42,22 @@ static bool looks_like_a_switch(const char *word)
     return find_word(switches, word) >= 0;
 }
 
+static bool parse_directories(struct nct_placement *placement, const char *word, const char *text)
+{
+    char list[NCT_PARAMETER_SIZE], *directories[NCT_MOST_DATA_FILES];
+    int used = 0;
+
+    if (strcmp(word, "off") == 0)
+        return true;
+    nct_trim(list, sizeof list, text);
+    int count = nct_split_directories(list, directories);
+    for (int i = 0; i < count; i++)
+        used +=
+            snprintf(placement->directories + used, sizeof placement->directories - (size_t)used,
+                     "%s%s", i ? ":" : "", directories[i]);
+    return count > 0 && !looks_like_a_switch(word);
+}
+
 static bool parse_value(struct nct_hints *hints, enum nct_hint_id id, const char *text)
 {
     const struct nct_hint *hint = &nct_hint_table[id];
@@ -61,6 +77,15 @@ static bool parse_value(struct nct_hints *hints, enum nct_hint_id id, const char
         nct_trim(hints->stats, sizeof hints->stats,
                  find_word(hint->words, word) >= 0 ? word : text);
         return !looks_like_a_switch(word);
+    case NCT_TYPE_DISTRIBUTION:
+        hints->placement.named = true;
+        hints->placement.choice.kind = nct_distribution_find(word);
+        return hints->placement.choice.kind != NULL;
+    case NCT_TYPE_DIRECTORIES:
+        return parse_directories(&hints->placement, word, text);
+    case NCT_TYPE_ALIAS:
+        hints->set[id] = false; /* it counts as the parameter */
+        return true;
     default:
         if (nct_key_is_own(hint->name) && strcmp(word, "auto") == 0) {
             hints->set[id] = false;
@@ -85,6 +110,10 @@ void nct_hint_describe_values(const struct nct_hint *hint, char *text, size_t ca
         for (const struct nct_method *const *method = nct_builtin_methods; *method; method++)
             append_text(text, capacity, ", ", (*method)->name);
         append_text(text, capacity, ", ", "off or a registered name");
+    } else if (hint->type == NCT_TYPE_DISTRIBUTION) {
+        for (int i = 0; nct_distribution_kind_at(i); i++)
+            append_text(text, capacity, nct_distribution_kind_at(i + 1) ? ", " : " or ",
+                        nct_distribution_kind_at(i)->name);
     } else if (hint->type == NCT_TYPE_CHOICE) {
         for (const char *const *word = hint->words; *word; word++)
             append_text(text, capacity, word[1] ? ", " : " or ", *word);
@@ -95,7 +124,10 @@ void nct_hint_describe_values(const struct nct_hint *hint, char *text, size_t ca
 
 int nct_hints_parse(struct nct_hints *hints, const struct nct_hint_list *list)
 {
-    *hints = (struct nct_hints){.method = nct_adaptive_method, .stats = "off"};
+    *hints = (struct nct_hints){.method = nct_adaptive_method,
+                                .stats = "off",
+                                .number[NCT_HINT_FIRST_SERVER] = -1,
+                                .placement.choice.kind = &nct_simple_stripe};
 
     for (enum nct_hint_id id = 0; id < NCT_HINTS; id++) {
         const struct nct_hint *hint = &nct_hint_table[id];
@@ -107,7 +139,9 @@ int nct_hints_parse(struct nct_hints *hints, const struct nct_hint_list *list)
                             allowed);
         }
     }
-    return 0;
+    hints->placement.servers = (int)hints->number[NCT_HINT_STRIPING_FACTOR];
+    hints->placement.first_server = (int)hints->number[NCT_HINT_FIRST_SERVER];
+    return nct_hints_parse_parameters(hints, list);
 }
 
 int nct_hint_check_key(const char *key)
@@ -118,27 +152,41 @@ int nct_hint_check_key(const char *key)
     return 0;
 }
 
-int nct_hint_check_value(const char *key, const char *value)
+/* A parameter is read as if its distribution were chosen. */
+static int parse_alone(struct nct_hints *hints, const char *key, const char *value)
 {
+    const struct nct_distribution_kind *kind = nct_key_distribution(key);
     struct nct_hint_list list;
-    struct nct_hints hints;
 
     list.used = 0;
     int err = nct_list_set(&list, key, value);
+    if (err == 0 && kind)
+        err = nct_list_set(&list, nct_hint_table[NCT_HINT_DISTRIBUTION].name, kind->name);
     if (err == 0 && nct_hint_find(key) == &nct_hint_table[NCT_HINT_METHOD])
         err = nct_plugins_load_environment();
-    return err ? err : nct_hints_parse(&hints, &list);
+    return err ? err : nct_hints_parse(hints, &list);
 }
 
-const char *nct_path_tail(const char *path)
+int nct_hint_check_value(const char *key, const char *value)
 {
-    enum { SHOWN = 80 };
-    size_t length = strlen(path);
+    struct nct_hints hints;
 
-    if (length <= SHOWN)
-        return path;
-    const char *tail = path + length - SHOWN, *slash = strchr(tail, '/');
-    return slash ? slash + 1 : tail;
+    return parse_alone(&hints, key, value);
+}
+
+int nct_hint_normalize(const char *key, const char *value, char normal[NCT_VALUE_SIZE])
+{
+    struct nct_hint_list list = {0};
+    struct nct_hints hints;
+    int err = parse_alone(&hints, key, value);
+
+    if (err == 0)
+        err = nct_key_distribution(key)
+                  ? nct_hints_encode_parameters(&hints.placement.choice, &list)
+                  : nct_hints_encode(&hints, &list);
+    const char *first = nct_list_next(&list, NULL);
+    snprintf(normal, NCT_VALUE_SIZE, "%s", first ? nct_list_value(first) : "auto");
+    return err;
 }
 
 static const char *format_value(const struct nct_hints *hints, enum nct_hint_id id, char *digits,
@@ -151,6 +199,10 @@ static const char *format_value(const struct nct_hints *hints, enum nct_hint_id 
         return hints->off ? "off" : hints->method.name;
     case NCT_TYPE_PATH:
         return hints->stats;
+    case NCT_TYPE_DISTRIBUTION:
+        return hints->placement.choice.kind->name;
+    case NCT_TYPE_DIRECTORIES:
+        return hints->placement.directories[0] ? hints->placement.directories : "off";
     default:
         if (hints->number[id] < 0 && nct_key_is_own(nct_hint_table[id].name))
             return "auto";
@@ -169,5 +221,5 @@ int nct_hints_encode(const struct nct_hints *hints, struct nct_hint_list *list)
             err = nct_list_set(list, nct_hint_table[id].name,
                                format_value(hints, id, digits, sizeof digits));
     }
-    return err;
+    return err ? err : nct_hints_encode_parameters(&hints->placement.choice, list);
 }

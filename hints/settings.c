@@ -40,6 +40,7 @@ void nct_hints_to_settings(const struct nct_hints *hints, struct nct_settings *s
     *settings = (struct nct_settings){
         .method = hints->method,
         .machine = machine,
+        .states_io_nodes = hints->set[NCT_HINT_IO_NODES],
         .buffer_size[NCT_READ] = buffer_size(hints, NCT_HINT_READ_BUFFER_SIZE),
         .buffer_size[NCT_WRITE] = buffer_size(hints, NCT_HINT_WRITE_BUFFER_SIZE),
         .sieve[NCT_READ] = whole_or(hints, NCT_HINT_SIEVE_READS, -1) != NCT_SWITCH_DISABLE,
@@ -58,7 +59,9 @@ int nct_hints_in_force(const struct nct_hints *hints, const struct nct_file *fil
     struct nct_hints all = *hints;
 
     for (enum nct_hint_id id = 0; id < NCT_HINTS; id++)
-        all.set[id] = nct_key_is_own(nct_hint_table[id].name);
+        all.set[id] =
+            nct_key_is_own(nct_hint_table[id].name) && !nct_key_places(nct_hint_table[id].name);
+    memset(all.placement.choice.values, 0, sizeof all.placement.choice.values);
     all.number[NCT_HINT_BUFFER_SIZE] =
         real_or(hints, NCT_HINT_BUFFER_SIZE,
                 (double)nct_max(buffer_sizes[NCT_READ], buffer_sizes[NCT_WRITE]));

@@ -5,6 +5,7 @@
 
 #include "hints/hints.h"
 #include "nct/error.h"
+#include "nct/text.h"
 
 const char *nct_site_file(void)
 {
@@ -35,8 +36,8 @@ int nct_site_read(struct nct_hint_list *list, const char *site_file, const char 
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "layout/path.h"
 #include "nct/os.h"
-#include "nct/text.h"
 
 #define BLANKS " \t"
 #define NO_BREAK_SPACE "\xc2\xa0" /* comes with text from web pages, and looks like a blank */
@@ -49,13 +50,6 @@ struct target {
     char real[PATH_MAX];
 };
 
-static const char *name_of(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-
-    return slash ? slash + 1 : path;
-}
-
 /* Creating a file through a dangling link creates what the link names. */
 static void follow_links(char path[PATH_MAX])
 {
@@ -64,7 +58,7 @@ static void follow_links(char path[PATH_MAX])
     ssize_t length;
 
     for (int i = 0; i < MOST_LINKS && (length = readlink(path, link, sizeof link)) > 0; i++) {
-        ssize_t kept = link[0] == '/' ? 0 : name_of(path) - path;
+        ssize_t kept = link[0] == '/' ? 0 : nct_path_name(path) - path;
         if (kept + length >= PATH_MAX)
             return;
         memcpy(path + kept, link, (size_t)length);
@@ -87,7 +81,7 @@ static void resolve(char real[PATH_MAX], const char *given)
             return;
         }
         known[length - 1] = '\0';
-        known[name_of(known) - known] = '\0';
+        known[nct_path_name(known) - known] = '\0';
     }
     const char *missing = path + strlen(known);
     size_t used = strlen(real);
@@ -119,7 +113,7 @@ static bool matches(char *pattern, const struct target *target)
 
     if (!strchr(pattern, '/'))
         return fnmatch(pattern, target->name, 0) == 0 ||
-               fnmatch(pattern, name_of(target->real), 0) == 0;
+               fnmatch(pattern, nct_path_name(target->real), 0) == 0;
     int flags = pattern[length - 1] == '/' || !strpbrk(pattern, WILDCARDS) ? FNM_LEADING_DIR : 0;
     while (length > 0 && pattern[length - 1] == '/')
         pattern[--length] = '\0';
@@ -249,7 +243,8 @@ static char *give_line(char *prepared, int capacity, void *state)
 
 static bool is_key(const char *key)
 {
-    return key[0] && !key[strspn(key, "abcdefghijklmnopqrstuvwxyz0123456789_-.:")];
+    return nct_key_distribution(key) ||
+           (key[0] && !key[strspn(key, "abcdefghijklmnopqrstuvwxyz0123456789_-.:")]);
 }
 
 /* A bad value fails only the files that would get it: a method may be one program's own. */
@@ -336,7 +331,7 @@ static int read_text(const char *site_file, char *text)
 int nct_site_read(struct nct_hint_list *list, const char *site_file, const char *path)
 {
     char *text = nct_os.realloc(NULL, NCT_SITE_FILE_SIZE + 1);
-    struct target target = {.name = path ? name_of(path) : ""};
+    struct target target = {.name = path ? nct_path_name(path) : ""};
     struct reader reader = {.target = path ? &target : NULL, .applies = true, .list = list};
 
     if (!text)

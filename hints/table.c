@@ -15,6 +15,8 @@
 static const char *const locking_words[] = {"auto", "always", "trusted", "off", NULL};
 static const char *const switch_words[] = {"automatic", "enable", "disable", NULL};
 static const char *const stats_words[] = {"off", "stderr", NULL};
+static const char *const strip_size_key[] = {"simple_stripe:int64:strip_size", NULL};
+static const char *const strips_key[] = {"varstrip_dist:string:strips", NULL};
 
 /* clang-format off */
 const struct nct_hint nct_hint_table[NCT_HINTS] = {
@@ -50,9 +52,24 @@ const struct nct_hint nct_hint_table[NCT_HINTS] = {
         "The cost of each end of a request off a block or stripe boundary"},
     [NCT_HINT_STRIPING_UNIT] = {"striping_unit", NCT_TYPE_SIZE, 0, TIB, NULL,
         "a size up to 1 TiB, such as 1M, or 0 for the default", "0",
-        "The stripe size; windows end on its boundaries"},
+        "The stripe size of a new file; windows end on its boundaries"},
     [NCT_HINT_STRIPING_FACTOR] = {"striping_factor", NCT_TYPE_COUNT, -1, 1e6, NULL,
-        "a count up to 1000000, 0 for the default or -1 for all", "0", "The number of stripes"},
+        "a count up to 1000000, 0 for the default or -1 for all", "0",
+        "Over how many servers or directories a new file spreads"},
+    [NCT_HINT_FIRST_SERVER] = {"start_iodevice", NCT_TYPE_COUNT, -1, 65535, NULL,
+        "an index up to 65535, or -1 for the default", "-1",
+        "The server or directory that gets a new file's first stripe"},
+    [NCT_HINT_DISTRIBUTION] = {"distribution_name", NCT_TYPE_DISTRIBUTION,
+        .fallback = "simple_stripe", .help = "How the bytes of a new file are spread"},
+    [NCT_HINT_STRIP_SIZE] = {"nct_strip_size", NCT_TYPE_ALIAS, 0, 0, strip_size_key,
+        "a size from 1 byte to 1024 TiB", "striping_unit",
+        "Short for simple_stripe:int64:strip_size"},
+    [NCT_HINT_STRIPS] = {"nct_strips", NCT_TYPE_ALIAS, 0, 0, strips_key,
+        "DATAFILE:SIZE;..., such as 0:100M;1:200M", "none",
+        "Short for varstrip_dist:string:strips"},
+    [NCT_HINT_DIRECTORIES] = {"nct_datafile_dirs", NCT_TYPE_DIRECTORIES,
+        .allowed = "off, or directories between colons", .fallback = "off",
+        .help = "Makes a new file a container, with a data file in each directory"},
     [NCT_HINT_READ_BUFFER_SIZE] = {"ind_rd_buffer_size", NCT_TYPE_SIZE, 1, TIB, NULL, SIZES,
         "nct_buffer_size", "The buffer for reads, within nct_buffer_size if that is set"},
     [NCT_HINT_WRITE_BUFFER_SIZE] = {"ind_wr_buffer_size", NCT_TYPE_SIZE, 1, TIB, NULL, SIZES,
@@ -80,6 +97,11 @@ const struct nct_hint *nct_hint_find(const char *key)
 bool nct_key_is_own(const char *key)
 {
     return strncmp(key, "nct_", 4) == 0;
+}
+
+bool nct_key_opts_in(const char *key)
+{
+    return nct_key_is_own(key) || strcmp(key, nct_hint_table[NCT_HINT_DISTRIBUTION].name) == 0;
 }
 
 static int64_t edit_distance(const char *typed, const char *name)

@@ -20,6 +20,11 @@ enum nct_hint_id {
     NCT_HINT_MISALIGNMENT_PENALTY,
     NCT_HINT_STRIPING_UNIT,
     NCT_HINT_STRIPING_FACTOR,
+    NCT_HINT_FIRST_SERVER,
+    NCT_HINT_DISTRIBUTION,
+    NCT_HINT_STRIP_SIZE,
+    NCT_HINT_STRIPS,
+    NCT_HINT_DIRECTORIES,
     NCT_HINT_READ_BUFFER_SIZE,
     NCT_HINT_WRITE_BUFFER_SIZE,
     NCT_HINT_SIEVE_READS,
@@ -37,6 +42,9 @@ enum nct_hint_type {
     NCT_TYPE_CHOICE,
     NCT_TYPE_METHOD,
     NCT_TYPE_PATH,
+    NCT_TYPE_DISTRIBUTION,
+    NCT_TYPE_ALIAS, /* of a distribution's parameter, whose full key is the one word */
+    NCT_TYPE_DIRECTORIES,
 };
 
 /* The choices of ROMIO's switches. Those of nct_locking follow nct_locking. */
@@ -58,8 +66,10 @@ extern const struct nct_hint nct_hint_table[NCT_HINTS];
 const struct nct_hint *nct_hint_find(const char *key);
 const struct nct_hint *nct_hint_nearest(const char *key);
 
-/* Whether a key is NCT's own, known or not. Such a key opts a file in; the others are ROMIO's too.
- */
+/* Whether a key starts with nct_, known or not. */
 bool nct_key_is_own(const char *key);
+
+/* Whether a key switches NCT on for a file. The table's other keys are ROMIO's too. */
+bool nct_key_opts_in(const char *key);
 
 #endif

@@ -7,7 +7,14 @@ static void open_aligned(const struct nct_plan *plan, struct nct_window *window)
 {
     const struct nct_machine *machine = &plan->model->machine;
     int64_t limit = window->offset + nct_min(plan->capacity, plan->model->window);
-    int64_t stripe_edge = machine->stripe_size > 0 ? limit - limit % machine->stripe_size : 0;
+    int64_t stripe_size = machine->stripe_size;
+
+    if (plan->striping) {
+        const struct nct_component *component = nct_striping_at(plan->striping, window->offset);
+        stripe_size = component->stripe_size;
+        limit = nct_min(limit, component->end);
+    }
+    int64_t stripe_edge = stripe_size > 0 ? limit - limit % stripe_size : 0;
     int64_t block_edge = limit - limit % machine->block_size;
 
     if (stripe_edge > window->offset)

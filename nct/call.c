@@ -2,7 +2,6 @@
 #include "nct/call.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <stdio.h>
 
 #include "nct/arith.h"
@@ -134,7 +133,12 @@ static void start_call(struct nct_call *call, struct nct_file *file,
     call->err = 0;
     call->helper_count = 0;
     call->recruiting = (struct nct_backoff){0};
+    if (file->striping.count > 1)
+        nct_file_focus(file,
+                       nct_layout_locate(request->file, request->position + request->length / 2));
     nct_plan_start(&call->plan, request, method, &file->model, settings->buffer_size[direction]);
+    if (file->striping.count > 0)
+        call->plan.striping = &file->striping;
     if (direction == NCT_WRITE)
         call->plan.widest_hole = file->widest_rewritten_hole;
 }
@@ -177,12 +181,7 @@ static int check(const struct nct_file *file, const struct nct_request *request)
         return nct_fail(-EBADF, "the file is not open for %s", writes ? "writing" : "reading");
     if (writes && descriptor->appends)
         return nct_fail(-EINVAL, "the file is open with O_APPEND, which ignores offsets");
-    if (request->file->summary.low < 0)
-        return nct_fail(-EINVAL, "the view reaches offset %" PRId64 ", before the file",
-                        request->file->summary.low);
-    if (writes && request->file->summary.order != NCT_ASCENDING)
-        return nct_fail(-EINVAL, "the blocks to write overlap or go backwards");
-    return 0;
+    return nct_request_check(request);
 }
 
 static bool is_one_block(const struct nct_layout *layout)

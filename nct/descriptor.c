@@ -4,9 +4,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "nct/error.h"
 #include "nct/os.h"
+#include "nct/text.h"
 
 static int get_status(int fd, struct stat *status)
 {
@@ -48,6 +50,53 @@ int nct_descriptor_attach(struct nct_descriptor *descriptor, int fd)
     return 0;
 }
 
+static int attach_if_regular(struct nct_descriptor *descriptor, int fd, const char *name, int flags)
+{
+    struct stat status;
+    int err = get_status(fd, &status);
+
+    if (err == 0 && !S_ISREG(status.st_mode))
+        return nct_fail(-EIO, "%s is no regular file", nct_path_tail(name));
+    /* io_uring would not wait for a descriptor that is nonblocking. */
+    if (err == 0 && nct_os.set_flags(fd, flags) != 0)
+        return nct_fail_errno("cannot use the descriptor", errno);
+    return err ? err : nct_descriptor_attach(descriptor, fd);
+}
+
+int nct_descriptor_open(struct nct_descriptor *descriptor, int directory, const char *name,
+                        int flags)
+{
+    int fd;
+
+    descriptor->fd = -1;
+    /* A FIFO in the file's place must not hang the job. */
+    while ((fd = openat(directory, name, flags | O_NOFOLLOW | O_CLOEXEC | O_NONBLOCK, 0666)) < 0) {
+        if (errno != EINTR)
+            return nct_fail_errno(nct_path_tail(name), errno);
+    }
+    int err = attach_if_regular(descriptor, fd, name, flags);
+    if (err != 0)
+        close(fd);
+    return err;
+}
+
+int nct_descriptor_close(struct nct_descriptor *descriptor)
+{
+    int fd = descriptor->fd;
+
+    descriptor->fd = -1;
+    return fd < 0 || close(fd) == 0 || errno == EINTR ? 0 : nct_fail_errno("cannot close", errno);
+}
+
+int nct_descriptor_resize(const struct nct_descriptor *descriptor, int64_t size)
+{
+    while (nct_os.truncate(descriptor->fd, size) != 0) {
+        if (errno != EINTR)
+            return nct_fail_errno("cannot resize", errno);
+    }
+    return 0;
+}
+
 int nct_descriptor_sync(const struct nct_descriptor *descriptor)
 {
     while (nct_os.sync(descriptor->fd) != 0) {
@@ -73,6 +122,15 @@ int64_t nct_descriptor_size(const struct nct_descriptor *descriptor)
     int err = get_status(descriptor->fd, &status);
 
     return err != 0 ? err : status.st_size;
+}
+
+int64_t nct_descriptor_fresh_size(const struct nct_descriptor *descriptor)
+{
+    while (descriptor->filesystem.remote && nct_os.refresh_size(descriptor->fd) != 0) {
+        if (errno != EINTR)
+            return nct_fail_errno("cannot stat", errno);
+    }
+    return nct_descriptor_size(descriptor);
 }
 
 static ssize_t move_once(int fd, nct_direction direction, const struct iovec *segments, int count,

@@ -23,10 +23,20 @@ struct nct_descriptor {
  */
 int nct_descriptor_attach(struct nct_descriptor *descriptor, int fd);
 
-/* The file's size, or -errno. */
-int64_t nct_descriptor_size(const struct nct_descriptor *descriptor);
+/*
+ * Opens and attaches a regular file of NCT's own, and follows no link. After a failure, there is
+ * nothing to close. Both return 0 or -errno.
+ */
+int nct_descriptor_open(struct nct_descriptor *descriptor, int directory, const char *name,
+                        int flags);
+int nct_descriptor_close(struct nct_descriptor *descriptor);
 
-/* Both return 0 or -errno. The second never shrinks the file, or changes a byte of it. */
+/* The file's size, or -errno. The second does not rely on a network client's cache. */
+int64_t nct_descriptor_size(const struct nct_descriptor *descriptor);
+int64_t nct_descriptor_fresh_size(const struct nct_descriptor *descriptor);
+
+/* All return 0 or -errno. The last never shrinks the file, or changes a byte of it. */
+int nct_descriptor_resize(const struct nct_descriptor *descriptor, int64_t size);
 int nct_descriptor_sync(const struct nct_descriptor *descriptor);
 int nct_descriptor_allocate(const struct nct_descriptor *descriptor, int64_t size);
 

@@ -26,7 +26,7 @@ void nct_file_init(struct nct_file *file)
     };
 }
 
-static void free_buffer(struct nct_file *file)
+void nct_file_drop_buffer(struct nct_file *file)
 {
     if (!file->allocation)
         return;
@@ -37,7 +37,8 @@ static void free_buffer(struct nct_file *file)
 
 void nct_file_destroy(struct nct_file *file)
 {
-    free_buffer(file);
+    nct_file_drop_buffer(file);
+    nct_striping_free(&file->striping);
     pthread_mutex_destroy(&file->mutex);
     if (--files == 0)
         nct_ring_close_spares();
@@ -45,7 +46,7 @@ void nct_file_destroy(struct nct_file *file)
 
 void nct_file_borrow_buffer(struct nct_file *file, void *buffer, int64_t size)
 {
-    free_buffer(file);
+    nct_file_drop_buffer(file);
     file->buffer = buffer;
     file->buffer_size = size;
 }
@@ -66,7 +67,7 @@ int nct_file_reserve(struct nct_file *file, int64_t size)
                                                 : nct_max(2 * size, NCT_DEFAULT_BUFFER_SIZE);
     size = nct_max(size, nct_min(ample, largest_buffer(&file->settings)));
 
-    free_buffer(file);
+    nct_file_drop_buffer(file);
     char *allocation = nct_os.realloc(NULL, (size_t)size + BUFFER_ALIGNMENT);
     if (!allocation)
         return nct_fail(-ENOMEM, "no memory for a sieve buffer of %" PRId64 " bytes", size);
@@ -94,9 +95,23 @@ static int64_t widest_rewritten_hole(const struct nct_file *file)
                                 (double)settings->buffer_size[NCT_WRITE]);
 }
 
+static struct nct_machine stated_machine(const struct nct_file *file)
+{
+    struct nct_machine machine = file->settings.machine;
+
+    if (file->focus)
+        machine.stripe_size = file->focus->stripe_size;
+    if (file->focus && !file->settings.states_io_nodes)
+        machine.io_nodes = nct_component_distinct_targets(file->focus);
+    return machine;
+}
+
 static void set_up_models(struct nct_file *file, bool afresh)
 {
-    const struct nct_machine *stated = &file->settings.machine;
+    const struct nct_striping *striping = &file->striping;
+
+    file->focus = striping->count > 0 ? &striping->components[striping->count - 1] : NULL;
+    const struct nct_machine machine = stated_machine(file), *stated = &machine;
     bool remote = file->descriptor.filesystem.remote, overlaps = nct_file_depth(file) > 1;
 
     nct_model_init(&file->model, stated, remote ? NCT_NETWORK : NCT_CACHE);
@@ -131,7 +146,26 @@ void nct_file_configure(struct nct_file *file, const struct nct_settings *settin
     file->stats[NCT_READ].timed = file->stats[NCT_WRITE].timed = settings->timed;
     set_up_models(file, file->descriptor.fd < 0);
     if (file->buffer_size > largest_buffer(settings))
-        free_buffer(file);
+        nct_file_drop_buffer(file);
+}
+
+void nct_file_set_striping(struct nct_file *file, struct nct_striping striping)
+{
+    nct_striping_free(&file->striping);
+    file->striping = striping;
+    set_up_models(file, false);
+}
+
+void nct_file_focus(struct nct_file *file, int64_t offset)
+{
+    const struct nct_component *component = nct_striping_at(&file->striping, offset);
+
+    if (component == file->focus)
+        return;
+    file->focus = component;
+    const struct nct_machine stated = stated_machine(file);
+    for (nct_direction direction = NCT_READ; direction <= NCT_WRITE; direction++)
+        nct_experience_restate(&file->experience[direction], &stated, nct_file_depth(file) > 1);
 }
 
 const char *nct_file_locking_obstacle(const struct nct_file *file)

@@ -14,6 +14,7 @@
 struct nct_settings {
     struct nct_method method;
     struct nct_machine machine;
+    bool states_io_nodes;   /* else the machine's count comes from a hint about striping */
     int64_t buffer_size[2]; /* by direction */
     bool sieve[2];          /* by direction: may holes be touched? */
     bool lock_exact_writes; /* because another writer may be sieving */
@@ -28,6 +29,8 @@ struct nct_file {
     bool locks_work;
     bool written; /* ever */
     struct nct_settings settings;
+    struct nct_striping striping;
+    const struct nct_component *focus;   /* whose figures the experience has, or NULL */
     struct nct_model model;              /* as stated, for the methods that follow a fixed rule */
     struct nct_experience experience[2]; /* by direction */
     int64_t widest_rewritten_hole;       /* so writes with only wider holes are always exact */
@@ -47,9 +50,18 @@ void nct_file_borrow_buffer(struct nct_file *file, void *buffer, int64_t size);
 /* Makes the buffer at least this large. Its contents are lost. */
 int nct_file_reserve(struct nct_file *file, int64_t size);
 
+/* Frees the buffer, unless it is borrowed. */
+void nct_file_drop_buffer(struct nct_file *file);
+
 /* The descriptor stays the caller's. */
 int nct_file_attach(struct nct_file *file, int fd);
 void nct_file_configure(struct nct_file *file, const struct nct_settings *settings);
+
+/* Takes over the real striping, which overrules hints about it. */
+void nct_file_set_striping(struct nct_file *file, struct nct_striping striping);
+
+/* Has the paced methods follow the striping at this offset. */
+void nct_file_focus(struct nct_file *file, int64_t offset);
 
 static inline bool nct_file_may_lock(const struct nct_file *file)
 {

@@ -30,18 +30,21 @@ static const struct kind kinds[] = {
     {.magic = 0x01021994, {"tmpfs", .known_safe = true}},
     {.magic = 0x858458F6, {"ramfs", .known_safe = true}},
     {.magic = 0x794C7630, {"overlay", .known_safe = true}},
-    {.magic = 0x0BD00BD0, {"lustre", .remote = true, .known_safe = true}, {"localflock"}},
-    {.magic = 0x47504653, {"gpfs", .remote = true, .known_safe = true}},
+    {.magic = 0x0BD00BD0,
+     {"lustre", .remote = true, .stripes = true, .known_safe = true},
+     {"localflock"}},
+    {.magic = 0x47504653, {"gpfs", .remote = true, .stripes = true, .known_safe = true}},
     {.magic = 0x00006969,
      {"nfs", .remote = true, .known_safe = true, .needs_locks = true},
      {"nolock", "local_lock=all", "local_lock=posix"}},
-    {.magic = 0x19830326, {"beegfs", .remote = true, .local_locks = true}},
+    {.magic = 0x19830326, {"beegfs", .remote = true, .stripes = true, .local_locks = true}},
     {.magic = 0x00C36400, {"ceph", .remote = true, .known_safe = true}},
-    {.magic = 0x20030528, {"orangefs", .remote = true, .local_locks = true}},
+    {.magic = 0x20030528, {"orangefs", .remote = true, .stripes = true, .local_locks = true}},
     {.magic = FUSE_MAGIC, {"fuse", .remote = true, .largest_request = 128 << 10}},
 };
 
-const struct nct_filesystem nct_unknown_filesystem = {.name = "unknown", .remote = true};
+const struct nct_filesystem nct_unknown_filesystem = {
+    .name = "unknown", .remote = true, .stripes = true};
 
 static bool has_option(char *options, const char *const *wanted)
 {

@@ -9,6 +9,7 @@
 struct nct_filesystem {
     const char *name;
     bool remote;
+    bool stripes;      /* hints may tell it how */
     bool known_safe;   /* its locks exclude all clients, and refresh their caches */
     bool needs_locks;  /* only a lock refreshes or flushes the client's cache */
     bool needs_direct; /* only O_DIRECT gets past the client's cache, which no lock refreshes */

@@ -134,6 +134,7 @@ struct nct_os nct_os = {
     .set_flags = set_flags,
     .sync = fsync,
     .allocate = posix_fallocate,
+    .truncate = ftruncate,
     .refresh_size = refresh_size,
     .fstat = fstat,
     .fstatfs = fstatfs,

@@ -31,6 +31,7 @@ struct nct_os {
     int (*set_flags)(int fd, int flags);
     int (*sync)(int fd);
     int (*allocate)(int fd, off_t offset, off_t length); /* returns 0 or errno */
+    int (*truncate)(int fd, off_t size);
     /* Makes a network client ask its server for the file's size. */
     int (*refresh_size)(int fd);
     int (*fstat)(int fd, struct stat *status);

@@ -1,6 +1,10 @@
 #include "nct/plan.h"
 
+#include <errno.h>
+#include <inttypes.h>
+
 #include "nct/arith.h"
+#include "nct/error.h"
 
 /* Threads can share the other kinds of read, but their mappings hold each other up. */
 #define MAPPING_MARGIN 1.6
@@ -43,6 +47,7 @@ void nct_plan_start(struct nct_plan *plan, const struct nct_request *request,
 
     plan->request = request;
     plan->method = method;
+    plan->striping = NULL;
     plan->memory_block = memory->blocks > 1 ? memory->size / memory->blocks : NCT_MAX_OFFSET;
     plan->boundary = NCT_MAX_OFFSET + 1;
     plan->widest_hole = INT64_MAX;
@@ -268,4 +273,28 @@ bool nct_plan_next(struct nct_plan *plan, struct nct_window *window)
         consider_mapping(plan, window);
     plan->previous_end = window->end;
     return true;
+}
+
+int64_t nct_request_bytes_before(const struct nct_request *request, int64_t offset)
+{
+    int64_t low = 0, high = request->length;
+
+    while (low < high) {
+        int64_t middle = low + (high - low) / 2;
+        if (nct_layout_locate(request->file, request->position + middle) < offset)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+int nct_request_check(const struct nct_request *request)
+{
+    if (request->file->summary.low < 0)
+        return nct_fail(-EINVAL, "the view reaches offset %" PRId64 ", before the file",
+                        request->file->summary.low);
+    if (request->direction == NCT_WRITE && request->file->summary.order != NCT_ASCENDING)
+        return nct_fail(-EINVAL, "the blocks to write overlap or go backwards");
+    return 0;
 }

@@ -9,6 +9,7 @@
 
 #include "nct/cursor.h"
 #include "nct/model.h"
+#include "nct/striping.h"
 
 enum nct_window_kind {
     NCT_DIRECT,   /* each piece moves on its own, with no copy; holes are not touched */
@@ -70,16 +71,23 @@ struct nct_request {
     bool atomic;
 };
 
+/* Refuses a request that no file could serve. Returns 0 or -EINVAL. */
+int nct_request_check(const struct nct_request *request);
+
+/* How many of an ascending request's bytes lie before this offset of the file. */
+int64_t nct_request_bytes_before(const struct nct_request *request, int64_t offset);
+
 struct nct_plan {
     const struct nct_request *request;
     const struct nct_method *method;
     const struct nct_model *model;
-    int64_t capacity;     /* of the buffer */
-    int64_t memory_block; /* the mean size of a block in the user's memory */
-    int64_t previous_end; /* of the window before, or -1 */
-    double sieved_byte;   /* seconds per byte of file in a sieved window of the best size */
-    int64_t widest_hole;  /* that a window may take in */
-    int64_t mapped_page;  /* the huge page in which the window before ends, if mapped; or -1 */
+    const struct nct_striping *striping; /* or NULL; it overrules the model's stripe size */
+    int64_t capacity;                    /* of the buffer */
+    int64_t memory_block;                /* the mean size of a block in the user's memory */
+    int64_t previous_end;                /* of the window before, or -1 */
+    double sieved_byte;  /* seconds per byte of file in a sieved window of the best size */
+    int64_t widest_hole; /* that a window may take in */
+    int64_t mapped_page; /* the huge page in which the window before ends, if mapped; or -1 */
     /* These may change between windows. */
     int64_t boundary;    /* windows and long pieces end at its multiples */
     int64_t most_pieces; /* in a direct window */

@@ -6,6 +6,7 @@
 
 #include "nct/arith.h"
 #include "nct/queue.h"
+#include "nct/spread.h"
 #include "nct/transfer.h"
 
 enum { FEWEST_TO_EXTEND = 8 }; /* requests, to make up for asking the size */
@@ -27,9 +28,9 @@ struct flight {
     struct slot slots[NCT_MOST_IN_FLIGHT];
 };
 
-static bool goes_on(const struct flight *f)
+static bool is_wanted(const struct flight *f, int64_t position)
 {
-    return f->err == 0 && !f->transfer->at_end_of_file;
+    return f->err == 0 && position < f->reached;
 }
 
 static void start(struct flight *f, nct_direction direction, int64_t offset, int64_t size,
@@ -114,16 +115,16 @@ static void retire_oldest(struct flight *f)
     }
 }
 
-static bool make_room(struct flight *f, bool needs_cell)
+static bool make_room(struct flight *f, int64_t position, bool needs_cell)
 {
-    while (goes_on(f) && (f->count == f->depth || (needs_cell && f->free_cells == 0)))
+    while (is_wanted(f, position) && (f->count == f->depth || (needs_cell && f->free_cells == 0)))
         retire_oldest(f);
-    return goes_on(f);
+    return is_wanted(f, position);
 }
 
 static void start_sieved(struct flight *f, const struct nct_window *window, int64_t position)
 {
-    if (!make_room(f, true))
+    if (!make_room(f, position, true))
         return;
 
     char *cell = f->cells[--f->free_cells];
@@ -133,15 +134,18 @@ static void start_sieved(struct flight *f, const struct nct_window *window, int6
         sieve(f, window, position, cell, 0);
 }
 
-static void start_direct(struct flight *f, const struct nct_window *window, int64_t position)
+/* Starts up to `most` requests for these data bytes, and returns how many bytes are left. */
+static int64_t start_direct(struct flight *f, int64_t position, int64_t data, int64_t most)
 {
     const struct nct_request *request = f->transfer->request;
     int64_t largest = f->transfer->file->descriptor.filesystem.largest_request;
     struct nct_cursor in_file, in_memory;
 
-    nct_cursor_start(&in_file, request->file, request->position + position, window->data);
-    nct_cursor_start(&in_memory, request->memory, position, window->data);
-    while (in_file.run.count > 0 && make_room(f, false)) {
+    nct_cursor_start(&in_file, request->file, request->position + position, data);
+    nct_cursor_start(&in_memory, request->memory, position, data);
+    for (; data > 0 && most > 0; most--) {
+        if (!make_room(f, position, false))
+            return 0;
         int64_t size = nct_min(in_file.run.size, in_memory.run.size);
         size = nct_min(size, largest > 0 ? largest : INT32_MAX / 2);
         start(f, request->direction, in_file.run.offset, size,
@@ -149,6 +153,38 @@ static void start_direct(struct flight *f, const struct nct_window *window, int6
         nct_cursor_skip_bytes(&in_file, size);
         nct_cursor_skip_bytes(&in_memory, size);
         position += size;
+        data -= size;
+    }
+    return data;
+}
+
+static void start_in_order(struct flight *f, const struct nct_leg *leg)
+{
+    int64_t position = leg->start;
+
+    for (const struct nct_window *w = leg->windows; w < leg->windows + leg->count;
+         position += w++->data) {
+        if (w->kind == NCT_DIRECT)
+            start_direct(f, position, w->data, INT64_MAX);
+        else
+            start_sieved(f, w, position);
+    }
+}
+
+/* In order, a queue of small requests would wait on one target while the others idle. */
+__attribute__((noinline)) static void start_spread(struct flight *f, const struct nct_leg *leg)
+{
+    struct nct_spread spread; /* too large for every caller's stack */
+
+    nct_spread_start(&spread, leg, f->transfer->request, &f->transfer->file->striping);
+    for (struct nct_portion *portion; (portion = nct_spread_next(&spread));) {
+        int64_t left = 0;
+        if (portion->window->kind == NCT_DIRECT)
+            left = start_direct(f, portion->position, portion->data, 1);
+        else
+            start_sieved(f, portion->window, portion->position);
+        portion->position += portion->data - left;
+        portion->data = left;
     }
 }
 
@@ -196,7 +232,6 @@ static int extend_file(struct nct_transfer *t, const struct nct_leg *leg)
 int nct_move_queued(struct nct_transfer *t, const struct nct_leg *leg, int depth)
 {
     struct flight f; /* too large to zero */
-    int64_t position = leg->start;
 
     f.transfer = t;
     f.reached = leg->start + leg->data;
@@ -210,11 +245,9 @@ int nct_move_queued(struct nct_transfer *t, const struct nct_leg *leg, int depth
         return f.err;
 
     nct_queue_open(&f.queue, leg->uncached);
-    for (const struct nct_window *w = leg->windows; w < leg->windows + leg->count && goes_on(&f);
-         position += w++->data) {
+    for (const struct nct_window *w = leg->windows; w < leg->windows + leg->count; w++)
         t->stats->count[w->kind == NCT_DIRECT ? NCT_DIRECT_WINDOWS : NCT_SIEVED_WINDOWS]++;
-        (w->kind == NCT_DIRECT ? start_direct : start_sieved)(&f, w, position);
-    }
+    (t->file->striping.count > 0 ? start_spread : start_in_order)(&f, leg);
     while (f.count > 0)
         retire_oldest(&f);
     nct_queue_close(&f.queue);

@@ -27,3 +27,14 @@ bool nct_fold_word(char *to, size_t capacity, const char *text)
     }
     return fits;
 }
+
+const char *nct_path_tail(const char *path)
+{
+    enum { SHOWN = 80 };
+    size_t length = strlen(path);
+
+    if (length <= SHOWN)
+        return path;
+    const char *tail = path + length - SHOWN, *slash = strchr(tail, '/');
+    return slash ? slash + 1 : tail;
+}

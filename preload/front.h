@@ -12,6 +12,7 @@
 #include "adio/error.h"
 #include "adio/nonblocking.h"
 #include "adio/shared_pointer.h"
+#include "adio/storage.h"
 #include "preload/calls.h"
 
 enum nct_mpi_side_view { NCT_MPI_HAS_BYTES, NCT_MPI_HAS_THIS_VIEW, NCT_MPI_HAS_OLD_VIEW };

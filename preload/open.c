@@ -65,7 +65,8 @@ static void open_descriptor(struct nct_handle *handle, const char *name)
     handle->fd = open_regular_file(name, file->mode);
     failed = handle->fd < 0;
     PMPI_Allreduce(&failed, &anyone, 1, MPI_INT, MPI_MAX, file->comm);
-    if (anyone) {
+    /* The MPI cannot serve a container. */
+    if (anyone && !file->container) {
         file->unservable = handle->obstacle = "a rank cannot open it as a regular file";
         file->served = false;
     }
@@ -85,11 +86,13 @@ void nct_handle_settle(struct nct_handle *handle)
 static void start_at_end(struct nct_handle *handle)
 {
     struct nct_mpi_file *file = handle->file;
-    int64_t size = file->rank == 0 ? nct_descriptor_size(&file->engine.descriptor) : 0;
+    MPI_Offset size = file->position;
 
-    PMPI_Bcast(&size, 1, MPI_INT64_T, 0, file->comm);
-    file->position = size > 0 ? size : 0;
-    nct_shared_pointer_set(&handle->shared, file, file->position);
+    if (!file->container && file->rank == 0)
+        (void)nct_mpi_size(file, &size);
+    PMPI_Bcast(&size, 1, MPI_OFFSET, 0, file->comm);
+    file->position = size;
+    nct_shared_pointer_set(&handle->shared, file, size);
 }
 
 static void destroy(struct nct_handle *handle)
@@ -145,11 +148,10 @@ static int create(MPI_Comm user_comm, const char *name, int mode, bool prefixed,
 }
 
 /* Collective. Returns the MPI's code. `*own` is NCT's copy of `info`, or becomes one. */
-static int open_in_mpi(struct nct_handle *handle, MPI_Comm comm, const char *name, MPI_Info info,
-                       MPI_Info *own)
+static int open_in_mpi(struct nct_handle *handle, MPI_Comm comm, const char *name, int mode,
+                       MPI_Info info, MPI_Info *own)
 {
     struct nct_mpi_file *file = handle->file;
-    int mode = file->mode;
 
     /* A sequential file takes no displacement, so its view could not be passed on later. */
     handle->hides_sequential_mode = file->served && (mode & MPI_MODE_SEQUENTIAL);
@@ -167,12 +169,20 @@ static int open_in_mpi(struct nct_handle *handle, MPI_Comm comm, const char *nam
     return REAL(File_open)(comm, name, mode, *own, &handle->mpi);
 }
 
+static bool is_legal_mode(int mode)
+{
+    int access = mode & (MPI_MODE_RDONLY | MPI_MODE_WRONLY | MPI_MODE_RDWR);
+
+    if (access == MPI_MODE_RDONLY)
+        return !(mode & (MPI_MODE_CREATE | MPI_MODE_EXCL));
+    return access == MPI_MODE_WRONLY || (access == MPI_MODE_RDWR && !(mode & MPI_MODE_SEQUENTIAL));
+}
+
 static bool is_legal(MPI_Comm comm, const char *name, int mode, const MPI_File *mpi)
 {
     int inter = 1;
 
-    return name && mpi && comm != MPI_COMM_NULL &&
-           !((mode & MPI_MODE_RDWR) && (mode & MPI_MODE_SEQUENTIAL)) &&
+    return name && mpi && comm != MPI_COMM_NULL && is_legal_mode(mode) &&
            PMPI_Comm_test_inter(comm, &inter) == MPI_SUCCESS && !inter;
 }
 
@@ -181,12 +191,13 @@ static int open_and_record(struct nct_handle *handle, MPI_Comm comm, const char 
                            MPI_Info info)
 {
     struct nct_mpi_file *file = handle->file;
+    struct nct_mpi_target target;
     MPI_Info native;
 
-    int err = nct_mpi_file_update(file, info, &handle->view, &native);
+    int err = nct_mpi_file_open(file, name, info, &handle->view, &native, &target);
     if (err != MPI_SUCCESS)
         return nct_raise(MPI_FILE_NULL, name, err);
-    int code = open_in_mpi(handle, comm, name, info, &native);
+    int code = open_in_mpi(handle, comm, target.name, target.mode, info, &native);
     nct_mpi_info_free(&native);
 
     bool added = code == MPI_SUCCESS && nct_handle_add(handle);
@@ -194,6 +205,8 @@ static int open_and_record(struct nct_handle *handle, MPI_Comm comm, const char 
     if (code != MPI_SUCCESS)
         PMPI_Error_class(code, &own_class);
     err = nct_mpi_share_error(file->comm, nct_fail(own_class, "cannot open"));
+    if (err == MPI_SUCCESS)
+        open_descriptor(handle, target.name);
     /* MPICH 5 knows the cause only on the rank that tried to create the file. */
     if (err == MPI_SUCCESS || code != MPI_SUCCESS)
         return own_class == MPI_ERR_OTHER ? err : code;
@@ -221,7 +234,6 @@ int nct_File_open(MPI_Comm comm, const char *name, int mode, MPI_Info info, MPI_
         destroy(handle);
         return code;
     }
-    open_descriptor(handle, name);
     nct_handle_settle(handle);
     if (handle->file->served && (mode & MPI_MODE_APPEND))
         start_at_end(handle);
@@ -242,12 +254,16 @@ int nct_File_close(MPI_File *mpi)
     /* A network file system may report a failed write only now. */
     if (handle->fd >= 0 && close(handle->fd) != 0 && errno != EINTR && err == MPI_SUCCESS)
         err = nct_mpi_error_class(nct_fail_errno("cannot close", errno));
-    err = nct_handle_raise(handle, err);
+    int container_err = nct_mpi_file_close(handle->file);
+    err = nct_handle_raise(handle, container_err ? container_err : err);
 
     /* The MPI may give the handle to another thread's file as soon as it is closed. */
     nct_handle_remove(handle);
-    destroy(handle);
     int code = REAL(File_close)(mpi);
+    container_err = nct_mpi_delete_on_close(handle->file);
+    if (code == MPI_SUCCESS && container_err != MPI_SUCCESS)
+        code = nct_raise(MPI_FILE_NULL, handle->file->path, container_err);
+    destroy(handle);
     return code != MPI_SUCCESS ? code : err;
 }
 
@@ -264,8 +280,12 @@ int nct_File_sync(MPI_File mpi)
 
 int nct_File_delete(const char *name, MPI_Info info)
 {
+    int err;
+
     nct_forget_error();
     if (name)
         nct_mpi_strip_prefix(&name);
+    if (name && nct_mpi_delete(name + (is_posix_prefix(name) ? prefix_length(name) : 0), &err))
+        return err ? nct_raise(MPI_FILE_NULL, name, err) : MPI_SUCCESS;
     return REAL(File_delete)(name, info);
 }

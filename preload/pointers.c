@@ -13,17 +13,17 @@ static int check_seekable(const struct nct_handle *handle)
 static int resolve(const struct nct_handle *handle, MPI_Offset *offset, int whence,
                    MPI_Offset current)
 {
-    const struct nct_mpi_file *file = handle->file;
+    struct nct_mpi_file *file = handle->file;
     int64_t origin = 0, sum;
     MPI_Offset byte;
 
     if (whence == MPI_SEEK_CUR) {
         origin = current;
     } else if (whence == MPI_SEEK_END) {
-        nct_mpi_drain(file);
-        int64_t size = nct_descriptor_size(&file->engine.descriptor);
-        if (size < 0)
-            return nct_mpi_error_class((int)size);
+        MPI_Offset size;
+        int err = nct_mpi_size(file, &size);
+        if (err != MPI_SUCCESS)
+            return err;
         origin = nct_mpi_view_end(&file->view, size);
     } else if (whence != MPI_SEEK_SET) {
         return nct_fail(MPI_ERR_ARG, "%d is none of MPI_SEEK_SET, _CUR and _END", whence);

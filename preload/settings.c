@@ -193,6 +193,10 @@ int nct_File_set_view(MPI_File mpi, MPI_Offset displacement, MPI_Datatype etype,
                                         (info != MPI_INFO_NULL ? HAS_HINTS : 0));
     if (flags & ILLEGAL)
         return nct_handle_raise(handle, nct_mpi_share_error(file->comm, err));
+    if ((flags & CONVERTS) && file->container)
+        return nct_handle_raise(handle,
+                                nct_fail(MPI_ERR_UNSUPPORTED_DATAREP,
+                                         "under nct-run, a container takes only native data"));
     if (handle->hides_sequential_mode) {
         MPI_Offset current = current_displacement(handle);
         view.displacement = displacement == MPI_DISPLACEMENT_CURRENT ? current : displacement;
@@ -244,23 +248,22 @@ int nct_File_get_amode(MPI_File mpi, int *mode)
     struct nct_handle *handle = nct_handle_find(mpi);
     int code = REAL(File_get_amode)(mpi, mode);
 
-    if (code == MPI_SUCCESS && handle && handle->hides_sequential_mode)
-        *mode |= MPI_MODE_SEQUENTIAL;
+    if (code == MPI_SUCCESS && handle)
+        *mode = handle->file->mode; /* the MPI may have been given less */
     return code;
 }
 
 int nct_File_set_atomicity(MPI_File mpi, int flag)
 {
     struct nct_handle *handle = nct_handle_find(mpi);
-    bool needs_locks;
 
-    if (handle && handle->file->served && flag) {
-        int err = nct_mpi_file_check_atomic(handle->file, &needs_locks);
+    if (handle)
+        nct_mpi_drain(handle->file);
+    if (handle && handle->file->served && on_any_rank(handle, flag != 0)) {
+        int err = nct_mpi_file_allow_atomic(handle->file);
         if (err != MPI_SUCCESS)
             return nct_handle_raise(handle, err);
     }
-    if (handle)
-        nct_mpi_drain(handle->file);
     int code = REAL(File_set_atomicity)(mpi, flag);
     if (code == MPI_SUCCESS && handle)
         handle->atomic = flag != 0;
@@ -271,6 +274,8 @@ int nct_File_get_size(MPI_File mpi, MPI_Offset *size)
 {
     struct nct_handle *handle = nct_handle_if_served(mpi);
 
+    if (handle && handle->file->container && size)
+        return nct_handle_raise(handle, nct_mpi_size(handle->file, size));
     if (handle)
         nct_mpi_drain(handle->file);
     return REAL(File_get_size)(mpi, size);
@@ -280,6 +285,8 @@ int nct_File_set_size(MPI_File mpi, MPI_Offset size)
 {
     struct nct_handle *handle = nct_handle_if_served(mpi);
 
+    if (handle && handle->file->container)
+        return nct_handle_raise(handle, nct_mpi_resize(handle->file, size));
     if (handle)
         nct_mpi_drain_all(handle->file);
     return REAL(File_set_size)(mpi, size);
@@ -289,18 +296,7 @@ int nct_File_set_size(MPI_File mpi, MPI_Offset size)
 int nct_File_preallocate(MPI_File mpi, MPI_Offset size)
 {
     struct nct_handle *handle = nct_handle_if_served(mpi);
-    int64_t mine[] = {size, ~size}, most[2];
-    int err = MPI_SUCCESS;
 
-    if (!handle)
-        return REAL(File_preallocate)(mpi, size);
-    struct nct_mpi_file *file = handle->file;
-    nct_mpi_drain(file);
-    PMPI_Allreduce(mine, most, 2, MPI_INT64_T, MPI_MAX, file->comm);
-    if (most[0] != ~most[1] || size < 0)
-        return nct_handle_raise(
-            handle, nct_fail(MPI_ERR_ARG, "the size is negative, or differs between ranks"));
-    if (file->rank == 0)
-        err = nct_mpi_preallocate(file, size);
-    return nct_handle_raise(handle, nct_mpi_share_error(file->comm, err));
+    return handle ? nct_handle_raise(handle, nct_mpi_preallocate(handle->file, size))
+                  : REAL(File_preallocate)(mpi, size);
 }

@@ -137,10 +137,10 @@ build_mpi_program() {
     version=$(sed -n 's/^AC_INIT(\[NCT\], \[\([^]]*\)\].*/\1/p' "$root/configure.ac")
     mkdir -p "$(dirname "$2")"
     "$1" -O2 -pthread -I"$root" -DPACKAGE_VERSION="\"$version\"" -o "$2" "${@:3}" \
-        "$root/hints/units.c" "${flags[@]}" -lm
+        "$root/nct/units.c" "${flags[@]}" -lm
 }
 
-# build_benchmark pattern|view MPICC OUTPUT
+# build_benchmark pattern|view|layout MPICC OUTPUT
 build_benchmark() {
     build_mpi_program "$2" "$3" "$root"/benchmarks/{common,"$1"}/*.c
 }

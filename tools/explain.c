@@ -7,11 +7,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "hints/units.h"
 #include "nct/arith.h"
 #include "nct/error.h"
 #include "nct/method.h"
 #include "nct/text.h"
+#include "nct/units.h"
 
 enum { USUAL_SIZE = 64 << 20, FEWEST_TILES = 16, MOST_WINDOWS = 1000000, WINDOWS_SHOWN = 2 };
 enum { MAPPED = NCT_WINDOW_KINDS };

@@ -5,6 +5,7 @@
 
 #include "hints/hints.h"
 #include "nct/error.h"
+#include "tools/arguments.h"
 #include "tools/explain.h"
 
 enum { EXIT_USAGE = 2 };
@@ -48,37 +49,29 @@ static int complain(void)
 
 static int check_hint(const char *key, const char *value)
 {
-    struct nct_hint_list given = {0}, canonical = {0};
-    struct nct_hints hints;
+    char normal[NCT_VALUE_SIZE];
 
-    if (nct_hint_check_key(key) != 0 || nct_list_set(&given, key, value) != 0 ||
-        nct_hints_parse(&hints, &given) != 0 || nct_hints_encode(&hints, &canonical) != 0)
+    if (nct_hint_check_key(key) != 0 || nct_hint_normalize(key, value, normal) != 0)
         return complain();
-
-    const char *parsed = nct_list_get(&canonical, key);
-    if (!nct_hint_find(key))
+    if (!nct_key_is_known(key))
         fprintf(stderr, "nct-hints: %s is left to the MPI, unchecked\n", key);
-    printf("%s=%s\n", key, !nct_hint_find(key) ? value : parsed ? parsed : "auto");
+    printf("%s=%s\n", key, nct_key_is_known(key) ? normal : value);
     return EXIT_SUCCESS;
 }
 
-/* The shell splits `nct_buffer_size=4 MiB` in two, so the arguments are read as one text. */
-static int parse_arguments(struct nct_hint_list *list, char **arguments)
+static int check_placement(const struct nct_hint_list *list)
 {
-    char text[2 * NCT_LIST_SIZE] = "";
-    size_t used = 0;
+    struct nct_hints hints;
 
-    for (; *arguments && used < sizeof text; arguments++)
-        used += (size_t)snprintf(text + used, sizeof text - used, "%s ", *arguments);
-    return nct_list_parse(list, text);
-}
-
-static int gather_hints(struct nct_hint_list *list, const char *site_file, const char *path,
-                        char **arguments)
-{
-    return nct_plugins_load_environment() != 0 ||
-           (site_file && nct_site_read(list, site_file, path) != 0) ||
-           parse_arguments(list, arguments) != 0 || nct_list_read_environment(list) != 0;
+    if (nct_hints_parse(&hints, list) != 0 || nct_placement_check(&hints.placement) != 0)
+        return complain();
+    for (const char *key = NULL; (key = nct_list_next(list, key));) {
+        const struct nct_distribution_kind *kind = nct_key_distribution(key);
+        if (kind && kind != hints.placement.choice.kind)
+            fprintf(stderr, "nct-hints: %s is ignored without distribution_name=%s\n", key,
+                    kind->name);
+    }
+    return EXIT_SUCCESS;
 }
 
 static int explain_with_hints(const struct question *question, const char *site_file,
@@ -104,9 +97,11 @@ static int check_hints(const char *site_file, const char *path, char **arguments
     if (gather_hints(&list, site_file, path, arguments) != 0)
         return complain();
     for (const char *key = NULL; (key = nct_list_next(&list, key));) {
-        opts_in |= nct_key_is_own(key);
+        opts_in |= nct_key_opts_in(key);
         status |= check_hint(key, nct_list_value(key));
     }
+    if (status == EXIT_SUCCESS)
+        status = check_placement(&list);
     if (site_file && !path)
         fprintf(stderr, "nct-hints: %s is valid; --path shows what a file gets\n", site_file);
     else if (!opts_in)

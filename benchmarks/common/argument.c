@@ -5,7 +5,7 @@
 #include <strings.h>
 
 #include "benchmarks/common/job.h"
-#include "hints/units.h"
+#include "nct/units.h"
 
 int64_t argument_size(struct argument argument, int64_t least)
 {

@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "benchmarks/common/job.h"
-#include "hints/units.h"
+#include "nct/units.h"
 
 struct pattern pattern_create(const char *name, int capacity)
 {

@@ -78,7 +78,15 @@ bool setting_asks_for_striping(const struct setting *setting)
     char value[MPI_MAX_INFO_VAL + 1];
 
     return hints_find(setting->hints, "striping_factor", value) ||
-           hints_find(setting->hints, "striping_unit", value);
+           hints_find(setting->hints, "striping_unit", value) ||
+           hints_find(setting->hints, "distribution_name", value);
+}
+
+bool setting_asks_for_container(const struct setting *setting)
+{
+    char value[MPI_MAX_INFO_VAL + 1];
+
+    return hints_find(setting->hints, "nct_datafile_dirs", value) && strcasecmp(value, "off") != 0;
 }
 
 static bool shows_nct(MPI_Info in_force, MPI_Info given)
@@ -117,28 +125,39 @@ static bool succeeded_everywhere(struct problem *problem, const char *call, int 
     return problem->verdict != VERDICT_FAILED;
 }
 
-MPI_File setting_open(const struct setting *setting, enum direction direction, int64_t displacement,
-                      MPI_Datatype filetype, struct outcome *outcome)
+MPI_File setting_open_path(const struct setting *setting, const char *path, int mode,
+                           struct outcome *outcome)
 {
-    int mode = direction == DIRECTION_READ ? MPI_MODE_RDONLY : MPI_MODE_RDWR;
     MPI_Info hints;
     MPI_File file;
 
     MPI_Info_dup(setting->hints, &hints);
     MPI_Info_set(hints, echo_key, "true");
-    int code = MPI_File_open(MPI_COMM_WORLD, datafile_path(), mode, hints, &file);
+    int code = MPI_File_open(MPI_COMM_WORLD, path, mode, hints, &file);
     MPI_Info_free(&hints);
     if (!succeeded_everywhere(&outcome->problem, "MPI_File_open", code))
         return MPI_FILE_NULL;
-    if (direction == DIRECTION_WRITE)
-        datafile_mark_changed();
-    code = MPI_File_set_view(file, displacement, MPI_BYTE, filetype, "native", MPI_INFO_NULL);
-    if (!succeeded_everywhere(&outcome->problem, "MPI_File_set_view", code)) {
-        MPI_File_close(&file);
-        return MPI_FILE_NULL;
-    }
     outcome->opened = true;
     outcome->served_by_nct = is_served_by_nct(file, setting);
+    return file;
+}
+
+MPI_File setting_open(const struct setting *setting, enum direction direction, int64_t displacement,
+                      MPI_Datatype filetype, struct outcome *outcome)
+{
+    int mode = direction == DIRECTION_READ ? MPI_MODE_RDONLY : MPI_MODE_RDWR;
+    MPI_File file = setting_open_path(setting, datafile_path(), mode, outcome);
+
+    if (file == MPI_FILE_NULL)
+        return file;
+    if (direction == DIRECTION_WRITE)
+        datafile_mark_changed();
+    int code = MPI_File_set_view(file, displacement, MPI_BYTE, filetype, "native", MPI_INFO_NULL);
+    if (!succeeded_everywhere(&outcome->problem, "MPI_File_set_view", code)) {
+        MPI_File_close(&file);
+        outcome->opened = false;
+        return MPI_FILE_NULL;
+    }
     return file;
 }
 

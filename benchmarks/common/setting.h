@@ -31,6 +31,11 @@ void setting_inherit(struct setting *setting, MPI_Info common);
 
 bool setting_asks_for_nct(const struct setting *setting);
 bool setting_asks_for_striping(const struct setting *setting);
+bool setting_asks_for_container(const struct setting *setting);
+
+/* Collective: opens a file with the setting's hints. Returns MPI_FILE_NULL if that fails. */
+MPI_File setting_open_path(const struct setting *setting, const char *path, int mode,
+                           struct outcome *outcome);
 
 /* Collective: opens the data file and sets its view. Returns MPI_FILE_NULL if either fails. */
 MPI_File setting_open(const struct setting *setting, enum direction direction, int64_t displacement,

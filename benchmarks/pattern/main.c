@@ -51,6 +51,10 @@ int main(int argc, char **argv)
     struct cell *cells = job_alloc(options.pattern_count * DIRECTIONS, sizeof *cells);
     int count = plan_cells(&options, cells);
 
+    for (int i = 0; i < options.common.setting_count; i++) {
+        if (setting_asks_for_container(&options.common.settings[i]))
+            job_fail("all settings share one plain file; for containers, use mpi-layout-bench");
+    }
     datafile_claim(options.common.path, options.file_size, options.common.overwrite,
                    options.common.keep);
     if (setting_asks_for_striping(&options.common.settings[0]))

@@ -86,5 +86,10 @@ def bench(program):
 
 
 @pytest.fixture
+def layout_bench(program):
+    return program("mpi-layout-bench", "--size 64K --call 5000")
+
+
+@pytest.fixture
 def view_bench(program):
     return program("mpi-view-bench", "--blocks 1000 --call-size 16K --huge-block 64K")

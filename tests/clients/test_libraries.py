@@ -5,7 +5,7 @@ import sys
 
 import numpy as np
 
-from .mpis import BUILD, MPICH, MPICH5, OPENMPI, ROOT, execute
+from .mpis import BUILD, MPICH, MPICH5, OPENMPI, PREFIX, ROOT, execute
 
 EXAMPLES = ROOT / "examples/clients"
 
@@ -39,6 +39,20 @@ def test_hdf5_hyperslabs(mpi, tmp_path):
     # h5diff succeeds, with a remark, on datasets that it cannot compare.
     assert execute("h5diff", ours, stock).stdout == ""
     execute("h5dump", "--dataset=field", "--binary=NATIVE", f"--output={raw}", ours)
+    np.testing.assert_array_equal(np.fromfile(raw), expected_field())
+
+
+def test_hdf5_in_a_container(mpi, tmp_path):
+    program = compile_example(mpi, "hdf5_columns", f"hdf5-{mpi.name}", tmp_path)
+    container, plain, raw = (tmp_path / name for name in ("nct.h5", "plain.h5", "raw"))
+    hints = ("--hint", "nct_datafile_dirs=.:.:.", "--hint", "striping_unit=10000")
+    for layout in (hints, ()):  # the second run truncates the container that it finds
+        run = mpi.run(tmp_path, *layout, program, container, *SIZES)
+        assert {report["data_files"] for report in run.reports} == {3}
+        assert sum(report["read"]["bytes_moved"] for report in run.reports) > ROWS * COLUMNS * 8 / 3
+
+    execute(PREFIX / "bin/nct-file", "export", container, plain)
+    execute("h5dump", "--dataset=field", "--binary=NATIVE", f"--output={raw}", plain)
     np.testing.assert_array_equal(np.fromfile(raw), expected_field())
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from .job import Each, per_rank
 from .oracle import Buffer, View, assert_same_bytes, gather, scatter
+from .storage import storage_for
 from .typemap import Types
 
 METHODS = ("naive", "romio", "simple", "extent", "scanfile", "adaptive")
@@ -61,6 +62,7 @@ class CheckedFile:
         self.job = job
         self.types = Types(job)
         self.path = directory / "data"
+        self.storage = storage_for(directory)
         self.stats_path = directory / "stats.json"
         self.content = bytearray()
         self._random = random.Random(0)
@@ -72,9 +74,16 @@ class CheckedFile:
     def fill(self, size):
         self._random.seed(size)
         self.content = self.random_bytes(size)
-        # Truncating instead would make some file systems flush at the next close.
-        self.path.unlink(missing_ok=True)
-        self.path.write_bytes(self.content)
+        self.storage.replace(self.path, self.content)
+
+    def stored(self):
+        """The file's bytes, read behind MPI's back."""
+        return self.storage.read(self.path)
+
+    def _with_layout(self, hints):
+        if isinstance(hints, Each):
+            return Each(map(self._with_layout, hints))
+        return hints and hints | self.storage.hints()
 
     def bytes(self, count):
         return Buffer(self.types.byte, count)
@@ -83,7 +92,7 @@ class CheckedFile:
         return {
             "path": f"{prefix}{self.path}",
             "mode": mode.split(),
-            "hints": as_info(hints),
+            "hints": as_info(self._with_layout(hints)),
             "separately": separately,
         }
 
@@ -92,7 +101,7 @@ class CheckedFile:
         """Proves that NCT serves the file, or does not; after the close, checks its bytes."""
         try:
             self.job.run("open", **self.open_arguments(hints, mode, **options))
-            self._adopt_views(View(0, self.types.byte, self.types.byte))
+            self.adopt_byte_views()
             if "APPEND" in mode:
                 self.positions = [len(self.content)] * self.job.size
                 self.shared_position = len(self.content)
@@ -104,7 +113,7 @@ class CheckedFile:
             self.job.kill()  # its ranks may be anywhere, and the next test needs them idle
             raise
         if "DELETE_ON_CLOSE" not in mode:
-            assert_same_bytes(self.path.read_bytes(), self.content, "the file")
+            assert_same_bytes(self.stored(), self.content, "the file")
 
     def expect_served(self, served):
         self._served = served
@@ -128,10 +137,13 @@ class CheckedFile:
 
     def watch(self, ranks=None, **rules):
         """Starts counting system calls on the file; driver_syscalls.c lists the rules."""
-        self.job.run("watch", ranks, path=str(self.path), **rules)
+        self.job.run("watch", ranks, **self.storage.watched(self.path, rules), **rules)
 
     def counters(self, rank=0):
         return self.job.run("counters", [rank])[0]
+
+    def adopt_byte_views(self):
+        self._adopt_views(View(0, self.types.byte, self.types.byte))
 
     def _adopt_views(self, views):
         self.views = per_rank(views, self.job.size)

@@ -10,9 +10,12 @@ from .job import Job
 def pytest_configure(config):
     config.addinivalue_line("markers", "romio: needs ROMIO's hints, prefixes or two-phase I/O")
     config.addinivalue_line("markers", "front(name): holds for the device or the preload front")
+    config.addinivalue_line("markers", "plain: does not hold, or adds nothing, on containers")
 
 
 def pytest_runtest_setup(item):
+    if settings.CONTAINERS and item.get_closest_marker("plain"):
+        pytest.skip("only for plain files")
     for marker in item.iter_markers("front"):
         if marker.args[0] != settings.FRONT:
             pytest.skip(f"only for the {marker.args[0]} front")

@@ -32,6 +32,20 @@ static int set_variable(const cJSON *args, cJSON *reply)
     return MPI_SUCCESS;
 }
 
+static int change_directory(const cJSON *args, cJSON *reply)
+{
+    (void)reply;
+    return chdir(get_text(args, "path")) == 0 ? MPI_SUCCESS : MPI_ERR_ARG;
+}
+
+static int draw_random(const cJSON *args, cJSON *reply)
+{
+    if (member(args, "seed"))
+        srandom((unsigned)get_integer(args, "seed"));
+    put_integer(reply, "value", random());
+    return MPI_SUCCESS;
+}
+
 static int world_is_fatal(const cJSON *args, cJSON *reply)
 {
     MPI_Errhandler handler;
@@ -52,6 +66,8 @@ static int misuse_world(const cJSON *args, cJSON *reply)
 static const struct command process_commands[] = {
     {"identify", identify},
     {"set_variable", set_variable},
+    {"change_directory", change_directory},
+    {"random", draw_random},
     {"world_is_fatal", world_is_fatal},
     {"misuse_world", misuse_world},
     {0},

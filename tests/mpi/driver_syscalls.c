@@ -31,6 +31,7 @@ static const struct constant kinds[] = {
 
 static struct watch {
     char path[PATH_MAX];
+    char tree[PATH_MAX]; /* and all files under this directory */
     char gate[PATH_MAX]; /* while this file exists, calls of threads but the main one wait */
 
     /* After `spared` calls of the `target` kind, the next one pauses, or all fail with `error`. */
@@ -52,7 +53,7 @@ static struct watch {
     bool announce_waits; /* tells pytest when a lock is held by another */
     bool write_only;     /* as if the file had no read permission */
 
-    int64_t calls[KINDS], bytes[KINDS];
+    _Atomic int64_t calls[KINDS], bytes[KINDS];
     size_t largest_staged; /* the longest piece moved through memory that is not the caller's */
 } watch;
 
@@ -67,7 +68,13 @@ void syscalls_note_user_memory(const void *start, size_t size)
 static bool is_watched(int fd)
 {
     struct stat named, opened;
+    char link[32], path[PATH_MAX] = "";
 
+    if (watch.tree[0]) {
+        snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
+        if (readlink(link, path, sizeof path - 1) > 0 && strstr(path, watch.tree) == path)
+            return true;
+    }
     return watch.path[0] && stat(watch.path, &named) == 0 && fstat(fd, &opened) == 0 &&
            named.st_dev == opened.st_dev && named.st_ino == opened.st_ino;
 }
@@ -285,6 +292,7 @@ static int start_watching(const cJSON *args, cJSON *reply)
         .write_only = get_flag(args, "write_only"),
     };
     snprintf(watch.path, sizeof watch.path, "%s", get_text(args, "path"));
+    snprintf(watch.tree, sizeof watch.tree, "%s", get_text(args, "tree"));
     snprintf(watch.library, sizeof watch.library, "%s", get_text(args, "library"));
     snprintf(watch.host, sizeof watch.host, "%s", get_text(args, "host"));
     snprintf(watch.gate, sizeof watch.gate, "%s", get_text(args, "gate"));

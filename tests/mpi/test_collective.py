@@ -32,7 +32,11 @@ def test_interleaved_ranks(pair, call, size):
     check_interleaved(pair, call, {}, size)
     # Nonblocking and split calls, and reads past the end of the file, may take either way.
     on_ompio = settings.FRONT == "preload" and pair.job.identity().open_mpi
-    if call in calls("{}_all", "{}_at_all") and ("write" in call or size == LONG and not on_ompio):
+    if settings.CONTAINERS:
+        assert pair.stats()["two_phase_calls"] == 0
+    elif call in calls("{}_all", "{}_at_all") and (
+        "write" in call or size == LONG and not on_ompio
+    ):
         assert pair.stats()["two_phase_calls"] > 0
 
 
@@ -109,6 +113,7 @@ def test_random_types_on_interleaved_ranks(pair, direction, data):
 
 
 @pytest.mark.parametrize("direction", DIRECTIONS)
+@pytest.mark.plain
 def test_ranks_that_tile_a_range_go_to_two_phase_on_every_mpi(pair, direction):
     pair.fill(LONG)
     with pair.open(pair.with_stats()):

@@ -11,6 +11,8 @@ from .call_forms import DIRECTIONS
 from .checked_file import ALWAYS_SIEVE, METHODS, OPT_IN
 from .job import Each
 
+pytestmark = pytest.mark.plain
+
 KIB = 1024
 MIB = 1024 * KIB
 

@@ -64,12 +64,13 @@ def sweep(file, error, attempt, rank=0, *, system_calls=True):
         assert not collective or len(failed) in (0, len(replies))
         failures += bool(failed)
         if file.path.exists():
-            assert_unlocked(file.path)
+            for path in [*file.storage.data_files(file.path), *file.path.glob("nct-*")]:
+                assert_unlocked(path)
         return bool(failed)
 
     def arm():
-        path = str(file.path) * system_calls
-        file.job.run("watch", [rank], path=path, nth=nth, error=error, library=library(file))
+        watched = file.storage.watched(file.path, {}) if system_calls else {}
+        file.job.run("watch", [rank], **watched, nth=nth, error=error, library=library(file))
 
     for nth in itertools.count(1):  # noqa: B007
         struck = False
@@ -80,7 +81,7 @@ def sweep(file, error, attempt, rank=0, *, system_calls=True):
 
 def transfer_attempt(file, call, collective=False):
     def attempt(arm, finish):
-        os.truncate(file.path, 100_000)  # so that a write both meets old holes and makes new ones
+        file.storage.cut(file.path, 100_000)  # so that a write meets old holes and makes new ones
         del file.content[100_000:]
         old = bytes(file.content)
         buffer = Buffer(file.types.vector(6, 3, 4, file.types.byte), 4)
@@ -94,11 +95,11 @@ def transfer_attempt(file, call, collective=False):
         arm()
         replies = send()
         if finish(replies, collective):
-            assert_old_or_new(file.path.read_bytes(), old, file.content)
+            assert_old_or_new(file.stored(), old, file.content)
             replies = send()
         for transfer, reply in zip(transfers, replies, strict=True):
             transfer.check(reply)
-        assert_same_bytes(file.path.read_bytes(), file.content, "the file")
+        assert_same_bytes(file.stored(), file.content, "the file")
 
     return attempt
 
@@ -121,6 +122,7 @@ def test_independent_calls(pair, call, atomic):
 
 @pytest.mark.front("device")
 @pytest.mark.parametrize(("call", "hole"), [("write_at_all", 16000), ("read_at_all", 5000)])
+@pytest.mark.plain
 def test_two_phase_calls(pair, call, hole):
     errors = [error for error in FAULTS if error != errno.ENOMEM]
     sweep_transfers(pair, call, errors, hole=hole, collective=True)
@@ -196,6 +198,7 @@ def small_disk(tmp_path):
 
 
 @pytest.mark.parametrize("method", ["adaptive", "naive", "romio"])
+@pytest.mark.plain
 def test_a_disk_that_is_really_full(shared_jobs, small_disk, method):
     pair = CheckedFile(shared_jobs[2], small_disk)
     pair.fill(20_000)
@@ -208,7 +211,7 @@ def test_a_disk_that_is_really_full(shared_jobs, small_disk, method):
         for rank, transfer in enumerate(transfers):
             (message,) = pair.job.expect_error("NO_SPACE", "transfer", [rank], **transfer.arguments)
             assert str(pair.path) in message
-        assert_old_or_new(pair.path.read_bytes(), old, pair.content)
+        assert_old_or_new(pair.stored(), old, pair.content)
         ballast.unlink()
         for rank, transfer in enumerate(transfers):
             transfer.check(*pair.job.run("transfer", [rank], **transfer.arguments))

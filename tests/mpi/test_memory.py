@@ -17,6 +17,7 @@ MEMORY_TYPES = {
 
 @pytest.mark.parametrize("hole", [0, 8], ids=["contiguous", "strided"])
 @pytest.mark.parametrize("name", MEMORY_TYPES)
+@pytest.mark.plain
 def test_small_calls_allocate_nothing(file, name, hole):
     buffer = Buffer(MEMORY_TYPES[name](file.types), 5)
     file.fill(1000)

@@ -47,7 +47,7 @@ def test_delete_on_close_leaves_nothing_behind(pair):
     with pair.open(mode="RDWR CREATE DELETE_ON_CLOSE"):
         pair.set_view(pair.strided_view())
         pair.transfer("write_ordered", pair.bytes(20))
-        assert pair.path.read_bytes() == pair.content
+        assert pair.stored() == pair.content
     assert not list(pair.path.parent.iterdir())
 
 
@@ -68,7 +68,7 @@ def test_preallocate_ignores_the_view_and_keeps_data_and_pointers(pair):
         for size in (100, 5000):
             pair.job.run("preallocate", size=size)
             assert pair.values("get_size") == [max(size, 300)] * 2
-        pair.content += pair.path.read_bytes()[300:]  # the standard leaves these bytes undefined
+        pair.content += pair.stored()[300:]  # the standard leaves these bytes undefined
         pair.check_positions()
         pair.transfer("write", pair.bytes(200))
 
@@ -108,6 +108,7 @@ def test_sync_reaches_the_disk_after_each_write(file, call, hole):
 
 
 @pytest.mark.romio
+@pytest.mark.skipif(settings.CONTAINERS and settings.FRONT == "preload", reason="it is refused")
 def test_external32_is_big_endian_in_a_strided_view(file):
     types = file.types
     view = View(4, types.int, types.vector(3, 2, 4, types.int))

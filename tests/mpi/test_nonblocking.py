@@ -260,7 +260,7 @@ def test_finalize_ends_the_calls_of_a_file_left_open(tmp_path):
                 file.job.stop()
     finally:
         file.job.kill()
-    assert file.path.read_bytes() == file.content
+    assert file.stored() == file.content
 
 
 def test_of_two_freed_requests_that_fail_the_first_is_reported(file):

@@ -6,6 +6,8 @@ from .checked_file import OPT_IN
 from .job import Each
 from .oracle import View
 
+pytestmark = pytest.mark.plain
+
 
 def check_strided_io(file):
     file.set_view(file.interleaved_views())

@@ -5,7 +5,7 @@ import pytest
 from .checked_file import OPT_IN
 from .job import Each
 
-pytestmark = pytest.mark.front("preload")
+pytestmark = [pytest.mark.front("preload"), pytest.mark.plain]
 OFF = {"nct_ds_method": "off"}
 
 

@@ -108,6 +108,7 @@ def test_separate_opens_that_always_lock(pair, locks):
         race_for_a_hole(pair, "contiguous view", locks)
 
 
+@pytest.mark.plain
 def test_no_rank_leaves_a_two_phase_write_before_its_data_is_written(pair):
     """Or its next write, into a hole or over its own bytes, would race with the aggregator."""
     pair.fill(1000)

@@ -180,6 +180,7 @@ def test_a_report_that_cannot_be_written_spares_the_data(file, target, cause):
         ({"romio_cb_write": "enable"}, True, "1 collective calls went to the MPI's two-phase"),
     ],
 )
+@pytest.mark.plain
 def test_the_report_on_stderr_says_why(file, hints, served, words):
     with file.open(ALWAYS_SIEVE | {"nct_stats": "stderr"} | hints, served=served):
         file.transfer("write_all", file.bytes(10))
@@ -203,6 +204,7 @@ def test_hints_past_the_limit_on_their_length(pair, key):
     assert not pair.path.exists()
 
 
+@pytest.mark.plain
 def test_a_report_tells_of_a_reader_and_of_a_view_that_was_not_served(file):
     file.fill(100)
     for target in ("stderr", file.stats_path):

@@ -8,6 +8,8 @@ import pytest
 from .checked_file import OPT_IN, CheckedFile
 from .job import Each, Job
 
+pytestmark = pytest.mark.plain
+
 ROOT = Path(__file__).resolve().parents[2]
 
 

@@ -25,7 +25,9 @@ def test_the_report_sums_what_the_ranks_did(pair, method, direction):
     assert moved["file_bytes_read"] == sum(rank.bytes_read for rank in seen)
     assert moved["file_bytes_written"] == sum(rank.bytes_written for rank in seen)
     assert moved["system_calls"] == sum(rank.read + rank.write for rank in seen)
-    assert moved["lock_calls"] >= sum(rank.lock for rank in seen)  # the driver skips unlocking
+    # The driver skips unlocking, and sees the test of locks when a data file is first touched.
+    probes = 3 * settings.CONTAINERS
+    assert moved["lock_calls"] >= sum(rank.lock - probes for rank in seen)
     assert moved["seconds"]["io"] > 0
     assert report["read" if direction == "write" else "write"]["calls"] == 0
 
@@ -50,6 +52,7 @@ def test_the_shape_of_the_report(file):
     assert report == {
         "version": 1,
         "path": str(file.path),
+        "data_files": len(file.storage.data_files(file.path)) if settings.CONTAINERS else 0,
         "ranks": 1,
         "served": True,
         "front": settings.FRONT,
@@ -70,6 +73,7 @@ def test_each_close_appends_one_line(pair):
         assert len(pair.stats_path.read_text().splitlines()) == closes
 
 
+@pytest.mark.plain
 def test_a_file_that_nct_did_not_serve_says_so(file):
     with file.open(file.with_stats({"nct_ds_method": "off"}), served=False):
         file.exercise()
@@ -93,6 +97,7 @@ def test_the_report_on_stderr(pair):
         ("vectored", OPT_IN | {"nct_max_hole": 4096}, 40000, 100),
     ],
 )
+@pytest.mark.plain
 def test_windows_are_counted_by_kind(file, kind, hints, data, hole):
     file.fill(10 * (data + hole))
     with file.open(file.with_stats(hints)):

@@ -6,6 +6,8 @@ import pytest
 
 from . import settings
 
+pytestmark = pytest.mark.plain
+
 
 def torture(directory, ranks, options, status=0):
     done = subprocess.run(
@@ -25,6 +27,13 @@ def torture(directory, ranks, options, status=0):
 @pytest.mark.parametrize(("ranks", "operations"), [(1, 15000), (2, 30000), (4, 1)])
 def test_no_byte_is_lost(tmp_path, ranks, operations):
     assert "No fault in " in torture(tmp_path, ranks, f"--seed 1 --operations {operations}")
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(("ranks", "operations"), [(1, 8000), (2, 15000)])
+def test_no_byte_is_lost_in_containers(tmp_path, ranks, operations):
+    options = f"--seed 1 --operations {operations} --container .:.:."
+    assert "No fault in " in torture(tmp_path, ranks, options)
     assert not list(tmp_path.iterdir())
 
 

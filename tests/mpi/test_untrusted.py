@@ -31,7 +31,7 @@ def test_holes_are_left_alone_by_independent_and_collective_writes(pair, magic, 
         written = sum(pair.counters(rank).bytes_written for rank in pair.job.ranks)
         (refusal, _) = pair.job.attempt("set_atomicity", atomic=True)
     assert (written == 1600) == bool(reason)
-    assert pair.stats()["two_phase_calls"] == (0 if reason else 1)
+    assert pair.stats()["two_phase_calls"] == (0 if reason or settings.CONTAINERS else 1)
     assert reason in pair.stats()["reason"] if reason else pair.stats()["sieved_writes"]
     assert refusal.error == ("UNSUPPORTED_OPERATION" if reason else None)
 
@@ -41,6 +41,7 @@ def test_holes_are_left_alone_by_independent_and_collective_writes(pair, magic, 
     [((8, 8, 8), 1), ((8, 8, 4), 0), ((7, 9, 8), 0)],
     ids=["tiled", "overlaps as large as the holes", "holes"],
 )
+@pytest.mark.plain
 def test_only_a_write_with_no_holes_goes_to_two_phase(pair, second_view, two_phase_calls):
     pair.fill(1000)
     pair.watch(magic=BEEGFS)
@@ -49,7 +50,7 @@ def test_only_a_write_with_no_holes_goes_to_two_phase(pair, second_view, two_pha
         sizes = Each([pair.bytes(8 * 11), pair.bytes(second_view[0] * 10)])
         arguments = [pair.transfer_arguments("write_all", size) for size in sizes]
         pair.job.run("transfer", **{key: Each(a[key] for a in arguments) for key in arguments[0]})
-        pair.content = pair.path.read_bytes()  # overlapping writes have no defined result
+        pair.content = pair.stored()  # overlapping writes have no defined result
     assert pair.stats()["two_phase_calls"] == two_phase_calls
 
 
@@ -89,6 +90,7 @@ def test_the_shared_pointer_does_not_count_across_nodes_with_local_locks(pair, m
         ("RDWR UNIQUE_OPEN", 8, 1 << 20, 1),
     ],
 )
+@pytest.mark.plain
 def test_two_phase_beside_other_opens_needs_a_long_range_with_no_holes(
     pair, mode, hole, size, two_phase_calls
 ):
@@ -103,6 +105,7 @@ def test_two_phase_beside_other_opens_needs_a_long_range_with_no_holes(
 @pytest.mark.romio
 @pytest.mark.parametrize("trouble", [{"refuse_locks": True}, {"magic": UNHEARD_OF}])
 @pytest.mark.parametrize("rank", [0, 1])
+@pytest.mark.plain
 def test_a_rank_whose_open_is_deferred_writes_exactly_if_it_or_another_must(pair, rank, trouble):
     pair.fill(1000)
     pair.watch()

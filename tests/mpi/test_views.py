@@ -74,6 +74,7 @@ def test_awkward_types_from_large_count_constructors(file, name):
 
 
 @pytest.mark.usefixtures("large_counts")
+@pytest.mark.plain
 def test_a_block_longer_than_32_bits(file):
     block, hole = 2**32 + 10, 6
     large = file.types.large

@@ -141,12 +141,22 @@ struct trial {
     int64_t memory_block; /* 0 for one block; else each is followed by a gap of one byte */
     int64_t buffer_size;
     int depth;
+    int64_t stripe_size; /* of a progressive layout's start, or 0 for none */
 };
 
 struct outcome {
     int64_t result;
     struct nct_stats stats;
 };
+
+static struct nct_striping progressive(int64_t stripe_size)
+{
+    struct nct_component *components = calloc(2, sizeof *components);
+
+    components[0] = (struct nct_component){4 * stripe_size, stripe_size, 2, NULL};
+    components[1] = (struct nct_component){INT64_MAX, 2 * stripe_size, 5, NULL};
+    return (struct nct_striping){2, components};
+}
 
 static struct outcome transfer(const struct trial *trial, int fd, char *memory)
 {
@@ -179,6 +189,8 @@ static struct outcome transfer(const struct trial *trial, int fd, char *memory)
     nct_file_init(&file);
     nct_file_configure(&file, &settings);
     assert_int_equal(nct_file_attach(&file, fd), 0);
+    if (trial->stripe_size > 0)
+        nct_file_set_striping(&file, progressive(trial->stripe_size));
     seen.locks = 0;
     struct outcome outcome = {.result = nct_file_transfer(&file, &request)};
     outcome.stats = file.stats[trial->direction];
@@ -299,6 +311,20 @@ static void rings_move_the_right_bytes(void **state)
     mount_as(FUSE);
     assert_true(check_random_trials(NCT_QUEUED_REQUESTS) > 0);
     assert_int_equal(seen.threads, 0);
+}
+
+static void requests_spread_over_stripes_move_the_right_bytes(void **state)
+{
+    int64_t queued = 0;
+
+    (void)state;
+    mount_as(GPFS);
+    for (int i = 0; i < 100; i++) {
+        struct trial trial = random_trial();
+        trial.stripe_size = 65536 * any_size(4);
+        queued += check(&trial).stats.count[NCT_QUEUED_REQUESTS];
+    }
+    assert_true(queued > 0);
 }
 
 static void a_ring_that_fails_loses_nothing(void **state)
@@ -460,6 +486,7 @@ int main(void)
         TEST(rings_move_the_right_bytes),
         TEST(a_ring_that_fails_loses_nothing),
         TEST(threads_stand_in_for_rings),
+        TEST(requests_spread_over_stripes_move_the_right_bytes),
         TEST(a_child_with_no_threads_works_alone),
         TEST(remote_windows_share_a_lock),
         TEST(nothing_is_read_past_the_end_of_a_new_file),

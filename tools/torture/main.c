@@ -29,6 +29,7 @@ static const char help[] =
     "  --threads N        the most threads that call in one rank (3)\n"
     "  --size SIZE        of the largest files (8M)\n"
     "  --hint KEY=VALUE   a fixed hint in place of a random one; repeatable\n"
+    "  --container DIRS   use containers, with random layouts over DIR:DIR:...\n"
     "  --timeout TIME     a round that takes longer counts as a hang (300s)\n"
     "  --help, --version\n"
     "\n"
@@ -42,6 +43,7 @@ enum {
     THREADS,
     SIZE,
     HINT,
+    CONTAINER,
     TIMEOUT,
     HELP,
     SHOW_VERSION
@@ -55,6 +57,7 @@ static const struct option table[] = {
     {"threads", required_argument, NULL, THREADS},
     {"size", required_argument, NULL, SIZE},
     {"hint", required_argument, NULL, HINT},
+    {"container", required_argument, NULL, CONTAINER},
     {"timeout", required_argument, NULL, TIMEOUT},
     {"help", no_argument, NULL, HELP},
     {"version", no_argument, NULL, SHOW_VERSION},
@@ -85,6 +88,9 @@ static void apply(struct options *options, int code, struct argument argument)
         break;
     case HINT:
         hints_parse(options->hints, argument.text);
+        break;
+    case CONTAINER:
+        options->container = argument.text;
         break;
     case TIMEOUT:
         options->timeout = argument_time(argument);
@@ -117,7 +123,7 @@ static void parse(struct options *options, int argc, char **argv)
     options->directory_count = optind < argc ? argc - optind : 1;
 }
 
-static char replay[160];
+static char replay[192];
 
 static void report_hang(int signal)
 {
@@ -135,9 +141,10 @@ static void watch_round(const struct round *round)
 
     alarm(0);
     snprintf(replay, sizeof replay,
-             "to replay it, run %d rank%s with the same hints and --seed %" PRId64
+             "to replay it, run %d rank%s with the same hints%s and --seed %" PRId64
              " --rounds 1 --threads %d --size %" PRId64 "\n",
-             job.ranks, job.ranks == 1 ? "" : "s", round->seed, options->threads, options->size);
+             job.ranks, job.ranks == 1 ? "" : "s", options->container ? ", --container" : "",
+             round->seed, options->threads, options->size);
     signal(SIGALRM, report_hang);
     if (job.rank == 0)
         alarm(options->timeout < INT_MAX ? (unsigned)options->timeout + 1 : 0);

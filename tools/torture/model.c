@@ -72,8 +72,8 @@ static int64_t read_all(int fd, unsigned char *bytes, int64_t room)
     return got < 0 ? -1 : total;
 }
 
-static void compare(const struct model *model, const unsigned char *found, int64_t size,
-                    struct problem *problem)
+void model_compare(const struct model *model, const unsigned char *found, int64_t size,
+                   struct problem *problem)
 {
     if (size != model->size) {
         problem_note(problem, VERDICT_WRONG, "the file has %" PRId64 " bytes instead of %" PRId64,
@@ -103,7 +103,7 @@ void model_check_file(const struct model *model, const char *path, bool evicts,
     if (size < 0)
         problem_note(problem, VERDICT_FAILED, "cannot read the file back: %s", strerror(errno));
     else
-        compare(model, found, size, problem);
+        model_compare(model, found, size, problem);
     if (evicts)
         posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
     if (fd >= 0)

@@ -25,6 +25,14 @@ static bool is_served(MPI_File file)
     return served;
 }
 
+static void remove_file(struct round *round)
+{
+    if (job.rank == 0 && round->options->container)
+        round_check(round, "delete", MPI_File_delete(round->path, MPI_INFO_NULL));
+    else if (job.rank == 0)
+        unlink(round->path);
+}
+
 /* The ranks open the file together, or in groups that know nothing of each other. */
 static void open_file(struct round *round)
 {
@@ -41,8 +49,8 @@ static void open_file(struct round *round)
         problem_note(&round->problem, VERDICT_FAILED,
                      "NCT does not serve the file; run this under nct-run, or on a patched MPI");
     problem_agree(&round->problem);
-    if (round->problem.verdict != VERDICT_OK && job.rank == 0)
-        unlink(round->path);
+    if (round->problem.verdict != VERDICT_OK)
+        remove_file(round);
     job_require(&round->problem);
 }
 
@@ -134,7 +142,9 @@ static void run_phase(struct round *round)
                      "rank %d read up to byte %" PRId64 " of a file of %" PRId64, job.rank,
                      round->farthest_read, round->model.size);
     bool evicts = random_one_in(&round->script, 4);
-    if (job.rank == round->phase % job.ranks)
+    if (job.rank == round->phase % job.ranks && round->options->container)
+        container_check(round);
+    else if (job.rank == round->phase % job.ranks)
         model_check_file(&round->model, round->path, evicts, &round->problem);
     problem_agree(&round->problem);
 }
@@ -155,7 +165,9 @@ void round_run(struct round *round)
     model_create(&round->model, draw_capacity(round));
     int64_t size = random_below(&round->script, 3) * round->model.capacity / 2;
     const struct random contents = random_fork(&round->script, 0);
-    if (job.rank == 0)
+    if (round->options->container)
+        container_create(round, size, contents);
+    else if (job.rank == 0)
         model_create_file(&round->model, round->path, size, contents, &round->problem);
     job_require(&round->problem);
     model_merge(&round->model);
@@ -169,7 +181,8 @@ void round_run(struct round *round)
     if (round->file != MPI_FILE_NULL)
         close_file(round);
     problem_agree(&round->problem);
-    if (job.rank == 0 && round->problem.verdict == VERDICT_OK)
-        unlink(round->path);
+    if (round->problem.verdict == VERDICT_OK)
+        remove_file(round);
+    problem_agree(&round->problem);
     model_free(&round->model);
 }

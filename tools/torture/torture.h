@@ -19,6 +19,7 @@ enum { MOST_THREADS = 16, MOST_BLOCKS = 48 };
 struct options {
     char **directories;
     int directory_count;
+    const char *container; /* the directories for data files, or NULL for plain files */
     int64_t seed, rounds, operations;
     double seconds, timeout;
     int64_t size;
@@ -44,6 +45,9 @@ void model_create_file(struct model *model, const char *path, int64_t size, stru
 
 /* Collective. Takes in what the other ranks have written since the last merge. */
 void model_merge(struct model *model);
+
+void model_compare(const struct model *model, const unsigned char *found, int64_t size,
+                   struct problem *problem);
 
 /* Compares the file, as plain system calls read it. Afterwards it may drop it from the cache. */
 void model_check_file(const struct model *model, const char *path, bool evicts,
@@ -94,6 +98,14 @@ void round_check(struct round *round, const char *call, int code);
 
 /* Collective. Each rank gets its own blocks, or all get the same. */
 void round_set_view(struct round *round, bool common);
+
+/* ---- container.c ---- */
+
+/* Collective. As model_create_file, with a random layout. */
+void container_create(struct round *round, int64_t size, struct random random);
+
+/* Compares the container, as an open of its own reads it. */
+void container_check(struct round *round);
 
 /* ---- hints.c ---- */
 

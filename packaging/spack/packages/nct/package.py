@@ -26,6 +26,7 @@ class Nct(AutotoolsPackage):
     depends_on("mpi", when="+mpi")
     depends_on("cjson", when="+mpi")
     depends_on("libinih", when="+inih")
+    depends_on("xxhash", type="build")
     depends_on("liburing@2:", when="+liburing")
 
     build_directory = "build/spack"

@@ -5,8 +5,8 @@
  * powers of 1024; kB, MB, ... are powers of 1000. Bare numbers are bytes, bytes per second and
  * seconds. Each parser returns false for text that is not such a quantity, or is negative.
  */
-#ifndef NCT_HINTS_UNITS_H
-#define NCT_HINTS_UNITS_H
+#ifndef NCT_UNITS_H
+#define NCT_UNITS_H
 
 #include <stdbool.h>
 #include <stddef.h>

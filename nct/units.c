@@ -1,5 +1,5 @@
 #define _GNU_SOURCE
-#include "hints/units.h"
+#include "nct/units.h"
 
 #include <locale.h>
 #include <stdio.h>

@@ -1,0 +1,170 @@
+/* One setting's file: filling it, timing passes over it, and checking its bytes. */
+#include <inttypes.h>
+#include <limits.h>
+#include <linux/limits.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "benchmarks/common/content.h"
+#include "benchmarks/layout/contender.h"
+
+static unsigned char *buffer;
+
+static int64_t range_start(const struct options *options)
+{
+    return job.rank * options->size;
+}
+
+static int64_t period(const struct options *options)
+{
+    return options->data + options->hole;
+}
+
+static int64_t useful_bytes(const struct options *options)
+{
+    return options->size / period(options) * options->data;
+}
+
+/* Collective. */
+static bool goes_on(struct contender *contender)
+{
+    problem_agree(&contender->outcome.problem);
+    return contender->file != MPI_FILE_NULL && contender->outcome.problem.verdict == VERDICT_OK;
+}
+
+/* Collective. */
+static void set_view(struct contender *contender, const struct options *options, bool strided)
+{
+    MPI_Datatype block, filetype = MPI_BYTE;
+
+    if (strided && options->hole > 0) {
+        MPI_Type_contiguous((int)options->data, MPI_BYTE, &block);
+        MPI_Type_create_resized(block, 0, period(options), &filetype);
+        MPI_Type_commit(&filetype);
+        MPI_Type_free(&block);
+    }
+    problem_note_mpi(&contender->outcome.problem, "MPI_File_set_view",
+                     MPI_File_set_view(contender->file, range_start(options), MPI_BYTE, filetype,
+                                       "native", MPI_INFO_NULL));
+    if (filetype != MPI_BYTE)
+        MPI_Type_free(&filetype);
+}
+
+static void move(struct contender *contender, enum direction direction, int64_t total, int64_t call)
+{
+    for (int64_t at = 0; at < total; at += call) {
+        int count = (int)min64(call, total - at);
+        MPI_Status status;
+        int code =
+            direction == DIRECTION_READ
+                ? MPI_File_read_at(contender->file, at, buffer + at, count, MPI_BYTE, &status)
+                : MPI_File_write_at(contender->file, at, buffer + at, count, MPI_BYTE, &status);
+        problem_note_transfer(&contender->outcome.problem, code, &status, count);
+    }
+}
+
+static void sync_file(struct contender *contender)
+{
+    problem_note_mpi(&contender->outcome.problem, "MPI_File_sync", MPI_File_sync(contender->file));
+}
+
+static void expect(struct contender *contender, int64_t at, int64_t offset, int64_t length,
+                   int salt)
+{
+    int64_t right = content_match(buffer + at, offset, length, salt);
+
+    if (right < length)
+        problem_note(&contender->outcome.problem, VERDICT_WRONG, "byte %" PRId64 " is wrong",
+                     offset + right);
+}
+
+static void check_buffer(struct contender *contender, const struct options *options)
+{
+    for (int64_t i = 0; i < options->size / period(options); i++)
+        expect(contender, i * options->data, range_start(options) + i * period(options),
+               options->data, contender->salt);
+}
+
+/* Collective. */
+static void check_range(struct contender *contender, const struct options *options)
+{
+    int64_t start = range_start(options);
+
+    set_view(contender, options, false);
+    memset(buffer, 0, (size_t)options->size);
+    move(contender, DIRECTION_READ, options->size, options->size);
+    for (int64_t at = 0; at + period(options) <= options->size; at += period(options)) {
+        expect(contender, at, start + at, options->data, contender->salt);
+        expect(contender, at + options->data, start + at + options->data, options->hole,
+               SALT_PREFILL);
+    }
+}
+
+void contender_start(struct contender *contender, const struct options *options, int index)
+{
+    const struct common_options *common = &options->common;
+    int mode = MPI_MODE_RDWR | MPI_MODE_CREATE | (common->overwrite ? 0 : MPI_MODE_EXCL) |
+               (common->keep ? 0 : MPI_MODE_DELETE_ON_CLOSE);
+    char path[PATH_MAX];
+
+    buffer = buffer ? buffer : job_buffer(options->size);
+    *contender = (struct contender){.setting = &common->settings[index], .salt = SALT_PREFILL};
+    for (enum direction direction = 0; direction < DIRECTIONS; direction++)
+        contender->speeds[direction] = job_alloc(common->repeats, sizeof(double));
+    if (snprintf(path, sizeof path, "%s.%d", common->path, index) >= PATH_MAX)
+        job_fail("--file: the path is too long");
+    if (common->overwrite && job.rank == 0)
+        MPI_File_delete(path, MPI_INFO_NULL); /* an old file would keep its layout */
+    MPI_Barrier(MPI_COMM_WORLD);
+    contender->file = setting_open_path(contender->setting, path, mode, &contender->outcome);
+    if (!goes_on(contender))
+        return;
+    set_view(contender, options, false);
+    content_fill(buffer, range_start(options), options->size, SALT_PREFILL);
+    move(contender, DIRECTION_WRITE, options->size, options->size);
+    sync_file(contender);
+}
+
+void contender_finish(struct contender *contender)
+{
+    if (contender->file != MPI_FILE_NULL)
+        setting_close(&contender->file, &contender->outcome);
+}
+
+/* Collective. Returns the seconds until the last rank has finished. */
+static double time_pass(struct contender *contender, const struct options *options,
+                        enum direction direction)
+{
+    if (direction == DIRECTION_READ) {
+        memset(buffer, 0, (size_t)useful_bytes(options));
+    } else {
+        contender->salt = content_next_salt(contender->salt);
+        for (int64_t i = 0; i < options->size / period(options); i++)
+            content_fill(buffer + i * options->data, range_start(options) + i * period(options),
+                         options->data, contender->salt);
+    }
+    set_view(contender, options, true);
+    MPI_Barrier(MPI_COMM_WORLD);
+    double started = MPI_Wtime();
+    move(contender, direction, useful_bytes(options), options->call);
+    if (direction == DIRECTION_WRITE && options->sync)
+        sync_file(contender);
+    double seconds = MPI_Wtime() - started;
+    MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+    (direction == DIRECTION_READ ? check_buffer : check_range)(contender, options);
+    return seconds;
+}
+
+void contender_measure(struct contender *contender, const struct options *options,
+                       enum direction direction, int repeat)
+{
+    double seconds = 0, bytes = 0;
+
+    while (goes_on(contender) && (bytes == 0 || seconds < options->common.min_time)) {
+        seconds += time_pass(contender, options, direction);
+        bytes += (double)useful_bytes(options) * job.ranks;
+    }
+    contender->speeds[direction][repeat] = goes_on(contender) ? bytes / seconds : NAN;
+}

@@ -1,0 +1,143 @@
+/*
+ * A container: a directory with a header, which stands for one file whose bytes lie in several
+ * data files. A data file is opened when it is first touched, so a process needs only those.
+ *
+ * Functions return 0 or -errno, unless they say otherwise. One thread calls at a time.
+ */
+#ifndef NCT_CONTAINER_H
+#define NCT_CONTAINER_H
+
+#include <sys/stat.h>
+
+#include "layout/header.h"
+#include "layout/sizes.h"
+#include "layout/split.h"
+#include "layout/team.h"
+#include "nct/file.h"
+
+/* For a data file that this process cannot reach. */
+#define NCT_EUNREACHABLE ENXIO
+
+struct nct_data_file {
+    struct nct_file engine;
+    bool checked;    /* against its recorded size */
+    bool unrecorded; /* it may have grown past that */
+};
+
+struct nct_container {
+    char path[PATH_MAX]; /* real, as it was at the open */
+    int directory;
+    uid_t owner;
+    bool writable;
+    struct nct_header header;
+    struct nct_settings settings; /* for each data file */
+    bool among_other_opens;
+    int lanes; /* data files that are at work together */
+    struct nct_sizes sizes;
+    struct nct_descriptor lock_file; /* not open until a call is atomic */
+    struct nct_stats stats[2];       /* but for what the data files count */
+    struct nct_share *shares;
+    struct nct_data_file *data_files[NCT_MOST_DATA_FILES]; /* NULL until open */
+};
+
+static inline int nct_container_count(const struct nct_container *container)
+{
+    return container->header.distribution->data_files;
+}
+
+bool nct_is_container(const char *path);
+
+/* Before the first write, one process of the team must call nct_container_claim. */
+int nct_container_open(const char *path, bool writable, struct nct_container **container);
+
+/* Records the sizes, and frees the container even after an error. It may be NULL. */
+int nct_container_close(struct nct_container *container);
+
+/*
+ * The data files share the buffer. If other opens may write them, their exact writes take locks
+ * where there are any, even if the settings ask for none.
+ */
+void nct_container_configure(struct nct_container *container, const struct nct_settings *settings,
+                             bool among_other_opens);
+
+/* As nct_file_transfer. */
+int64_t nct_container_transfer(struct nct_container *container, const struct nct_request *request);
+
+/* Returns the logical size. A data file that is out of reach counts as it was recorded. */
+int64_t nct_container_size(struct nct_container *container);
+
+/* Makes this process's writes durable, and their sizes known to those that cannot reach them. */
+int nct_container_sync(struct nct_container *container);
+
+/* Collective, while nobody writes. Some member must reach each data file. */
+int nct_container_resize(struct nct_container *container, const struct nct_team *team,
+                         int64_t size);
+int nct_container_preallocate(struct nct_container *container, const struct nct_team *team,
+                              int64_t size);
+
+void nct_container_count_work(const struct nct_container *container, nct_direction direction,
+                              int64_t count[NCT_COUNTERS]);
+
+/* ---- data_file.c ---- */
+
+/*
+ * Looks in the container, along the recorded way, and in the recorded directory. A relative path
+ * that it gives counts from the container.
+ */
+int nct_data_file_find(const struct nct_header *header, int container, int index,
+                       char path[PATH_MAX], struct stat *status);
+
+/* The same, and if the container is writable, checks that it may change what was found. */
+int nct_container_find(const struct nct_container *container, int index, char path[PATH_MAX],
+                       struct stat *status);
+
+/* Opens a data file, unless it is open. */
+int nct_container_reach(struct nct_container *container, int index);
+
+/* Opens all data files that it can. Returns the one whose locks are least reliable, or NULL. */
+const struct nct_file *nct_container_survey(struct nct_container *container);
+
+void nct_data_file_configure(struct nct_data_file *file, const struct nct_container *container);
+
+/* Puts the data file before the cause of an error. */
+int nct_data_file_blame(const struct nct_container *container, int index, int err);
+
+/* ---- extent.c ---- */
+
+/* Fails if an open data file is shorter than it was recorded. */
+int nct_container_check_size(struct nct_container *container, int index);
+int nct_container_record_sizes(struct nct_container *container);
+
+/* ---- life.c ---- */
+
+/* Writes a new container, under a passing name. Only a team of one may have one. */
+struct nct_filling {
+    int (*fill)(void *context, const char *path);
+    void *context;
+};
+
+/* Collective. It appears whole or not at all, and fails with -EEXIST if the path is taken. */
+int nct_container_create(const struct nct_team *team, const char *path,
+                         const struct nct_placement *placement, const struct nct_filling *filling);
+
+/*
+ * Collective. Removes nothing unless every data file is reached. With `left`, it removes what it
+ * can, and calls that for each data file that it cannot, with the cause in nct_error_message(). A
+ * copy leaves its original's data files alone.
+ */
+int nct_container_remove(const struct nct_team *team, const char *path,
+                         void (*left)(const char *name));
+
+/* ---- home.c ---- */
+
+/* Opens the container of which this one is a copy, or gives NULL. */
+int nct_container_original(const struct nct_container *container, struct nct_container **original);
+
+/* Whether a copy lacks a data file of its own. */
+bool nct_container_borrows(const struct nct_container *copy, const struct nct_container *original,
+                           int index);
+
+/* Refuses a copy that would write its original's data files. Notes where a container has moved. */
+int nct_container_claim(struct nct_container *container);
+
+#endif

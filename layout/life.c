@@ -1,0 +1,358 @@
+/*
+ * Creating and removing containers.
+ *
+ * A container is built under another name, header first, and renamed when it is whole. It is
+ * removed header last. So at any moment, each data file has a header that leads to it.
+ */
+#define _GNU_SOURCE
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "layout/container.h"
+#include "nct/arith.h"
+#include "nct/error.h"
+#include "nct/os.h"
+#include "nct/text.h"
+
+struct draft {
+    /* Rank 0 decides these. */
+    struct {
+        char id[NCT_ID_SIZE];
+        char working_directory[PATH_MAX], home[PATH_MAX], staging[PATH_MAX];
+    } names;
+    struct nct_header header;
+    int keepers[NCT_MOST_DATA_FILES];
+    char hosts[NCT_MOST_DATA_FILES][NCT_HOST_SIZE];
+    struct {
+        char directory[PATH_MAX], way[PATH_MAX];
+    } paths[];
+};
+
+static int choose_names(struct draft *draft, const char *path)
+{
+    char parent[PATH_MAX];
+    int err = nct_path_parent(parent, path);
+
+    if (err == 0 && !getcwd(draft->names.working_directory, PATH_MAX))
+        err = nct_fail_errno("cannot tell the working directory", errno);
+    if (err == 0)
+        err = nct_path_format(draft->names.home, "%s/%s", parent, nct_path_name(path));
+    if (err == 0)
+        err = nct_path_staging(draft->names.staging, path);
+    return err ? err : nct_random_id(draft->names.id);
+}
+
+static int name_directories(struct draft *draft, const struct nct_placement *placement)
+{
+    char list[NCT_PARAMETER_SIZE], *typed[NCT_MOST_DATA_FILES];
+    int err = 0;
+
+    memcpy(list, placement->directories, sizeof list);
+    int available = nct_split_directories(list, typed);
+    for (int i = 0; err == 0 && i < draft->header.distribution->data_files; i++) {
+        const char *directory = typed[(nct_max(placement->first_server, 0) + i) % available];
+        bool absolute = directory[0] == '/';
+        err = nct_path_format(draft->paths[i].directory, "%s%s%s",
+                              absolute ? "" : draft->names.working_directory, absolute ? "" : "/",
+                              directory);
+        draft->header.addresses[i] =
+            (struct nct_address){draft->hosts[i], draft->paths[i].directory, draft->paths[i].way};
+    }
+    return err;
+}
+
+static int can_create(void *context, int index)
+{
+    const char *directory = ((const struct draft *)context)->paths[index].directory;
+    char inside[PATH_MAX];
+    int err = nct_path_format(inside, "%s/.", directory);
+
+    if (err != 0 || faccessat(AT_FDCWD, inside, W_OK | X_OK, AT_EACCESS) == 0)
+        return err;
+    nct_explain_errno(nct_path_tail(directory), errno);
+    return nct_fail(-NCT_EPLACEMENT, "nct_datafile_dirs: no rank can create a file in %s",
+                    nct_error_message());
+}
+
+static int create_empty_file(int directory, const char *name)
+{
+    struct nct_descriptor created;
+    int err = nct_descriptor_open(&created, directory, name, O_WRONLY | O_CREAT | O_EXCL);
+
+    return err ? err : nct_descriptor_close(&created);
+}
+
+/* Syncing a file does not make its name durable. Not every file system can, so this only tries. */
+static void sync_directory(const char *path)
+{
+    int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+    if (fd < 0)
+        return;
+    (void)nct_os.sync(fd);
+    close(fd);
+}
+
+static int create_data_file(void *context, int index)
+{
+    const struct draft *draft = context;
+    char name[NCT_DATA_NAME_SIZE], path[PATH_MAX];
+
+    nct_header_data_name(&draft->header, index, name);
+    int err = nct_path_format(path, "%s/%s", draft->paths[index].directory, name);
+    if (err == 0 && (err = create_empty_file(AT_FDCWD, path)) == 0)
+        sync_directory(draft->paths[index].directory);
+    return err;
+}
+
+static bool starts_with(const char *name, const char *prefix)
+{
+    return strncmp(name, prefix, strlen(prefix)) == 0;
+}
+
+/* The MPIs name their own files, for the shared file pointer, after the one that they open. */
+static bool goes_before_header(const char *name)
+{
+    return starts_with(name, NCT_HEADER_NAME ".") || strcmp(name, NCT_SIZES_NAME) == 0 ||
+           starts_with(name + (name[0] == '.'), NCT_LOCK_NAME);
+}
+
+static int remove_directory(const char *path)
+{
+    DIR *entries = opendir(path);
+
+    if (!entries)
+        return nct_fail_errno("cannot list the container", errno);
+    for (const struct dirent *entry; (entry = readdir(entries));) {
+        if (goes_before_header(entry->d_name))
+            unlinkat(dirfd(entries), entry->d_name, 0); /* a failure shows below */
+    }
+    unlinkat(dirfd(entries), NCT_HEADER_NAME, 0);
+    closedir(entries);
+    return rmdir(path) == 0 ? 0
+                            : nct_fail_errno("its data is gone, but its directory is left", errno);
+}
+
+static int fill_directory(struct draft *draft, int directory)
+{
+    struct nct_header header = {0};
+    int err = 0;
+
+    for (int i = 0; err == 0 && i < draft->header.distribution->data_files; i++)
+        err = nct_path_to_directory(draft->paths[i].way, draft->names.home,
+                                    draft->paths[i].directory);
+    if (err == 0)
+        err = nct_header_encode(&header, &draft->header);
+    if (err == 0)
+        err = create_empty_file(directory, NCT_SIZES_NAME);
+    if (err == 0)
+        err = create_empty_file(directory, NCT_LOCK_NAME);
+    if (err == 0)
+        err = nct_header_write(&header, directory);
+    nct_header_free(&header);
+    return err;
+}
+
+static int create_directory(struct draft *draft)
+{
+    const char *staging = draft->names.staging;
+
+    if (mkdir(staging, 0777) != 0)
+        return nct_fail_errno("cannot create the container", errno);
+    int directory = open(staging, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    int err = directory < 0 ? nct_fail_errno("cannot open the new container", errno)
+                            : fill_directory(draft, directory);
+    if (directory >= 0)
+        close(directory);
+    if (err == 0)
+        sync_directory(staging);
+    return err;
+}
+
+/* Collective. Takes back what has been created, and keeps the cause of the failure. */
+static int abandon(const struct nct_team *team, const struct draft *draft, int err)
+{
+    char cause[NCT_MESSAGE_SIZE], name[NCT_DATA_NAME_SIZE], path[PATH_MAX];
+
+    snprintf(cause, sizeof cause, "%s", nct_error_message());
+    for (int i = 0; i < draft->header.distribution->data_files; i++) {
+        nct_header_data_name(&draft->header, i, name);
+        if (draft->keepers[i] == team->rank &&
+            nct_path_format(path, "%s/%s", draft->paths[i].directory, name) == 0)
+            unlink(path);
+    }
+    if (team->rank == 0)
+        (void)remove_directory(draft->names.staging);
+    return nct_team_agree(team, nct_fail(err, "%s", cause));
+}
+
+static int rename_directory(const char *staging, const char *path)
+{
+    char parent[PATH_MAX];
+    struct stat status;
+
+    /* A rename replaces nothing but an empty directory. */
+    if (lstat(path, &status) == 0)
+        return nct_fail_errno("cannot create the container", EEXIST);
+    if (rename(staging, path) != 0)
+        return nct_fail_errno("cannot create the container",
+                              errno == ENOTEMPTY || errno == ENOTDIR ? EEXIST : errno);
+    if (nct_path_parent(parent, path) == 0)
+        sync_directory(parent);
+    return 0;
+}
+
+/* Collective. */
+static int find_keepers(const struct nct_team *team, struct draft *draft, const char *path,
+                        const struct nct_placement *placement)
+{
+    int count = draft->header.distribution->data_files;
+    int err = nct_team_agree(team, team->rank == 0 ? choose_names(draft, path) : 0);
+
+    if (err != 0)
+        return err;
+    nct_team_broadcast(team, 0, &draft->names, sizeof draft->names);
+    memcpy(draft->header.id, draft->names.id, NCT_ID_SIZE);
+    draft->header.home = draft->names.home;
+    err = name_directories(draft, placement); /* the same on all ranks */
+    if (err == 0)
+        err = nct_team_find_keepers(team, count, can_create, draft, draft->keepers);
+    for (int i = 0; err == 0 && i < count; i++) {
+        if (draft->keepers[i] == team->rank)
+            gethostname(draft->hosts[i], NCT_HOST_SIZE - 1);
+    }
+    team->merge(team, draft->hosts, (size_t)count * NCT_HOST_SIZE);
+    return err;
+}
+
+/* Collective. */
+static int build(const struct nct_team *team, struct draft *draft, const char *path,
+                 const struct nct_filling *filling)
+{
+    int err = nct_team_agree(team, team->rank == 0 ? create_directory(draft) : 0);
+
+    if (err == 0)
+        err = nct_team_act(team, draft->header.distribution->data_files, draft->keepers,
+                           create_data_file, draft);
+    if (err == 0 && filling)
+        err = filling->fill(filling->context, draft->names.staging);
+    if (err == 0)
+        err = nct_team_agree(team,
+                             team->rank == 0 ? rename_directory(draft->names.staging, path) : 0);
+    return err ? abandon(team, draft, err) : 0;
+}
+
+int nct_container_create(const struct nct_team *team, const char *path,
+                         const struct nct_placement *placement, const struct nct_filling *filling)
+{
+    struct nct_distribution *distribution = NULL;
+    struct draft *draft = NULL;
+    int err = nct_placement_distribute(placement, &distribution);
+
+    if (err == 0) {
+        draft = nct_os.realloc(NULL, sizeof *draft +
+                                         (size_t)distribution->data_files * sizeof *draft->paths);
+        err = draft ? 0 : nct_fail(-ENOMEM, "no memory to create a container");
+    }
+    err = nct_team_agree(team, err);
+    if (err == 0 && draft) {
+        memset(draft, 0, sizeof *draft);
+        draft->header.distribution = distribution;
+        err = find_keepers(team, draft, path, placement);
+        err = err ? err : build(team, draft, path, filling);
+    }
+    free(distribution);
+    free(draft);
+    return err;
+}
+
+struct removal {
+    struct nct_container *container;
+    struct nct_container *original; /* or NULL */
+};
+
+static bool is_borrowed(const struct removal *removal, int index)
+{
+    return removal->original && nct_container_borrows(removal->container, removal->original, index);
+}
+
+static int can_remove(void *context, int index)
+{
+    const struct removal *removal = context;
+    char path[PATH_MAX];
+    struct stat status;
+
+    return is_borrowed(removal, index)
+               ? 0
+               : nct_container_find(removal->container, index, path, &status);
+}
+
+static int remove_data_file(void *context, int index)
+{
+    const struct removal *removal = context;
+    char path[PATH_MAX];
+    struct stat status;
+
+    if (is_borrowed(removal, index))
+        return 0;
+    int err = nct_container_find(removal->container, index, path, &status);
+    if (err == 0 && unlinkat(removal->container->directory, path, 0) != 0)
+        err =
+            nct_data_file_blame(removal->container, index, nct_fail_errno("cannot remove", errno));
+    return err;
+}
+
+/* Rank 0 only. The data must not go unless the directory can follow. */
+static int check_directory(const struct nct_container *container)
+{
+    char parent[PATH_MAX];
+    int err = nct_path_parent(parent, container->path);
+
+    if (err == 0 && (faccessat(AT_FDCWD, container->path, W_OK, AT_EACCESS) != 0 ||
+                     faccessat(AT_FDCWD, parent, W_OK, AT_EACCESS) != 0))
+        err = nct_fail_errno("cannot remove the container", errno);
+    return err;
+}
+
+static int remove_all(const struct nct_team *team, struct removal *removal,
+                      void (*left)(const char *name))
+{
+    int keepers[NCT_MOST_DATA_FILES], count = nct_container_count(removal->container);
+    int err = nct_team_find_keepers(team, count, can_remove, removal, keepers);
+    char name[NCT_DATA_NAME_SIZE];
+
+    if (err != 0 && !left)
+        return nct_fail(err, "nothing was removed: %s", nct_error_message());
+    for (int i = 0; left && i < count; i++) {
+        nct_header_data_name(&removal->container->header, i, name);
+        if (keepers[i] < 0 && can_remove(removal, i) != 0)
+            left(name);
+    }
+    err = nct_team_act(team, count, keepers, remove_data_file, removal);
+    if (err == 0 && team->rank == 0)
+        err = remove_directory(removal->container->path);
+    return nct_team_agree(team, err);
+}
+
+int nct_container_remove(const struct nct_team *team, const char *path,
+                         void (*left)(const char *name))
+{
+    struct removal removal = {0};
+    int err = nct_container_open(path, true, &removal.container);
+
+    if (err == 0)
+        err = nct_container_original(removal.container, &removal.original);
+    if (err == 0 && team->rank == 0)
+        err = check_directory(removal.container);
+    err = nct_team_agree(team, err);
+    if (err == 0 && removal.container)
+        err = remove_all(team, &removal, left);
+    (void)nct_container_close(removal.original);
+    (void)nct_container_close(removal.container);
+    return err;
+}

@@ -1,0 +1,24 @@
+/* Layouts that a parallel file system keeps itself: Lustre's and OrangeFS's. */
+#ifndef NCT_NATIVE_H
+#define NCT_NATIVE_H
+
+#include "layout/placement.h"
+#include "nct/file.h"
+
+/* As nct_file_attach, and tells the engine the file's striping, where that can be read. */
+int nct_native_attach(struct nct_file *engine, int fd);
+
+/*
+ * Creates an empty file as the hints ask, whole or not at all. Returns 1, or 0 if that is left to
+ * the MPI, or -errno: -EEXIST if the path is taken.
+ */
+int nct_native_create(const char *path, const struct nct_placement *placement);
+
+/* The same, on each file system. */
+int nct_lustre_create(const char *path, const struct nct_placement *placement);
+int nct_orangefs_create(const char *path, const struct nct_placement *placement);
+
+/* The striping is not known if Lustre's library is missing, or cannot tell. */
+struct nct_striping nct_lustre_striping(int fd);
+
+#endif

@@ -1,0 +1,57 @@
+#define _GNU_SOURCE
+#include "layout/placement.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "nct/arith.h"
+#include "nct/error.h"
+#include "nct/text.h"
+
+enum { MOST_SERVERS = 65536 }; /* of a parallel file system */
+
+int nct_split_directories(char *list, char *directories[NCT_MOST_DATA_FILES])
+{
+    int count = 0;
+
+    while (list && list[strspn(list, NCT_SPACES)]) {
+        char *directory = strsep(&list, ":");
+        directory += strspn(directory, NCT_SPACES);
+        for (size_t end = strlen(directory); end > 0 && strchr(NCT_SPACES, directory[end - 1]);)
+            directory[--end] = '\0';
+        if (!directory[0])
+            return nct_fail(-EINVAL, "directory %d of the list is empty", count + 1);
+        directories[count++] = directory;
+    }
+    return count;
+}
+
+int nct_placement_distribute(const struct nct_placement *placement,
+                             struct nct_distribution **distribution)
+{
+    char list[NCT_PARAMETER_SIZE], *directories[NCT_MOST_DATA_FILES];
+
+    memcpy(list, placement->directories, sizeof list);
+    int available = list[0] ? nct_split_directories(list, directories) : MOST_SERVERS;
+    if (available <= 0)
+        return -NCT_EPLACEMENT;
+    if (placement->first_server >= available)
+        return nct_fail(-NCT_EPLACEMENT, "start_iodevice is %d, of 0 to %d",
+                        placement->first_server, available - 1);
+    if (placement->servers > 0)
+        available = (int)nct_min(available, placement->servers);
+    int err = nct_distribution_make(&placement->choice, available, distribution);
+    return err == -EINVAL ? -NCT_EPLACEMENT : err;
+}
+
+int nct_placement_check(const struct nct_placement *placement)
+{
+    struct nct_distribution *distribution = NULL;
+
+    if (!placement->named && !placement->directories[0])
+        return 0;
+    int err = nct_placement_distribute(placement, &distribution);
+    free(distribution);
+    return err;
+}

@@ -1,0 +1,179 @@
+/*
+ * Creating files against a double of OrangeFS. In it, a new directory inherits its parent's
+ * attributes, a new file takes its directory's, and parameters count only with a name.
+ */
+#undef _FORTIFY_SOURCE /* it would inline the functions defined here */
+#define _GNU_SOURCE
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/statfs.h>
+#include <sys/syscall.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include "hints/hints.h"
+#include "layout/native.h"
+#include "layout/path.h"
+#include "tests/unit/support.h"
+
+enum { COUNT_OF_FILES, NAME, PARAMETERS, ATTRIBUTES, LONGEST = 1023, SERVERS = 8 };
+
+static struct attributes {
+    char values[ATTRIBUTES][LONGEST + 1];
+} of_parent, of_child;
+static char layout[2 * LONGEST], scratch[32];
+static bool rival_creates_it;
+
+static char *attribute(const char *path, const char *name)
+{
+    static const char *const names[] = {"user.pvfs2.num_dfiles", "user.pvfs2.dist_name",
+                                        "user.pvfs2.dist_params"};
+    int index = 0;
+
+    while (strcmp(names[index], name) != 0)
+        assert_true(++index < ATTRIBUTES);
+    return (strstr(path, ".nct-new-") ? &of_child : &of_parent)->values[index];
+}
+
+int setxattr(const char *path, const char *name, const void *value, size_t size, int flags)
+{
+    (void)flags;
+    assert_true(size <= LONGEST);
+    snprintf(attribute(path, name), LONGEST + 1, "%.*s", (int)size, (const char *)value);
+    return 0;
+}
+
+int removexattr(const char *path, const char *name)
+{
+    char *value = attribute(path, name);
+    int result = value[0] ? 0 : -1;
+
+    value[0] = '\0';
+    errno = ENODATA;
+    return result;
+}
+
+int mkdir(const char *path, mode_t mode)
+{
+    of_child = of_parent;
+    return (int)syscall(SYS_mkdirat, AT_FDCWD, path, mode);
+}
+
+int openat(int directory, const char *path, int flags, ...)
+{
+    const struct attributes *from = strstr(path, ".nct-new-") ? &of_child : &of_parent;
+
+    if (strtol(from->values[COUNT_OF_FILES], NULL, 10) > SERVERS) {
+        errno = EINVAL;
+        return -1;
+    }
+    snprintf(layout, sizeof layout, "%.8s|%.32s|%s", from->values[COUNT_OF_FILES],
+             from->values[NAME], from->values[NAME][0] ? from->values[PARAMETERS] : "");
+    if (rival_creates_it)
+        assert_int_equal(symlink("the rival's", "file"), 0);
+    return (int)syscall(SYS_openat, directory, path, flags, 0600);
+}
+
+static int as_orangefs(int fd, struct statfs *status)
+{
+    int result = fstatfs(fd, status);
+
+    status->f_type = 0x20030528;
+    return result;
+}
+
+static int enter_scratch(void **state)
+{
+    (void)state;
+    nct_os.fstatfs = as_orangefs;
+    of_parent = (struct attributes){0};
+    rival_creates_it = false;
+    snprintf(scratch, sizeof scratch, "/tmp/nct-test-XXXXXX");
+    return !mkdtemp(scratch) || chdir(scratch);
+}
+
+/* It fails if anything is left. */
+static int leave_scratch(void **state)
+{
+    return restore_os(state) || chdir("/") || rmdir(scratch);
+}
+
+static int create(const char *text)
+{
+    const struct attributes before = of_parent;
+    struct nct_hint_list list = {0};
+    struct nct_hints hints;
+
+    assert_int_equal(nct_list_parse(&list, text) | nct_hints_parse(&hints, &list), 0);
+    int result = nct_native_create("file", &hints.placement);
+    assert_memory_equal(&of_parent, &before, sizeof before);
+    return result;
+}
+
+static void assert_creates(const char *hints, const char *expected)
+{
+    assert_int_equal(create(hints), 1);
+    assert_string_equal(layout, expected);
+    assert_int_equal(unlink("file"), 0);
+}
+
+static void hints_become_attributes(void **state)
+{
+    (void)state;
+    assert_creates("striping_factor=4", "4||");
+    assert_creates("striping_unit=128K", "|simple_stripe|strip_size:131072");
+    assert_creates("distribution_name=basic_dist", "1|basic_dist|");
+    assert_creates("distribution_name=varstrip_dist nct_strips='0:32 KiB; 1:64k;'",
+                   "2|varstrip_dist|strips:0:32K;1:64K");
+    assert_int_equal(create("nct_stats=off"), 0);
+}
+
+static void only_what_is_not_hinted_is_inherited(void **state)
+{
+    (void)state;
+    of_parent = (struct attributes){{"2", "varstrip_dist", "strips:0:1M;1:2M"}};
+    assert_creates("striping_factor=3", "3|varstrip_dist|strips:0:1M;1:2M");
+    assert_creates("distribution_name=simple_stripe", "2|simple_stripe|");
+    assert_creates("striping_factor=-1 striping_unit=1K", "|simple_stripe|strip_size:1024");
+}
+
+static void a_refusal_leaves_nothing(void **state)
+{
+    char hints[1100] = "distribution_name=varstrip_dist nct_strips=";
+
+    (void)state;
+    assert_int_equal(create("striping_factor=9"), 0);
+    assert_int_equal(create("striping_factor=9 distribution_name=simple_stripe"), -NCT_EPLACEMENT);
+    assert_error_says("OrangeFS refuses");
+    for (size_t used = strlen(hints), i = 0; i < 255; i++)
+        memcpy(hints + used + 4 * i, "0:1;", 5);
+    assert_int_equal(create(hints), -NCT_EPLACEMENT);
+    assert_error_says("at most 1023 characters");
+}
+
+static void a_file_that_appears_meanwhile_is_kept(void **state)
+{
+    char target[16];
+
+    (void)state;
+    rival_creates_it = true;
+    assert_int_equal(create("striping_factor=2"), -EEXIST);
+    assert_int_equal(readlink("file", target, sizeof target), strlen("the rival's"));
+    assert_int_equal(unlink("file"), 0);
+}
+
+int main(void)
+{
+#define IN_SCRATCH(test) cmocka_unit_test_setup_teardown(test, enter_scratch, leave_scratch)
+    const struct CMUnitTest tests[] = {
+        IN_SCRATCH(hints_become_attributes),
+        IN_SCRATCH(only_what_is_not_hinted_is_inherited),
+        IN_SCRATCH(a_refusal_leaves_nothing),
+        IN_SCRATCH(a_file_that_appears_meanwhile_is_kept),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,198 @@
+/* nct-file cat, export and import. A copy appears whole or not at all, and keeps its holes. */
+#define _GNU_SOURCE
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "hints/hints.h"
+#include "nct/arith.h"
+#include "nct/text.h"
+#include "tools/arguments.h"
+#include "tools/file/file.h"
+
+static char chunk[CHUNK_SIZE];
+
+static bool is_zero(int64_t size)
+{
+    return chunk[0] == 0 && memcmp(chunk, chunk + 1, (size_t)size - 1) == 0;
+}
+
+static int move_chunk(struct nct_container *container, nct_direction direction, int64_t offset,
+                      int64_t size)
+{
+    struct nct_layout in_file, in_memory;
+    const struct nct_request request = {.direction = direction,
+                                        .file = &in_file,
+                                        .length = size,
+                                        .memory = &in_memory,
+                                        .address = (uintptr_t)chunk};
+    int64_t moved = nct_layout_block(&in_file, offset, size);
+
+    if (moved == 0 && (moved = nct_layout_block(&in_memory, 0, size)) == 0)
+        moved = nct_container_transfer(container, &request);
+    if (moved >= 0 && moved < size)
+        return nct_fail(-EIO, "the container has shrunk while it was being read");
+    return moved < 0 ? (int)moved : 0;
+}
+
+/* To a plain file, or with NULL to standard output. */
+static int put_chunk(const struct nct_descriptor *to, int64_t offset, int64_t size)
+{
+    struct nct_stats uncounted = {0};
+
+    if (!to)
+        return fwrite(chunk, 1, (size_t)size, stdout) == (size_t)size
+                   ? 0
+                   : nct_fail_errno("cannot write the output", errno);
+    if (is_zero(size))
+        return nct_descriptor_resize(to, offset + size);
+    return (int)nct_min(0, nct_descriptor_move(to, NCT_WRITE, &(struct iovec){chunk, (size_t)size},
+                                               1, offset, &uncounted));
+}
+
+static int copy_out(struct nct_container *container, const struct nct_descriptor *to)
+{
+    int64_t total = nct_container_size(container);
+    int err = (int)nct_min(total, 0);
+
+    /* One that is out of reach may be longer than its record, after a crash. */
+    for (int i = 0; err == 0 && i < nct_container_count(container); i++)
+        err = nct_container_reach(container, i);
+    for (int64_t offset = 0; err == 0 && offset < total; offset += CHUNK_SIZE) {
+        int64_t size = nct_min(CHUNK_SIZE, total - offset);
+        if ((err = progress_note(offset, total)) == 0 &&
+            (err = move_chunk(container, NCT_READ, offset, size)) == 0)
+            err = put_chunk(to, offset, size);
+    }
+    return err;
+}
+
+int cat_command(char **arguments, const struct options *options)
+{
+    struct nct_container *container;
+    int err = open_container(arguments[0], &container);
+
+    (void)options;
+    if (err == 0)
+        err = blame(arguments[0], copy_out(container, NULL));
+    (void)nct_container_close(container);
+    return err;
+}
+
+static int check_destination(const char *path, bool replaces)
+{
+    struct stat status;
+
+    if (lstat(path, &status) != 0)
+        return errno == ENOENT ? 0 : nct_fail_errno(nct_path_tail(path), errno);
+    if (!S_ISREG(status.st_mode))
+        return blame(path, nct_fail(-EEXIST, "it exists, and is no plain file"));
+    return replaces ? 0 : blame(path, nct_fail(-EEXIST, "it exists; --force replaces it"));
+}
+
+static int export_to(struct nct_container *container, const char *staging)
+{
+    struct nct_descriptor to;
+    int err = nct_descriptor_open(&to, AT_FDCWD, staging, O_WRONLY | O_CREAT | O_EXCL);
+
+    if (err != 0)
+        return nct_fail_errno("cannot create the copy", -err);
+    if ((err = copy_out(container, &to)) == 0)
+        err = nct_descriptor_sync(&to);
+    if (err == 0)
+        return nct_descriptor_close(&to);
+    close(to.fd);
+    return err;
+}
+
+int export_command(char **arguments, const struct options *options)
+{
+    const char *path = arguments[1];
+    struct nct_container *container;
+    char staging[PATH_MAX];
+    int err = open_container(arguments[0], &container);
+
+    if (err == 0 && (err = check_destination(path, options->force)) == 0 &&
+        (err = nct_path_staging(staging, path)) == 0) {
+        progress_catch_signals();
+        err = blame(arguments[0], export_to(container, staging));
+        if (err == 0 && (err = check_destination(path, options->force)) == 0 &&
+            rename(staging, path) != 0)
+            err = nct_fail_errno(nct_path_tail(path), errno);
+        if (err != 0)
+            unlink(staging);
+    }
+    (void)nct_container_close(container);
+    return err;
+}
+
+static int copy_in(FILE *from, struct nct_container *container)
+{
+    struct stat status;
+    int64_t offset = 0, size;
+    int64_t total =
+        fstat(fileno(from), &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : -1;
+    int err = 0;
+
+    while (err == 0 && (size = (int64_t)fread(chunk, 1, CHUNK_SIZE, from)) > 0) {
+        if ((err = progress_note(offset, total)) == 0 && !is_zero(size))
+            err = move_chunk(container, NCT_WRITE, offset, size);
+        offset += size;
+    }
+    if (err == 0 && ferror(from))
+        err = nct_fail_errno("cannot read the file to import", errno);
+    if (err == 0)
+        err = nct_container_resize(container, &nct_alone, offset);
+    return err ? err : nct_container_sync(container);
+}
+
+static int fill(void *from, const char *staging)
+{
+    struct nct_container *container;
+    char cause[NCT_MESSAGE_SIZE];
+    int err = nct_container_open(staging, true, &container);
+
+    if (err == 0 && (err = copy_in(from, container)) == 0)
+        return nct_container_close(container);
+    snprintf(cause, sizeof cause, "%s", nct_error_message());
+    (void)nct_container_close(container);
+    return nct_fail(err, "%s", cause);
+}
+
+/* As a job would get them. */
+static int read_hints(struct nct_hints *hints, const char *path, char **arguments)
+{
+    struct nct_hint_list list = {0};
+    int err = gather_hints(&list, nct_site_file(), path, arguments);
+
+    for (const char *key = NULL; err == 0 && (key = nct_list_next(&list, key));)
+        err = nct_hint_check_key(key);
+    if (err == 0 && (err = nct_hints_parse(hints, &list)) == 0 && !hints->placement.directories[0])
+        err = nct_fail(-EINVAL, "import needs nct_datafile_dirs=DIR:DIR...");
+    return err;
+}
+
+int import_command(char **arguments, const struct options *options)
+{
+    const char *path = arguments[1];
+    struct nct_hints hints;
+    struct stat status;
+    int err = read_hints(&hints, path, arguments + 2);
+
+    (void)options;
+    if (err != 0)
+        return err;
+    if (lstat(path, &status) == 0)
+        return nct_fail_errno(nct_path_tail(path), EEXIST);
+    FILE *from = strcmp(arguments[0], "-") == 0 ? stdin : fopen(arguments[0], "rb");
+    if (!from)
+        return nct_fail_errno(nct_path_tail(arguments[0]), errno);
+    progress_catch_signals();
+    err =
+        nct_container_create(&nct_alone, path, &hints.placement, &(struct nct_filling){fill, from});
+    fclose(from);
+    return blame(path, err);
+}

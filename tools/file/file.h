@@ -1,0 +1,42 @@
+/* The commands of nct-file. They return 0 or -errno, with the cause in nct_error_message(). */
+#ifndef NCT_TOOLS_FILE_H
+#define NCT_TOOLS_FILE_H
+
+#include "layout/container.h"
+#include "nct/error.h"
+
+enum { CHUNK_SIZE = 16 << 20 };
+
+struct options {
+    const char *range; /* or NULL */
+    bool force;
+};
+
+typedef int command_fn(char **arguments, const struct options *options);
+command_fn info_command, cat_command, export_command, import_command, verify_command, rm_command;
+
+/* Says what the path is instead, if it is no container. */
+int check_container(const char *path);
+int open_container(const char *path, struct nct_container **container);
+
+/* Puts the path before the cause of an error. */
+int blame(const char *path, int err);
+
+/* Text from a header may be anyone's, so it is printed with its control characters masked. */
+void print_safely(const char *text);
+
+/* Prints nct_error_message(). */
+void complain(void);
+
+/* ---- progress.c ---- */
+
+extern bool progress_is_quiet;
+
+/* From then on, a signal to end makes progress_note fail, so that the command can clean up. */
+void progress_catch_signals(void);
+
+/* `total` is negative if it is not known. Returns 0 or -EINTR. */
+int progress_note(int64_t done, int64_t total);
+void progress_end(void);
+
+#endif

@@ -1,0 +1,153 @@
+/* nct-file: looks into containers, copies them to and from plain files, and removes them. */
+#include <errno.h>
+#include <getopt.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "nct/text.h"
+#include "tools/file/file.h"
+
+enum { EXIT_USAGE = 2 };
+
+static const char usage[] =
+    "Usage: nct-file info [--range OFFSET[+LENGTH]] PATH\n"
+    "                                      the layout of a container or of a file on Lustre, or\n"
+    "                                      which data file or server holds a range, such as 1G+4M\n"
+    "       nct-file cat CONTAINER         write its bytes to standard output\n"
+    "       nct-file export [--force] CONTAINER FILE\n"
+    "                                      copy it to a plain file; --force replaces one\n"
+    "       nct-file import FILE CONTAINER nct_datafile_dirs=DIR:DIR... [KEY=VALUE...]\n"
+    "                                      make a container from a file, or from - (standard "
+    "input)\n"
+    "       nct-file verify CONTAINER      check its records, and read all of its data files\n"
+    "       nct-file rm [--force] CONTAINER...\n"
+    "                                      remove it and its data files; --force leaves behind\n"
+    "                                      those that this host cannot reach\n"
+    "       nct-file --help | --version\n"
+    "--quiet turns progress off. The exit status is 1 after an error, and 2 for wrong usage.\n";
+
+static const struct command {
+    const char *name;
+    command_fn *run;
+    int fewest, most; /* arguments */
+    bool takes_range, takes_force;
+} commands[] = {
+    {"info", info_command, 1, 1, true, false},
+    {"cat", cat_command, 1, 1, false, false},
+    {"export", export_command, 2, 2, false, true},
+    {"import", import_command, 2, INT_MAX, false, false},
+    {"verify", verify_command, 1, 1, false, false},
+    {"rm", rm_command, 1, INT_MAX, false, true},
+    {0},
+};
+
+int blame(const char *path, int err)
+{
+    return err < 0 ? nct_fail(err, "%s: %s", nct_path_tail(path), nct_error_message()) : err;
+}
+
+int check_container(const char *path)
+{
+    struct stat status;
+
+    if (stat(path, &status) != 0)
+        return nct_fail_errno(nct_path_tail(path), errno);
+    if (nct_is_container(path))
+        return 0;
+    return blame(path, nct_fail(-EINVAL, "no container: %s",
+                                S_ISDIR(status.st_mode) ? "found no " NCT_HEADER_NAME " in it"
+                                                        : "it is a plain file"));
+}
+
+int open_container(const char *path, struct nct_container **container)
+{
+    int err = check_container(path);
+
+    *container = NULL;
+    return err ? err : blame(path, nct_container_open(path, false, container));
+}
+
+static void put_safely(const char *text, FILE *stream)
+{
+    for (; *text; text++)
+        fputc((unsigned char)*text < ' ' || *text == '\x7f' ? '?' : *text, stream);
+}
+
+void print_safely(const char *text)
+{
+    put_safely(text, stdout);
+}
+
+void complain(void)
+{
+    progress_end();
+    fputs("nct-file: ", stderr);
+    put_safely(nct_error_message(), stderr);
+    fputc('\n', stderr);
+}
+
+static int misuse(const char *command, const char *how)
+{
+    fprintf(stderr, "nct-file: %s%s\n%s", command, how, usage);
+    return EXIT_USAGE;
+}
+
+static int run(char **arguments, int count, const struct options *options)
+{
+    const struct command *command = commands;
+
+    if (count-- == 0)
+        return misuse("", "name a command");
+    while (command->name && strcmp(command->name, arguments[0]) != 0)
+        command++;
+    if (!command->name)
+        return misuse(arguments[0], " is no command");
+    if (count < command->fewest || count > command->most)
+        return misuse(command->name, " needs another number of arguments");
+    if ((options->range && !command->takes_range) || (options->force && !command->takes_force))
+        return misuse(command->name, " does not take that option");
+
+    int err = command->run(arguments + 1, options);
+    progress_end();
+    if (err == 0 && (fflush(stdout) != 0 || ferror(stdout)))
+        err = nct_fail_errno("cannot write the output", errno);
+    if (err != 0)
+        complain();
+    return err ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+int main(int argc, char **argv)
+{
+    static const struct option known[] = {
+        {"range", required_argument, NULL, 'r'}, {"force", no_argument, NULL, 'f'},
+        {"quiet", no_argument, NULL, 'q'},       {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, 'V'},     {0},
+    };
+    struct options options = {0};
+
+    for (int option; (option = getopt_long(argc, argv, "fqh", known, NULL)) != -1;) {
+        switch (option) {
+        case 'r':
+            options.range = optarg;
+            break;
+        case 'f':
+            options.force = true;
+            break;
+        case 'q':
+            progress_is_quiet = true;
+            break;
+        case 'h':
+            fputs(usage, stdout);
+            return EXIT_SUCCESS;
+        case 'V':
+            puts("nct-file " PACKAGE_VERSION);
+            return EXIT_SUCCESS;
+        default:
+            fputs(usage, stderr);
+            return EXIT_USAGE;
+        }
+    }
+    return run(argv + optind, argc - optind, &options);
+}

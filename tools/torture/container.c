@@ -1,0 +1,89 @@
+/* A round's file as a container. Its data files may lie anywhere, so all goes through MPI. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/torture/torture.h"
+
+enum { MOST_STRIPS = 8, STRIPS_PER_FILE = 4096 };
+
+static int64_t draw_strip_size(struct random *random, int64_t capacity)
+{
+    return capacity / STRIPS_PER_FILE + random_size(random, capacity / 2);
+}
+
+static MPI_Info draw_layout(const struct round *round, struct random *random)
+{
+    const char *directories = round->options->container;
+    int64_t count = 1, capacity = round->model.capacity;
+    char value[MOST_STRIPS * 32] = "";
+    MPI_Info info;
+
+    for (const char *colon = directories; (colon = strchr(colon, ':')) && *++colon;)
+        count++;
+    MPI_Info_create(&info);
+    hints_set(info, "nct_datafile_dirs", directories);
+    if (random_one_in(random, 8)) {
+        MPI_Info_set(info, "distribution_name", "basic_dist");
+    } else if (random_one_in(random, 2)) {
+        snprintf(value, sizeof value, "%" PRId64, draw_strip_size(random, capacity));
+        MPI_Info_set(info, "striping_unit", value);
+    } else {
+        for (int64_t left = random_below(random, MOST_STRIPS); left >= 0; left--) {
+            int64_t data_file = random_below(random, count);
+            snprintf(value + strlen(value), sizeof value - strlen(value),
+                     "%" PRId64 ":%" PRId64 ";", data_file, draw_strip_size(random, capacity));
+        }
+        MPI_Info_set(info, "distribution_name", "varstrip_dist");
+        MPI_Info_set(info, "nct_strips", value);
+    }
+    return info;
+}
+
+void container_create(struct round *round, int64_t size, struct random random)
+{
+    const int mode = MPI_MODE_CREATE | MPI_MODE_EXCL | MPI_MODE_WRONLY;
+    MPI_Info info = draw_layout(round, &random);
+    struct model *model = &round->model;
+    MPI_Status status;
+    MPI_File file;
+    int code = job.rank == 0 ? MPI_File_open(MPI_COMM_SELF, round->path, mode, info, &file) : 0;
+
+    MPI_Info_free(&info);
+    round_check(round, "cannot create a container", code);
+    if (job.rank != 0 || code != MPI_SUCCESS)
+        return;
+    random_fill(&random, model->bytes, size);
+    model->size = size;
+    code = MPI_File_write(file, model->bytes, (int)size, MPI_BYTE, &status);
+    problem_note_transfer(&round->problem, code, &status, size);
+    round_check(round, "close", MPI_File_close(&file));
+}
+
+void container_check(struct round *round)
+{
+    const struct model *model = &round->model;
+    MPI_Status status;
+    MPI_Offset size = 0;
+    MPI_File file;
+    int count = 0,
+        code = MPI_File_open(MPI_COMM_SELF, round->path, MPI_MODE_RDONLY, MPI_INFO_NULL, &file);
+
+    round_check(round, "cannot read the container back", code);
+    if (code != MPI_SUCCESS)
+        return;
+    unsigned char *found = job_alloc(model->size + 1, 1);
+    memset(found, 0xff, (size_t)model->size);
+    code = MPI_File_read(file, found, (int)model->size + 1, MPI_BYTE, &status);
+    round_check(round, "read", code);
+    if (code == MPI_SUCCESS)
+        MPI_Get_count(&status, MPI_BYTE, &count);
+    model_compare(model, found, count, &round->problem);
+    round_check(round, "get_size", MPI_File_get_size(file, &size));
+    if (size != count)
+        problem_note(&round->problem, VERDICT_WRONG, "a file of %d bytes has the size %lld", count,
+                     (long long)size);
+    round_check(round, "close", MPI_File_close(&file));
+    free(found);
+}
