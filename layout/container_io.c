@@ -192,7 +192,21 @@ static int64_t move_atomically(struct nct_container *container, const struct nct
     return err ? err : unlock_err ? unlock_err : result;
 }
 
-int64_t nct_container_transfer(struct nct_container *container, const struct nct_request *request)
+/* A small read of a sole data file takes a tenth longer if it is split. Returns it, or NULL. */
+static struct nct_file *sole_engine(const struct nct_container *container,
+                                    const struct nct_request *request)
+{
+    bool is_small_read = request->direction == NCT_READ && request->length < SMALL_SHARE;
+
+    return is_small_read && !request->atomic && nct_container_count(container) == 1 &&
+                   nct_is_lone_block(&request->file->root) && container->data_files[0]
+               ? &container->data_files[0]->engine
+               : NULL;
+}
+
+/* In one frame, since processors mispredict every return after a system call. */
+__attribute__((flatten)) int64_t nct_container_transfer(struct nct_container *container,
+                                                        const struct nct_request *request)
 {
     struct nct_stats *stats = &container->stats[request->direction];
     int err = nct_request_check(request);
@@ -205,7 +219,13 @@ int64_t nct_container_transfer(struct nct_container *container, const struct nct
     stats->count[NCT_BYTES_ASKED] += request->length;
     if (request->length == 0 || request->file->summary.size == 0)
         return 0;
-    int64_t moved = (request->atomic ? move_atomically : move)(container, request);
+    struct nct_file *sole = sole_engine(container, request);
+    int64_t moved = sole ? nct_file_transfer(sole, request) : 0;
+    if (moved < 0)
+        return nct_data_file_blame(container, 0, (int)moved);
+    /* Only the long way tells the end of the file from a data file that has lost its end. */
+    if (moved < request->length)
+        moved = request->atomic ? move_atomically(container, request) : move(container, request);
     stats->count[NCT_BYTES_MOVED] += nct_max(moved, 0);
     return moved;
 }

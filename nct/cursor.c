@@ -148,7 +148,10 @@ int64_t nct_layout_locate(const struct nct_layout *layout, int64_t position)
 void nct_layout_span(const struct nct_layout *layout, int64_t position, int64_t length,
                      int64_t *start, int64_t *end)
 {
-    if (layout->summary.order == NCT_ASCENDING) {
+    if (nct_is_lone_block(&layout->root)) {
+        *start = layout->root.offset + position;
+        *end = *start + length;
+    } else if (layout->summary.order == NCT_ASCENDING) {
         *start = nct_layout_locate(layout, position);
         *end = nct_layout_locate(layout, position + length - 1) + 1;
     } else {
