@@ -87,7 +87,8 @@ int nct_hints_parse_parameters(struct nct_hints *hints, const struct nct_hint_li
         nct_format_real(choice->values[0], NCT_PARAMETER_SIZE, unit);
     for (const char *key = NULL; (key = nct_list_next(list, key));) {
         take_apart(&parts, key);
-        if (parts.kind == choice->kind && choose(choice, &parts, nct_list_value(key)) != 0)
+        if (parts.kind && parts.kind == choice->kind &&
+            choose(choice, &parts, nct_list_value(key)) != 0)
             return nct_fail(-EINVAL, "%.80s: %s", key, nct_error_message());
     }
     return 0;

@@ -129,8 +129,8 @@ static int list_components(const struct draft *draft, const struct nct_distribut
     int64_t offset = 0;
     int err = 0;
 
-    for (int64_t left = nct_max(USUAL_COMPONENTS / strips, 1) * strips; err == 0 && left > 0;
-         left--) {
+    for (int64_t left = nct_max(USUAL_COMPONENTS / nct_max(strips, 1), 1) * strips;
+         err == 0 && left > 0; left--) {
         const struct nct_place place = strip_at(distribution, offset);
         err = start_component(draft, offset, (uint64_t)(offset + place.length), size);
         if (err == 0)
@@ -180,11 +180,9 @@ static int create(const struct draft *draft, const char *path)
     if (err != 0)
         return err;
     int fd = draft->api->file_create(staging, O_WRONLY | O_CLOEXEC, 0666, draft->layout);
-    if (fd < 0 && (errno == EACCES || errno == EROFS || errno == ENOSPC || errno == EDQUOT))
-        err = nct_fail_errno("cannot create", errno);
-    else if (fd < 0)
+    if (fd < 0 && errno != EACCES && errno != EROFS && errno != ENOSPC && errno != EDQUOT)
         err = check(fd);
-    else if (close(fd) != 0 || link(staging, path) != 0)
+    else if (fd < 0 || close(fd) != 0 || link(staging, path) != 0)
         err = nct_fail_errno("cannot create", errno);
     unlink(staging);
     return err;

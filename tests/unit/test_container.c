@@ -119,7 +119,7 @@ static int decode_damaged(const struct nct_header *good, bool reseals)
     struct nct_header header;
     char name[NCT_DATA_NAME_SIZE];
 
-    bytes[random_below((int64_t)size)] ^= (char)(1 + random_below(255));
+    ((unsigned char *)bytes)[random_below((int64_t)size)] ^= 1 + random_below(255);
     if (reseals && size > 8)
         nct_put_number(bytes + size - 8, 8, XXH64(bytes, size - 8, 0));
     int err = nct_header_decode(&header, bytes, size);

@@ -23,12 +23,12 @@ static int parse(struct nct_hints *hints, const char *text)
 
 static struct nct_distribution *from_hints(const char *text)
 {
-    struct nct_distribution *distribution;
+    struct nct_distribution *distribution = NULL;
     struct nct_hints hints;
 
     if (parse(&hints, text) != 0 || nct_placement_distribute(&hints.placement, &distribution) != 0)
         fail_msg("%s: %s", text, nct_error_message());
-    return distribution; /* NOLINT(clang-analyzer-core.uninitialized.UndefReturn): it has failed */
+    return distribution;
 }
 
 static void assert_place(const struct nct_distribution *distribution, int64_t offset,

@@ -33,8 +33,9 @@ static char *attribute(const char *path, const char *name)
                                         "user.pvfs2.dist_params"};
     int index = 0;
 
-    while (strcmp(names[index], name) != 0)
-        assert_true(++index < ATTRIBUTES);
+    while (index < ATTRIBUTES - 1 && strcmp(names[index], name) != 0)
+        index++;
+    assert_string_equal(names[index], name);
     return (strstr(path, ".nct-new-") ? &of_child : &of_parent)->values[index];
 }
 

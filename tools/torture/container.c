@@ -47,7 +47,7 @@ void container_create(struct round *round, int64_t size, struct random random)
     MPI_Info info = draw_layout(round, &random);
     struct model *model = &round->model;
     MPI_Status status;
-    MPI_File file;
+    MPI_File file = MPI_FILE_NULL;
     int code = job.rank == 0 ? MPI_File_open(MPI_COMM_SELF, round->path, mode, info, &file) : 0;
 
     MPI_Info_free(&info);
