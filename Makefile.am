@@ -14,7 +14,8 @@ libengine_la_SOURCES = \
     nct/in_place.c nct/leg.c nct/leg.h nct/lock.c nct/lock.h nct/mapped.c nct/method.c \
     nct/method.h nct/model.c nct/model.h nct/os.c nct/os.h nct/plan.c nct/plan.h nct/pool.c \
     nct/pool.h nct/prefetch.c nct/queue.c nct/queue.h nct/queued.c nct/registry.c nct/ring.c \
-    nct/ring.h nct/shape.c nct/shape.h nct/sieve.c nct/spread.c nct/spread.h nct/stats.c \
+    nct/ring.h nct/shape.c nct/shape.h nct/sieve.c nct/signature.c nct/signature.h \
+    nct/spread.c nct/spread.h nct/stats.c \
     nct/stats.h nct/striping.c nct/striping.h nct/text.c nct/text.h nct/thread.c nct/thread.h \
     nct/transfer.c nct/transfer.h nct/units.c nct/units.h
 libengine_la_LIBADD = $(LIBURING_LIBS)
@@ -28,7 +29,8 @@ liblayout_la_SOURCES = \
     layout/sizes.h layout/split.c layout/split.h layout/team.c layout/team.h \
     layout/varstrip_dist.c
 libhints_la_SOURCES = \
-    hints/hints.h hints/list.c hints/list.h hints/parameters.c hints/parse.c hints/plugins.c \
+    hints/config_file.c hints/config_file.h hints/hints.h hints/list.c hints/list.h \
+    hints/parameters.c hints/parse.c hints/plugins.c hints/profile.c hints/profile.h \
     hints/settings.c hints/site.c hints/table.c hints/table.h
 libhints_la_LIBADD = liblayout.la $(INIH_LIBS)
 
@@ -197,7 +199,7 @@ TESTS = \
     tests/unit/test_hints tests/unit/test_process tests/unit/test_threads \
     tests/unit/test_locking tests/unit/test_mapped tests/unit/test_overlap tests/unit/test_plan \
     tests/unit/test_container tests/unit/test_distribution tests/unit/test_orangefs \
-    tests/unit/test_shape tests/unit/test_striping tests/unit/test_view
+    tests/unit/test_shape tests/unit/test_signature tests/unit/test_striping tests/unit/test_view
 if HAVE_INIH
 TESTS += tests/unit/test_site
 if HAVE_MPI

@@ -58,8 +58,11 @@ static inline int nct_mpi_transfer(struct nct_mpi_file *file, const struct nct_r
                                    int64_t *moved)
 {
     pthread_mutex_lock(&file->engine.mutex);
+    int64_t started = nct_stats_start(file->engine.stats);
     int64_t result = file->container ? nct_container_transfer(file->container, request)
                                      : nct_file_transfer(&file->engine, request);
+    if (started != 0)
+        nct_mpi_file_record(file, request, result, started);
     pthread_mutex_unlock(&file->engine.mutex);
 
     *moved = result < 0 ? 0 : result;

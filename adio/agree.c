@@ -159,11 +159,25 @@ static MPI_Info make_native_info(MPI_Info info, const struct nct_hint_list *cano
     return native;
 }
 
+/* Collective. Ten thousand ranks should not open one small file. */
+static int load_profile(MPI_Comm comm, int rank, struct nct_mpi_hints *hints)
+{
+    int err = rank == 0 ? nct_profile_read(&hints->profile, hints->parsed.profile) : 0;
+    int error_class = nct_mpi_share_error(comm, err ? MPI_ERR_INFO_VALUE : MPI_SUCCESS);
+
+    if (error_class == MPI_SUCCESS)
+        PMPI_Bcast(&hints->profile, sizeof hints->profile, MPI_BYTE, 0, comm);
+    return error_class;
+}
+
 static int agree(MPI_Comm comm, int rank, MPI_Info info, const struct nct_hint_list *fresh, int err,
                  struct nct_mpi_hints *hints, MPI_Info *native)
 {
+    char profile_before[NCT_VALUE_SIZE] = "off";
     struct nct_hint_list canonical;
 
+    if (hints->agreed)
+        memcpy(profile_before, hints->parsed.profile, sizeof profile_before);
     canonical.used = 0;
     if (err == 0)
         err = sort_keys(fresh, &hints->given, &canonical);
@@ -172,6 +186,8 @@ static int agree(MPI_Comm comm, int rank, MPI_Info info, const struct nct_hint_l
     if (err == 0)
         err = nct_hints_encode(&hints->parsed, &canonical);
     int error_class = compare_with_rank_0(comm, rank, &canonical, err);
+    if (error_class == MPI_SUCCESS && strcmp(profile_before, hints->parsed.profile) != 0)
+        error_class = load_profile(comm, rank, hints);
     if (error_class != MPI_SUCCESS)
         return error_class;
 

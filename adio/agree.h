@@ -11,6 +11,7 @@ struct nct_mpi_hints {
     bool agreed; /* `parsed` is valid, and the same on all ranks */
     struct nct_hints parsed;
     struct nct_hint_list given; /* the known keys, from all calls so far */
+    struct nct_profile profile; /* that `parsed` names */
     bool site_was_read;
     struct nct_hint_list site; /* on rank 0: the site's hints, until the file opts in */
 };

@@ -20,6 +20,12 @@ struct nct_mpi_locking {
     int sizing_rank;        /* a rank that has the file open */
 };
 
+/* The calls of one direction, while nct_stats is on. */
+struct nct_mpi_record {
+    struct nct_signature signature;
+    int64_t nanoseconds;
+};
+
 /* The preload front puts this key in the info that it opens a file with, to keep the device off. */
 #define NCT_FRONT_KEY "served_by_nct_front"
 
@@ -43,6 +49,7 @@ struct nct_mpi_file {
     struct nct_distribution_choice created_as; /* on a parallel file system; else of no kind */
     bool two_phase_misreads_overlaps;          /* between the blocks of different ranks */
     int64_t two_phase_calls;
+    struct nct_mpi_record records[2]; /* by direction; the engine's mutex guards them */
     char path[];
 };
 
@@ -83,6 +90,10 @@ void nct_mpi_disable_file_realms(MPI_Info info);
 
 /* Writes the hints in force into `info`, if the file has opted in. */
 void nct_mpi_file_describe(const struct nct_mpi_file *file, MPI_Info info);
+
+/* Adds a request that began at `started`, and has moved some bytes, to the records. */
+void nct_mpi_file_record(struct nct_mpi_file *file, const struct nct_request *request,
+                         int64_t moved, int64_t started);
 
 /* Collective. Reports as nct_stats asks. */
 void nct_mpi_file_report(const struct nct_mpi_file *file);

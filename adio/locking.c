@@ -156,13 +156,26 @@ static void count_votes(struct nct_mpi_file *file, const struct nct_file *data,
     settings->lock_exact_writes = anyone_sieves || (can_lock && locking->among_other_opens);
 }
 
+static void make_settings(const struct nct_mpi_file *file, struct nct_settings *settings)
+{
+    const struct nct_type *filetype = &file->view.filetype;
+    struct nct_layout view;
+    /* Two copies show the hole between them. A data file sees another pattern than the view. */
+    bool has_pattern = file->view.has_holes && !file->container &&
+                       nct_layout_repeat(&view, filetype->shape, 0, filetype->extent, 2) == 0;
+
+    nct_hints_to_settings(&file->hints.parsed, settings);
+    nct_profile_apply(&file->hints.profile, &file->hints.parsed, has_pattern ? &view : NULL,
+                      settings);
+}
+
 void nct_mpi_file_settle(struct nct_mpi_file *file)
 {
     struct nct_file *engine = &file->engine;
     int mine[VOTES] = {0}, votes[VOTES];
     struct nct_settings settings;
 
-    nct_hints_to_settings(&file->hints.parsed, &settings);
+    make_settings(file, &settings);
     /* Held across the vote, so that no other thread writes under half-made rules. */
     pthread_mutex_lock(&engine->mutex);
     nct_file_configure(engine, &settings);

@@ -19,6 +19,8 @@ struct report {
     const char *method;
     const char *reason; /* why the file is not served, or its writes are exact; or NULL */
     int64_t count[2][NCT_COUNTERS];
+    struct nct_mpi_record sum[2];
+    int64_t slowest[2]; /* the nanoseconds of the rank with the most */
 };
 
 static const char *const direction_names[] = {"read", "write"};
@@ -32,6 +34,7 @@ static const struct {
     [NCT_BYTES_MOVED] = {NULL, "bytes_moved", 1},
     [NCT_FILE_BYTES_READ] = {NULL, "file_bytes_read", 1},
     [NCT_FILE_BYTES_WRITTEN] = {NULL, "file_bytes_written", 1},
+    [NCT_UNCACHED_BYTES] = {NULL, "bytes_uncached", 1},
     [NCT_SYSTEM_CALLS] = {NULL, "system_calls", 1},
     [NCT_LOCK_CALLS] = {NULL, "lock_calls", 1},
     [NCT_DIRECT_WINDOWS] = {"windows", "direct", 1},
@@ -46,8 +49,41 @@ static const struct {
     [NCT_LOCK_NANOSECONDS] = {"seconds", "lock", 1e9},
 };
 
-static void print_direction(const char *name, const int64_t *n)
+void nct_mpi_file_record(struct nct_mpi_file *file, const struct nct_request *request,
+                         int64_t moved, int64_t started)
 {
+    struct nct_mpi_record *record = &file->records[request->direction];
+
+    record->nanoseconds += nct_nanoseconds() - started;
+    nct_signature_add(&record->signature, request->file, request->position, moved, INT64_MAX);
+}
+
+static double speed(const struct report *report, int direction)
+{
+    double seconds = (double)report->slowest[direction] / 1e9;
+
+    return seconds > 0 ? (double)report->count[direction][NCT_BYTES_MOVED] / seconds : 0;
+}
+
+static void print_histogram(const char *name, const struct nct_histogram *histogram)
+{
+    char line[NCT_BINS * 48] = "";
+    int used = 0;
+
+    for (int bin = 0; bin < NCT_BINS; bin++) {
+        if (histogram->count[bin] > 0)
+            used += snprintf(line + used, sizeof line - (size_t)used, "%s%" PRId64 " from %" PRId64,
+                             used ? ", " : "", histogram->count[bin], (int64_t)1 << bin);
+    }
+    if (used > 0)
+        fprintf(stderr, "nct:     %s by size: %s\n", name, line);
+}
+
+static void print_direction(const struct report *report, int direction)
+{
+    const char *name = direction_names[direction];
+    const int64_t *n = report->count[direction];
+
     if (n[NCT_CALLS] == 0)
         return;
     fprintf(stderr,
@@ -65,6 +101,9 @@ static void print_direction(const char *name, const int64_t *n)
             n[NCT_MAPPED_WINDOWS], n[NCT_QUEUED_REQUESTS], n[NCT_PREFETCHES], n[NCT_HELPED_BYTES],
             (double)n[NCT_IO_NANOSECONDS] / 1e9, (double)n[NCT_COPY_NANOSECONDS] / 1e9,
             (double)n[NCT_LOCK_NANOSECONDS] / 1e9);
+    fprintf(stderr, "nct:     speed: %.4g MB/s in the calls\n", speed(report, direction) / 1e6);
+    print_histogram("blocks", &report->sum[direction].signature.data);
+    print_histogram("holes", &report->sum[direction].signature.holes);
 }
 
 static void print_text(const struct report *report)
@@ -85,10 +124,46 @@ static void print_text(const struct report *report)
         fprintf(stderr, "nct:   %" PRId64 " collective calls went to the MPI's two-phase code\n",
                 file->two_phase_calls);
     for (int direction = NCT_READ; direction <= NCT_WRITE; direction++)
-        print_direction(direction_names[direction], report->count[direction]);
+        print_direction(report, direction);
 }
 
-static bool add_direction(cJSON *direction, const int64_t *count)
+static bool add_histogram(cJSON *json, const struct nct_histogram *histogram)
+{
+    bool whole = cJSON_AddNumberToObject(json, "bytes", (double)histogram->bytes) != NULL;
+    cJSON *sizes = cJSON_AddObjectToObject(json, "sizes");
+    char least[24];
+
+    for (int bin = 0; bin < NCT_BINS; bin++) {
+        snprintf(least, sizeof least, "%" PRId64, (int64_t)1 << bin);
+        if (histogram->count[bin] > 0)
+            whole &= cJSON_AddNumberToObject(sizes, least, (double)histogram->count[bin]) != NULL;
+    }
+    return whole && sizes;
+}
+
+static bool add_record(cJSON *json, const struct report *report, int direction)
+{
+    const struct nct_mpi_record *sum = &report->sum[direction];
+    cJSON *signature = cJSON_AddObjectToObject(json, "signature");
+
+    return add_histogram(cJSON_AddObjectToObject(signature, "data"), &sum->signature.data) &&
+           add_histogram(cJSON_AddObjectToObject(signature, "holes"), &sum->signature.holes) &&
+           cJSON_AddNumberToObject(cJSON_GetObjectItem(json, "seconds"), "calls",
+                                   (double)sum->nanoseconds / 1e9) &&
+           cJSON_AddNumberToObject(json, "bytes_per_second", speed(report, direction));
+}
+
+static bool add_hints(cJSON *json, const struct nct_hints *hints)
+{
+    struct nct_hint_list list = {0};
+    bool whole = json && nct_hints_encode(hints, &list) == 0;
+
+    for (const char *key = NULL; whole && (key = nct_list_next(&list, key));)
+        whole = cJSON_AddStringToObject(json, key, nct_list_value(key)) != NULL;
+    return whole;
+}
+
+static bool add_counts(cJSON *direction, const int64_t *count)
 {
     bool whole = true;
 
@@ -127,11 +202,13 @@ static char *format_json(const struct report *report)
         cJSON_AddBoolToObject(json, "sieved_writes", sieves) &&
         add_text_or_null(json, "reason", report->reason) &&
         add_text_or_null(json, "passed_through", file->passed_through) &&
-        cJSON_AddNumberToObject(json, "two_phase_calls", (double)file->two_phase_calls);
+        cJSON_AddNumberToObject(json, "two_phase_calls", (double)file->two_phase_calls) &&
+        add_hints(cJSON_AddObjectToObject(json, "hints"), &file->hints.parsed);
 
-    for (int direction = NCT_READ; whole && direction <= NCT_WRITE; direction++)
-        whole = add_direction(cJSON_AddObjectToObject(json, direction_names[direction]),
-                              report->count[direction]);
+    for (int direction = NCT_READ; whole && direction <= NCT_WRITE; direction++) {
+        cJSON *part = cJSON_AddObjectToObject(json, direction_names[direction]);
+        whole = add_counts(part, report->count[direction]) && add_record(part, report, direction);
+    }
     char *text = whole ? cJSON_PrintUnformatted(json) : NULL;
     cJSON_Delete(json);
     return text;
@@ -175,7 +252,8 @@ static int append_json(const struct report *report, const char *path)
 void nct_mpi_file_report(const struct nct_mpi_file *file)
 {
     const struct nct_hints *hints = &file->hints.parsed;
-    struct report report = {file, hints->method.name, file->locking.exact, {{0}}};
+    struct report report = {
+        .file = file, .method = hints->method.name, .reason = file->locking.exact};
 
     if (!file->hints.agreed || strcmp(hints->stats, "off") == 0)
         return;
@@ -185,7 +263,11 @@ void nct_mpi_file_report(const struct nct_mpi_file *file)
             nct_container_count_work(file->container, direction, mine.count);
         PMPI_Reduce(mine.count, report.count[direction], NCT_COUNTERS, MPI_INT64_T, MPI_SUM, 0,
                     file->comm);
+        PMPI_Reduce(&file->records[direction].nanoseconds, &report.slowest[direction], 1,
+                    MPI_INT64_T, MPI_MAX, 0, file->comm);
     }
+    PMPI_Reduce(file->records, report.sum, 2 * (sizeof *report.sum / sizeof(int64_t)), MPI_INT64_T,
+                MPI_SUM, 0, file->comm);
     if (file->rank != 0)
         return;
     if (!file->served) {

@@ -3,6 +3,7 @@
 #define NCT_HINTS_H
 
 #include "hints/list.h"
+#include "hints/profile.h"
 #include "hints/table.h"
 #include "layout/placement.h"
 #include "nct/file.h"
@@ -13,7 +14,8 @@ struct nct_hints {
         number[NCT_HINTS]; /* or the index of a choice; every allowed size is exact in a double */
     bool off;              /* nct_ds_method=off */
     struct nct_method method;
-    char stats[NCT_VALUE_SIZE]; /* "off", "stderr" or a path */
+    char stats[NCT_VALUE_SIZE];   /* "off", "stderr" or a path */
+    char profile[NCT_VALUE_SIZE]; /* "off" or a path */
     struct nct_placement placement;
 };
 
@@ -57,12 +59,19 @@ void nct_hint_describe_values(const struct nct_hint *hint, char *text, size_t ca
 /* Settings for a writer that is alone, and may sieve. */
 void nct_hints_to_settings(const struct nct_hints *hints, struct nct_settings *settings);
 
+/*
+ * Puts a profile under those settings. Its rules go by the signature of `view`, which may be NULL,
+ * and yield to the hints.
+ */
+void nct_profile_apply(const struct nct_profile *profile, const struct nct_hints *hints,
+                       const struct nct_layout *view, struct nct_settings *settings);
+
 /* Adds NCT's own hints but for the placement, with the values in force on this file. Returns 0 or
  * -E2BIG. */
 int nct_hints_in_force(const struct nct_hints *hints, const struct nct_file *file,
                        struct nct_hint_list *list);
 
-enum { NCT_SITE_FILE_SIZE = 1 << 20, NCT_PLUGINS_SIZE = 4096 };
+enum { NCT_PLUGINS_SIZE = 4096 };
 
 /* What NCT_HINTS_FILE names, or NULL. */
 const char *nct_site_file(void);

@@ -74,7 +74,7 @@ static bool parse_value(struct nct_hints *hints, enum nct_hint_id id, const char
         hints->off = strcmp(word, "off") == 0;
         return hints->off || nct_method_find(word, &hints->method);
     case NCT_TYPE_PATH:
-        nct_trim(hints->stats, sizeof hints->stats,
+        nct_trim(id == NCT_HINT_STATS ? hints->stats : hints->profile, NCT_VALUE_SIZE,
                  find_word(hint->words, word) >= 0 ? word : text);
         return !looks_like_a_switch(word);
     case NCT_TYPE_DISTRIBUTION:
@@ -126,6 +126,7 @@ int nct_hints_parse(struct nct_hints *hints, const struct nct_hint_list *list)
 {
     *hints = (struct nct_hints){.method = nct_adaptive_method,
                                 .stats = "off",
+                                .profile = "off",
                                 .number[NCT_HINT_FIRST_SERVER] = -1,
                                 .placement.choice.kind = &nct_simple_stripe};
 
@@ -198,7 +199,7 @@ static const char *format_value(const struct nct_hints *hints, enum nct_hint_id 
     case NCT_TYPE_METHOD:
         return hints->off ? "off" : hints->method.name;
     case NCT_TYPE_PATH:
-        return hints->stats;
+        return id == NCT_HINT_STATS ? hints->stats : hints->profile;
     case NCT_TYPE_DISTRIBUTION:
         return hints->placement.choice.kind->name;
     case NCT_TYPE_DIRECTORIES:

@@ -3,6 +3,7 @@
 
 #include "hints/hints.h"
 #include "nct/arith.h"
+#include "nct/method.h"
 
 static double real_or(const struct nct_hints *hints, enum nct_hint_id id, double otherwise)
 {
@@ -49,6 +50,60 @@ void nct_hints_to_settings(const struct nct_hints *hints, struct nct_settings *s
         .queue_depth = (int)whole_or(hints, NCT_HINT_QUEUE_DEPTH, 0),
         .timed = strcmp(hints->stats, "off") != 0,
     };
+}
+
+/* The engine itself allows for what it overlaps on cached data. */
+static struct nct_cost cost_of(const double figures[NCT_FIGURES], bool overlaps)
+{
+    struct nct_cost cost = {figures[NCT_LATENCY], figures[NCT_BANDWIDTH]};
+
+    if (overlaps && figures[NCT_LATENCY_GAIN] > 0)
+        cost.latency /= figures[NCT_LATENCY_GAIN];
+    if (overlaps && figures[NCT_BANDWIDTH_GAIN] > 0)
+        cost.bandwidth *= figures[NCT_BANDWIDTH_GAIN];
+    return cost;
+}
+
+static struct nct_tuning tuning_of(const struct nct_rule *rule, const struct nct_hints *hints,
+                                   const struct nct_settings *settings)
+{
+    enum nct_hint_id romio_buffer =
+        rule->direction == NCT_READ ? NCT_HINT_READ_BUFFER_SIZE : NCT_HINT_WRITE_BUFFER_SIZE;
+    bool keeps_buffer =
+        rule->buffer_size < 0 || hints->set[NCT_HINT_BUFFER_SIZE] || hints->set[romio_buffer];
+
+    return (struct nct_tuning){
+        .buffer_size = keeps_buffer ? settings->buffer_size[rule->direction] : rule->buffer_size,
+        .max_hole = whole_or(hints, NCT_HINT_MAX_HOLE, rule->max_hole),
+        .queue_depth = (int)whole_or(hints, NCT_HINT_QUEUE_DEPTH, nct_max(rule->queue_depth, 0)),
+    };
+}
+
+void nct_profile_apply(const struct nct_profile *profile, const struct nct_hints *hints,
+                       const struct nct_layout *view, struct nct_settings *settings)
+{
+    enum { SAMPLED_RUNS = 1 << 16 };
+    struct nct_measured *measured = &settings->machine.measured;
+    struct nct_signature signature = {0};
+
+    for (int cold = 0; cold <= 1; cold++) {
+        for (nct_direction direction = NCT_READ; direction <= NCT_WRITE; direction++)
+            measured->costs[cold][direction] =
+                cost_of(profile->figures[cold][direction], cold && settings->queue_depth != 1);
+    }
+    measured->lock = profile->lock;
+    measured->misalignment_penalty = profile->misalignment_penalty;
+    measured->block_size = profile->block_size;
+    if (!view || profile->rule_count == 0 || settings->method.joins != nct_adaptive_method.joins)
+        return;
+    nct_signature_add(&signature, view, 0, view->summary.size, SAMPLED_RUNS);
+    /* Backwards, so that the first rule that fits wins. */
+    for (int i = profile->rule_count - 1; i >= 0; i--) {
+        const struct nct_rule *rule = &profile->rules[i];
+        if (nct_histogram_fits(&signature.data, rule->data) &&
+            nct_histogram_fits(&signature.holes, rule->holes))
+            settings->ruled[rule->direction][rule->cold] = tuning_of(rule, hints, settings);
+    }
 }
 
 int nct_hints_in_force(const struct nct_hints *hints, const struct nct_file *file,

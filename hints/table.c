@@ -15,6 +15,7 @@
 static const char *const locking_words[] = {"auto", "always", "trusted", "off", NULL};
 static const char *const switch_words[] = {"automatic", "enable", "disable", NULL};
 static const char *const stats_words[] = {"off", "stderr", NULL};
+static const char *const profile_words[] = {"off", NULL};
 static const char *const strip_size_key[] = {"simple_stripe:int64:strip_size", NULL};
 static const char *const strips_key[] = {"varstrip_dist:string:strips", NULL};
 
@@ -32,6 +33,9 @@ const struct nct_hint nct_hint_table[NCT_HINTS] = {
     [NCT_HINT_STATS] = {"nct_stats", NCT_TYPE_PATH, 0, 0, stats_words,
         "off, stderr, or the path of a file for JSON", "off",
         "Where to report what happened to the file, when it is closed"},
+    [NCT_HINT_PROFILE] = {"nct_profile", NCT_TYPE_PATH, 0, 0, profile_words,
+        "off, or the path of a profile from nct-tune", "off",
+        "Measured costs and learned rules, in place of the defaults"},
     [NCT_HINT_BANDWIDTH] = {"nct_bandwidth", NCT_TYPE_RATE, 1, NCT_HIGHEST_RATE, NULL,
         RATES, BY_FILE_SYSTEM, "The most that one client gets from the whole file system"},
     [NCT_HINT_NODE_BANDWIDTH] = {"nct_node_bandwidth", NCT_TYPE_RATE, 1, NCT_HIGHEST_RATE, NULL,

@@ -32,7 +32,7 @@ static void plan_leg(struct nct_call *call, struct nct_leg *leg)
     leg->uncached = call->experience && call->experience->is_uncached;
     if (call->experience)
         limits = nct_experience_pace(call->experience, &call->plan, call->depth,
-                                     call->file->settings.buffer_size[call->request->direction]);
+                                     nct_file_buffer_size(call->file, call->request->direction));
     if (call->helper_count > 0 && call->plan.capacity > call->share)
         nct_plan_use(&call->plan, call->plan.model, call->share);
     nct_leg_plan(leg, &call->plan, &limits);
@@ -107,6 +107,7 @@ void nct_call_work(struct nct_call *call, struct nct_transfer *t, bool is_caller
         int64_t started = nct_nanoseconds(), locked;
         int err = nct_move_leg(t, &leg, &manner, &locked);
         report_leg(call, t, &leg, err, nct_nanoseconds() - started - locked);
+        t->stats->count[NCT_UNCACHED_BYTES] += leg.uncached ? t->moved : 0;
         t->stats->count[NCT_HELPED_BYTES] += is_caller ? 0 : t->moved;
         if (!is_caller && !nct_crew_is_of_use(call, &leg, t->mapping.outcome))
             break;
@@ -122,12 +123,14 @@ static void start_call(struct nct_call *call, struct nct_file *file,
     const struct nct_method *method =
         settings->sieve[direction] ? &settings->method : &nct_naive_method;
 
+    nct_file_tune(file, request);
     /* Field by field: zeroing it all would show in a small call. */
     call->file = file;
     call->request = request;
     call->experience = method->paced ? &file->experience[direction] : NULL;
     /* Only then does nothing follow the first byte past the end of the file. */
-    call->depth = request->file->summary.order == NCT_ASCENDING ? nct_file_depth(file) : 1;
+    call->depth =
+        request->file->summary.order == NCT_ASCENDING ? nct_file_tuned_depth(file, direction) : 1;
     call->planned = 0;
     call->reached = request->length;
     call->err = 0;
@@ -136,7 +139,8 @@ static void start_call(struct nct_call *call, struct nct_file *file,
     if (file->striping.count > 1)
         nct_file_focus(file,
                        nct_layout_locate(request->file, request->position + request->length / 2));
-    nct_plan_start(&call->plan, request, method, &file->model, settings->buffer_size[direction]);
+    nct_plan_start(&call->plan, request, method, &file->model,
+                   nct_file_buffer_size(file, direction));
     if (file->striping.count > 0)
         call->plan.striping = &file->striping;
     if (direction == NCT_WRITE)

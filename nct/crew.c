@@ -57,7 +57,7 @@ static int helpers_wanted(const struct nct_call *call, const struct nct_leg *leg
     if (!can_be_shared(call, leg))
         return 0;
     double left = leg->seconds * (double)(request->length - call->planned) / (double)leg->data;
-    int64_t shares = call->file->settings.buffer_size[request->direction] / call->plan.capacity;
+    int64_t shares = nct_file_buffer_size(call->file, request->direction) / call->plan.capacity;
     return (int)nct_min((int64_t)nct_smaller(left / LEAST_WORK, NCT_MOST_HELPERS),
                         nct_min(call->depth, shares) - 1);
 }

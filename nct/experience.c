@@ -39,7 +39,7 @@ static void rebuild(struct nct_experience *experience)
     struct nct_model *model = &experience->uncached;
 
     nct_model_init(model, &experience->stated, experience->remote ? NCT_NETWORK : NCT_DISK);
-    double first_guess = model->request[NCT_READ];
+    double first_guess = nct_larger(model->request[NCT_READ], model->lock / 2);
     nct_model_correct(model, &experience->stated, &experience->correction);
     /* A quick network must not shorten a leg, since its lock stays as slow. */
     experience->leg_seconds = UNCACHED_LEG * nct_larger(first_guess, model->request[NCT_READ]);
@@ -112,6 +112,14 @@ struct nct_leg_limits nct_experience_pace(const struct nct_experience *experienc
     plan->maps = plan->method->maps && !experience->remote && !experience->is_uncached &&
                  experience->mapping.pause == 0 && model->window + NCT_HUGE_PAGE <= buffer_size;
     return next;
+}
+
+bool nct_experience_expects_uncached(const struct nct_experience *experience, int fd, int64_t end)
+{
+    if (experience->has_learned || !experience->can_probe)
+        return experience->is_uncached;
+    /* The last byte, since a miss starts read-ahead. */
+    return nct_os.read_if_cached(fd, end - 1) < 0 && errno == EAGAIN;
 }
 
 static bool is_time_to_probe(struct nct_experience *experience, const struct nct_leg *leg)
@@ -217,6 +225,7 @@ static bool is_slow(const struct nct_experience *experience, const struct nct_le
 void nct_experience_learn(struct nct_experience *experience, const struct nct_leg *leg,
                           double seconds, enum nct_mapping_outcome mapping)
 {
+    experience->has_learned = true;
     experience->was_slow = is_slow(experience, leg, seconds);
     consider_batching(experience, leg);
     if (mapping == NCT_MAPPING_FAILED)

@@ -24,6 +24,7 @@ struct nct_experience {
     bool is_uncached;
     bool was_slow; /* the latest leg, for cached data */
     bool can_probe;
+    bool has_learned;
     struct nct_backoff mapping;      /* in legs */
     int64_t disk_reads;              /* of the process, when last looked at; or -1 */
     int64_t small_reads;             /* of cached data, one by one */
@@ -47,6 +48,9 @@ static inline const struct nct_model *nct_experience_model(const struct nct_expe
 /* Sets a plan up for its next leg, and returns how long that leg should be. */
 struct nct_leg_limits nct_experience_pace(const struct nct_experience *experience,
                                           struct nct_plan *plan, int depth, int64_t buffer_size);
+
+/* Whether a call that ends at this offset of the file is likely to find its data uncached. */
+bool nct_experience_expects_uncached(const struct nct_experience *experience, int fd, int64_t end);
 
 /* Now and then asks the kernel about a planned leg. Returns false if it was planned wrongly. */
 bool nct_experience_confirms(struct nct_experience *experience, int fd, const struct nct_leg *leg);

@@ -53,7 +53,14 @@ void nct_file_borrow_buffer(struct nct_file *file, void *buffer, int64_t size)
 
 static int64_t largest_buffer(const struct nct_settings *settings)
 {
-    return nct_max(settings->buffer_size[NCT_READ], settings->buffer_size[NCT_WRITE]);
+    int64_t largest = 0;
+
+    for (nct_direction direction = NCT_READ; direction <= NCT_WRITE; direction++) {
+        const struct nct_tuning *ruled = settings->ruled[direction];
+        largest = nct_max(nct_max(largest, settings->buffer_size[direction]),
+                          nct_max(ruled[0].buffer_size, ruled[1].buffer_size));
+    }
+    return largest;
 }
 
 int nct_file_reserve(struct nct_file *file, int64_t size)
@@ -106,6 +113,16 @@ static struct nct_machine stated_machine(const struct nct_file *file)
     return machine;
 }
 
+static void restate(struct nct_file *file, nct_direction direction)
+{
+    struct nct_machine stated = stated_machine(file);
+
+    if (file->tuning[direction])
+        stated.max_hole = file->tuning[direction]->max_hole;
+    nct_experience_restate(&file->experience[direction], &stated,
+                           nct_file_tuned_depth(file, direction) > 1);
+}
+
 static void set_up_models(struct nct_file *file, bool afresh)
 {
     const struct nct_striping *striping = &file->striping;
@@ -117,11 +134,12 @@ static void set_up_models(struct nct_file *file, bool afresh)
     nct_model_init(&file->model, stated, remote ? NCT_NETWORK : NCT_CACHE);
     file->widest_rewritten_hole = widest_rewritten_hole(file);
     for (nct_direction direction = NCT_READ; direction <= NCT_WRITE; direction++) {
+        file->tuning[direction] = NULL;
         if (afresh)
             nct_experience_init(&file->experience[direction], direction,
                                 &file->descriptor.filesystem, stated, overlaps);
         else
-            nct_experience_restate(&file->experience[direction], stated, overlaps);
+            restate(file, direction);
     }
 }
 
@@ -163,9 +181,27 @@ void nct_file_focus(struct nct_file *file, int64_t offset)
     if (component == file->focus)
         return;
     file->focus = component;
-    const struct nct_machine stated = stated_machine(file);
-    for (nct_direction direction = NCT_READ; direction <= NCT_WRITE; direction++)
-        nct_experience_restate(&file->experience[direction], &stated, nct_file_depth(file) > 1);
+    restate(file, NCT_READ);
+    restate(file, NCT_WRITE);
+}
+
+/* It leaves the widest rewritten hole alone, since the ranks have settled their locks by that. */
+void nct_file_tune(struct nct_file *file, const struct nct_request *request)
+{
+    nct_direction direction = request->direction;
+    const struct nct_tuning *ruled = file->settings.ruled[direction];
+    int64_t start, end;
+
+    if (ruled[0].buffer_size == 0 && ruled[1].buffer_size == 0)
+        return;
+    nct_layout_span(request->file, request->position, request->length, &start, &end);
+    ruled +=
+        nct_experience_expects_uncached(&file->experience[direction], file->descriptor.fd, end);
+    const struct nct_tuning *wanted = ruled->buffer_size > 0 ? ruled : NULL;
+    if (wanted != file->tuning[direction]) {
+        file->tuning[direction] = wanted;
+        restate(file, direction);
+    }
 }
 
 const char *nct_file_locking_obstacle(const struct nct_file *file)

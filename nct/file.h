@@ -11,6 +11,13 @@
 #define NCT_DEFAULT_BUFFER_SIZE ((int64_t)4 << 20)
 #define NCT_MAX_BUFFER_SIZE ((int64_t)1 << 40)
 
+/* What a rule of a profile puts in place of the settings. A buffer of 0 marks that there is none.
+ */
+struct nct_tuning {
+    int64_t buffer_size, max_hole;
+    int queue_depth;
+};
+
 struct nct_settings {
     struct nct_method method;
     struct nct_machine machine;
@@ -21,6 +28,7 @@ struct nct_settings {
     nct_locking locking;
     int queue_depth; /* 0 leaves it to the file system */
     bool timed;
+    struct nct_tuning ruled[2][2]; /* by direction, and by warm or cold */
 };
 
 struct nct_file {
@@ -29,6 +37,7 @@ struct nct_file {
     bool locks_work;
     bool written; /* ever */
     struct nct_settings settings;
+    const struct nct_tuning *tuning[2]; /* by direction, of the latest call; or NULL */
     struct nct_striping striping;
     const struct nct_component *focus;   /* whose figures the experience has, or NULL */
     struct nct_model model;              /* as stated, for the methods that follow a fixed rule */
@@ -63,6 +72,16 @@ void nct_file_set_striping(struct nct_file *file, struct nct_striping striping);
 /* Has the paced methods follow the striping at this offset. */
 void nct_file_focus(struct nct_file *file, int64_t offset);
 
+/* Follows the rule, if any, for the state of the data that the request will find. */
+void nct_file_tune(struct nct_file *file, const struct nct_request *request);
+
+static inline int64_t nct_file_buffer_size(const struct nct_file *file, nct_direction direction)
+{
+    const struct nct_tuning *tuning = file->tuning[direction];
+
+    return tuning ? tuning->buffer_size : file->settings.buffer_size[direction];
+}
+
 static inline bool nct_file_may_lock(const struct nct_file *file)
 {
     return file->locks_work && file->settings.locking != NCT_LOCKING_OFF;
@@ -91,6 +110,13 @@ static inline int nct_depth(const struct nct_settings *settings, bool remote)
 static inline int nct_file_depth(const struct nct_file *file)
 {
     return nct_depth(&file->settings, file->descriptor.filesystem.remote);
+}
+
+static inline int nct_file_tuned_depth(const struct nct_file *file, nct_direction direction)
+{
+    const struct nct_tuning *tuning = file->tuning[direction];
+
+    return tuning && tuning->queue_depth > 0 ? tuning->queue_depth : nct_file_depth(file);
 }
 
 /* Each returns NULL, or why this process cannot rely on locks, or cannot rewrite holes. */

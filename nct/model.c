@@ -32,7 +32,7 @@
 #define LATENCIES_PER_WINDOW 64
 #define LATENCIES_PER_QUEUED_WINDOW 8
 
-const struct nct_machine nct_unknown_machine = {-1, -1, -1, -1, -1, -1, -1, -1, -1};
+const struct nct_machine nct_unknown_machine = {-1, -1, -1, -1, -1, -1, -1, -1, -1, {.lock = 0}};
 
 /* Those for uncached data are a request's share when many are in flight. */
 static const struct nct_machine defaults[] = {
@@ -82,6 +82,46 @@ static void complete(struct nct_machine *machine, const struct nct_machine *usua
         machine->node_bandwidth = machine->bandwidth;
 }
 
+static struct nct_machine usual_machine(const struct nct_measured *measured, enum nct_medium medium)
+{
+    const struct nct_cost *read = &measured->costs[medium != NCT_CACHE][NCT_READ];
+    struct nct_machine usual = defaults[medium];
+
+    if (measured->block_size > 0)
+        usual.block_size = measured->block_size;
+    if (read->latency > 0) {
+        usual.latency_fs = read->latency;
+        usual.latency_network = 0;
+        usual.bandwidth = read->bandwidth;
+        usual.misalignment_penalty = medium == NCT_NETWORK ? measured->misalignment_penalty : 0;
+    }
+    return usual;
+}
+
+/* A measured latency is all that a request costs. What corrects reads corrects writes alike. */
+static void use_measured_costs(struct nct_model *model, const struct nct_machine *stated)
+{
+    const struct nct_measured *measured = &stated->measured;
+    const struct nct_machine *machine = &model->machine;
+    const struct nct_cost *read = &measured->costs[model->medium != NCT_CACHE][NCT_READ];
+    const struct nct_cost *write = &measured->costs[model->medium == NCT_NETWORK][NCT_WRITE];
+    bool on_disk = model->medium == NCT_DISK;
+
+    if (measured->lock > 0)
+        model->lock = measured->lock;
+    if (read->latency == 0)
+        return;
+    if (stated->latency_fs < 0 && stated->latency_network < 0) {
+        double correction = machine->latency_fs / read->latency;
+        model->request[NCT_READ] = machine->latency_fs;
+        model->request[NCT_WRITE] = write->latency * (on_disk ? 1 : correction);
+        model->partial_block = on_disk ? measured->misalignment_penalty * correction : 0;
+    }
+    if (stated->bandwidth <= 0)
+        model->byte[NCT_WRITE] =
+            (on_disk ? 1 : read->bandwidth / machine->bandwidth) / write->bandwidth;
+}
+
 static void choose_window(struct nct_model *model, double latencies)
 {
     const struct nct_machine *machine = &model->machine;
@@ -114,18 +154,20 @@ static void derive_costs(struct nct_model *model, const struct nct_machine *stat
     model->node_byte = stated->node_bandwidth > 0 ? 1 / stated->node_bandwidth : 0;
     model->lock = 2 * (READ_CALL * empty_call + writing);
     model->partial_block = model->medium == NCT_DISK ? model->request[NCT_READ] / 2 : 0;
+    use_measured_costs(model, stated);
 }
 
 void nct_model_init(struct nct_model *model, const struct nct_machine *stated,
                     enum nct_medium medium)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
+    const struct nct_machine usual = usual_machine(&stated->measured, medium);
 
     pthread_once(&once, time_empty_call);
     model->medium = medium;
     model->batching = 0;
     model->machine = *stated;
-    complete(&model->machine, &defaults[medium]);
+    complete(&model->machine, &usual);
     derive_costs(model, stated);
     choose_window(model, LATENCIES_PER_WINDOW);
 }

@@ -7,6 +7,17 @@
 
 #include "nct/nct.h"
 
+struct nct_cost {
+    double latency, bandwidth;
+};
+
+/* What a profile has measured. It replaces the defaults; 0 is unknown. */
+struct nct_measured {
+    struct nct_cost costs[2][2]; /* by warm or cold, and by direction: all or none */
+    double lock, misalignment_penalty;
+    int64_t block_size;
+};
+
 /* What a user can state. Times are in seconds, sizes in bytes, and a negative value is unknown. */
 struct nct_machine {
     double latency_fs, latency_network;
@@ -14,6 +25,7 @@ struct nct_machine {
     double misalignment_penalty;
     int64_t io_nodes, stripe_size, block_size;
     int64_t max_hole;
+    struct nct_measured measured;
 };
 
 /* Past these, or under 1 byte per second, costs would overflow. */
@@ -48,7 +60,7 @@ struct nct_work {
     int64_t requests, bytes;
 };
 
-/* Completes what the user stated with the medium's defaults. */
+/* Completes what the user stated with what was measured, and with the medium's defaults. */
 void nct_model_init(struct nct_model *model, const struct nct_machine *stated,
                     enum nct_medium medium);
 

@@ -84,7 +84,7 @@ void nct_prefetch(struct nct_transfer *t, const struct nct_leg *leg)
 void nct_keep_streaming(struct nct_transfer *t, const struct nct_window *window)
 {
     int64_t gap = window->offset - t->stream_end;
-    int64_t step = nct_min(LONGEST_ADVICE, t->file->settings.buffer_size[t->request->direction]);
+    int64_t step = nct_min(LONGEST_ADVICE, nct_file_buffer_size(t->file, t->request->direction));
 
     if (gap >= PAGE && gap <= LONGEST_GAP && nct_file_reserve(t->file, step) == 0) {
         for (int64_t at = t->stream_end; at < window->offset; at += step) {

@@ -203,7 +203,7 @@ static int make_cells(struct flight *f, const struct nct_leg *leg)
     if (wanted == 0)
         return 0;
     wanted = nct_min(nct_min(wanted, f->depth),
-                     file->settings.buffer_size[f->transfer->request->direction] / size);
+                     nct_file_buffer_size(file, f->transfer->request->direction) / size);
     int err = nct_file_reserve(file, wanted * size);
     for (; err == 0 && f->free_cells < wanted; f->free_cells++)
         f->cells[f->free_cells] = file->buffer + f->free_cells * size;

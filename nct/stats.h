@@ -11,6 +11,7 @@ enum nct_counter {
     NCT_BYTES_MOVED,        /* to or from the user's memory */
     NCT_FILE_BYTES_READ,    /* holes included */
     NCT_FILE_BYTES_WRITTEN, /* holes included */
+    NCT_UNCACHED_BYTES,     /* of those moved, in legs that took their data to be uncached */
     NCT_SYSTEM_CALLS,       /* that move data */
     NCT_LOCK_CALLS,
     NCT_DIRECT_WINDOWS, /* these three in the order of enum nct_window_kind */

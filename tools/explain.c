@@ -190,10 +190,17 @@ static void print_plan(const char *name, const struct total *total, int64_t leng
 static void print_method(const struct nct_request *request, const struct nct_method *method,
                          const struct nct_settings *settings, enum nct_medium medium)
 {
-    const struct total total =
-        plan_all(request, settings->sieve[request->direction] ? method : &nct_naive_method,
-                 settings, medium);
+    const struct nct_tuning *rule = &settings->ruled[request->direction][medium != NCT_CACHE];
+    struct nct_settings tuned = *settings;
 
+    if (rule->buffer_size > 0 && method == &nct_adaptive_method) {
+        printf("  A rule of the profile sets the figures of adaptive.\n");
+        tuned.buffer_size[request->direction] = rule->buffer_size;
+        tuned.machine.max_hole = rule->max_hole;
+        tuned.queue_depth = rule->queue_depth;
+    }
+    const struct total total = plan_all(
+        request, settings->sieve[request->direction] ? method : &nct_naive_method, &tuned, medium);
     print_plan(method->name, &total, request->length);
 }
 
@@ -239,13 +246,20 @@ static int explain_tile(const struct question *question, const struct tile *tile
 int explain(const struct question *question, const struct nct_hints *hints)
 {
     struct nct_settings settings;
+    struct nct_profile profile;
+    struct nct_layout view;
     struct tile tile = {0};
     int err = make_tile(&tile, question->pattern);
 
     nct_hints_to_settings(hints, &settings);
     settings.sieve[NCT_WRITE] &= settings.locking != NCT_LOCKING_OFF;
     if (err == 0)
+        err = nct_profile_read(&profile, hints->profile);
+    if (err == 0) {
+        bool fits = nct_layout_repeat(&view, tile.shape, 0, tile.extent, 2) == 0;
+        nct_profile_apply(&profile, hints, fits ? &view : NULL, &settings);
         err = explain_tile(question, &tile, &settings);
+    }
     nct_shape_release(tile.shape);
     return err;
 }

@@ -59,11 +59,13 @@ static int check_hint(const char *key, const char *value)
     return EXIT_SUCCESS;
 }
 
-static int check_placement(const struct nct_hint_list *list)
+static int check_together(const struct nct_hint_list *list)
 {
+    struct nct_profile profile;
     struct nct_hints hints;
 
-    if (nct_hints_parse(&hints, list) != 0 || nct_placement_check(&hints.placement) != 0)
+    if (nct_hints_parse(&hints, list) != 0 || nct_placement_check(&hints.placement) != 0 ||
+        nct_profile_read(&profile, hints.profile) != 0)
         return complain();
     for (const char *key = NULL; (key = nct_list_next(list, key));) {
         const struct nct_distribution_kind *kind = nct_key_distribution(key);
@@ -101,7 +103,7 @@ static int check_hints(const char *site_file, const char *path, char **arguments
         status |= check_hint(key, nct_list_value(key));
     }
     if (status == EXIT_SUCCESS)
-        status = check_placement(&list);
+        status = check_together(&list);
     if (site_file && !path)
         fprintf(stderr, "nct-hints: %s is valid; --path shows what a file gets\n", site_file);
     else if (!opts_in)

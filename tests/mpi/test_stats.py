@@ -41,14 +41,16 @@ def test_the_shape_of_the_report(file):
     nothing = dict.fromkeys(
         [
             *("calls", "bytes_asked", "bytes_moved", "file_bytes_read", "file_bytes_written"),
-            *("system_calls", "lock_calls"),
+            *("system_calls", "lock_calls", "bytes_uncached", "bytes_per_second"),
         ],
         0,
     ) | {
         "windows": {"direct": 0, "vectored": 0, "sieved": 0, "mapped": 0},
         "overlap": {"queued_requests": 0, "prefetches": 0, "bytes_by_helpers": 0},
-        "seconds": {"io": 0, "copy": 0, "lock": 0},
+        "seconds": {"io": 0, "copy": 0, "lock": 0, "calls": 0},
+        "signature": dict.fromkeys(["data", "holes"], {"bytes": 0, "sizes": {}}),
     }
+    assert report.pop("hints").items() >= {*OPT_IN.items(), ("nct_stats", str(file.stats_path))}
     assert report == {
         "version": 1,
         "path": str(file.path),
@@ -64,6 +66,23 @@ def test_the_shape_of_the_report(file):
         "read": nothing,
         "write": nothing,
     }
+
+
+@pytest.mark.parametrize("direction", DIRECTIONS)
+def test_the_signature_counts_the_blocks_and_holes_of_all_ranks(pair, direction):
+    pair.fill(5000)
+    with pair.open(pair.with_stats(OPT_IN | {"nct_max_hole": "1 KiB"})):
+        pair.set_view(pair.strided_view(20, 300))
+        pair.transfer(direction, pair.bytes(205), ranks=[0])
+        pair.transfer(direction, pair.bytes(40), ranks=[1])
+    assert pair.stats()["hints"]["nct_max_hole"] == "1024"
+    moved = pair.stats()[direction]
+    assert moved["signature"] == {
+        "data": {"bytes": 245, "sizes": {"4": 1, "16": 12}},
+        "holes": {"bytes": 3300, "sizes": {"256": 11}},
+    }
+    slowest = 245 / moved["bytes_per_second"]
+    assert 0.499 < slowest / moved["seconds"]["calls"] < 1
 
 
 def test_each_close_appends_one_line(pair):

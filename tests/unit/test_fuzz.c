@@ -10,6 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "hints/config_file.h"
 #include "hints/hints.h"
 #include "nct/error.h"
 #include "tests/unit/support.h"
@@ -17,7 +18,7 @@
 
 int64_t benchmark_pattern_extent(const char *text);
 
-enum { LONGEST = 20000, MOST_MEMORY = 2 * NCT_SITE_FILE_SIZE, SECONDS_FOR_ONE = 20 };
+enum { LONGEST = 20000, MOST_MEMORY = 2 * NCT_CONFIG_FILE_SIZE, SECONDS_FOR_ONE = 20 };
 
 static const char *const words[] = {
     "=",
@@ -190,6 +191,21 @@ static void site_files(void **state)
         rounds, accepts_site_file);
 }
 
+static bool accepts_profile(void)
+{
+    int fd = scratch_file(text, strlen(text));
+    struct nct_profile profile;
+    struct nct_hints hints;
+
+    assert_int_equal(nct_hints_parse(&hints, &(struct nct_hint_list){0}), 0);
+    snprintf(hints.profile, sizeof hints.profile, "/proc/self/fd/%d", fd);
+    bool accepted = !refused(nct_profile_read(&profile, hints.profile));
+    if (accepted)
+        assert_int_equal(explain(&(struct question){"64/4K", "1M", "disk"}, &hints), 0);
+    close(fd);
+    return accepted;
+}
+
 static bool accepts_pattern(void)
 {
     struct nct_hints hints;
@@ -200,17 +216,32 @@ static bool accepts_pattern(void)
     return !refused(explain(&(struct question){text, "1M", NULL}, &hints));
 }
 
-static void patterns(void **state)
+static void fuzz_silently(const char *seed, int64_t count, bool (*accepts)(void))
 {
     int output = dup(STDOUT_FILENO);
 
-    (void)state;
     assert_non_null(freopen("/dev/null", "w", stdout));
-    fuzz("0-1024,3K-100,12", rounds / 8, accepts_pattern);
-    fuzz("640/4K", rounds / 8, accepts_pattern);
+    fuzz(seed, count, accepts);
     fflush(stdout);
     dup2(output, STDOUT_FILENO);
     close(output);
+}
+
+static void patterns(void **state)
+{
+    (void)state;
+    fuzz_silently("0-1024,3K-100,12", rounds / 8, accepts_pattern);
+    fuzz_silently("640/4K", rounds / 8, accepts_pattern);
+}
+
+static void profiles(void **state)
+{
+    (void)state;
+    fuzz_silently("version=1\nlock=1us\nblock_size=4096\n[warm read]\nlatency=1e-6\nbandwidth=100\n"
+                  "[warm write]\nlatency=2\nbandwidth=1e9\n[cold write]\nlatency=1\nbandwidth=10\n"
+                  "[cold read]\nlatency=80 us\nbandwidth=2 GB/s\nlatency_gain=12.5\n"
+                  "[rule 1]\nwhen=cold read\nholes=1K to 8K\nnct_buffer_size=10000\n",
+                  rounds, accepts_profile);
 }
 
 /* Small, or next to a power of two. */
@@ -309,11 +340,8 @@ int main(void)
     const char *wanted = getenv("NCT_FUZZ_ROUNDS");
 #define TEST(name) cmocka_unit_test_teardown(name, restore_os)
     const struct CMUnitTest tests[] = {
-        TEST(hints),
-        TEST(site_files),
-        TEST(patterns),
-        TEST(views),
-        TEST(too_many_tuples_are_refused_before_any_work),
+        TEST(hints),    TEST(site_files), TEST(patterns),
+        TEST(profiles), TEST(views),      TEST(too_many_tuples_are_refused_before_any_work),
     };
 
     rounds = wanted ? strtoll(wanted, NULL, 10) : rounds;

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "hints/config_file.h"
 #include "hints/hints.h"
 #include "tests/unit/support.h"
 
@@ -178,7 +179,7 @@ static void a_long_hint_is_whole_or_refused(void **state)
 
 static void files_that_cannot_be_read_are_refused(void **state)
 {
-    static char large[NCT_SITE_FILE_SIZE + 1];
+    static char large[NCT_CONFIG_FILE_SIZE + 1];
 
     (void)state;
     memset(large, '\n', sizeof large);

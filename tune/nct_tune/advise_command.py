@@ -1,0 +1,101 @@
+"""nct-tune advise: from a job's records to hints, and a replay that tests them."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from . import darshan_log, machine, profile
+from .advice import RELEASED, Advice, Adviser
+from .options import DIRECTORY, SIZE, mpi_option, sampling_options, store_option
+from .plan import Contender, Mpi
+from .records import read_stats
+from .session import measure_soundly, plan_of, scenario_of, short_samples
+from .slurm import open_store
+from .store import Store
+from .text import printable
+
+LARGEST_CALL = 256 << 20
+# A record may be anybody's, so a replay takes no hint from it that names a file.
+REPLAYED = (*RELEASED, "nct_locking", "nct_latency_", "nct_bandwidth", "ind_")
+
+
+def replay(advice: Advice, store: Store, directory: Path, mpi: Mpi, size: int, repeats: int) -> str:
+    usage = advice.usage
+    before = {key: value for key, value in usage.hints.items() if key.startswith(REPLAYED)}
+    field = [
+        Contender("before", mpi.name, before),
+        Contender("advised", mpi.name, before | advice.hints),
+    ]
+    call_size = min(max(usage.bytes // usage.calls, 1), LARGEST_CALL)
+    sampling = replace(short_samples(size, repeats), call_size=call_size)
+    scenario = scenario_of(usage.case, [usage.signature.cell()])
+    (table,) = measure_soundly(store, plan_of("verify", directory, mpi, field, [scenario], sampling))
+    (ratio,) = table.ratios("advised", ["before"]).values()
+    low, high = ratio.interval()
+    verdict = "Verified" if low > 1 else "Not verified"
+    return f"{verdict}: {ratio.value:.2f}x (95%: {low:.2f} to {high:.2f}) in a replay on one rank."
+
+
+def conclusion(advice: Advice, calibrated: bool) -> list[str]:
+    if not advice.hints:
+        return ["No hint is expected to help."] if advice.usage.calls else []
+    hints = shlex.quote(" ".join(f"{key}={value}" for key, value in advice.hints.items()))
+    stock = advice.usage.hints["nct_ds_method"] == "off"
+    return [
+        f"Expect {advice.gain:.1f}x{'' if calibrated else ', roughly (no --profile),'} from:",
+        f"    export NCT_HINTS={hints}{'   # and run the program under nct-run' if stock else ''}",
+    ]
+
+
+@click.command()
+@click.argument(
+    "records", nargs=-1, required=True, type=click.Path(exists=True, dir_okay=False, path_type=Path)
+)
+@click.option(
+    "--profile",
+    "profile_path",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Of the job's file system, for its costs and rules.",
+)
+@click.option("--top", type=click.IntRange(1), default=5, help="How many of the slowest to explain.")
+@click.option("--block", type=SIZE, default="4K", help="The block size, where Darshan cannot tell.")
+@click.option("--verify", is_flag=True, help="Replay each pattern with and without the hints.")
+@click.option("--directory", type=DIRECTORY, help="For the replay.  [default: the file's own]")
+@store_option(exists=False)
+@mpi_option
+@sampling_options(repeats=10)
+def advise(
+    records: Sequence[Path],
+    profile_path: Path | None,
+    top: int,
+    block: int,
+    verify: bool,
+    directory: Path | None,
+    store: Path,
+    mpi: Mpi | None,
+    size: int,
+    repeats: int,
+) -> None:
+    """Say what cost a job its time, and which hints to set. RECORDS are nct_stats or Darshan logs."""
+    given = profile.read(profile_path) if profile_path else profile.Profile()
+    usages = [
+        usage
+        for path in records
+        for usage in (darshan_log.read(path, block) if darshan_log.is_log(path) else read_stats(path))
+    ]
+    usages.sort(key=lambda usage: usage.seconds / usage.ranks, reverse=True)
+    for usage in usages[:top]:
+        advice = Adviser(usage, given).advice()
+        lines = advice.lines + conclusion(advice, bool(given.costs))
+        click.echo("\n  ".join(map(printable, lines)))
+        if verify and advice.hints:
+            place = directory or Path(usage.path).parent
+            if not place.is_dir():
+                raise click.UsageError(f"There is no {printable(str(place))}; give --directory.")
+            with open_store(store) as opened:
+                click.echo(f"  {replay(advice, opened, place, machine.one_mpi(mpi), size, repeats)}")
+    if len(usages) > top:
+        click.echo(f"{len(usages) - top} quicker ones are left out; see --top.")
