@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "hints/hints.h"
+#include "nct/arith.h"
 #include "nct/error.h"
 #include "nct/method.h"
 #include "nct/text.h"
@@ -141,7 +142,7 @@ int nct_hints_parse(struct nct_hints *hints, const struct nct_hint_list *list)
         }
     }
     hints->placement.servers = (int)hints->number[NCT_HINT_STRIPING_FACTOR];
-    hints->placement.first_server = (int)hints->number[NCT_HINT_FIRST_SERVER];
+    hints->placement.first_server = (int)nct_max((int64_t)hints->number[NCT_HINT_FIRST_SERVER], -1);
     return nct_hints_parse_parameters(hints, list);
 }
 

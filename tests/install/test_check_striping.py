@@ -30,6 +30,8 @@ def test_it_holds_the_hints_against_lfs(tmp_path, wrong_size, status):
         PATH=f"{tmp_path}:{os.environ['PATH']}",
         LD_PRELOAD=lustre.library,
         WRONG_SIZE=wrong_size,
+        OMPI_ALLOW_RUN_AS_ROOT=1,
+        OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1,
         **lustre.environment,
     )
     assert done.returncode == status, done.stderr

@@ -65,6 +65,7 @@ def test_loading_the_library_leaves_the_programs_random_numbers_alone(striped):
         ({"striping_factor": 3}, M, [3, 4, 5]),
         ({"striping_unit": "8M"}, 8 * M, [3, 4]),
         ({"start_iodevice": 7}, M, [7, 0]),
+        ({"start_iodevice": -2, "striping_factor": 3}, M, [3, 4, 5]),
         ({"striping_factor": -1, "start_iodevice": 0}, M, list(range(8))),
         ({"striping_factor": 5000, "start_iodevice": 0}, M, list(range(8))),
         ({"striping_unit": 100_000, "striping_factor": 1}, 128 * K, [3]),

@@ -48,7 +48,7 @@ def test_the_shape_of_the_report(file):
         "windows": {"direct": 0, "vectored": 0, "sieved": 0, "mapped": 0},
         "overlap": {"queued_requests": 0, "prefetches": 0, "bytes_by_helpers": 0},
         "seconds": {"io": 0, "copy": 0, "lock": 0, "calls": 0},
-        "signature": dict.fromkeys(["data", "holes"], {"bytes": 0, "sizes": {}}),
+        "signature": {kind: {"bytes": 0, "sizes": {}} for kind in ("data", "holes")},
     }
     assert report.pop("hints").items() >= {*OPT_IN.items(), ("nct_stats", str(file.stats_path))}
     assert report == {

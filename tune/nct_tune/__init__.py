@@ -1,5 +1,28 @@
-"""Benchmark campaigns and reports for non-contiguous MPI-IO. See docs/tune.md."""
+"""Tells which MPI-IO hints and Lustre settings to use. See docs/tune.md."""
+
+from pathlib import Path
+
+LARGEST_TYPED_FILE = 1 << 20
 
 
 class TuneError(Exception):
     """A problem that the user can mend; it is shown without a traceback."""
+
+
+class LineError(Exception):
+    """From a reader that does not know its file's name."""
+
+    def __init__(self, line: int, message: str) -> None:
+        super().__init__(message)
+        self.line = line
+
+    def within(self, path: Path) -> TuneError:
+        return TuneError(f"{path}:{self.line}: {self}")
+
+
+def read_small_file(path: Path) -> bytes:
+    with path.open("rb") as file:
+        data = file.read(LARGEST_TYPED_FILE + 1)
+    if len(data) > LARGEST_TYPED_FILE:
+        raise TuneError(f"{path} is larger than the limit of 1 MiB")
+    return data

@@ -48,7 +48,11 @@ class Adviser:
         hints.pop("romio_ds_read" if usage.direction == "write" else "romio_ds_write", None)
         gain = self.predict(usage.hints, exact) / self.predict({}, exact)
         rule = self.given.rule_for(usage.case, usage.signature)
-        if rule and rule.setting == settings.setting_of(usage.hints) and not hints.keys() - dict(rule.setting):
+        if (
+            rule
+            and rule.setting == settings.setting_of(usage.hints)
+            and not hints.keys() - dict(rule.setting)
+        ):
             return {}, 1
         if rule and (hints or usage.hints.get("nct_profile", "off") == "off"):
             return hints | settings.hints_of(rule.setting), gain * rule.gain
@@ -109,10 +113,15 @@ class Adviser:
         if usage.calls == 0:
             lines = [f"{usage.path}: NCT did not serve it, and saw nothing: {usage.reason}."]
             return Advice(usage, lines, {}, 1)
-        causes = [f"{share:.0%} {words}" for share, words in sorted(self.causes())[::-1] if share > 0.05]
-        lines = [
+        causes = [
+            f"{share:.0%} {words}" for share, words in sorted(self.causes())[::-1] if share > 0.05
+        ]
+        heading = (
             f"{usage.path}: {usage.direction}s of {format_amount(usage.bytes)} on {usage.ranks} "
-            f"rank(s) took {format_time(usage.seconds / usage.ranks)}, at {format_rate(usage.speed)}",
+            f"rank(s) took {format_time(usage.seconds / usage.ranks)}, at {format_rate(usage.speed)}"
+        )
+        lines = [
+            heading,
             self.pattern(),
             f"The time went to about: {'; '.join(causes)}.",
             *self.remarks(),

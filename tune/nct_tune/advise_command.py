@@ -7,8 +7,9 @@ from pathlib import Path
 
 import click
 
-from . import darshan_log, machine, profile
+from . import darshan_log, profile
 from .advice import RELEASED, Advice, Adviser
+from .contenders import one_mpi
 from .options import DIRECTORY, SIZE, mpi_option, sampling_options, store_option
 from .plan import Contender, Mpi
 from .records import read_stats
@@ -32,7 +33,9 @@ def replay(advice: Advice, store: Store, directory: Path, mpi: Mpi, size: int, r
     call_size = min(max(usage.bytes // usage.calls, 1), LARGEST_CALL)
     sampling = replace(short_samples(size, repeats), call_size=call_size)
     scenario = scenario_of(usage.case, [usage.signature.cell()])
-    (table,) = measure_soundly(store, plan_of("verify", directory, mpi, field, [scenario], sampling))
+    (table,) = measure_soundly(
+        store, plan_of("verify", directory, mpi, field, [scenario], sampling)
+    )
     (ratio,) = table.ratios("advised", ["before"]).values()
     low, high = ratio.interval()
     verdict = "Verified" if low > 1 else "Not verified"
@@ -60,7 +63,9 @@ def conclusion(advice: Advice, calibrated: bool) -> list[str]:
     type=click.Path(dir_okay=False, path_type=Path),
     help="Of the job's file system, for its costs and rules.",
 )
-@click.option("--top", type=click.IntRange(1), default=5, help="How many of the slowest to explain.")
+@click.option(
+    "--top", type=click.IntRange(1), default=5, help="How many of the slowest to explain."
+)
 @click.option("--block", type=SIZE, default="4K", help="The block size, where Darshan cannot tell.")
 @click.option("--verify", is_flag=True, help="Replay each pattern with and without the hints.")
 @click.option("--directory", type=DIRECTORY, help="For the replay.  [default: the file's own]")
@@ -84,7 +89,9 @@ def advise(
     usages = [
         usage
         for path in records
-        for usage in (darshan_log.read(path, block) if darshan_log.is_log(path) else read_stats(path))
+        for usage in (
+            darshan_log.read(path, block) if darshan_log.is_log(path) else read_stats(path)
+        )
     ]
     usages.sort(key=lambda usage: usage.seconds / usage.ranks, reverse=True)
     for usage in usages[:top]:
@@ -96,6 +103,6 @@ def advise(
             if not place.is_dir():
                 raise click.UsageError(f"There is no {printable(str(place))}; give --directory.")
             with open_store(store) as opened:
-                click.echo(f"  {replay(advice, opened, place, machine.one_mpi(mpi), size, repeats)}")
+                click.echo(f"  {replay(advice, opened, place, one_mpi(mpi), size, repeats)}")
     if len(usages) > top:
         click.echo(f"{len(usages) - top} quicker ones are left out; see --top.")

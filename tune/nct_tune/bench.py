@@ -14,6 +14,9 @@ from .cells import Cell
 from .plan import Contender, Mpi, Sampling, Scenario
 from .results import Result, Run, Sample
 
+GRACE = 10
+TIMED_OUT = 124  # as timeout(1) has it
+
 
 @dataclass(frozen=True)
 class Launch:
@@ -75,21 +78,36 @@ def patience(launch: Launch) -> float:
     return 60 + samples * (10 * sampling.deadline + span(launch.scenario, sampling) / 1e7)
 
 
-def execute(command: list[str], timeout: float) -> tuple[str, str]:
+def stop(process: subprocess.Popen[str]) -> None:
+    """Gently at first, so that a launcher takes its ranks along."""
+    process.terminate()
+    try:
+        process.wait(GRACE)
+    except subprocess.TimeoutExpired:
+        process.kill()
+
+
+def execute(
+    command: list[str], timeout: float, environment: dict[str, str] | None = None
+) -> subprocess.CompletedProcess[str]:
     pipe = subprocess.PIPE
     with subprocess.Popen(
-        command, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe, text=True, errors="replace"
+        command,
+        stdin=subprocess.DEVNULL,
+        stdout=pipe,
+        stderr=pipe,
+        text=True,
+        errors="replace",
+        env=environment,
     ) as process:
         try:
             output, messages = process.communicate(timeout=timeout)
+            status = process.returncode
         except subprocess.TimeoutExpired:
-            return "", f"no answer in {timeout:.0f} s"
+            output, messages, status = "", f"no answer in {timeout:g} s", TIMED_OUT
         finally:
-            # Unlike a kill, this lets the launcher take its ranks along.
-            process.terminate()
-    if process.returncode not in (0, 1):
-        messages += f"\nexit status {process.returncode}"
-    return output, messages.strip()
+            stop(process)
+    return subprocess.CompletedProcess(command, status, output, messages)
 
 
 def find_report(output: str) -> Any:
@@ -105,12 +123,15 @@ def run(launch: Launch) -> list[Run]:
     command = command_of(launch)
     started = datetime.now(UTC).isoformat(timespec="seconds")
     try:
-        output, messages = execute(command, patience(launch))
+        done = execute(command, round(patience(launch)))
     finally:
         launch.file.unlink(missing_ok=True)
+    messages = done.stderr.strip()
+    if done.returncode not in (0, 1):
+        messages += f"\nexit status {done.returncode}"
     record = Run(started, shlex.join(command), "", messages, [])
 
-    if report := find_report(output):
+    if report := find_report(done.stdout):
         results = [
             result_of(cell, contender, answer)
             for cell, answers in zip(launch.cells, report["cells"], strict=True)

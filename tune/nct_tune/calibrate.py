@@ -11,6 +11,7 @@ import click
 
 from . import TuneError, bench, machine, profile
 from .cells import Cell, from_blocks, regular
+from .contenders import one_mpi
 from .options import directory_argument, mpi_option, profile_option, sampling_options, store_option
 from .plan import Contender, Mpi
 from .profile import CASES, Costs, Profile
@@ -55,7 +56,7 @@ class Prober:
         file = Path(plan.directory, f"nct-tune-calibrate-{os.getpid()}.dat")
         runs = bench.run(bench.Launch(mpi, scenario, cells, contenders, sampling, file))
         self.store.add(self.campaign, Turn(scenario.name, "calibration", 0, mpi.name), runs)
-        rates = defaultdict(list)
+        rates: dict[tuple[str, str], list[float]] = defaultdict(list)
         for result in (result for run in runs for result in run.results):
             if result.verdict != "ok":
                 raise TuneError(f"a {case} of {result.cell} is {result.verdict}: {result.problem}")
@@ -115,7 +116,7 @@ def calibrate(
     """Measure the file system of DIRECTORY in about a minute, and write its profile."""
     if profile_path.exists():
         profile.read(profile_path)
-    plan = plan_of("calibrate", directory, machine.one_mpi(mpi), [], [], short_samples(size, repeats))
+    plan = plan_of("calibrate", directory, one_mpi(mpi), [], [], short_samples(size, repeats))
     with open_store(store) as opened, progress_bar() as progress:
         facts = machine.describe(plan.directory)
         campaign = opened.begin(plan, facts, machine.software(plan), resume=False)

@@ -10,6 +10,7 @@ import click
 
 from . import cells, costs, machine, profile, settings, text
 from .cells import Cell
+from .contenders import one_mpi
 from .options import (
     case_options,
     directory_argument,
@@ -51,7 +52,9 @@ def over_the_best(table: Table, cell: Cell) -> Iterator[float]:
     """The best of many noisy figures is too good, so other samples choose it than judge it."""
     rates = {name: table.entry(cell, name).rates for name in [*settings.CANDIDATES, "profile"]}
     for choosing, judging in ((0, 1), (1, 0)):
-        best = max(settings.CANDIDATES, key=lambda name: statistics.median(rates[name][choosing::2]))
+        best = max(
+            settings.CANDIDATES, key=lambda name: statistics.median(rates[name][choosing::2])
+        )
         yield statistics.median(rates["profile"][judging::2]) / statistics.median(
             rates[best][judging::2]
         )
@@ -107,7 +110,7 @@ def check(
     repeats: int,
 ) -> None:
     """Measure a profile in DIRECTORY, on new patterns, against no profile and the best setting."""
-    found, chosen = profile.read(profile_path), machine.one_mpi(mpi)
+    found, chosen = profile.read(profile_path), one_mpi(mpi)
     hints = settings.ADAPTIVE | {"nct_profile": str(profile_path.absolute())}
     field = [Contender("profile", chosen.name, hints), *settings.contenders(chosen.name)]
     cases = machine.cases(directory, direction, cache)

@@ -1,25 +1,32 @@
 """The nct-tune program."""
 
+import signal
 import sqlite3
 
 import click
 
 from . import TuneError
+from .advise_command import advise
+from .calibrate import calibrate
+from .check import check
 from .grid_command import grid
+from .learn_command import learn
+from .lustre.commands import lustre
 from .report_command import report
 
 
-@click.group(context_settings={"show_default": True, "help_option_names": ["-h", "--help"]})
+@click.group(
+    commands=[advise, calibrate, check, grid, learn, lustre, report],
+    context_settings={"show_default": True, "help_option_names": ["-h", "--help"]},
+)
 @click.version_option(package_name="nct-tune")
 def commands() -> None:
-    """Benchmark campaigns and reports for non-contiguous MPI-IO."""
-
-
-commands.add_command(grid)
-commands.add_command(report)
+    """Measure a file system, and tell which MPI-IO hints and Lustre settings to use."""
 
 
 def main() -> None:
+    # A batch system's stop then cleans up as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         commands(prog_name="nct-tune")
     except (TuneError, OSError, sqlite3.Error) as error:

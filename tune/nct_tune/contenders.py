@@ -52,6 +52,10 @@ def find_mpis() -> list[Mpi]:
     return list(found.values())
 
 
+def one_mpi(given: Mpi | None) -> Mpi:
+    return given or find_mpis()[0]
+
+
 def parse_mpi(text: str) -> Mpi:
     """Reads NAME=LAUNCHER [FLAGS] [nct-run] BENCH."""
     name, _, command = text.partition("=")

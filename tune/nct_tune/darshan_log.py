@@ -86,7 +86,9 @@ def read(path: Path, block: int) -> list[Usage]:
     try:
         import darshan  # type: ignore[import-untyped, import-not-found, unused-ignore]
     except ImportError:
-        raise TuneError("Darshan logs need PyDarshan: install the extra nct-tune[darshan]") from None
+        raise TuneError(
+            "Darshan logs need PyDarshan: install the extra nct-tune[darshan]"
+        ) from None
     files: dict[int, File] = defaultdict(File)
     try:
         with darshan.DarshanReport(str(path), read_all=False) as log:
@@ -95,7 +97,9 @@ def read(path: Path, block: int) -> list[Usage]:
             for module in {"MPI-IO", "POSIX"} & log.modules.keys():
                 log.mod_read_all_records(module, dtype="dict")
                 for record in log.records[module]:
-                    files[record["id"]].add(record["rank"], record["counters"] | record["fcounters"])
+                    files[record["id"]].add(
+                        record["rank"], record["counters"] | record["fcounters"]
+                    )
             names, mounts, processes = log.name_records, log.mounts, log.metadata["job"]["nprocs"]
     except RuntimeError as error:
         raise TuneError(f"PyDarshan cannot read {path}: {error}") from None
@@ -104,7 +108,9 @@ def read(path: Path, block: int) -> list[Usage]:
         name = names.get(key, f"file {key}")
         around = [each for each in mounts if f"{name}/".startswith(each[0].rstrip("/") + "/")]
         _, kind = max(around, key=lambda mount: len(mount[0]), default=("", "unknown"))
-        usages += usages_of(name, file, kind, processes if -1 in file.ranks else len(file.ranks), block)
+        usages += usages_of(
+            name, file, kind, processes if -1 in file.ranks else len(file.ranks), block
+        )
     if not usages:
         raise TuneError(f"{path} records no reads or writes through MPI-IO")
     return usages

@@ -1,7 +1,7 @@
 """One CSV row for each contender in each cell."""
 
 import csv
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from .table import Table
@@ -55,10 +55,13 @@ def rows(table: Table, baseline: str) -> Iterator[list[object]]:
             ]
 
 
-def write_csv(path: Path, tables: Sequence[Table], baseline: str | None) -> None:
+def all_rows(tables: Sequence[Table], baseline: str | None) -> Iterator[list[object]]:
+    for table in tables:
+        yield from rows(table, baseline or table.baselines()[0])
+
+
+def write_csv(path: Path, columns: Sequence[str], found: Iterable[Sequence[object]]) -> None:
     with path.open("w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file)
-        writer.writerow(COLUMNS)
-        for table in tables:
-            found = rows(table, baseline or table.baselines()[0])
-            writer.writerows([as_text(value) for value in row] for row in found)
+        writer.writerow(columns)
+        writer.writerows([as_text(value) for value in row] for row in found)

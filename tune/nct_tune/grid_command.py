@@ -1,24 +1,18 @@
 """nct-tune grid: from the options to a plan, and its run."""
 
-import signal
-from contextlib import closing
 from dataclasses import replace
 from itertools import product
-from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
 import click
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 
-from . import TuneError, cells, contenders, machine, text
-from .campaign import Runner
-from .options import Parsed, choices, list_of, positive_size, store_option
+from . import TuneError, cells, contenders, settings, text
+from .options import DIRECTORY, MPI, SIZE, Parsed, choices, list_of, positive_size, store_option
 from .plan import Plan, Sampling, Scenario, Stripes
-from .store import Campaign, Store
+from .session import measure
+from .slurm import batch_options, open_store
 from .summary import FLOOR, summarise
-from .table import Table
 from .units import parse_size, parse_time
 
 FULL = {
@@ -70,7 +64,8 @@ def make_plan(o: SimpleNamespace) -> Plan:
         for stripes, patterns in layouts(o)
     ]
     mpis = list({mpi.name: mpi for mpi in o.mpi}.values()) or contenders.find_mpis()
-    field = contenders.choose(mpis, o.contender, o.methods, o.only or [])
+    added = [*(settings.contenders("") if o.settings else []), *o.contender]
+    field = contenders.choose(mpis, added, o.methods, o.only or [])
     return Plan(
         name=o.name,
         directory=str(o.directory.absolute()),
@@ -83,32 +78,12 @@ def make_plan(o: SimpleNamespace) -> Plan:
     )
 
 
-def run(store: Store, campaign: Campaign) -> None:
-    plan, console = campaign.plan, Console(stderr=True, markup=False, highlight=False)
-    verb = "Resuming" if store.libraries(campaign) else "Starting"
-    names = ", ".join(f"{each.name}@{each.mpi}" for each in plan.contenders)
-    console.print(f"{verb} campaign {campaign.id} with {names}", soft_wrap=True)
-    columns = *Progress.get_default_columns(), MofNCompleteColumn(), TimeElapsedColumn()
-    # Drawing takes processor time from the measurement, so it is rare.
-    with Progress(*columns, console=console, refresh_per_second=0.5) as progress:
-        task = progress.add_task("", total=sum(len(each.cells) for each in plan.scenarios))
-        Runner(
-            store,
-            campaign,
-            lambda doing, done: progress.update(task, description=doing, advance=done),
-        ).run()
-
-
-SIZE, TIME = Parsed("size", positive_size), Parsed("time", parse_time)
+TIME = Parsed("time", parse_time)
 COUNTS = list_of("n", positive_size)
 
 
 @click.command()
-@click.argument(
-    "directory",
-    default=".",
-    type=click.Path(exists=True, file_okay=False, writable=True, path_type=Path),
-)
+@click.argument("directory", default=".", type=DIRECTORY)
 @store_option(exists=False)
 @click.option("--name", default="grid", help="The campaign's name in reports.")
 @click.option("--quick", is_flag=True, help="Thin the axes; 64M and 3 repeats.")
@@ -140,7 +115,7 @@ COUNTS = list_of("n", positive_size)
 )
 @click.option(
     "--mpi",
-    type=Parsed("name=command", contenders.parse_mpi),
+    type=MPI,
     multiple=True,
     help="A launcher and its mpi-pattern-bench.  [default: those installed]",
 )
@@ -151,6 +126,7 @@ COUNTS = list_of("n", positive_size)
     help="Add NAME[@MPI][:KEY=VALUE,...].",
 )
 @click.option("--methods", is_flag=True, help="Add NCT's fixed methods.")
+@click.option("--settings", is_flag=True, help="Add the settings that `learn` chooses from.")
 @click.option("--only", type=list_of("name", str), help="Keep only these contenders.")
 @click.option(
     "--hint", type=Parsed("key=value", contenders.parse_hint), multiple=True, help="For all."
@@ -162,22 +138,15 @@ COUNTS = list_of("n", positive_size)
 @click.option("--repeats", type=click.IntRange(1), help="Samples of each.  [default: 5]")
 @click.option("--rounds", type=click.IntRange(1), default=2, help="Turns of each MPI at a cell.")
 @click.option("--reruns", type=click.IntRange(0), default=1, help="Extra rounds of a noisy cell.")
+@batch_options
 def grid(**given: Any) -> None:
     """Measure contenders over a grid of patterns, with a data file in DIRECTORY."""
     options = SimpleNamespace(**given)
     plan = make_plan(options)
-    # A batch system's stop then cleans up as Ctrl-C does.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with closing(Store(options.store)) as store:
-        facts = machine.describe(plan.directory), machine.software(plan)
-        campaign = store.begin(plan, *facts, resume=not options.restart)
-        try:
-            run(store, campaign)
-        except KeyboardInterrupt:
-            click.echo("Interrupted. The same command resumes the campaign.", err=True)
-            raise SystemExit(130) from None
-        (campaign,) = (each for each in store.campaigns() if each.id == campaign.id)
-        tables = [Table(store, campaign, scenario) for scenario in plan.scenarios]
+    if options.batch:
+        raise SystemExit(options.batch.submit(options.store, max(options.ranks)))
+    with open_store(options.store) as store:
+        tables = measure(store, plan, resume=not options.restart)
     summaries = [summarise(table, table.subject(), table.baselines()[0], FLOOR) for table in tables]
     click.echo("\n".join(map(text.plain, summaries)), nl=False)
     if any(summary.faults for summary in summaries):

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from . import TuneError, cells, machine, observations, profile, settings
+from .contenders import one_mpi
 from .observations import Observation
 from .options import (
     case_options,
@@ -97,9 +98,11 @@ def learn(
             assert directory
             from .explorer import next_cells
 
-            chosen = machine.one_mpi(mpi)
+            chosen = one_mpi(mpi)
             scenarios = [
-                scenario_of(case, next_cells(of_case(found, case), CELLS_PER_ROUND) if number else GRID)
+                scenario_of(
+                    case, next_cells(of_case(found, case), CELLS_PER_ROUND) if number else GRID
+                )
                 for case in machine.cases(directory, direction, cache)
             ]
             name = f"explore-{number}" if number else "learn"

@@ -76,7 +76,9 @@ def fit(observations: Sequence[Observation]) -> list[Rule]:
     return [
         rule
         for leaf, box in leaves(tree.tree_, 0, seen)
-        for rule in rule_for([each for each, at in zip(even, places, strict=True) if at == leaf], box)
+        for rule in rule_for(
+            [each for each, at in zip(even, places, strict=True) if at == leaf], box
+        )
     ]
 
 

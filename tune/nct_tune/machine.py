@@ -9,6 +9,8 @@ from pathlib import Path
 
 from .plan import Plan
 
+LOCAL = {"ext2", "ext3", "ext4", "xfs", "btrfs", "zfs", "f2fs", "tmpfs", "ramfs", "overlay"}
+
 
 def output_of(*command: str) -> str:
     """Empty if the program is missing: a description is no reason to stop."""
@@ -22,16 +24,30 @@ def libraries_of(program: str) -> list[Path]:
     return [Path(path) for path in re.findall(r"=> (/.*) \(0x", listing)]
 
 
+def file_system_of(directory: str) -> str:
+    mounts = output_of("findmnt", "-n", "-o", "FSTYPE", "-T", directory).splitlines()
+    return mounts[-1] if mounts else "unknown"
+
+
+def is_remote(file_system: str) -> bool:
+    return file_system.lower() not in LOCAL
+
+
+def cases(directory: Path, directions: list[str], caches: list[str] | None) -> list[str]:
+    """Over a network, what a job reads is seldom in its node's cache."""
+    usual = ["cold"] if is_remote(file_system_of(str(directory))) else ["warm", "cold"]
+    return [f"{cache} {direction}" for cache in caches or usual for direction in directions]
+
+
 def describe(directory: str) -> dict[str, str]:
     cpu = re.search(r"model name\s*: (.*)", output_of("cat", "/proc/cpuinfo"))
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-    mounts = output_of("findmnt", "-n", "-o", "FSTYPE", "-T", directory).splitlines()
     return {
         "host": platform.node(),
         "system": platform.platform(),
         "processor": f"{os.cpu_count()} x {cpu[1] if cpu else platform.machine()}",
         "memory": f"{memory / 2**30:.1f} GiB",
-        "file system": mounts[-1] if mounts else "unknown",
+        "file system": file_system_of(directory),
     } | {
         name: os.environ[name]
         for name in ("NCT_HINTS", "NCT_HINTS_FILE", "ROMIO_HINTS", "LD_PRELOAD")

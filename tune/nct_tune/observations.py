@@ -55,7 +55,7 @@ def from_tables(tables: Iterable[Table]) -> Iterator[Observation]:
     for table in tables:
         usable = [c for c in table.contenders if c.asks_for_nct and is_learnable(c.hints)]
         for cell in table.scenario.cells:
-            speeds = defaultdict(list)
+            speeds: dict[Setting, list[float]] = defaultdict(list)
             for contender in usable:
                 speeds[setting_of(contender.hints)] += table.entry(cell, contender.name).rates
             yield from observe(case_of(table), Signature.of(cell), speeds)

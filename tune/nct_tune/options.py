@@ -1,12 +1,16 @@
 """Types and options that the commands share."""
 
 from collections.abc import Callable
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
 import click
 
+from .contenders import parse_mpi
 from .units import parse_size
+
+Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
 
 class Parsed(click.ParamType):  # type: ignore[type-arg, unused-ignore]
@@ -42,7 +46,42 @@ def positive_size(text: str) -> int:
     return size
 
 
-def store_option(exists: bool) -> Callable[[Callable[..., None]], Callable[..., None]]:
+SIZE, MPI = Parsed("size", positive_size), Parsed("name=command", parse_mpi)
+DIRECTORY = click.Path(exists=True, file_okay=False, writable=True, path_type=Path)
+
+
+def together(*options: Decorator) -> Decorator:
+    return lambda command: reduce(lambda inner, option: option(inner), options[::-1], command)
+
+
+def directory_argument(required: bool) -> Decorator:
+    return click.argument("directory", type=DIRECTORY, required=required)
+
+
+def profile_option(meaning: str) -> Decorator:
+    kind = click.Path(dir_okay=False, path_type=Path)
+    return click.option("--profile", "profile_path", type=kind, default="nct.profile", help=meaning)
+
+
+def sampling_options(repeats: int) -> Decorator:
+    return together(
+        click.option("--size", type=SIZE, default="64M", help="The span of a pass."),
+        click.option("--repeats", type=click.IntRange(2), default=repeats, help="Samples of each."),
+    )
+
+
+mpi_option: Decorator = click.option(
+    "--mpi", type=MPI, help="A launcher and its mpi-pattern-bench.  [default: one installed]"
+)
+case_options = together(
+    click.option("--direction", type=choices("read", "write"), default="read,write"),
+    click.option(
+        "--cache", type=choices("warm", "cold"), help="[default: both; cold over a network]"
+    ),
+)
+
+
+def store_option(exists: bool) -> Decorator:
     return click.option(
         "--store",
         type=click.Path(exists=exists, dir_okay=False, path_type=Path),

@@ -7,6 +7,8 @@ import jinja2
 from plotly.offline import get_plotlyjs  # type: ignore[import-untyped, unused-ignore]
 
 from . import figures
+from .lustre.parameters import describe
+from .lustre.views import Views
 from .summary import Summary
 from .table import Table
 
@@ -29,10 +31,12 @@ class Section:
         return figures.curves(self.table)
 
 
-def render(sections: Sequence[Section]) -> str:
+def render(sections: Sequence[Section], views: Views) -> str:
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("nct_tune", "."),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
     )
-    return templates.get_template("page.html").render(sections=sections, plotly=get_plotlyjs())
+    return templates.get_template("page.html").render(
+        sections=sections, views=views, describe=describe, plotly=get_plotlyjs()
+    )

@@ -174,7 +174,8 @@ def read(path: Path) -> Profile:
 
 
 def format_costs(profile: Profile, title: str) -> list[str]:
-    formats = dict.fromkeys(["latency", "copy_per_block"], format_time)
+    formats: dict[str, Callable[[float], str]] = {}
+    formats |= dict.fromkeys(["latency", "copy_per_block"], format_time)
     formats |= dict.fromkeys(["bandwidth", "sieve_bandwidth"], format_rate)
     lines = [
         f"; {' '.join(title.split())}",

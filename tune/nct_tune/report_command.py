@@ -1,16 +1,17 @@
 """nct-tune report: from the store to a page, a CSV file and a summary."""
 
 from collections.abc import Sequence
-from contextlib import closing
 from pathlib import Path
 
 import click
 
-from . import TuneError, text
+from . import TuneError, export, text
 from .contenders import require_known
-from .export import write_csv
+from .lustre import views
+from .lustre.history import History
 from .options import store_option
 from .page import Section, render
+from .slurm import open_store
 from .store import Campaign, Store
 from .summary import FLOOR, summarise
 from .table import Table
@@ -19,11 +20,22 @@ from .table import Table
 def select(store: Store, wanted: Sequence[str]) -> list[Campaign]:
     """A name stands for its latest campaign."""
     latest = {each.plan.name: each for each in store.campaigns()}
-    if not latest:
-        raise TuneError("the store holds no campaign; run nct-tune grid first")
     known = {str(each.id): each for each in store.campaigns()} | latest
     require_known("campaign", wanted, list(known))
     return [known[name] for name in wanted or latest]
+
+
+def gather(store: Store, wanted: Sequence[str]) -> tuple[list[Campaign], views.Views]:
+    """Grids, and the runs of nct-tune lustre. A number stands for a grid."""
+    history = History(store)
+    series = [each for each in history.series() if not wanted or each.name in wanted]
+    names = {each.name for each in series} - {each.plan.name for each in store.campaigns()}
+    of_grids = [name for name in wanted if name not in names]
+    grids = select(store, of_grids) if of_grids or not wanted else []
+    shown = views.Views(series, history.snapshots() if series or not wanted else {})
+    if not (grids or shown.series or shown.snapshots):
+        raise TuneError("the store holds no campaign; run nct-tune grid first")
+    return grids, shown
 
 
 def section(
@@ -60,17 +72,24 @@ def report(
     markdown: bool,
 ) -> None:
     """Report on CAMPAIGNS, by name or number; by default on the latest of each name."""
-    csv = output.with_suffix(".csv")
-    if len({path.resolve() for path in (store, output, csv)}) < 3:
+    csv, runs = output.with_suffix(".csv"), output.with_name(f"{output.stem}-runs.csv")
+    if (
+        len({path.resolve() for path in (store, output, csv)}) < 3
+        or runs.resolve() == store.resolve()
+    ):
         raise TuneError("the store, the page and its CSV file need three different names")
-    with closing(Store(store)) as opened:
+    with open_store(store) as opened:
+        grids, shown = gather(opened, campaigns)
         sections = [
             section(opened, Table(opened, campaign, scenario), subject, baseline, floor)
-            for campaign in select(opened, campaigns)
+            for campaign in grids
             for scenario in campaign.plan.scenarios
         ]
-    output.write_text(render(sections), encoding="utf-8")
-    write_csv(csv, [each.table for each in sections], baseline)
+    output.write_text(render(sections, shown), encoding="utf-8")
+    tables = [each.table for each in sections]
+    export.write_csv(csv, export.COLUMNS, export.all_rows(tables, baseline))
+    if shown.series:
+        export.write_csv(runs, views.COLUMNS, shown.rows())
     show = text.markdown if markdown else text.plain
     click.echo("\n".join(show(each.summary) for each in sections), nl=False)
-    click.echo(f"Wrote {output} and {csv}", err=True)
+    click.echo(f"Wrote {output} and {csv}" + f" and {runs}" * bool(shown.series), err=True)

@@ -6,37 +6,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, astuple, dataclass
 from pathlib import Path
 
-from . import TuneError
+from . import TuneError, schema
 from .cells import Cell
 from .plan import Contender, Mpi, Plan, Sampling, Scenario, Stripes
 from .results import Result, Run, Sample, Turn
-
-VERSION = 1
-APPLICATION_ID = int.from_bytes(b"NCTt")
-
-SCHEMA = f"""
-BEGIN;
-CREATE TABLE campaigns (
-    id INTEGER PRIMARY KEY, name TEXT NOT NULL, started TEXT NOT NULL, finished TEXT,
-    plan TEXT NOT NULL, machine TEXT NOT NULL, software TEXT NOT NULL);
-CREATE TABLE runs (
-    id INTEGER PRIMARY KEY, campaign INTEGER NOT NULL REFERENCES campaigns,
-    scenario TEXT NOT NULL, kind TEXT NOT NULL, round INTEGER NOT NULL, mpi TEXT NOT NULL,
-    started TEXT NOT NULL, command TEXT NOT NULL, library TEXT NOT NULL, messages TEXT NOT NULL);
-CREATE TABLE results (
-    id INTEGER PRIMARY KEY, run INTEGER NOT NULL REFERENCES runs,
-    cell TEXT NOT NULL, contender TEXT NOT NULL, verdict TEXT NOT NULL, problem TEXT NOT NULL,
-    bytes_per_call INTEGER NOT NULL);
-CREATE TABLE samples (
-    result INTEGER NOT NULL REFERENCES results, bytes INTEGER NOT NULL, seconds REAL NOT NULL,
-    passes INTEGER NOT NULL, cut_short INTEGER NOT NULL);
-CREATE INDEX results_of_run ON results (run);
-CREATE INDEX samples_of_result ON samples (result);
-PRAGMA application_id = {APPLICATION_ID};
-PRAGMA user_version = {VERSION};
-COMMIT;
-"""
-NOW = "strftime('%Y-%m-%dT%H:%M:%S+00:00', 'now')"
+from .schema import NOW
 
 
 @dataclass(frozen=True)
@@ -64,20 +38,33 @@ def plan_from_json(text: str) -> Plan:
 
 
 class Store:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, locking: bool = True) -> None:
+        """A store with one user at a time needs no locks, which a cluster may not have."""
+        address = path.absolute().as_uri() + ("" if locking else "?vfs=unix-none")
         try:
-            self.db = sqlite3.connect(path)
-            if not self.db.execute("SELECT 1 FROM sqlite_master").fetchone():
-                self.db.executescript(SCHEMA)
+            self.db = sqlite3.connect(address, uri=True, timeout=60)
+            self.check_format(path)
+            if schema.version_of(self.db) < schema.VERSION:
+                schema.upgrade(self.db)
         except sqlite3.DatabaseError as error:
             raise TuneError(f"cannot use {path} as a store: {error}") from error
-        if self.db.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
+
+    def check_format(self, path: Path) -> None:
+        if not self.db.execute("SELECT 1 FROM sqlite_master").fetchone():
+            return
+        if self.db.execute("PRAGMA application_id").fetchone()[0] != schema.APPLICATION_ID:
             raise TuneError(f"{path} is another program's database")
-        (version,) = self.db.execute("PRAGMA user_version").fetchone()
-        if version > VERSION:
+        if (version := schema.version_of(self.db)) > schema.VERSION:
             raise TuneError(
-                f"{path} has format {version}, and this nct-tune knows only {VERSION}; upgrade it"
+                f"{path} has format {version}, and this nct-tune knows only {schema.VERSION}; "
+                "upgrade it"
             )
+
+    def merge(self, shard: "Store", name: str) -> None:
+        """Once for each name, however often it is tried."""
+        with self.db:
+            if self.db.execute("INSERT OR IGNORE INTO merged VALUES (?)", [name]).rowcount:
+                schema.append(self.db, shard.db)
 
     def close(self) -> None:
         self.db.close()

@@ -6,6 +6,11 @@ from collections.abc import Sequence
 from .summary import Summary
 
 
+def printable(text: str) -> str:
+    """A name from a log must not steer the terminal."""
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+
+
 def columns(rows: Sequence[Sequence[str]], align: str) -> str:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join(

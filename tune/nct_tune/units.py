@@ -1,32 +1,46 @@
-"""Sizes and times as people type them, with the units of NCT's hints."""
+"""Sizes, rates and times as people type them, with the units of NCT's hints."""
 
+import math
 import re
 from fractions import Fraction
 
 BYTES = {"": 1, "b": 1, "byte": 1, "bytes": 1}
+RATES: dict[str, int] = {}
 for power, letter in enumerate("kmgt", start=1):
     BYTES |= dict.fromkeys([letter, f"{letter}i", f"{letter}ib"], 1024**power)
     BYTES[f"{letter}b"] = 1000**power
+    RATES[f"{letter}bit"] = 1000**power // 8
+RATES = {unit + per: size for unit, size in (RATES | BYTES).items() for per in ("", "/s", "/sec")}
 
-MICROSECONDS = {"": 10**6, "s": 10**6, "sec": 10**6, "ms": 1000, "us": 1, "µs": 1, "min": 6 * 10**7}
+NANOSECONDS = dict.fromkeys(["", "s", "sec", "seconds"], 10**9) | {"min": 60 * 10**9}
+NANOSECONDS |= {"ms": 10**6, "msec": 10**6, "ns": 1, "nsec": 1}
+NANOSECONDS |= dict.fromkeys(["us", "usec", "\N{MICRO SIGN}s", "\N{GREEK SMALL LETTER MU}s"], 1000)
 
 
-def quantity(text: str, units: dict[str, int], expected: str) -> Fraction:
-    match = re.fullmatch(r"([0-9]+\.?[0-9]*|\.[0-9]+)\s*(\S*)", text.strip().lower())
-    if not match or match[2] not in units:
+def quantity(text: str, units: dict[str, int], expected: str) -> tuple[Fraction, int]:
+    """The number, and the worth of its unit."""
+    number = r"(?:[0-9]{1,30}(?:\.[0-9]{0,30})?|\.[0-9]{1,30})(?:e[+-]?[0-9]{1,2})?"
+    match = re.fullmatch(f"({number})(.*)", text.strip().lower())
+    if not match or (unit := "".join(match[2].split())) not in units:
         raise ValueError(f"'{text}' is not {expected}")
-    return Fraction(match[1]) * units[match[2]]
+    return Fraction(match[1]), units[unit]
 
 
 def parse_size(text: str) -> int:
-    size = quantity(text, BYTES, "a size such as 100, 4K, 1 MiB or 10MB")
-    if size.denominator != 1:
+    number, unit = quantity(text, BYTES, "a size such as 100, 4K, 1 MiB or 10MB")
+    if unit == 1 and number.denominator != 1:
         raise ValueError(f"'{text}' is not a whole number of bytes")
-    return int(size)
+    return math.floor(number * unit + Fraction(1, 2))
+
+
+def parse_rate(text: str) -> float:
+    number, unit = quantity(text, RATES, "a rate such as 500 MB/s or 10 Gbit/s")
+    return float(number * unit)
 
 
 def parse_time(text: str) -> float:
-    return float(quantity(text, MICROSECONDS, "a time such as 30ms or 0.5s") / 10**6)
+    number, unit = quantity(text, NANOSECONDS, "a time such as 30ms or 0.5s")
+    return float(number * unit / 10**9)
 
 
 def format_size(size: int) -> str:
@@ -37,3 +51,22 @@ def format_size(size: int) -> str:
         if size > 1000 and size % BYTES[u.lower()] == 0
     ]
     return forms[0] if forms else str(size)
+
+
+def in_thousands(value: float, units: list[str]) -> str:
+    """To three digits; each unit is worth a thousand of the one before."""
+    value = float(f"{value:.3g}")
+    power = sum(value >= 1000**each for each in range(1, len(units)))
+    return f"{value / 1000**power:g} {units[power]}"
+
+
+def format_amount(size: float) -> str:
+    return in_thousands(size, ["B", "kB", "MB", "GB", "TB"])
+
+
+def format_rate(rate: float) -> str:
+    return f"{format_amount(rate)}/s"
+
+
+def format_time(seconds: float) -> str:
+    return in_thousands(seconds * 1e9, ["ns", "us", "ms", "s"])

@@ -1,0 +1,97 @@
+"""Campaign files as people save and type them."""
+
+import json
+
+import pytest
+from nct_tune import TuneError
+from nct_tune.lustre import campaign_file
+from nct_tune.lustre.campaign_file import Action
+
+CLEAN = """{
+  "actions": [
+    {
+      "options": [
+        {"osc": {"max_pages_per_rpc": 1024,
+                 "max_dirty_mb": 1024, "checksums": 0}}
+      ],
+      "hints": {"nct_max_hole": "4K"},
+      "benchmarks": [{"cmd": "ior -w -o 'a b'"}],
+      "post": {"revert": true}
+    }
+  ]
+}
+"""
+CHANGES = {"hints.nct_max_hole": "4K", "osc.checksums": "0"}
+CHANGES |= {"osc.max_dirty_mb": "1024", "osc.max_pages_per_rpc": "1024"}
+EXPECTED = [Action([CHANGES], ["ior -w -o 'a b'"], revert=True)]
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(data):
+        (tmp_path / "c.json").write_bytes(data if isinstance(data, bytes) else data.encode())
+        return campaign_file.read(tmp_path / "c.json")
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        CLEAN,
+        *(CLEAN.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "utf-16-be")),
+        CLEAN.replace("\n", "\r\n\r\n").replace("  ", "\t"),
+        CLEAN.replace("max_dirty_mb", " Max dirty MB").replace('"osc"', '"OSC"'),
+        CLEAN.replace('mb": 1024', 'mb": " 1 GB"').replace(": 0", ": false"),
+        CLEAN.replace(": 1024", ": 1024.0").replace(": 0", ': "Off"').replace("true", '"Yes"'),
+        CLEAN.replace("ior -w", " ior   -w").replace('"revert": true', ""),
+        campaign_file.to_json(EXPECTED),
+    ],
+    ids=lambda _: "",
+)
+def test_all_spellings_give_one_campaign(read, data):
+    assert read(data) == EXPECTED
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(
+    ("old", "new", "line", "words"),
+    [
+        ('"osc"', '"ost"', 5, "'ost' is no key of an option"),
+        ('"checksums"', '"max dirty mb"', 6, "stands twice"),
+        ('"checksums"', '"rpc_stats"', 6, "no setting that could be restored"),
+        ('"checksums"', '"a;reboot"', 6, "no name of a setting"),
+        (": 0", ': "$(reboot)"', 6, "no value for checksums"),
+        (": 0", ": null", 6, "a number or some text"),
+        (": 0", ": NaN", 6, "a number or some text"),
+        ('mb": 1024', 'mb": "1,024"', 6, "no value"),
+        ('"4K"', json.dumps('" nct_stats="x'), 8, "cannot hold quotes"),
+        ('"4K"}', '"4K",}', 8, "not JSON"),
+        ('"hints"', '// mine\n"hints"', 8, "not JSON"),
+        ('"cmd"', '"command"', 9, "only: cmd"),
+        ("'a b'", "'a b", 9, "no closing quotation"),
+        ("'a b'", "a > log", 9, "write sh -c"),
+        ("""[{"cmd": "ior -w -o 'a b'"}]""", "[]", 9, "a list of 1 to 200"),
+        (""""benchmarks": [{"cmd": "ior -w -o 'a b'"}],""", "", 3, '"benchmarks" is missing'),
+        ("true", '"maybe"', 10, "true or false"),
+        ('"actions"', '"version": 2, "actions"', 2, "only version 1"),
+    ],
+)
+def test_an_error_names_its_line(read, old, new, line, words, ending):
+    with pytest.raises(TuneError, match=f"c.json:{line}: .*{words}"):
+        read(CLEAN.replace(old, new).replace("\n", ending))
+
+
+@pytest.mark.parametrize(
+    ("data", "words"),
+    [
+        ("", "not JSON"),
+        ("[" * 100_000, "nested"),
+        (" " * 2**21, "limit of 1 MiB"),
+        (CLEAN.replace("a b", "\xe9").encode("latin-1"), ":9: this is not UTF-8"),
+    ],
+    ids=lambda _: "",
+)
+def test_what_is_no_campaign_is_refused(read, data, words):
+    with pytest.raises(TuneError, match=words):
+        read(data)

@@ -1,0 +1,1 @@
+"""Campaigns over Lustre's client settings and MPI-IO hints. See docs/lustre.md."""

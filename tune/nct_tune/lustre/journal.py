@@ -1,0 +1,147 @@
+"""Changes parameters such that they can always be restored: the store gets the originals first."""
+
+import signal
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+from .. import TuneError
+from ..store import Store
+from .lctl import Client, Cluster
+from .parameters import READ_AHEAD, Changes, Values, at_stake, device_of, in_order, key_of
+
+# One pass may move what an earlier one found right.
+PASSES = 4
+STOPS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+def ignore_stops() -> None:
+    for number in STOPS:
+        signal.signal(number, signal.SIG_IGN)
+
+
+def stop_once(*_: object) -> None:
+    """A second Ctrl-C must not cut the clean-up short."""
+    ignore_stops()
+    raise KeyboardInterrupt
+
+
+def missing(changes: Changes, nodes: Mapping[str, Values]) -> Iterator[str]:
+    for node, values in nodes.items():
+        for key in changes.keys() - set(map(key_of, values)):
+            yield f"{node} has no setting {key}, or none that can be read without --privilege"
+
+
+def mismatches(
+    changes: Changes, nodes: Mapping[str, Values], complaints: Mapping[str, str]
+) -> Iterator[str]:
+    for key, wanted in changes.items():
+        for node, values in nodes.items():
+            if found := {v for name, v in values.items() if key_of(name) == key} - {wanted}:
+                leaf = key.partition(".")[2]
+                lines = [line for line in complaints[node].splitlines() if leaf in line]
+                cause = f": {lines[-1]}" if lines else ""
+                verb = "refused" if lines else "changed"
+                yield f"Lustre {verb} {key}={wanted} on {node}, which has {min(found)}{cause}"
+                break
+
+
+def room_for_read_ahead(originals: Values, wrong: list[str]) -> Iterator[tuple[str, str]]:
+    """A limit may have been lowered beneath the next one, which can be set only while it is not."""
+    for device in dict.fromkeys(device_of(name) for name in wrong if name.endswith(READ_AHEAD)):
+        names = [name for leaf in READ_AHEAD if (name := f"{device}.{leaf}") in originals]
+        widest = max((originals[name] for name in names), key=float)
+        yield from ((name, widest) for name in names)
+        yield from ((name, originals[name]) for name in reversed(names))
+
+
+def restore_node(client: Client, originals: Values) -> list[str]:
+    """Returns what is left wrong. A device that is gone took its values along."""
+    try:
+        devices = set(map(device_of, client.names()))
+        originals = {name: v for name, v in originals.items() if device_of(name) in devices}
+        for attempt in range(PASSES + 1):
+            now = client.values(originals)
+            wrong = in_order(name for name in originals if now.get(name) != originals[name])
+            if not wrong or attempt == PASSES:
+                break
+            detour = room_for_read_ahead(originals, wrong) if attempt else ()
+            client.set([*detour, *((name, originals[name]) for name in wrong)])
+    except (TuneError, OSError) as error:
+        return [str(error)]
+    return [f"{client.node}: {n} is {now.get(n, 'unreadable')}, not {originals[n]}" for n in wrong]
+
+
+@dataclass
+class Journal:
+    store: Store
+    cluster: Cluster
+
+    def originals(self) -> dict[str, Values]:
+        found: dict[str, Values] = defaultdict(dict)
+        for node, name, value in self.store.db.execute("SELECT * FROM originals ORDER BY rowid"):
+            found[node][name] = value
+        return found
+
+    def forget(self, nodes: list[str]) -> None:
+        with self.store.db as db:
+            db.executemany("DELETE FROM originals WHERE node = ?", [[node] for node in nodes])
+
+    def require_empty(self) -> None:
+        if nodes := self.originals():
+            raise TuneError(
+                f"a campaign is running on {' '.join(nodes)}, or has left settings changed there; "
+                "if none is running, run nct-tune lustre restore first"
+            )
+
+    def apply(self, changes: Changes) -> tuple[dict[str, Values], list[str]]:
+        """Returns all values afterwards, and what did not take effect."""
+        before = self.cluster.read()
+        if (absent := list(missing(changes, before))) or not changes:
+            return before, absent[:1]
+        rows = [(node, *pair) for node, values in before.items() for pair in values.items()]
+        with self.store.db as db:
+            db.executemany(
+                "INSERT OR IGNORE INTO originals VALUES (?, ?, ?)",
+                [row for row in rows if at_stake(row[1], changes)],
+            )
+        complaints = self.cluster.on_each(
+            lambda client: client.set(
+                (name, changes[key_of(name)])
+                for name in in_order(before[client.node])
+                if key_of(name) in changes
+            )
+        )
+        after = self.cluster.read()
+        return after, list(mismatches(changes, after, complaints))
+
+    def restore(self, forget: bool) -> None:
+        """On every node that it can reach, whatever happens on the others."""
+        originals = self.originals()
+        problems = replace(self.cluster, nodes=list(originals)).on_each(
+            lambda client: restore_node(client, originals[client.node])
+        )
+        self.forget([node for node in originals if forget and not problems[node]])
+        if left := [problem for each in problems.values() for problem in each]:
+            raise TuneError(
+                f"{len(left)} settings are not restored; run nct-tune lustre restore, with the "
+                "same --store and --privilege:\n  " + "\n  ".join(left[:20])
+            )
+
+    @contextmanager
+    def restoring(self) -> Iterator[None]:
+        """Restores all that is still in the journal, however the block ends."""
+        handlers = [signal.getsignal(number) for number in STOPS]
+        for number, handler in zip(STOPS, handlers, strict=True):
+            if handler != signal.SIG_IGN:  # as under nohup
+                signal.signal(number, stop_once)
+        try:
+            try:
+                yield
+            finally:
+                ignore_stops()
+        finally:
+            self.restore(forget=True)
+            for number, handler in zip(STOPS, handlers, strict=True):
+                signal.signal(number, handler)
