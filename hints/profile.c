@@ -62,6 +62,7 @@ static const struct quantity figures[NCT_FIGURES] = {
     [NCT_LATENCY_GAIN] = {"latency_gain", FACTOR},
     [NCT_BANDWIDTH_GAIN] = {"bandwidth_gain", FACTOR},
     [NCT_SIEVE_BANDWIDTH] = {"sieve_bandwidth", RATE},
+    [NCT_HOLE_BANDWIDTH] = {"hole_bandwidth", RATE},
     [NCT_COPY_PER_BLOCK] = {"copy_per_block", TIME},
 };
 static const struct quantity lock = {"lock", TIME}, penalty = {"misalignment_penalty", TIME};

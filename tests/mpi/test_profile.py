@@ -79,7 +79,9 @@ def test_the_first_rule_wins_and_a_hint_over_both(file, profile):
 
 def test_a_rule_sets_the_buffer(file, profile):
     assert sieves(file, profile(rule("warm read", hints="nct_buffer_size = 1080")))
-    assert file.stats()["read"]["windows"]["sieved"] == 20
+    ruled = file.stats()["read"]["windows"]
+    assert sieves(file, {"nct_buffer_size": 1080})
+    assert ruled == file.stats()["read"]["windows"] and ruled["sieved"] >= 20
 
 
 def test_no_rule_rewrites_holes_for_which_the_ranks_take_no_locks(pair, profile):

@@ -25,7 +25,9 @@ def campaign(seed, noise, gain=1.0, commands=("ior",), rounds=5, options=OPTIONS
 
     def trial(round_, option, command):
         speed = math.exp(NOISES[noise](source, option, round_)) * (gain if option == PLANTED else 1)
-        return Trial(1, round_, option, {}, command, "", {}, Outcome("ok", "", [Measure("", speed, 0)]))
+        return Trial(
+            1, round_, option, {}, command, "", {}, Outcome("ok", "", [Measure("", speed, 0)])
+        )
 
     return [trial(r, option, c) for r in range(rounds) for option in options for c in commands]
 

@@ -23,7 +23,8 @@ from .store import Campaign, Store
 
 STRIDE = 192 << 10  # no power of two, which would crowd the processor's cache
 BLOCK_SIZES = [512 << power for power in range(8)]
-LARGE, SPARSE, TINY = regular(4 << 20, 0), regular(1000, 3000), regular(8, 8)
+LARGE = regular(4 << 20, 0)
+DENSE, SPARSE, TINY = regular(3000, 100), regular(100, 2000), regular(8, 8)
 MISALIGNED = from_blocks("misaligned", [(100, 64)], STRIDE - 164)
 EXACT = {"nct_ds_method": "naive"}
 ALONE = EXACT | {"nct_queue_depth": "1"}
@@ -32,6 +33,16 @@ LAUNCHES = 2 * len(CASES) + 3
 
 def aligned(size: int) -> Cell:
     return regular(size, STRIDE - size)
+
+
+def sieving_costs(times: Mapping[Cell, float]) -> tuple[float, float, float]:
+    """The bandwidths of data and of holes, and the time for each block."""
+    from scipy.optimize import nnls
+
+    # In nanoseconds, and divided by the time, so that each probe's relative error counts.
+    rows = [[n / (time * 1e9) for n in (cell.data, cell.hole, 1)] for cell, time in times.items()]
+    data, hole, block = nnls(rows, [1] * len(rows))[0]
+    return 1e9 / max(data, 1e-3), 1e9 / max(hole, 1e-3), block / 1e9
 
 
 @dataclass
@@ -77,16 +88,17 @@ class Prober:
 
     def costs(self, case: str, block: Cell) -> Costs:
         exact = self.time(case, [block, LARGE], {"alone": ALONE, "overlapped": EXACT})
-        sieved = self.time(case, [SPARSE, TINY], {"nct": ADAPTIVE})
+        sieved = self.time(case, [DENSE, SPARSE, TINY], {"nct": ADAPTIVE})
 
         def figures(name: str) -> tuple[float, float]:
             bandwidth, request = LARGE.data / exact[LARGE, name], exact[block, name]
             return max(request - block.data / bandwidth, request / 4), bandwidth
 
         (latency, bandwidth), (share, overlapped) = figures("alone"), figures("overlapped")
-        sieve = (SPARSE.data + SPARSE.hole) / sieved[SPARSE, "nct"]
-        copy = max(sieved[TINY, "nct"] - (TINY.data + TINY.hole) / sieve, 0)
-        return Costs(latency, bandwidth, latency / share, overlapped / bandwidth, sieve, copy)
+        gains = latency / share, overlapped / bandwidth
+        return Costs(
+            latency, bandwidth, *gains, *sieving_costs({c: t for (c, _), t in sieved.items()})
+        )
 
     def misalignment_penalty(self, block: Cell) -> float:
         times = self.time("cold write", [block, MISALIGNED], {"overlapped": EXACT})

@@ -11,9 +11,9 @@ LARGE_CALL = 2 << 20  # below this, nothing overlaps within a contiguous call
 STOCK_BUFFER = {"read": 4 << 20, "write": 512 << 10}
 
 # For want of a profile. The local figures are those of docs/performance.md.
-CACHE = Costs(1.5e-6, 12e9, 2, 1.3, 12e9, 1e-9), Costs(4e-6, 7e9, 1, 1.1, 6e9, 1e-9)
-DISK = Costs(100e-6, 2.4e9, 12, 1, 2.4e9, 1e-9), Costs(4e-6, 2.4e9, 1, 1, 1.5e9, 1e-9)
-NETWORK = Costs(500e-6, 0.3e9, 4, 3, 1e9, 1e-9), Costs(500e-6, 0.3e9, 4, 3, 0.5e9, 1e-9)
+CACHE = Costs(1.5e-6, 12e9, 2, 1.3, 12e9, 0, 1e-9), Costs(4e-6, 7e9, 1, 1.1, 6e9, 0, 1e-9)
+DISK = Costs(100e-6, 2.4e9, 12, 1, 2.4e9, 0, 1e-9), Costs(4e-6, 2.4e9, 1, 1, 1.5e9, 0, 1e-9)
+NETWORK = Costs(500e-6, 0.3e9, 4, 3, 1e9, 0, 1e-9), Costs(500e-6, 0.3e9, 4, 3, 0.5e9, 0, 1e-9)
 
 
 def usual_profile(remote: bool) -> Profile:
@@ -49,8 +49,8 @@ def seconds(profile: Profile, case: str, signature: Signature, calls: int, manne
     bandwidth = costs.bandwidth * (costs.bandwidth_gain if overlaps else 1)
     latency = costs.latency / (costs.latency_gain if overlaps else 1)
     sieve_bandwidth = costs.sieve_bandwidth or bandwidth / (2 if "write" in case else 1)
-    if costs.sieve_bandwidth and not overlaps:
-        sieve_bandwidth /= max(costs.bandwidth_gain, 1)
+    hole_bandwidth = costs.hole_bandwidth or sieve_bandwidth
+    slowdown = max(costs.bandwidth_gain, 1) if costs.sieve_bandwidth and not overlaps else 1
 
     skipped = latency + block / bandwidth
     if case == "cold write" and block % profile.block_size:
@@ -58,7 +58,7 @@ def seconds(profile: Profile, case: str, signature: Signature, calls: int, manne
     total = calls * costs.latency
     total += max(signature.data.count - signature.holes.count, 0) * block / bandwidth
     for hole, count in signature.holes.means():
-        sieved = (hole + block) / sieve_bandwidth + costs.copy_per_block
+        sieved = slowdown * (block / sieve_bandwidth + hole / hole_bandwidth) + costs.copy_per_block
         if manner.sieves_to is None:
             total += count * min(skipped, sieved)
         else:

@@ -24,7 +24,8 @@ class Costs:
     bandwidth: float
     latency_gain: float = 1  # from requests in flight, and from helper threads
     bandwidth_gain: float = 1
-    sieve_bandwidth: float = 0  # over data and holes alike; 0 if it is unknown
+    sieve_bandwidth: float = 0  # of the data in a sieved window; 0 if it is unknown
+    hole_bandwidth: float = 0  # of its holes, which may need no copying
     copy_per_block: float = 0
 
 
@@ -99,6 +100,7 @@ COST_KEYS: Parsers = {
     "latency_gain": FACTOR,
     "bandwidth_gain": FACTOR,
     "sieve_bandwidth": RATE,
+    "hole_bandwidth": RATE,
     "copy_per_block": TIME,
 }
 RULE_KEYS: Parsers = {"when": parse_case, "data": parse_range, "holes": parse_range, "gain": FACTOR}
@@ -176,7 +178,7 @@ def read(path: Path) -> Profile:
 def format_costs(profile: Profile, title: str) -> list[str]:
     formats: dict[str, Callable[[float], str]] = {}
     formats |= dict.fromkeys(["latency", "copy_per_block"], format_time)
-    formats |= dict.fromkeys(["bandwidth", "sieve_bandwidth"], format_rate)
+    formats |= dict.fromkeys(["bandwidth", "sieve_bandwidth", "hole_bandwidth"], format_rate)
     lines = [
         f"; {' '.join(title.split())}",
         f"version = {VERSION}",
