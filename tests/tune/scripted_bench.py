@@ -1,4 +1,7 @@
-"""A stand-in for `mpiexec mpi-pattern-bench`, whose speeds and mishaps are given as hints."""
+"""A stand-in for `mpiexec mpi-pattern-bench`, whose speeds and mishaps are given as hints.
+
+A contender that has the hint $SPEED_OF is $SPEED times as fast.
+"""
 
 import json
 import os
@@ -16,6 +19,8 @@ def values(option):
 def result(hints, pattern, repeats):
     data = int(pattern.split(",")[0].split("-")[1])
     speed = float(hints.get(f"speed{data}", hints.get("speed", 100)))
+    if any(os.environ.get("SPEED_OF") in (key, f"{key}={value}") for key, value in hints.items()):
+        speed *= float(os.environ.get("SPEED", "2"))
     jitter = float(hints.get(f"jitter{data}", 1))
     if hints.get("crash") == str(data):
         sys.exit("the ranks have crashed")

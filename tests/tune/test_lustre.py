@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import os
 import shlex
 import signal
 from concurrent.futures import ThreadPoolExecutor
@@ -10,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from .site_double import HOME, LLITE, MDC, OSC, Site, parameters
-from .tool import Tune
+from .tool import BENCH, LAUNCHER, Tune
 
 RPCS = {"osc": {"max_rpcs_in_flight": 32}}
 EVERYTHING = {
@@ -202,9 +201,8 @@ def test_hints_alone_need_no_lustre_and_reach_nct_and_romio(tune):
 
 
 def test_run_takes_the_speeds_of_the_real_benchmark(tune):
-    bench = f"{os.environ['NCT_TEST_MPIEXEC']} -n 1 {os.environ['NCT_TEST_BIN']}/mpi-pattern-bench"
     tune.run(
-        f"lustre run --hint nct_stats=stats {bench} --cell 64/64 --read --write --size 1M "
+        f"lustre run --hint nct_stats=stats {LAUNCHER} -n 1 {BENCH} --cell 64/64 --read --write --size 1M "
         "--min-time 0"
     )
     assert (tune.directory / "stats").exists()

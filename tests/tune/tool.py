@@ -9,6 +9,10 @@ import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 
+INSTALLED = Path(sys.executable).with_name("nct-tune")
+LAUNCHER = os.environ.get("NCT_TEST_MPIEXEC", "mpiexec")
+BENCH = Path(os.environ.get("NCT_TEST_BIN", ""), "mpi-pattern-bench")
+REAL = f"{LAUNCHER} {BENCH}"
 SCRIPTED = f"{sys.executable} -S {Path(__file__).with_name('scripted_bench.py')} {{ranks}} true"
 
 
@@ -16,7 +20,7 @@ SCRIPTED = f"{sys.executable} -S {Path(__file__).with_name('scripted_bench.py')}
 class Tune:
     directory: Path
     environment: dict = field(default_factory=dict)
-    program: Path = Path(sys.executable).with_name("nct-tune")
+    program: Path = INSTALLED
 
     def run(self, arguments, status=0, **environment):
         done = subprocess.run(
@@ -44,6 +48,19 @@ class Tune:
             status,
             **environment,
         )
+
+    def record(self, hints="", cell="64/64", size="1M"):
+        """Of a real read, which is then all that the file `stats` holds."""
+        stats = self.directory / "stats"
+        options = ["--cell", cell, "--size", size, "--repeats", "1", "--min-time", "0"]
+        subprocess.run(
+            [*shlex.split(LAUNCHER), "-n", "1", BENCH, *options],
+            cwd=self.directory,
+            env=os.environ | {"NCT_HINTS": f"nct_stats={stats} {hints}"},
+            check=True,
+        )
+        stats.write_text(stats.read_text().splitlines()[-1])
+        return json.loads(stats.read_text())
 
     def launches(self):
         lines = (self.directory / "launches.log").read_text().splitlines()

@@ -1,0 +1,91 @@
+"""nct-tune advise, on the records of real runs and on Darshan logs."""
+
+import json
+import re
+from importlib.resources import files
+from pathlib import Path
+
+import pytest
+from nct_tune import darshan_log
+
+from .tool import REAL, SCRIPTED
+
+PROFILE = Path(__file__).with_name("version-1.profile")
+
+
+def test_small_requests_are_named_and_the_hints_cure_them(tune):
+    before = tune.record("nct_ds_method=naive")
+    shown = tune.run("advise stats")
+    assert re.search(r"The time went to about: \d+% waiting for [\d,]+ requests of 64 B", shown)
+    after = tune.record(re.search(r"export NCT_HINTS=(\S+)", shown)[1])
+    assert after["read"]["system_calls"] < before["read"]["system_calls"] / 100
+    assert "No hint is expected to help" in tune.run("advise stats")
+
+
+def test_holes_that_were_read_are_named(tune):
+    tune.record("nct_max_hole=4M", cell="64/500K", size="16M")
+    shown = tune.run(f"advise stats --profile {PROFILE}")
+    assert re.search(r"about: \d+% moving \S+ MB for the holes", shown)
+    assert "nct_max_hole=auto" in shown and "roughly" not in shown
+
+
+def test_verify_replays_the_pattern_with_and_without_the_hints(tune):
+    tune.record("nct_ds_method=naive")
+    verify = f"advise stats --verify --directory . --mpi 'a={SCRIPTED}'"
+    assert "Verified: 2.00x" in tune.run(verify, SPEED_OF="nct_ds_method=adaptive")
+    assert "--pattern=0-64,64" in tune.launches()[-1]
+    assert "Not verified: 1.00x" in tune.run(verify)
+    assert "in a replay" in tune.run(f"advise stats --verify --mpi 'a={REAL}' --size 1M --repeats 2")
+
+
+def test_a_record_steers_neither_the_terminal_nor_the_replay(tune):
+    record = tune.record("nct_ds_method=naive") | {"path": "\x1b[2Jx"}
+    record["hints"]["nct_datafile_dirs"] = "/somewhere"
+    (tune.directory / "stats").write_text(json.dumps(record))
+    shown = tune.run(f"advise stats --verify --mpi 'a={SCRIPTED}'")
+    assert "\\x1b[2Jx" in shown
+    assert not re.search("somewhere|nct_stats", str(tune.launches()))
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("nct: /a/b", "give nct_stats a path"),
+        ('{"version": 2}', "needs a newer nct-tune"),
+        ('{"version": 1, "hi', "no record of nct_stats"),
+        ("[" * 10**5, "no record of nct_stats"),
+    ],
+    ids=lambda text: text[:9],
+)
+def test_a_bad_record_is_named_by_its_line(tune, line, words):
+    (tune.directory / "stats").write_text(f"\n{line}\n")
+    assert re.search(f"stats:2: .*{words}", tune.run("advise stats", 2))
+
+
+def test_a_darshan_log_is_read(tune):
+    """PyDarshan's own example: 2048 ranks write 2 TiB to one file, in collective calls."""
+    log = files("darshan") / "examples/example_logs/example.darshan"
+    shown = tune.run(f"advise {log}")
+    assert "writes of 2.2 TB on 2048 rank(s)" in shown and "collective calls" in shown
+    (tune.directory / "cut").write_bytes(log.read_bytes()[:200])
+    assert "cannot read cut" in tune.run("advise cut", 2)
+
+
+@pytest.mark.parametrize(
+    ("posix", "fill", "sieving"),
+    [
+        ({"POSIX_BYTES_READ": 10**9, "POSIX_READS": 250}, 0.01, None),
+        (
+            {"POSIX_BYTES_READ": 10**7, "POSIX_READS": 10**5}
+            | {"POSIX_STRIDE1_STRIDE": 300, "POSIX_STRIDE1_COUNT": 10**5},
+            0.25,
+            "disable",
+        ),
+    ],
+)
+def test_the_pattern_is_told_from_darshans_counters(posix, fill, sieving):
+    file = darshan_log.File()
+    file.add(0, {"MPIIO_INDEP_READS": 10, "MPIIO_BYTES_READ": 10**7, "MPIIO_F_READ_TIME": 1} | posix)
+    (usage,) = darshan_log.usages_of("/a", file, "lustre", 1, 4096)
+    assert usage.signature.fill == pytest.approx(fill, rel=0.01)
+    assert usage.hints.get("romio_ds_read") == sieving
