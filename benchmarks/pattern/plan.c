@@ -36,7 +36,9 @@ bool ramp_step(struct ramp *ramp, int64_t tiles, double seconds)
     /* Two calls in a row must agree, so that one stall or one hit in a cache decides nothing. */
     if (fits && ramp->last_fitted)
         return false;
-    if (tells && ramp->last_told) {
+    /* While a larger call is much faster, its time is mostly latency, and tells nothing yet. */
+    bool gains = rate > 1.5 * ramp->last_rate && seconds < ramp->deadline;
+    if (tells && ramp->last_told && !gains) {
         double in_time = fmax(rate, ramp->last_rate) * ramp->deadline;
 
         ramp->fitted = min64(max64((int64_t)in_time, FEWEST_TILES), ramp->full);
@@ -46,7 +48,7 @@ bool ramp_step(struct ramp *ramp, int64_t tiles, double seconds)
     ramp->last_told = tells;
     ramp->last_rate = rate;
     double next = fmin(GROWTH * (double)tiles, ceil(1.25 * telling * rate));
-    ramp->next = min64(max64((int64_t)next, tiles), ramp->full);
+    ramp->next = min64(max64((int64_t)next, 2 * tiles), ramp->full);
     return true;
 }
 
