@@ -35,7 +35,9 @@ def test_verify_replays_the_pattern_with_and_without_the_hints(tune):
     assert "Verified: 2.00x" in tune.run(verify, SPEED_OF="nct_ds_method=adaptive")
     assert "--pattern=0-64,64" in tune.launches()[-1]
     assert "Not verified: 1.00x" in tune.run(verify)
-    assert "in a replay" in tune.run(f"advise stats --verify --mpi 'a={REAL}' --size 1M --repeats 2")
+    assert "in a replay" in tune.run(
+        f"advise stats --verify --mpi 'a={REAL}' --size 1M --repeats 2"
+    )
 
 
 def test_a_record_steers_neither_the_terminal_nor_the_replay(tune):
@@ -85,7 +87,9 @@ def test_a_darshan_log_is_read(tune):
 )
 def test_the_pattern_is_told_from_darshans_counters(posix, fill, sieving):
     file = darshan_log.File()
-    file.add(0, {"MPIIO_INDEP_READS": 10, "MPIIO_BYTES_READ": 10**7, "MPIIO_F_READ_TIME": 1} | posix)
+    file.add(
+        0, {"MPIIO_INDEP_READS": 10, "MPIIO_BYTES_READ": 10**7, "MPIIO_F_READ_TIME": 1} | posix
+    )
     (usage,) = darshan_log.usages_of("/a", file, "lustre", 1, 4096)
     assert usage.signature.fill == pytest.approx(fill, rel=0.01)
     assert usage.hints.get("romio_ds_read") == sieving

@@ -48,7 +48,11 @@ def test_a_planted_region_is_found_and_no_rule_reaches_past_what_was_seen():
 def test_repeats_of_a_pattern_are_held_out_together():
     """Each pattern has a quirk of its own, which only a leak into the test fold could learn."""
     cells = GRID[::3]
-    quirks = {(cell, s): random.Random(f"{cell}{s}").choice([0.8, 1.25]) for cell in cells for s in SETTINGS}
+    quirks = {
+        (cell, s): random.Random(f"{cell}{s}").choice([0.8, 1.25])
+        for cell in cells
+        for s in SETTINGS
+    }
     found = observations(2, lambda *key: quirks[key], cells * 6)
     assert learner.fit(found) and not learner.learn("cold read", found).rules
 

@@ -21,7 +21,6 @@ def explained(path):
 
 
 def plans(path):
-    """Without the predicted times, which depend on a measured system call."""
     done = explained(path)
     assert done.returncode == 0, done.stderr
     return re.sub(r"\S*\.profile", "", done.stdout)
@@ -32,7 +31,7 @@ def test_format_1_is_read_whole():
     assert found.costs["cold read"] == Costs(80e-6, 2e9, 8, 1.5, 1.8e9, 1.9e9, 1e-9)
     assert (found.block_size, found.lock, found.misalignment_penalty) == (4096, 2e-6, 5e-6)
     assert found.rules == [Rule("cold read", (8, 64), (64, 4096), (("nct_max_hole", 0),), 1.2)]
-    assert "8e-05" in plans(SAMPLE) or "80" in plans(SAMPLE)
+    assert plans(SAMPLE) != plans("off")
 
 
 @pytest.mark.parametrize(

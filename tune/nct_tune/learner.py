@@ -1,6 +1,8 @@
 """Rules from observations: a small decision tree, which must prove itself on held-out patterns."""
 
+import itertools
 import math
+import random
 import statistics
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -86,7 +88,10 @@ def held_out_gains(observations: Sequence[Observation]) -> list[float]:
     """For each pattern that a rule fitted without it changes, what that was measured to gain."""
     patterns = [str(each.pattern) for each in observations]
     gains: dict[str, list[float]] = {}
-    for train, test in GroupKFold(FOLDS).split(patterns, groups=patterns):
+    # In their own order, a grid's patterns would fall into the folds row by row.
+    distinct = sorted(set(patterns))
+    places = dict(zip(random.Random(0).sample(distinct, len(distinct)), itertools.count()))
+    for train, test in GroupKFold(FOLDS).split(patterns, groups=[places[p] for p in patterns]):
         rules = Profile(rules=fit([observations[index] for index in train]))
         for index in test:
             each = observations[index]
