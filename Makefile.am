@@ -20,6 +20,10 @@ libengine_la_SOURCES = \
     nct/transfer.c nct/transfer.h nct/units.c nct/units.h
 libengine_la_LIBADD = $(LIBURING_LIBS)
 liblayout_la_SOURCES = \
+    layout/array.c layout/array.h layout/array_design.c layout/array_order.c layout/array_record.c \
+    layout/assembly.c layout/boxes.c layout/chunked.c layout/chunked.h layout/chunked_dist.c \
+    layout/cut.c layout/hold.c layout/length.c layout/piece.c layout/piece.h layout/small_file.c \
+    layout/small_file.h \
     layout/basic_dist.c layout/checksum.h layout/container.c layout/container.h \
     layout/container_io.c layout/data_file.c layout/distribution.c layout/distribution.h \
     layout/extent.c layout/header.c layout/header.h layout/home.c layout/life.c \
@@ -47,7 +51,7 @@ pkgconfig_DATA = nct/nct.pc
 bin_PROGRAMS = nct-file nct-hints
 nct_file_SOURCES = \
     tools/arguments.c tools/file/copy.c tools/file/file.h tools/file/info.c tools/file/main.c \
-    tools/file/progress.c tools/file/remove.c tools/file/verify.c
+    tools/file/array.c tools/file/progress.c tools/file/remove.c tools/file/verify.c
 nct_file_LDADD = libhints.la libengine.la
 nct_hints_SOURCES = \
     tools/arguments.c tools/arguments.h tools/explain.c tools/explain.h tools/nct-hints.c
@@ -81,6 +85,7 @@ endif
 moduleexecdir = $(libdir)/nct
 moduleexec_LTLIBRARIES =
 module_sources = \
+    adio/aggregate.c adio/array.c adio/array.h adio/exchange.c adio/exchange.h \
     adio/access.c adio/access.h adio/agree.c adio/agree.h adio/collective.c adio/combiners.c \
     adio/combiners.h adio/completion.c adio/completion.h adio/contents.c adio/contents.h \
     adio/datatype.c adio/datatype.h adio/describe.c adio/error.c adio/error.h adio/file.c \
@@ -171,6 +176,8 @@ dist_man_MANS += \
 nct_torture_SOURCES = $(torture_sources)
 nct_torture_LDADD = $(bench_libraries)
 mpi_pattern_bench_SOURCES = \
+    benchmarks/pattern/array.c benchmarks/pattern/array.h benchmarks/pattern/array_file.c \
+    benchmarks/pattern/slice.c benchmarks/pattern/slice.h \
     benchmarks/pattern/cell.c benchmarks/pattern/cell.h benchmarks/pattern/json.c \
     benchmarks/pattern/main.c benchmarks/pattern/options.c benchmarks/pattern/options.h \
     benchmarks/pattern/output.h benchmarks/pattern/plan.c benchmarks/pattern/plan.h \
@@ -198,6 +205,7 @@ TESTS = \
     tests/unit/test_copy tests/unit/test_experience tests/unit/test_faults tests/unit/test_gluster \
     tests/unit/test_hints tests/unit/test_process tests/unit/test_threads \
     tests/unit/test_locking tests/unit/test_mapped tests/unit/test_overlap tests/unit/test_plan \
+    tests/unit/test_array tests/unit/test_chunked \
     tests/unit/test_container tests/unit/test_distribution tests/unit/test_orangefs \
     tests/unit/test_shape tests/unit/test_signature tests/unit/test_striping tests/unit/test_view
 if HAVE_INIH

@@ -164,7 +164,6 @@ void ADIOI_NCT_Close(ADIO_File fd, int *error_code)
     if (!device)
         return;
     nct_mpi_stop(device->file);
-    nct_mpi_file_report(device->file);
     int err = nct_mpi_file_close(device->file);
     if (*error_code == MPI_SUCCESS)
         *error_code = nct_device_error(device->file->path, err);

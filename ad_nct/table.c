@@ -1,6 +1,7 @@
 /* The entries of ROMIO's function table that the device serves. */
 #include "ad_nct/device.h"
 
+#include "adio/array.h"
 #include "adio/completion.h"
 #include "adio/error.h"
 
@@ -34,6 +35,19 @@ static int run_alone(ADIO_File fd, const struct nct_mpi_access *access, int64_t 
     return error_code_for(fd, nct_mpi_run(nct_device_of(fd)->file, access, moved));
 }
 
+/* Collective. `error_code` is this rank's result so far. */
+static int run_together(ADIO_File fd, const struct nct_mpi_access *access, int error_code,
+                        int64_t *moved)
+{
+    nct_direction direction = access->request.direction;
+
+    if (error_code == MPI_SUCCESS)
+        error_code = get_ready(fd, direction);
+    int err =
+        nct_mpi_run_together(nct_device_of(fd)->file, direction, error_code ? NULL : access, moved);
+    return error_code ? error_code : error_code_for(fd, err);
+}
+
 /* Returns an MPI error code. */
 static int serve(ADIO_File fd, const struct nct_mpi_call *call, enum nct_two_phase policy,
                  int64_t *moved)
@@ -45,7 +59,10 @@ static int serve(ADIO_File fd, const struct nct_mpi_call *call, enum nct_two_pha
                 nct_device_two_phase_is_able(fd, call, &access);
 
     *moved = 0;
-    if (policy != NCT_TWO_PHASE_NEVER && nct_mpi_choose_two_phase(file, &access, policy, able)) {
+    if (policy != NCT_TWO_PHASE_NEVER && nct_mpi_aggregates(file, policy)) {
+        error_code = run_together(fd, &access, error_code, moved);
+    } else if (policy != NCT_TWO_PHASE_NEVER &&
+               nct_mpi_choose_two_phase(file, &access, policy, able)) {
         error_code = nct_device_two_phase(fd, call, &access);
         if (error_code == MPI_SUCCESS && access.in_file.summary.size > 0)
             *moved = access.request.length;

@@ -173,6 +173,26 @@ static int array(struct nct_shape *shape, struct nct_contents *c, const struct n
     return err;
 }
 
+void nct_describe_array(struct nct_contents *contents, struct nct_array_wish *wish)
+{
+    const struct array array = take_array(contents);
+    MPI_Count lower_bound, extent = 0;
+
+    PMPI_Type_get_extent_x(contents->types[0], &lower_bound, &extent);
+    if (array.dimensions > NCT_MOST_DIMENSIONS || extent < 1 || extent > NCT_LARGEST_CHUNK)
+        return;
+    for (int64_t slowest = 0; slowest < array.dimensions; slowest++) {
+        int64_t i = array.order == MPI_ORDER_FORTRAN ? array.dimensions - 1 - slowest : slowest;
+        const struct dimension dimension = dimension_of(&array, i);
+        if (dimension.size < 1 || dimension.length < 1)
+            return;
+        wish->sizes.at[slowest] = dimension.size;
+        wish->block.at[slowest] = dimension.length;
+    }
+    wish->sizes.count = wish->block.count = (int)array.dimensions;
+    wish->item = extent;
+}
+
 int nct_combine(struct nct_shape *shape, struct nct_contents *contents,
                 const struct nct_type *element)
 {

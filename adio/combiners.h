@@ -3,6 +3,7 @@
 #define NCT_ADIO_COMBINERS_H
 
 #include "adio/contents.h"
+#include "layout/array.h"
 #include "nct/shape.h"
 
 /* A datatype, decoded. */
@@ -14,5 +15,8 @@ struct nct_type {
 /* Appends the blocks of a type that has one element type. Returns 0 or -errno. */
 int nct_combine(struct nct_shape *shape, struct nct_contents *contents,
                 const struct nct_type *element);
+
+/* Sets the sizes, the block and the item of a subarray or a darray, if chunks can hold it. */
+void nct_describe_array(struct nct_contents *contents, struct nct_array_wish *wish);
 
 #endif

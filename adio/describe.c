@@ -46,6 +46,19 @@ static void set_number(struct nct_hint_list *list, enum nct_hint_id id, int64_t 
     set(list, id, digits);
 }
 
+static void describe_array(const struct nct_array_spec *spec, struct nct_hint_list *list)
+{
+    char text[NCT_EXTENTS_TEXT_SIZE];
+
+    set(list, NCT_HINT_ARRAY, nct_extents_format(&spec->sizes, text));
+    set_number(list, NCT_HINT_ITEM, spec->item);
+    set_number(list, NCT_HINT_ARRAY_OFFSET, spec->offset);
+    set(list, NCT_HINT_CHUNK_SHAPE, nct_extents_format(&spec->shape, text));
+    set(list, NCT_HINT_CHUNK_ORDER, nct_chunk_order_names[spec->order]);
+    if (spec->by_point)
+        set_number(list, NCT_HINT_CHUNK_STEPS, spec->steps);
+}
+
 static void describe_container(const struct nct_container *container, struct nct_hint_list *list)
 {
     char directories[NCT_VALUE_SIZE];
@@ -54,7 +67,10 @@ static void describe_container(const struct nct_container *container, struct nct
     for (int i = 0; i < nct_container_count(container) && used < NCT_VALUE_SIZE; i++)
         used += snprintf(directories + used, (size_t)(NCT_VALUE_SIZE - used), "%s%s", i ? ":" : "",
                          container->header.addresses[i].directory);
-    if (used < NCT_VALUE_SIZE)
+    if (container->chunked && nct_array_is_known(&container->chunked->array))
+        describe_array(&container->chunked->array.spec, list);
+    /* A copy of these hints must not put another file's data into this container. */
+    if (used < NCT_VALUE_SIZE && strcmp(container->header.addresses[0].way, ".") != 0)
         set(list, NCT_HINT_DIRECTORIES, directories);
     set_number(list, NCT_HINT_STRIPING_FACTOR, nct_container_count(container));
     (void)nct_hints_describe_choice(&container->header.distribution->choice, list);

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "adio/array.h"
 #include "adio/error.h"
 #include "adio/nonblocking.h"
 #include "nct/os.h"
@@ -51,12 +52,15 @@ void nct_mpi_file_destroy(struct nct_mpi_file *file)
 }
 
 /* Collective. */
-static int take_view(struct nct_mpi_file *file, const struct nct_mpi_view_types *types)
+static int take_view(struct nct_mpi_file *file, const struct nct_mpi_hints *hints,
+                     const struct nct_mpi_view_types *types)
 {
     struct nct_mpi_view view;
     int err = nct_mpi_view_make(&view, types, !(file->mode & MPI_MODE_RDONLY));
 
     err = nct_mpi_share_error(file->comm, err);
+    if (err == MPI_SUCCESS)
+        err = nct_mpi_settle_array(file, hints, types);
     nct_mpi_view_free(err == MPI_SUCCESS ? &file->view : &view);
     if (err == MPI_SUCCESS) {
         file->view = view;
@@ -82,8 +86,8 @@ int nct_mpi_file_update(struct nct_mpi_file *file, MPI_Info info,
     int err = nct_mpi_agree_on_hints(file->comm, file->path, info, &hints, native);
     bool serves = file->container || (hints.agreed && !hints.parsed.off && !file->unservable);
 
-    if (err == MPI_SUCCESS && serves && view)
-        err = take_view(file, view);
+    if (err == MPI_SUCCESS && serves)
+        err = view ? take_view(file, &hints, view) : nct_mpi_settle_array(file, &hints, NULL);
     if (err != MPI_SUCCESS) {
         nct_mpi_info_free(native);
         return err;

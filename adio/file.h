@@ -48,10 +48,16 @@ struct nct_mpi_file {
     char doomed[PATH_MAX];                     /* a container to delete at the close, or empty */
     struct nct_distribution_choice created_as; /* on a parallel file system; else of no kind */
     bool two_phase_misreads_overlaps;          /* between the blocks of different ranks */
-    int64_t two_phase_calls;
+    int64_t two_phase_calls, aggregated_calls;
+    bool holds_together;              /* collective writes may be held, so a sync is collective */
     struct nct_mpi_record records[2]; /* by direction; the engine's mutex guards them */
     char path[];
 };
+
+static inline bool nct_mpi_is_chunked(const struct nct_mpi_file *file)
+{
+    return file->container && file->container->chunked;
+}
 
 /* Moves past a leading "nct:", and tells whether there was one. */
 bool nct_mpi_strip_prefix(const char **name);
@@ -74,6 +80,9 @@ int nct_mpi_file_update(struct nct_mpi_file *file, MPI_Info info,
 /* Hands over the MPI's descriptor. A rank may do so late, as long as it does before its first I/O.
  */
 int nct_mpi_file_bind(struct nct_mpi_file *file, int fd);
+
+/* Whether no other rank of the job can have the file open apart. */
+bool nct_mpi_is_sole_open(const struct nct_mpi_file *file);
 
 /* Collective. Decides which writes sieve, and which take locks. */
 void nct_mpi_file_settle(struct nct_mpi_file *file);

@@ -42,13 +42,12 @@ int nct_mpi_file_bind(struct nct_mpi_file *file, int fd)
     return nct_mpi_error_class(err);
 }
 
-static bool other_opens_may_write(const struct nct_mpi_file *file, nct_locking locking)
+bool nct_mpi_is_sole_open(const struct nct_mpi_file *file)
 {
     int world;
 
     PMPI_Comm_size(MPI_COMM_WORLD, &world);
-    return locking == NCT_LOCKING_ALWAYS ||
-           (file->ranks < world && !(file->mode & MPI_MODE_UNIQUE_OPEN));
+    return file->ranks >= world || (file->mode & MPI_MODE_UNIQUE_OPEN);
 }
 
 static bool may_rewrite_holes(const struct nct_mpi_file *file)
@@ -56,7 +55,8 @@ static bool may_rewrite_holes(const struct nct_mpi_file *file)
     const struct nct_type *filetype = &file->view.filetype;
     const struct nct_file *engine = &file->engine;
 
-    if (!file->view.has_holes || !engine->settings.sieve[NCT_WRITE])
+    /* In chunks, even a contiguous range has holes. */
+    if (!(file->view.has_holes || nct_mpi_is_chunked(file)) || !engine->settings.sieve[NCT_WRITE])
         return false;
     /* Most of a wide hole may lie in other data files. */
     if (file->container)
@@ -70,7 +70,8 @@ static bool may_rewrite_holes(const struct nct_mpi_file *file)
 /* Collective. Data files are opened only if the vote matters: a rank may need few of them. */
 static const struct nct_file *least_safe_data_file(const struct nct_mpi_file *file)
 {
-    int mine = may_rewrite_holes(file) || file->locking.may_be_atomic, matters;
+    int mine = may_rewrite_holes(file) || file->locking.may_be_atomic || nct_mpi_is_chunked(file),
+        matters;
 
     PMPI_Allreduce(&mine, &matters, 1, MPI_INT, MPI_MAX, file->comm);
     nct_container_configure(file->container, &file->engine.settings, false);
@@ -152,7 +153,8 @@ static void count_votes(struct nct_mpi_file *file, const struct nct_file *data,
         !file->container && (is_bound(file) ? nct_file_may_lock(engine) : !votes[LOCKS_UNRELIABLE]);
     settings->sieve[NCT_WRITE] = !locking->exact;
     locking->among_other_opens =
-        settings->locking != NCT_LOCKING_OFF && other_opens_may_write(file, settings->locking);
+        settings->locking == NCT_LOCKING_ALWAYS ||
+        (settings->locking != NCT_LOCKING_OFF && !nct_mpi_is_sole_open(file));
     settings->lock_exact_writes = anyone_sieves || (can_lock && locking->among_other_opens);
 }
 

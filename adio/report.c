@@ -203,6 +203,7 @@ static char *format_json(const struct report *report)
         add_text_or_null(json, "reason", report->reason) &&
         add_text_or_null(json, "passed_through", file->passed_through) &&
         cJSON_AddNumberToObject(json, "two_phase_calls", (double)file->two_phase_calls) &&
+        cJSON_AddNumberToObject(json, "aggregated_calls", (double)file->aggregated_calls) &&
         add_hints(cJSON_AddObjectToObject(json, "hints"), &file->hints.parsed);
 
     for (int direction = NCT_READ; whole && direction <= NCT_WRITE; direction++) {

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "adio/array.h"
 #include "adio/error.h"
 #include "adio/nonblocking.h"
 #include "adio/team.h"
@@ -12,8 +13,7 @@
 
 enum entry { ABSENT, CONTAINER, OTHER };
 
-/* For errors about the file's name, which those about its data are not. */
-static int class_by_name(int err)
+int nct_mpi_class_by_name(int err)
 {
     switch (-err) {
     case ENOENT:
@@ -39,13 +39,24 @@ static enum entry look_up(const char *path)
     return S_ISREG(status.st_mode) || !nct_is_container(path) ? OTHER : CONTAINER;
 }
 
+static int choose_hinted_array(void *context, struct nct_container *container)
+{
+    const struct nct_mpi_file *file = context;
+
+    return nct_mpi_choose_array(container, &file->hints, &file->hints.parsed.placement.array,
+                                file->ranks, true);
+}
+
 /* Collective. Returns 1 if it has created the file, 0 if that is left to the MPI, or -errno. */
 static int create(struct nct_mpi_file *file, const struct nct_team *team)
 {
     const struct nct_placement *placement = &file->hints.parsed.placement;
 
-    if (placement->directories[0]) {
-        int err = nct_container_create(team, file->path, placement, NULL);
+    if (nct_placement_is_container(placement)) {
+        const struct nct_filling filling = {choose_hinted_array, file};
+        bool knows_array =
+            placement->choice.kind == &nct_chunked_dist && placement->array.sizes.count;
+        int err = nct_container_create(team, file->path, placement, knows_array ? &filling : NULL);
         return err ? err : 1;
     }
     if (!file->served || !nct_placement_is_hinted(placement))
@@ -121,12 +132,14 @@ int nct_mpi_file_open(struct nct_mpi_file *file, const char *name, MPI_Info info
     file->hints.opted_in |= entry == CONTAINER;
     int err = nct_mpi_file_update(file, info, view, native);
     if (err == MPI_SUCCESS && may_place && file->hints.agreed)
-        err = class_by_name(place(file, entry, target));
+        err = nct_mpi_class_by_name(place(file, entry, target));
     if (err == MPI_SUCCESS && file->container && !file->served) {
         MPI_Info unchanged;
         err = nct_mpi_file_update(file, MPI_INFO_NULL, view, &unchanged);
         nct_mpi_info_free(&unchanged);
     }
+    if (err == MPI_SUCCESS)
+        err = nct_mpi_settle_array(file, &file->hints, NULL);
     if (err == MPI_SUCCESS && file->container && (file->mode & MPI_MODE_APPEND))
         err = start_at_end(file);
     if (err != MPI_SUCCESS)
@@ -146,9 +159,13 @@ int nct_mpi_file_close(struct nct_mpi_file *file)
     const struct nct_team team = nct_mpi_team(file);
     struct nct_container *container = file->container;
 
+    nct_mpi_drain(file);
+    nct_mpi_flush_together(file);
+    if (container)
+        (void)nct_hold_flush(container); /* for the report; closing tries again */
+    nct_mpi_file_report(file);
     if (!container)
         return MPI_SUCCESS;
-    nct_mpi_drain(file);
     file->container = NULL;
     /* Agreeing also keeps each rank from reopening it before the others have recorded its size. */
     return nct_mpi_error_class(nct_team_agree(&team, nct_container_close(container)));
@@ -174,7 +191,7 @@ bool nct_mpi_delete(const char *path, int *error_class)
 {
     if (is_link(path) || !nct_is_container(path))
         return false;
-    *error_class = class_by_name(nct_container_remove(&nct_alone, path, NULL));
+    *error_class = nct_mpi_class_by_name(nct_container_remove(&nct_alone, path, NULL));
     return true;
 }
 
@@ -194,6 +211,7 @@ int nct_mpi_sync(struct nct_mpi_file *file)
 {
     int earlier = nct_mpi_flush(file), err = 0;
 
+    nct_mpi_flush_together(file);
     pthread_mutex_lock(&file->engine.mutex);
     if (file->container)
         err = nct_container_sync(file->container);

@@ -21,11 +21,14 @@ int nct_mpi_file_open(struct nct_mpi_file *file, const char *name, MPI_Info info
                       struct nct_mpi_target *target);
 
 /*
- * Collective, and for a plain file they do nothing. The second comes after the MPI's close, since
- * on NFS a directory with an open file cannot go.
+ * Collective. The first reports as nct_stats asks, and closes a container. The second comes after
+ * the MPI's close, since on NFS a directory with an open file cannot go.
  */
 int nct_mpi_file_close(struct nct_mpi_file *file);
 int nct_mpi_delete_on_close(struct nct_mpi_file *file);
+
+/* The class for -errno from a step that involves the file's name or its layout. */
+int nct_mpi_class_by_name(int err);
 
 /* Returns false if the path is no container, and so is the MPI's to delete. */
 bool nct_mpi_delete(const char *path, int *error_class);

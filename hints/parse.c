@@ -59,6 +59,27 @@ static bool parse_directories(struct nct_placement *placement, const char *word,
     return count > 0 && !looks_like_a_switch(word);
 }
 
+static struct nct_extents *extents_for(struct nct_array_wish *wish, enum nct_hint_id id)
+{
+    return id == NCT_HINT_ARRAY ? &wish->sizes : id == NCT_HINT_BLOCK ? &wish->block : &wish->shape;
+}
+
+static int64_t whole_if_set(const struct nct_hints *hints, enum nct_hint_id id)
+{
+    return hints->set[id] ? (int64_t)hints->number[id] : 0;
+}
+
+static void complete_wish(struct nct_array_wish *wish, const struct nct_hints *hints)
+{
+    wish->item = whole_if_set(hints, NCT_HINT_ITEM);
+    wish->steps = whole_if_set(hints, NCT_HINT_CHUNK_STEPS);
+    wish->chunk_size = whole_if_set(hints, NCT_HINT_CHUNK_SIZE);
+    wish->has_offset = hints->set[NCT_HINT_ARRAY_OFFSET];
+    wish->offset = whole_if_set(hints, NCT_HINT_ARRAY_OFFSET);
+    wish->has_order = hints->set[NCT_HINT_CHUNK_ORDER];
+    wish->order = (enum nct_chunk_order)whole_if_set(hints, NCT_HINT_CHUNK_ORDER);
+}
+
 static bool parse_value(struct nct_hints *hints, enum nct_hint_id id, const char *text)
 {
     const struct nct_hint *hint = &nct_hint_table[id];
@@ -84,6 +105,9 @@ static bool parse_value(struct nct_hints *hints, enum nct_hint_id id, const char
         return hints->placement.choice.kind != NULL;
     case NCT_TYPE_DIRECTORIES:
         return parse_directories(&hints->placement, word, text);
+    case NCT_TYPE_EXTENTS:
+        hints->set[id] = strcmp(word, "auto") != 0;
+        return !hints->set[id] || nct_extents_parse(extents_for(&hints->placement.array, id), text);
     case NCT_TYPE_ALIAS:
         hints->set[id] = false; /* it counts as the parameter */
         return true;
@@ -143,6 +167,7 @@ int nct_hints_parse(struct nct_hints *hints, const struct nct_hint_list *list)
     }
     hints->placement.servers = (int)hints->number[NCT_HINT_STRIPING_FACTOR];
     hints->placement.first_server = (int)nct_max((int64_t)hints->number[NCT_HINT_FIRST_SERVER], -1);
+    complete_wish(&hints->placement.array, hints);
     return nct_hints_parse_parameters(hints, list);
 }
 
@@ -191,10 +216,13 @@ int nct_hint_normalize(const char *key, const char *value, char normal[NCT_VALUE
     return err;
 }
 
-static const char *format_value(const struct nct_hints *hints, enum nct_hint_id id, char *digits,
-                                size_t capacity)
+static const char *format_value(const struct nct_hints *hints, enum nct_hint_id id,
+                                char digits[NCT_EXTENTS_TEXT_SIZE])
 {
     switch (nct_hint_table[id].type) {
+    case NCT_TYPE_EXTENTS:
+        return nct_extents_format(extents_for((struct nct_array_wish *)&hints->placement.array, id),
+                                  digits);
     case NCT_TYPE_CHOICE:
         return nct_hint_table[id].words[(int)hints->number[id]];
     case NCT_TYPE_METHOD:
@@ -208,20 +236,19 @@ static const char *format_value(const struct nct_hints *hints, enum nct_hint_id 
     default:
         if (hints->number[id] < 0 && nct_key_is_own(nct_hint_table[id].name))
             return "auto";
-        nct_format_real(digits, capacity, hints->number[id]);
+        nct_format_real(digits, NCT_EXTENTS_TEXT_SIZE, hints->number[id]);
         return digits;
     }
 }
 
 int nct_hints_encode(const struct nct_hints *hints, struct nct_hint_list *list)
 {
-    char digits[32];
+    char digits[NCT_EXTENTS_TEXT_SIZE];
     int err = 0;
 
     for (enum nct_hint_id id = 0; err == 0 && id < NCT_HINTS; id++) {
         if (hints->set[id])
-            err = nct_list_set(list, nct_hint_table[id].name,
-                               format_value(hints, id, digits, sizeof digits));
+            err = nct_list_set(list, nct_hint_table[id].name, format_value(hints, id, digits));
     }
     return err ? err : nct_hints_encode_parameters(&hints->placement.choice, list);
 }

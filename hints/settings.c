@@ -48,6 +48,7 @@ void nct_hints_to_settings(const struct nct_hints *hints, struct nct_settings *s
         .sieve[NCT_WRITE] = whole_or(hints, NCT_HINT_SIEVE_WRITES, -1) != NCT_SWITCH_DISABLE,
         .locking = (nct_locking)whole_or(hints, NCT_HINT_LOCKING, NCT_LOCKING_AUTO),
         .queue_depth = (int)whole_or(hints, NCT_HINT_QUEUE_DEPTH, 0),
+        .hold_size = whole_or(hints, NCT_HINT_HOLD_SIZE, 0),
         .timed = strcmp(hints->stats, "off") != 0,
     };
 }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "layout/array.h"
 #include "nct/arith.h"
 #include "nct/model.h"
 #include "nct/queue.h"
@@ -10,6 +11,7 @@
 #define SIZES "a size from 1 byte to 1 TiB, such as 4M"
 #define RATES "a rate from 1 B/s to 1000 TB/s, such as 118 MiB/s"
 #define TIMES "a time from 0 to 1000 s, such as 80us"
+#define EXTENTS "up to 32 counts, such as 512,512,512 or 64x64"
 #define BY_FILE_SYSTEM "by file system"
 
 static const char *const locking_words[] = {"auto", "always", "trusted", "off", NULL};
@@ -71,9 +73,28 @@ const struct nct_hint nct_hint_table[NCT_HINTS] = {
     [NCT_HINT_STRIPS] = {"nct_strips", NCT_TYPE_ALIAS, 0, 0, strips_key,
         "DATAFILE:SIZE;..., such as 0:100M;1:200M", "none",
         "Short for varstrip_dist:string:strips"},
+    [NCT_HINT_ARRAY] = {"chunked", NCT_TYPE_EXTENTS, .allowed = EXTENTS,
+        .fallback = "from the view", .help = "For chunked_dist, the array's sizes, the slowest first"},
+    [NCT_HINT_ITEM] = {"chunked_item", NCT_TYPE_SIZE, 1, NCT_LARGEST_CHUNK, NULL,
+        "a size from 1 byte to 256 MiB", "from the view", "The size of one element"},
+    [NCT_HINT_BLOCK] = {"chunked_size", NCT_TYPE_EXTENTS, .allowed = EXTENTS,
+        .fallback = "from the view", .help = "The block that a rank accesses, which chunks split or merge"},
+    [NCT_HINT_ARRAY_OFFSET] = {"nct_array_offset", NCT_TYPE_SIZE, 0, 0x1p52, NULL,
+        "a size, such as 512", "the view's displacement, or 0", "The bytes before the array"},
+    [NCT_HINT_CHUNK_SIZE] = {"nct_chunk_size", NCT_TYPE_SIZE, 1, NCT_LARGEST_CHUNK >> 1, NULL,
+        "a size from 1 byte to 128 MiB", "bandwidth times latency", "The size that chunks aim for"},
+    [NCT_HINT_CHUNK_SHAPE] = {"nct_chunk_shape", NCT_TYPE_EXTENTS, .allowed = EXTENTS,
+        .fallback = "by nct_chunk_size", .help = "The exact sizes of a chunk"},
+    [NCT_HINT_CHUNK_STEPS] = {"nct_chunk_steps", NCT_TYPE_COUNT, 1, NCT_LARGEST_CHUNK, NULL,
+        "a count from 1", "by nct_hold_size", "How many steps of a point lie together"},
+    [NCT_HINT_CHUNK_ORDER] = {"nct_chunk_order", NCT_TYPE_CHOICE, .words = nct_chunk_order_names,
+        .fallback = "lattice", .help = "How chunks are spread over the data files"},
     [NCT_HINT_DIRECTORIES] = {"nct_datafile_dirs", NCT_TYPE_DIRECTORIES,
         .allowed = "off, or directories between colons", .fallback = "off",
         .help = "Makes a new file a container, with a data file in each directory"},
+    [NCT_HINT_HOLD_SIZE] = {"nct_hold_size", NCT_TYPE_SIZE, 0, TIB, NULL,
+        "a size from 0 to 1 TiB, such as 256M", "0",
+        "The memory in which each rank holds back writes to a chunked array"},
     [NCT_HINT_READ_BUFFER_SIZE] = {"ind_rd_buffer_size", NCT_TYPE_SIZE, 1, TIB, NULL, SIZES,
         "nct_buffer_size", "The buffer for reads, within nct_buffer_size if that is set"},
     [NCT_HINT_WRITE_BUFFER_SIZE] = {"ind_wr_buffer_size", NCT_TYPE_SIZE, 1, TIB, NULL, SIZES,

@@ -25,7 +25,16 @@ enum nct_hint_id {
     NCT_HINT_DISTRIBUTION,
     NCT_HINT_STRIP_SIZE,
     NCT_HINT_STRIPS,
+    NCT_HINT_ARRAY,
+    NCT_HINT_ITEM,
+    NCT_HINT_BLOCK,
+    NCT_HINT_ARRAY_OFFSET,
+    NCT_HINT_CHUNK_SIZE,
+    NCT_HINT_CHUNK_SHAPE,
+    NCT_HINT_CHUNK_STEPS,
+    NCT_HINT_CHUNK_ORDER,
     NCT_HINT_DIRECTORIES,
+    NCT_HINT_HOLD_SIZE,
     NCT_HINT_READ_BUFFER_SIZE,
     NCT_HINT_WRITE_BUFFER_SIZE,
     NCT_HINT_SIEVE_READS,
@@ -46,6 +55,7 @@ enum nct_hint_type {
     NCT_TYPE_DISTRIBUTION,
     NCT_TYPE_ALIAS, /* of a distribution's parameter, whose full key is the one word */
     NCT_TYPE_DIRECTORIES,
+    NCT_TYPE_EXTENTS,
 };
 
 /* The choices of ROMIO's switches. Those of nct_locking follow nct_locking. */

@@ -39,7 +39,11 @@ static int read_directory(struct nct_container *container, const char *path)
         return nct_fail(-EROFS, "changing this container needs a newer NCT");
     container->shares =
         nct_os.realloc(NULL, (size_t)nct_container_count(container) * sizeof *container->shares);
-    return container->shares ? 0 : nct_fail(-ENOMEM, "no memory for a container");
+    if (!container->shares)
+        return nct_fail(-ENOMEM, "no memory for a container");
+    return container->header.distribution->choice.kind == &nct_chunked_dist
+               ? nct_chunked_open(container)
+               : 0;
 }
 
 int nct_container_open(const char *path, bool writable, struct nct_container **opened)
@@ -72,7 +76,9 @@ int nct_container_close(struct nct_container *container)
     if (!container)
         return 0;
 
-    int err = container->header.distribution ? nct_container_record_sizes(container) : 0;
+    int err = nct_hold_flush(container);
+    if (err == 0 && container->header.distribution)
+        err = nct_container_record_sizes(container);
     for (int i = 0; i < NCT_MOST_DATA_FILES; i++) {
         struct nct_data_file *file = container->data_files[i];
         if (!file)
@@ -86,13 +92,14 @@ int nct_container_close(struct nct_container *container)
         free(file);
     }
     int sizes_err = nct_descriptor_close(&container->sizes.descriptor);
+    int length_err = nct_chunked_close(container);
     (void)nct_descriptor_close(&container->lock_file);
     if (container->directory >= 0)
         close(container->directory);
     nct_header_free(&container->header);
     free(container->shares);
     free(container);
-    return err ? err : sizes_err;
+    return err ? err : sizes_err ? sizes_err : length_err;
 }
 
 void nct_container_configure(struct nct_container *container, const struct nct_settings *settings,
@@ -120,7 +127,7 @@ void nct_container_configure(struct nct_container *container, const struct nct_s
 int nct_container_sync(struct nct_container *container)
 {
     struct nct_sizes *sizes = &container->sizes;
-    int err = 0;
+    int err = nct_hold_flush(container);
 
     for (int i = 0; err == 0 && i < nct_container_count(container); i++) {
         const struct nct_data_file *file = container->data_files[i];
@@ -131,7 +138,7 @@ int nct_container_sync(struct nct_container *container)
         err = nct_container_record_sizes(container);
     if (err == 0 && sizes->unsynced && (err = nct_descriptor_sync(&sizes->descriptor)) == 0)
         sizes->unsynced = false;
-    return err;
+    return err == 0 && container->chunked ? nct_length_sync(&container->chunked->length) : err;
 }
 
 void nct_container_count_work(const struct nct_container *container, nct_direction direction,

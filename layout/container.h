@@ -9,6 +9,7 @@
 
 #include <sys/stat.h>
 
+#include "layout/chunked.h"
 #include "layout/header.h"
 #include "layout/sizes.h"
 #include "layout/split.h"
@@ -37,6 +38,7 @@ struct nct_container {
     struct nct_descriptor lock_file; /* not open until a call is atomic */
     struct nct_stats stats[2];       /* but for what the data files count */
     struct nct_share *shares;
+    struct nct_chunked *chunked;                           /* or NULL */
     struct nct_data_file *data_files[NCT_MOST_DATA_FILES]; /* NULL until open */
 };
 
@@ -62,6 +64,9 @@ void nct_container_configure(struct nct_container *container, const struct nct_s
 
 /* As nct_file_transfer. */
 int64_t nct_container_transfer(struct nct_container *container, const struct nct_request *request);
+
+/* Moves the shares. If one is short, it learns the split's limit, and fills up with zeros. */
+int nct_container_run_round(struct nct_container *container, struct nct_split *split);
 
 /* Returns the logical size. A data file that is out of reach counts as it was recorded. */
 int64_t nct_container_size(struct nct_container *container);
@@ -110,9 +115,9 @@ int nct_container_record_sizes(struct nct_container *container);
 
 /* ---- life.c ---- */
 
-/* Writes a new container, under a passing name. Only a team of one may have one. */
+/* What rank 0 does with a new container, before it gets its name. */
 struct nct_filling {
-    int (*fill)(void *context, const char *path);
+    int (*fill)(void *context, struct nct_container *container);
     void *context;
 };
 

@@ -114,8 +114,9 @@ static void fill_with_zeros(const struct nct_request *request, int64_t from, int
 static int complete_read(struct nct_container *container, struct nct_share *share, int64_t size)
 {
     const struct nct_request *request = &share->request;
-    int64_t end =
-        nct_distribution_bytes_before(container->header.distribution, share->data_file, size);
+    int64_t end = container->chunked ? share->end
+                                     : nct_distribution_bytes_before(container->header.distribution,
+                                                                     share->data_file, size);
     int64_t wanted = nct_request_bytes_before(request, end);
 
     if (share->moved >= wanted)
@@ -130,7 +131,7 @@ static int complete_read(struct nct_container *container, struct nct_share *shar
     return err;
 }
 
-static int run_round(struct nct_container *container, struct nct_split *split)
+int nct_container_run_round(struct nct_container *container, struct nct_split *split)
 {
     struct nct_share *end = split->shares + split->count;
     int err = 0;
@@ -142,7 +143,8 @@ static int run_round(struct nct_container *container, struct nct_split *split)
     for (struct nct_share *share = split->shares; err == 0 && share < end; share++) {
         if (share->moved == share->request.length)
             continue;
-        if (split->limit == INT64_MAX && (split->limit = nct_container_size(container)) < 0)
+        if (split->limit == INT64_MAX && !container->chunked &&
+            (split->limit = nct_container_size(container)) < 0)
             return (int)split->limit;
         err = complete_read(container, share, split->limit);
     }
@@ -150,7 +152,7 @@ static int run_round(struct nct_container *container, struct nct_split *split)
 }
 
 /* The size costs a request to each data file, so it is asked only when a read comes up short. */
-static int64_t move(struct nct_container *container, const struct nct_request *request)
+static int64_t move_strips(struct nct_container *container, const struct nct_request *request)
 {
     bool ascends = request->file->summary.order == NCT_ASCENDING;
     int64_t limit = ascends ? INT64_MAX : nct_container_size(container);
@@ -162,13 +164,19 @@ static int64_t move(struct nct_container *container, const struct nct_request *r
     nct_split_start(&split, container->header.distribution, request, limit, container->shares);
     do {
         result = nct_split_next(&split);
-        int err = result > 0 ? run_round(container, &split) : 0;
+        int err = result > 0 ? nct_container_run_round(container, &split) : 0;
         result = err ? err : result;
         nct_split_release(&split);
     } while (result > 0);
     if (result < 0)
         return result;
     return split.limit == limit ? split.done : nct_request_bytes_before(request, split.limit);
+}
+
+static int64_t move(struct nct_container *container, const struct nct_request *request)
+{
+    return container->chunked ? nct_chunked_transfer(container, request)
+                              : move_strips(container, request);
 }
 
 /* One lock on the logical range covers all data files, even those that others cannot reach. */
@@ -198,8 +206,9 @@ static struct nct_file *sole_engine(const struct nct_container *container,
 {
     bool is_small_read = request->direction == NCT_READ && request->length < SMALL_SHARE;
 
-    return is_small_read && !request->atomic && nct_container_count(container) == 1 &&
-                   nct_is_lone_block(&request->file->root) && container->data_files[0]
+    return is_small_read && !request->atomic && !container->chunked &&
+                   nct_container_count(container) == 1 && nct_is_lone_block(&request->file->root) &&
+                   container->data_files[0]
                ? &container->data_files[0]->engine
                : NULL;
 }

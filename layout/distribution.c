@@ -18,7 +18,7 @@ enum { MOST_KINDS = 16 };
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static const struct nct_distribution_kind *_Atomic kinds[MOST_KINDS] = {
-    &nct_basic_dist, &nct_simple_stripe, &nct_varstrip_dist};
+    &nct_basic_dist, &nct_simple_stripe, &nct_varstrip_dist, &nct_chunked_dist};
 
 const struct nct_distribution_kind *nct_distribution_kind_at(int index)
 {

@@ -2,7 +2,8 @@
  * Distributions: which data file holds each byte of a logical file, and where.
  *
  * Every data file keeps its bytes in their logical order, with no gaps. So a range of the logical
- * file is one range in each data file, and a size gives the size of each.
+ * file is one range in each data file, and a size gives the size of each. Only chunked_dist does
+ * not: it has none of these mappings, and those of array.h instead.
  */
 #ifndef NCT_DISTRIBUTION_H
 #define NCT_DISTRIBUTION_H
@@ -72,7 +73,8 @@ struct nct_distribution {
     max_align_t state[];
 };
 
-extern const struct nct_distribution_kind nct_basic_dist, nct_simple_stripe, nct_varstrip_dist;
+extern const struct nct_distribution_kind nct_basic_dist, nct_simple_stripe, nct_varstrip_dist,
+    nct_chunked_dist;
 
 /* The kind must last as long as the process. Returns 0, -EEXIST or -ENOSPC. */
 int nct_distribution_register(const struct nct_distribution_kind *kind);

@@ -63,8 +63,10 @@ static int gather_sizes(struct nct_container *container, int64_t *sizes)
 int64_t nct_container_size(struct nct_container *container)
 {
     int64_t sizes[NCT_MOST_DATA_FILES];
-    int err = begin(container, false);
 
+    if (container->chunked)
+        return nct_chunked_size(container, INT64_MAX);
+    int err = begin(container, false);
     err = nct_sizes_end(&container->sizes, err ? err : gather_sizes(container, sizes));
     return err ? err : nct_distribution_logical_size(container->header.distribution, sizes);
 }
@@ -103,8 +105,12 @@ struct change {
 
 static int64_t new_size(const struct change *change, int index)
 {
-    return nct_distribution_bytes_before(change->container->header.distribution, index,
-                                         change->size);
+    const struct nct_container *container = change->container;
+
+    if (!container->chunked)
+        return nct_distribution_bytes_before(container->header.distribution, index, change->size);
+    int64_t room = nct_array_room(&container->chunked->array, index, change->size);
+    return room < 0 ? NCT_MAX_OFFSET : room;
 }
 
 /* Growing a data file that has lost its end would pass zeros off as data. */
@@ -126,8 +132,13 @@ static int resize(void *context, int index)
     struct nct_container *container = change->container;
     struct nct_file *engine = &container->data_files[index]->engine;
     int64_t size = new_size(change, index);
-    int err = begin(container, true);
+    int err = container->chunked ? nct_chunked_clear_tail(container, index, change->size) : 0;
 
+    if (err == 0)
+        err = begin(container, true);
+    /* Chunks that were never written need no room. */
+    if (err == 0 && container->chunked && (size = nct_min(size, actual_size(container, index))) < 0)
+        err = (int)size;
     engine->written = true;
     if (err == 0 && size < container->sizes.recorded[index])
         err = nct_sizes_set(&container->sizes, index, size);
@@ -150,6 +161,13 @@ static int preallocate(void *context, int index)
     return err ? nct_data_file_blame(container, index, err) : nct_container_record_sizes(container);
 }
 
+static int prepare_chunks(struct nct_container *container, const struct nct_team *team)
+{
+    int err = nct_hold_flush(container);
+
+    return nct_team_agree(team, err ? err : nct_chunked_look(container));
+}
+
 static int change_all(struct change *change, const struct nct_team *team, nct_data_file_fn *action)
 {
     int keepers[NCT_MOST_DATA_FILES], count = nct_container_count(change->container);
@@ -158,8 +176,19 @@ static int change_all(struct change *change, const struct nct_team *team, nct_da
         return nct_fail(-EROFS, "the file is open for reading only");
     if (change->size > NCT_MAX_OFFSET)
         return nct_fail(-EOVERFLOW, "the size is past 2^62 bytes");
-    int err = nct_team_find_keepers(team, count, is_fit, change, keepers);
-    return err ? err : nct_team_act(team, count, keepers, action, change);
+    int err = change->container->chunked ? prepare_chunks(change->container, team) : 0;
+    if (err == 0)
+        err = nct_team_find_keepers(team, count, is_fit, change, keepers);
+    if (err == 0)
+        err = nct_team_act(team, count, keepers, action, change);
+    if (err != 0 || !change->container->chunked)
+        return err;
+    struct nct_length *length = &change->container->chunked->length;
+    if (team->rank == 0)
+        err = action == resize ? nct_length_set(length, change->size)
+                               : nct_length_extend(change->container, change->size);
+    length->known = -1;
+    return nct_team_agree(team, err);
 }
 
 int nct_container_resize(struct nct_container *container, const struct nct_team *team, int64_t size)

@@ -2,14 +2,12 @@
 #include "layout/header.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "layout/checksum.h"
-#include "nct/descriptor.h"
+#include "layout/small_file.h"
 #include "nct/error.h"
 #include "nct/os.h"
 
@@ -20,7 +18,6 @@ enum {
     ID = 20,
     STRINGS = 52,
     CHECKSUM_SIZE = 8,
-    LARGEST_HEADER = 8 << 20,
 };
 
 static const char magic[READ_VERSION] = {'\x89', 'N', 'C', 'T', '\r', '\n', '\x1a', '\n'};
@@ -137,56 +134,14 @@ int nct_header_decode(struct nct_header *header, char *bytes, size_t size)
     return decode_strings(header, (int)data_files);
 }
 
-static int read_open_header(struct nct_header *header, const struct nct_descriptor *descriptor)
-{
-    struct nct_stats uncounted = {0};
-    int64_t size = nct_descriptor_size(descriptor);
-
-    if (size < 0 || size > LARGEST_HEADER)
-        return size < 0 ? (int)size : damaged("it is too large");
-    header->bytes = nct_os.realloc(NULL, (size_t)size + 1);
-    if (!header->bytes)
-        return nct_fail(-ENOMEM, "no memory for the container's header");
-    size = nct_descriptor_move(descriptor, NCT_READ,
-                               &(struct iovec){header->bytes, (size_t)size + 1}, 1, 0, &uncounted);
-    return size < 0 ? (int)size : nct_header_decode(header, header->bytes, (size_t)size);
-}
-
 int nct_header_read(struct nct_header *header, int directory)
 {
-    struct nct_descriptor descriptor;
-
     *header = (struct nct_header){0};
-    int err = nct_descriptor_open(&descriptor, directory, NCT_HEADER_NAME, O_RDONLY);
-    if (err == 0)
-        err = read_open_header(header, &descriptor);
-    (void)nct_descriptor_close(&descriptor);
-    return err;
+    int64_t size = nct_small_file_read(directory, NCT_HEADER_NAME, &header->bytes);
+    return size < 0 ? (int)size : nct_header_decode(header, header->bytes, (size_t)size);
 }
 
 int nct_header_write(const struct nct_header *header, int directory)
 {
-    char id[NCT_ID_SIZE], name[sizeof NCT_HEADER_NAME + NCT_ID_SIZE];
-    struct nct_stats uncounted = {0};
-    struct nct_descriptor descriptor;
-    int64_t result = nct_random_id(id);
-
-    if (result != 0)
-        return (int)result;
-    snprintf(name, sizeof name, NCT_HEADER_NAME ".%s", id);
-    result = nct_descriptor_open(&descriptor, directory, name, O_WRONLY | O_CREAT | O_EXCL);
-    if (result == 0)
-        result = nct_descriptor_move(
-            &descriptor, NCT_WRITE, &(struct iovec){header->bytes, header->size}, 1, 0, &uncounted);
-    int err = result < 0 ? (int)result : nct_descriptor_sync(&descriptor);
-    if (err != 0)
-        close(descriptor.fd);
-    else
-        err = nct_descriptor_close(&descriptor);
-    if (err == 0 && renameat(directory, name, directory, NCT_HEADER_NAME) != 0)
-        err = nct_fail_errno("cannot rename", errno);
-    if (err == 0)
-        return 0;
-    unlinkat(directory, name, 0);
-    return nct_fail(err, "cannot store the container's header: %s", nct_error_message());
+    return nct_small_file_replace(directory, NCT_HEADER_NAME, header->bytes, header->size);
 }

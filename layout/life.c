@@ -14,6 +14,8 @@
 #include <unistd.h>
 
 #include "layout/container.h"
+#include "layout/native.h"
+#include "layout/small_file.h"
 #include "nct/arith.h"
 #include "nct/error.h"
 #include "nct/os.h"
@@ -26,6 +28,8 @@ struct draft {
         char working_directory[PATH_MAX], home[PATH_MAX], staging[PATH_MAX];
     } names;
     struct nct_header header;
+    bool inside; /* the data files lie in the container */
+    struct nct_targets targets;
     int keepers[NCT_MOST_DATA_FILES];
     char hosts[NCT_MOST_DATA_FILES][NCT_HOST_SIZE];
     struct {
@@ -55,7 +59,9 @@ static int name_directories(struct draft *draft, const struct nct_placement *pla
     memcpy(list, placement->directories, sizeof list);
     int available = nct_split_directories(list, typed);
     for (int i = 0; err == 0 && i < draft->header.distribution->data_files; i++) {
-        const char *directory = typed[(nct_max(placement->first_server, 0) + i) % available];
+        const char *directory = draft->inside
+                                    ? draft->names.home
+                                    : typed[(nct_max(placement->first_server, 0) + i) % available];
         bool absolute = directory[0] == '/';
         err = nct_path_format(draft->paths[i].directory, "%s%s%s",
                               absolute ? "" : draft->names.working_directory, absolute ? "" : "/",
@@ -66,47 +72,49 @@ static int name_directories(struct draft *draft, const struct nct_placement *pla
     return err;
 }
 
+static int name_data_file(const struct draft *draft, int index, char path[PATH_MAX])
+{
+    char name[NCT_DATA_NAME_SIZE];
+
+    nct_header_data_name(&draft->header, index, name);
+    return nct_path_format(
+        path, "%s/%s", draft->inside ? draft->names.staging : draft->paths[index].directory, name);
+}
+
 static int can_create(void *context, int index)
 {
-    const char *directory = ((const struct draft *)context)->paths[index].directory;
+    const struct draft *draft = context;
+    const char *directory = draft->paths[index].directory;
     char inside[PATH_MAX];
     int err = nct_path_format(inside, "%s/.", directory);
 
-    if (err != 0 || faccessat(AT_FDCWD, inside, W_OK | X_OK, AT_EACCESS) == 0)
+    if (err != 0 || draft->inside || faccessat(AT_FDCWD, inside, W_OK | X_OK, AT_EACCESS) == 0)
         return err;
     nct_explain_errno(nct_path_tail(directory), errno);
     return nct_fail(-NCT_EPLACEMENT, "nct_datafile_dirs: no rank can create a file in %s",
                     nct_error_message());
 }
 
-static int create_empty_file(int directory, const char *name)
+static int create_on_target(const char *path, int target)
 {
-    struct nct_descriptor created;
-    int err = nct_descriptor_open(&created, directory, name, O_WRONLY | O_CREAT | O_EXCL);
+    const struct nct_placement one_stripe = {
+        .choice.kind = &nct_basic_dist, .servers = 1, .first_server = target};
+    int created = target < 0 ? 0 : nct_lustre_create(path, &one_stripe);
 
-    return err ? err : nct_descriptor_close(&created);
-}
-
-/* Syncing a file does not make its name durable. Not every file system can, so this only tries. */
-static void sync_directory(const char *path)
-{
-    int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-
-    if (fd < 0)
-        return;
-    (void)nct_os.sync(fd);
-    close(fd);
+    return created ? (int)nct_min(created, 0) : nct_small_file_create_empty(AT_FDCWD, path);
 }
 
 static int create_data_file(void *context, int index)
 {
     const struct draft *draft = context;
-    char name[NCT_DATA_NAME_SIZE], path[PATH_MAX];
+    const struct nct_targets *targets = &draft->targets;
+    char path[PATH_MAX];
+    int err = name_data_file(draft, index, path);
 
-    nct_header_data_name(&draft->header, index, name);
-    int err = nct_path_format(path, "%s/%s", draft->paths[index].directory, name);
-    if (err == 0 && (err = create_empty_file(AT_FDCWD, path)) == 0)
-        sync_directory(draft->paths[index].directory);
+    if (err == 0)
+        err = create_on_target(path, targets->count ? targets->at[index % targets->count] : -1);
+    if (err == 0 && !draft->inside)
+        nct_sync_directory(draft->paths[index].directory);
     return err;
 }
 
@@ -119,6 +127,7 @@ static bool starts_with(const char *name, const char *prefix)
 static bool goes_before_header(const char *name)
 {
     return starts_with(name, NCT_HEADER_NAME ".") || strcmp(name, NCT_SIZES_NAME) == 0 ||
+           starts_with(name, NCT_ARRAY_NAME) || strcmp(name, NCT_LENGTH_NAME) == 0 ||
            starts_with(name + (name[0] == '.'), NCT_LOCK_NAME);
 }
 
@@ -149,9 +158,11 @@ static int fill_directory(struct draft *draft, int directory)
     if (err == 0)
         err = nct_header_encode(&header, &draft->header);
     if (err == 0)
-        err = create_empty_file(directory, NCT_SIZES_NAME);
+        err = nct_small_file_create_empty(directory, NCT_SIZES_NAME);
     if (err == 0)
-        err = create_empty_file(directory, NCT_LOCK_NAME);
+        err = nct_small_file_create_empty(directory, NCT_LOCK_NAME);
+    if (err == 0 && draft->header.distribution->choice.kind == &nct_chunked_dist)
+        err = nct_chunked_create(directory);
     if (err == 0)
         err = nct_header_write(&header, directory);
     nct_header_free(&header);
@@ -170,22 +181,21 @@ static int create_directory(struct draft *draft)
     if (directory >= 0)
         close(directory);
     if (err == 0)
-        sync_directory(staging);
+        nct_sync_directory(staging);
     return err;
 }
 
 /* Collective. Takes back what has been created, and keeps the cause of the failure. */
 static int abandon(const struct nct_team *team, const struct draft *draft, int err)
 {
-    char cause[NCT_MESSAGE_SIZE], name[NCT_DATA_NAME_SIZE], path[PATH_MAX];
+    char cause[NCT_MESSAGE_SIZE], path[PATH_MAX];
 
     snprintf(cause, sizeof cause, "%s", nct_error_message());
     for (int i = 0; i < draft->header.distribution->data_files; i++) {
-        nct_header_data_name(&draft->header, i, name);
-        if (draft->keepers[i] == team->rank &&
-            nct_path_format(path, "%s/%s", draft->paths[i].directory, name) == 0)
+        if (draft->keepers[i] == team->rank && name_data_file(draft, i, path) == 0)
             unlink(path);
     }
+    (void)nct_team_agree(team, 0); /* data files inside it go before the directory */
     if (team->rank == 0)
         (void)remove_directory(draft->names.staging);
     return nct_team_agree(team, nct_fail(err, "%s", cause));
@@ -203,7 +213,7 @@ static int rename_directory(const char *staging, const char *path)
         return nct_fail_errno("cannot create the container",
                               errno == ENOTEMPTY || errno == ENOTDIR ? EEXIST : errno);
     if (nct_path_parent(parent, path) == 0)
-        sync_directory(parent);
+        nct_sync_directory(parent);
     return 0;
 }
 
@@ -230,6 +240,19 @@ static int find_keepers(const struct nct_team *team, struct draft *draft, const 
     return err;
 }
 
+static int fill(const char *staging, const struct nct_filling *filling)
+{
+    struct nct_container *container;
+    char cause[NCT_MESSAGE_SIZE];
+    int err = nct_container_open(staging, true, &container);
+
+    if (err == 0 && (err = filling->fill(filling->context, container)) == 0)
+        return nct_container_close(container);
+    snprintf(cause, sizeof cause, "%s", nct_error_message());
+    (void)nct_container_close(container);
+    return nct_fail(err, "%s", cause);
+}
+
 /* Collective. */
 static int build(const struct nct_team *team, struct draft *draft, const char *path,
                  const struct nct_filling *filling)
@@ -240,19 +263,35 @@ static int build(const struct nct_team *team, struct draft *draft, const char *p
         err = nct_team_act(team, draft->header.distribution->data_files, draft->keepers,
                            create_data_file, draft);
     if (err == 0 && filling)
-        err = filling->fill(filling->context, draft->names.staging);
+        err = nct_team_agree(team, team->rank == 0 ? fill(draft->names.staging, filling) : 0);
+    if (err == 0 && draft->inside && team->rank == 0)
+        nct_sync_directory(draft->names.staging);
     if (err == 0)
         err = nct_team_agree(team,
                              team->rank == 0 ? rename_directory(draft->names.staging, path) : 0);
     return err ? abandon(team, draft, err) : 0;
 }
 
+/* Collective. On Lustre, the data files inside a container get an OST each. */
+static int distribute(const struct nct_team *team, const char *path, struct nct_placement placement,
+                      struct nct_targets *targets, struct nct_distribution **distribution)
+{
+    if (!placement.directories[0]) {
+        if (team->rank == 0)
+            nct_native_pick_targets(path, &placement, targets);
+        nct_team_broadcast(team, 0, targets, sizeof *targets);
+        placement.servers = placement.servers > 0 ? placement.servers : targets->count;
+    }
+    return nct_placement_distribute(&placement, distribution);
+}
+
 int nct_container_create(const struct nct_team *team, const char *path,
                          const struct nct_placement *placement, const struct nct_filling *filling)
 {
     struct nct_distribution *distribution = NULL;
+    struct nct_targets targets = {0};
     struct draft *draft = NULL;
-    int err = nct_placement_distribute(placement, &distribution);
+    int err = distribute(team, path, *placement, &targets, &distribution);
 
     if (err == 0) {
         draft = nct_os.realloc(NULL, sizeof *draft +
@@ -263,6 +302,8 @@ int nct_container_create(const struct nct_team *team, const char *path,
     if (err == 0 && draft) {
         memset(draft, 0, sizeof *draft);
         draft->header.distribution = distribution;
+        draft->inside = !placement->directories[0];
+        draft->targets = targets;
         err = find_keepers(team, draft, path, placement);
         err = err ? err : build(team, draft, path, filling);
     }

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "layout/path.h"
+#include "nct/arith.h"
 
 int nct_native_attach(struct nct_file *engine, int fd)
 {
@@ -39,4 +40,29 @@ int nct_native_create(const char *path, const struct nct_placement *placement)
     if (strcmp(filesystem, "lustre") == 0)
         return nct_lustre_create(path, placement);
     return strcmp(filesystem, "orangefs") == 0 ? nct_orangefs_create(path, placement) : 0;
+}
+
+/* Only Lustre knows which OSTs there are and have room, so it is asked for a file. */
+void nct_native_pick_targets(const char *path, const struct nct_placement *placement,
+                             struct nct_targets *targets)
+{
+    const struct nct_placement probe = {.choice.kind = &nct_simple_stripe,
+                                        .servers = placement->servers,
+                                        .first_server = placement->first_server};
+    char staging[PATH_MAX];
+
+    targets->count = 0;
+    if (strcmp(filesystem_around(path), "lustre") != 0 || nct_path_staging(staging, path) != 0 ||
+        nct_lustre_create(staging, &probe) != 1)
+        return;
+    int fd = open(staging, O_RDONLY | O_CLOEXEC);
+    struct nct_striping striping = fd < 0 ? (struct nct_striping){0} : nct_lustre_striping(fd);
+    if (striping.count > 0 && striping.components->targets) {
+        targets->count = (int)nct_min(striping.components->stripe_count, NCT_MOST_DATA_FILES);
+        memcpy(targets->at, striping.components->targets, targets->count * sizeof *targets->at);
+    }
+    nct_striping_free(&striping);
+    if (fd >= 0)
+        close(fd);
+    unlink(staging);
 }

@@ -18,6 +18,15 @@ int nct_native_create(const char *path, const struct nct_placement *placement);
 int nct_lustre_create(const char *path, const struct nct_placement *placement);
 int nct_orangefs_create(const char *path, const struct nct_placement *placement);
 
+struct nct_targets {
+    int count;
+    int at[NCT_MOST_DATA_FILES];
+};
+
+/* The OSTs over which Lustre would stripe a new file at this path. Elsewhere there are none. */
+void nct_native_pick_targets(const char *path, const struct nct_placement *placement,
+                             struct nct_targets *targets);
+
 /* The striping is not known if Lustre's library is missing, or cannot tell. */
 struct nct_striping nct_lustre_striping(int fd);
 

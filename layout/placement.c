@@ -39,7 +39,10 @@ int nct_placement_distribute(const struct nct_placement *placement,
     if (placement->first_server >= available)
         return nct_fail(-NCT_EPLACEMENT, "start_iodevice is %d, of 0 to %d",
                         placement->first_server, available - 1);
-    if (placement->servers > 0)
+    /* Chunks may have several data files in one directory, as on the OSTs of Lustre. */
+    if (placement->choice.kind == &nct_chunked_dist && (placement->servers > 0 || !list[0]))
+        available = (int)nct_min(nct_max(placement->servers, 1), NCT_MOST_DATA_FILES);
+    else if (placement->servers > 0)
         available = (int)nct_min(available, placement->servers);
     int err = nct_distribution_make(&placement->choice, available, distribution);
     return err == -EINVAL ? -NCT_EPLACEMENT : err;

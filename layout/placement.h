@@ -2,6 +2,7 @@
 #ifndef NCT_PLACEMENT_H
 #define NCT_PLACEMENT_H
 
+#include "layout/array.h"
 #include "layout/distribution.h"
 
 /* As many as the longest hint can name. */
@@ -16,7 +17,14 @@ struct nct_placement {
     int servers;      /* 0 for the default, and -1 for all */
     int first_server; /* or -1 */
     char directories[NCT_PARAMETER_SIZE]; /* of a container's data files, between colons */
+    struct nct_array_wish array;          /* for chunked_dist */
 };
+
+/* With no directories, the data files lie in the container itself. */
+static inline bool nct_placement_is_container(const struct nct_placement *placement)
+{
+    return placement->directories[0] || placement->choice.kind == &nct_chunked_dist;
+}
 
 /* Cuts a list of directories up in place. Returns their count, or -EINVAL. */
 int nct_split_directories(char *list, char *directories[NCT_MOST_DATA_FILES]);

@@ -53,7 +53,7 @@ static bool take_whole(struct nct_split *split)
     return true;
 }
 
-static int add_share(struct nct_split *split, int data_file)
+int nct_split_add_share(struct nct_split *split, int data_file)
 {
     struct nct_share *share = &split->shares[split->count++];
 
@@ -118,10 +118,11 @@ static int take_run(struct nct_split *split, struct nct_share *share, struct nct
     return err;
 }
 
-static int finish_share(struct nct_share *share, const struct nct_request *whole)
+int nct_share_finish(struct nct_share *share, const struct nct_request *whole)
 {
     nct_shape_finish(share->file_shape);
     nct_shape_finish(share->memory_shape);
+    share->end = share->file_shape->summary.high;
     share->request = (struct nct_request){.direction = whole->direction,
                                           .file = &share->in_file,
                                           .length = share->file_shape->summary.size,
@@ -152,7 +153,7 @@ int nct_split_next(struct nct_split *split)
         struct nct_share **share = &shares[place.data_file];
         if (!*share) {
             *share = &split->shares[split->count];
-            err = add_share(split, place.data_file);
+            err = nct_split_add_share(split, place.data_file);
         } else if (place.offset < (*share)->end) {
             break;
         }
@@ -160,6 +161,6 @@ int nct_split_next(struct nct_split *split)
             err = take_run(split, *share, place, &runs);
     }
     for (int i = 0; err == 0 && i < split->count; i++)
-        err = finish_share(&split->shares[i], request);
+        err = nct_share_finish(&split->shares[i], request);
     return err ? err : split->count;
 }

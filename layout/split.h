@@ -35,4 +35,8 @@ void nct_split_start(struct nct_split *split, const struct nct_distribution *dis
 int nct_split_next(struct nct_split *split);
 void nct_split_release(struct nct_split *split);
 
+/* For a caller that fills the shapes of shares itself. Both return 0 or -errno. */
+int nct_split_add_share(struct nct_split *split, int data_file);
+int nct_share_finish(struct nct_share *share, const struct nct_request *whole);
+
 #endif

@@ -28,6 +28,7 @@ struct nct_settings {
     nct_locking locking;
     int queue_depth; /* 0 leaves it to the file system */
     bool timed;
+    int64_t hold_size;             /* for the writes of a chunked container */
     struct nct_tuning ruled[2][2]; /* by direction, and by warm or cold */
 };
 

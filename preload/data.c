@@ -1,6 +1,8 @@
 /* All forms of read and write. */
 #include <limits.h>
+#include <stdio.h>
 
+#include "adio/array.h"
 #include "adio/completion.h"
 #include "nct/arith.h"
 #include "preload/front.h"
@@ -77,7 +79,12 @@ static int serve(struct nct_handle *handle, enum form form, struct nct_mpi_call 
     if (form == ALL_AT_POINTER || form == ALL_AT_OFFSET)
         policy = nct_mpi_hinted_two_phase(file, call->direction);
     bool able = policy != NCT_TWO_PHASE_NEVER && !err && nct_two_phase_is_able(handle, &access);
-    if (nct_mpi_choose_two_phase(file, &access, policy, able)) {
+    if (nct_mpi_aggregates(file, policy)) {
+        char cause[NCT_MESSAGE_SIZE];
+        snprintf(cause, sizeof cause, "%s", nct_error_message());
+        int shared = nct_mpi_run_together(file, call->direction, err ? NULL : &access, moved);
+        err = nct_handle_raise(handle, err ? nct_fail(err, "%s", cause) : shared);
+    } else if (nct_mpi_choose_two_phase(file, &access, policy, able)) {
         err = nct_two_phase(handle, &access);
         *moved = err == MPI_SUCCESS && access.in_file.summary.size > 0 ? access.request.length : 0;
     } else {

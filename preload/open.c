@@ -248,7 +248,6 @@ int nct_File_close(MPI_File *mpi)
     if (!handle)
         return REAL(File_close)(mpi);
     nct_mpi_drain(handle->file);
-    nct_mpi_file_report(handle->file);
     nct_shared_pointer_close(&handle->shared, handle->file);
     int err = nct_mpi_flush(handle->file);
     /* A network file system may report a failed write only now. */

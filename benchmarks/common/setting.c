@@ -86,7 +86,10 @@ bool setting_asks_for_container(const struct setting *setting)
 {
     char value[MPI_MAX_INFO_VAL + 1];
 
-    return hints_find(setting->hints, "nct_datafile_dirs", value) && strcasecmp(value, "off") != 0;
+    return (hints_find(setting->hints, "nct_datafile_dirs", value) &&
+            strcasecmp(value, "off") != 0) ||
+           (hints_find(setting->hints, "distribution_name", value) &&
+            strcasecmp(value, "chunked_dist") == 0);
 }
 
 static bool shows_nct(MPI_Info in_force, MPI_Info given)

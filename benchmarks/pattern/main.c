@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "benchmarks/common/datafile.h"
+#include "benchmarks/pattern/array.h"
 #include "benchmarks/pattern/output.h"
 
 /* Reads come first, so that they share one prefilled file. Returns the number of cells. */
@@ -48,12 +49,18 @@ int main(int argc, char **argv)
 
     job_start("mpi-pattern-bench", MPI_THREAD_FUNNELED, &argc, &argv);
     pattern_options_parse(&options, argc, argv);
+    if (options.array.dimensions > 0) {
+        bool verified = measure_array(&options);
+        pattern_options_free(&options);
+        job_exit(verified ? EXIT_SUCCESS : EXIT_BAD_SETTING);
+    }
     struct cell *cells = job_alloc(options.pattern_count * DIRECTIONS, sizeof *cells);
     int count = plan_cells(&options, cells);
 
     for (int i = 0; i < options.common.setting_count; i++) {
         if (setting_asks_for_container(&options.common.settings[i]))
-            job_fail("all settings share one plain file; for containers, use mpi-layout-bench");
+            job_fail("all settings share one plain file; for containers, use --array or "
+                     "mpi-layout-bench");
     }
     datafile_claim(options.common.path, options.file_size, options.common.overwrite,
                    options.common.keep);

@@ -12,11 +12,12 @@
 
 static const char introduction[] =
     "Usage: mpi-pattern-bench --cell DATA/HOLE [OPTION]...\n"
+    "       mpi-pattern-bench --array N,N,... [OPTION]...\n"
     "       mpi-pattern-bench " POSITIONAL_USAGE " [OPTION]...\n"
     "\n"
     "Measures and verifies MPI-IO through strided file views, for several settings side by side.\n"
     "\n"
-    "The second form moves COUNT repetitions of the pattern per call, in a file of MIB MiB.\n"
+    "The third form moves COUNT repetitions of the pattern per call, in a file of MIB MiB.\n"
     "METHOD is a value of romio_ds_read and romio_ds_write (enable, disable, automatic), or else\n"
     "of nct_ds_method. BUFFER is the value of ind_rd_buffer_size and ind_wr_buffer_size.\n";
 
@@ -135,6 +136,27 @@ static void apply_lean(struct options *options, struct argument argument)
     options->lean = true;
 }
 
+static void apply_array(struct options *options, struct argument argument)
+{
+    array_parse_sizes(&options->array, argument);
+}
+
+static void apply_item(struct options *options, struct argument argument)
+{
+    options->array.item = argument_count(argument, 1, 1 << 20);
+}
+
+static void apply_steps(struct options *options, struct argument argument)
+{
+    options->array.sizes[0] = (int)argument_count(argument, 1, INT_MAX);
+}
+
+static void apply_slice(struct options *options, struct argument argument)
+{
+    options->slices = job_grow(options->slices, options->slice_count + 1, sizeof *options->slices);
+    options->slices[options->slice_count++] = argument.text;
+}
+
 static const struct option_row rows[] = {
     {"cell", "DATA/HOLE,...", "patterns of one block and one hole; repeatable", apply_cell},
     {"data", "SIZE", "with --hole, the same as --cell", apply_data},
@@ -153,6 +175,12 @@ static const struct option_row rows[] = {
     {"fit-calls", NULL, "shrink the calls of a setting that would pass the deadline",
      apply_fit_calls},
     {"lean", NULL, "between samples of writes, skip the flush and check less", apply_lean},
+    {"array", "N,N,...", "in place of patterns, an array that each setting writes itself",
+     apply_array},
+    {"item", "BYTES", "of one element of the array (8)", apply_item},
+    {"steps", "N", "how often the array repeats; each is written in one call (1)", apply_steps},
+    {"slice", "SLICE", "to read: planes, subvolume, series, or as :,7,0:64; repeatable",
+     apply_slice},
 };
 
 static struct setting setting_for_method(const char *method)
@@ -224,7 +252,9 @@ static void check_combination(const struct options *options)
 {
     if (options->data >= 0 || options->hole >= 0)
         reject_unpaired();
-    if (options->pattern_count == 0)
+    if (options->array.dimensions ? options->pattern_count : options->slice_count)
+        job_fail("--slice needs --array, and --array takes no other pattern");
+    if (options->pattern_count == 0 && options->array.dimensions == 0)
         job_fail("no pattern given; try --cell 64/4096, or see --help");
     if (options->fit_calls && options->deadline <= 0)
         job_fail("--fit-calls needs --deadline");
@@ -238,7 +268,11 @@ void pattern_options_parse(struct options *options, int argc, char **argv)
 {
     static const struct command command = {introduction, rows, LENGTH(rows), apply_positionals};
 
-    *options = (struct options){.size = 256 << 20, .call_size = 30000000, .data = -1, .hole = -1};
+    *options = (struct options){.size = 256 << 20,
+                                .call_size = 30000000,
+                                .data = -1,
+                                .hole = -1,
+                                .array = {.item = 8, .sizes = {1}}};
     options_parse(&command, options, &options->common, argc, argv);
     check_combination(options);
     options->file_size = largest_offset(options) + options->size;
@@ -249,5 +283,6 @@ void pattern_options_free(struct options *options)
     for (int i = 0; i < options->pattern_count; i++)
         pattern_free(&options->patterns[i]);
     free(options->patterns);
+    free(options->slices);
     options_free(&options->common);
 }

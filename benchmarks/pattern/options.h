@@ -4,6 +4,7 @@
 
 #include "benchmarks/common/options.h"
 #include "benchmarks/common/pattern.h"
+#include "benchmarks/pattern/slice.h"
 
 struct options {
     struct common_options common;
@@ -23,6 +24,9 @@ struct options {
     bool offset_is_hole;
     bool fit_calls;
     bool lean;
+    struct array array; /* in place of the patterns, if it has dimensions */
+    const char **slices;
+    int slice_count;
 
     /* Only while parsing. */
     int64_t data, hole; /* -1 until given */

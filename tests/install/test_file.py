@@ -9,6 +9,7 @@ import time
 
 import pytest
 from installed import HERE, PREFIX, run
+from mpi.chunked import ChunkedContainer
 from mpi.container import Container
 from mpi.lustre import WIDE, Component, K, Lustre, M
 
@@ -216,3 +217,50 @@ def test_wrong_usage(arguments):
 @pytest.mark.parametrize("text", ["", "-1", "1+0", "1+2+3", "1-5", "9999999T"])
 def test_a_bad_range_is_refused(container, text):
     assert "is not OFFSET" in failure("info", "box", "--range", text)
+
+
+ARRAY = ("distribution_name=chunked_dist", "chunked=10x24x25", "chunked_item=4")
+
+
+def test_a_chunked_container_of_version_1_opens_whole(tmp_path):
+    """Never regenerate it. Of its 1,000 bytes, byte i is i % 251 + 1."""
+    shutil.copytree(HERE / "chunked-1", tmp_path / "old")
+    assert cat("old") == bytes(i % 251 + 1 for i in range(1000))
+    assert nct_file("verify", "old") == "ok: 1000 bytes in 3 data files\n"
+
+
+@pytest.mark.parametrize(
+    "more", ["nct_chunk_size=1K", "nct_chunk_steps=2", "nct_datafile_dirs=a:b"]
+)
+def test_an_array_is_laid_out_anew_and_comes_back(tmp_path, more):
+    nct_file("import", "plain", "box", *ARRAY, "nct_array_offset=11", more)
+    assert ChunkedContainer.load(tmp_path / "box").read() == CONTENT
+    os.rename("box", "moved")
+    nct_file("export", "moved", "copy")
+    assert (tmp_path / "copy").read_bytes() == CONTENT
+    nct_file("rm", "moved")
+    assert files(tmp_path) == ["a", "b", "copy", "plain"]
+
+
+def test_info_tells_what_a_slice_touches():
+    layout = "nct_chunk_shape=5,6,5", "striping_factor=5", "nct_chunk_order=row_major"
+    nct_file("import", "plain", "box", *ARRAY, *layout)
+    assert "array: 10,24,25\nitem: 4\narray offset: 0\nchunk shape: 5,6,5\n" in nct_file(
+        "info", "box"
+    )
+    assert nct_file("info", "box", "--slice", ": , :, 7") == (
+        "chunks: 8, of up to 4800 bytes together\nbytes: 960\ndata files: 1 of 5\n"
+        "data file 1: 960 bytes\n"
+    )
+    assert "bytes: 24\ndata files: 1 of 5\n" in nct_file("info", "box", "--slice", ":,0,0,:2")
+    assert "bytes: 40\ndata files: 2 of 5\n" in nct_file("info", "box", "--range", "0+40")
+    assert "within 0:24" in failure("info", "box", "--slice", "0,24,0")
+    assert "needs 3 parts" in failure("info", "box", "--slice", "0,0")
+    assert "needs the array" in failure("import", "plain", "other", ARRAY[0])
+
+
+@pytest.mark.parametrize("name", ["nct-array", "nct-length"])
+def test_an_array_without_its_records_is_refused(name):
+    nct_file("import", "plain", "box", *ARRAY)
+    os.unlink(f"box/{name}")
+    assert name in failure("cat", "box")

@@ -100,6 +100,9 @@ class Container:
                 break
             parts[i] += content[at : at + size]
             at += size
+        self.store_data_files(parts)
+
+    def store_data_files(self, parts):
         slots = b""
         for i, (path, part) in enumerate(zip(self.data_files, parts, strict=True)):
             path.write_bytes(part)

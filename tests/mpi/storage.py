@@ -3,10 +3,13 @@
 import os
 
 from . import settings
+from .chunked import Array, ChunkedContainer
 from .container import Container
 
 # Uneven strips, so that the small accesses of the suite cross many edges.
 STRIPS = "0:100;1:4K;2:37;0:7;1:1000"
+# Likewise: no edge of a chunk is round, and the small accesses cross the prefix and several steps.
+ARRAY = Array((5, 9, 14), (3, 5, 8), 3, offset=37, steps=3, by_point=True, coefficients=(1, 2, 1))
 
 
 class PlainStorage:
@@ -32,6 +35,8 @@ class PlainStorage:
 
 
 class ContainerStorage:
+    kind = Container
+
     def __init__(self, directory):
         self.home = directory.with_name(f"{directory.name}.disks")
         self.directories = [self.home / str(i) for i in range(3)]
@@ -47,7 +52,7 @@ class ContainerStorage:
         }
 
     def read(self, path):
-        return Container.load(path).read()
+        return self.kind.load(path).read()
 
     def replace(self, path, content):
         if path.exists():
@@ -58,7 +63,7 @@ class ContainerStorage:
         return Container.load(path).data_files
 
     def cut(self, path, size):
-        container = Container.load(path)
+        container = self.kind.load(path)
         container.write(container.read()[:size])
 
     def watched(self, path, rules):
@@ -66,5 +71,28 @@ class ContainerStorage:
         return {"tree": str(self.home), "path": str(path / "nct-lock") * ("ignore_locks" in rules)}
 
 
+class ChunkedStorage(ContainerStorage):
+    kind = ChunkedContainer
+
+    def hints(self):
+        return {
+            "nct_datafile_dirs": ":".join(map(str, self.directories)),
+            "distribution_name": "chunked_dist",
+            "chunked": ",".join(map(str, ARRAY.sizes)),
+            "chunked_item": ARRAY.item,
+            "nct_chunk_shape": ",".join(map(str, ARRAY.shape)),
+            "nct_chunk_steps": ARRAY.steps,
+            "nct_array_offset": ARRAY.offset,
+            "striping_factor": 3,
+        }
+
+    def replace(self, path, content):
+        if path.exists():
+            Container.load(path).remove()
+        ChunkedContainer.create_with(path, ARRAY, self.directories, content)
+
+
 def storage_for(directory):
+    if settings.CHUNKED:
+        return ChunkedStorage(directory)
     return ContainerStorage(directory) if settings.CONTAINERS else PlainStorage()

@@ -6,8 +6,10 @@ import os
 import pytest
 
 from .checked_file import OPT_IN, CheckedFile
+from .chunked import ChunkedContainer
 from .job import Job
 from .lustre import DEFAULT, MAGIC, WIDE, Component, K, Lustre, M
+from .storage import ChunkedStorage
 
 pytestmark = pytest.mark.plain
 
@@ -165,3 +167,18 @@ def test_orangefs_leaves_the_users_directory_as_it_was(pair):
     assert info["varstrip_dist:string:strips"] == "0:100000;1:200000"
     assert os.listxattr(pair.path.parent) == ["user.pvfs2.num_dfiles"]
     assert os.getxattr(pair.path.parent, "user.pvfs2.num_dfiles") == b"7"
+
+
+@pytest.mark.parametrize(
+    ("hints", "targets"),
+    [
+        ({}, [3, 4]),
+        ({"striping_factor": 3, "start_iodevice": 7}, [7, 0, 1]),
+        ({"striping_factor": -1, "start_iodevice": 0}, list(range(8))),
+    ],
+)
+def test_the_data_files_of_an_array_get_an_ost_each(striped, lustre, hints, targets):
+    striped.storage.read = ChunkedStorage(striped.path.parent).read
+    create(striped, {"distribution_name": "chunked_dist", "chunked": 99, "chunked_item": 1} | hints)
+    data_files = ChunkedContainer.load(striped.path).data_files
+    assert [lustre.layout(path)[0].targets for path in data_files] == [[each] for each in targets]

@@ -30,9 +30,12 @@ def test_no_byte_is_lost(tmp_path, ranks, operations):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize(("ranks", "operations"), [(1, 8000), (2, 15000)])
-def test_no_byte_is_lost_in_containers(tmp_path, ranks, operations):
-    options = f"--seed 1 --operations {operations} --container .:.:."
+@pytest.mark.parametrize(
+    ("ranks", "operations", "layout"),
+    [(1, 8000, ""), (2, 15000, ""), (2, 10000, "--hint distribution_name=chunked_dist")],
+)
+def test_no_byte_is_lost_in_containers(tmp_path, ranks, operations, layout):
+    options = f"--seed 1 --operations {operations} --container .:.:. {layout}"
     assert "No fault in " in torture(tmp_path, ranks, options)
     assert not list(tmp_path.iterdir())
 

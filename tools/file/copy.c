@@ -13,6 +13,8 @@
 #include "tools/arguments.h"
 #include "tools/file/file.h"
 
+enum { IMPORT_HOLD_SIZE = 256 << 20 };
+
 static char chunk[CHUNK_SIZE];
 
 static bool is_zero(int64_t size)
@@ -149,17 +151,36 @@ static int copy_in(FILE *from, struct nct_container *container)
     return err ? err : nct_container_sync(container);
 }
 
-static int fill(void *from, const char *staging)
-{
-    struct nct_container *container;
-    char cause[NCT_MESSAGE_SIZE];
-    int err = nct_container_open(staging, true, &container);
+struct import {
+    FILE *from;
+    const struct nct_hints *hints;
+};
 
-    if (err == 0 && (err = copy_in(from, container)) == 0)
-        return nct_container_close(container);
-    snprintf(cause, sizeof cause, "%s", nct_error_message());
-    (void)nct_container_close(container);
-    return nct_fail(err, "%s", cause);
+/* Nobody else has the container yet, so chunks of several steps may be sieved and held. */
+static int choose_array(struct nct_container *container, const struct nct_hints *hints)
+{
+    struct nct_settings settings;
+    struct nct_profile profile;
+    int err = nct_profile_read(&profile, hints->profile);
+
+    if (err != 0)
+        return err;
+    nct_hints_to_settings(hints, &settings);
+    nct_profile_apply(&profile, hints, NULL, &settings);
+    err = nct_chunked_choose(
+        container, &(struct nct_array_choice){&hints->placement.array, &settings, 1, true});
+    if (settings.hold_size == 0 && container->chunked->array.spec.by_point)
+        settings.hold_size = IMPORT_HOLD_SIZE;
+    nct_container_configure(container, &settings, false);
+    return err;
+}
+
+static int fill(void *context, struct nct_container *container)
+{
+    const struct import *import = context;
+    int err = container->chunked ? choose_array(container, import->hints) : 0;
+
+    return err ? err : copy_in(import->from, container);
 }
 
 /* As a job would get them. */
@@ -170,9 +191,17 @@ static int read_hints(struct nct_hints *hints, const char *path, char **argument
 
     for (const char *key = NULL; err == 0 && (key = nct_list_next(&list, key));)
         err = nct_hint_check_key(key);
-    if (err == 0 && (err = nct_hints_parse(hints, &list)) == 0 && !hints->placement.directories[0])
-        err = nct_fail(-EINVAL, "import needs nct_datafile_dirs=DIR:DIR...");
-    return err;
+    if (err != 0 || (err = nct_hints_parse(hints, &list)) != 0)
+        return err;
+    if (!nct_placement_is_container(&hints->placement))
+        return nct_fail(
+            -EINVAL,
+            "import needs nct_datafile_dirs=DIR:DIR..., or distribution_name=chunked_dist");
+    if (hints->placement.choice.kind == &nct_chunked_dist &&
+        hints->placement.array.sizes.count == 0)
+        return nct_fail(-EINVAL,
+                        "import needs the array, as in chunked=512,512,512 chunked_item=8");
+    return 0;
 }
 
 int import_command(char **arguments, const struct options *options)
@@ -191,8 +220,8 @@ int import_command(char **arguments, const struct options *options)
     if (!from)
         return nct_fail_errno(nct_path_tail(arguments[0]), errno);
     progress_catch_signals();
-    err =
-        nct_container_create(&nct_alone, path, &hints.placement, &(struct nct_filling){fill, from});
+    err = nct_container_create(&nct_alone, path, &hints.placement,
+                               &(struct nct_filling){fill, &(struct import){from, &hints}});
     fclose(from);
     return blame(path, err);
 }

@@ -8,7 +8,7 @@
 enum { CHUNK_SIZE = 16 << 20 };
 
 struct options {
-    const char *range; /* or NULL */
+    const char *range, *slice; /* or NULL */
     bool force;
 };
 
@@ -27,6 +27,14 @@ void print_safely(const char *text);
 
 /* Prints nct_error_message(). */
 void complain(void);
+
+/* ---- array.c ---- */
+
+void describe_array(const struct nct_array *array);
+
+/* Both print what an access would touch. */
+int locate_range_in_array(const struct nct_array *array, int64_t offset, int64_t end);
+int locate_slice(const struct nct_container *container, const char *text, int64_t size);
 
 /* ---- progress.c ---- */
 

@@ -88,6 +88,8 @@ static int describe_container(struct nct_container *container)
         if (choice->values[i][0])
             printf("%s: %s\n", choice->kind->parameters[i].name, choice->values[i]);
     }
+    if (container->chunked)
+        describe_array(&container->chunked->array);
     printf("data files: %d\n", nct_container_count(container));
     for (int i = 0; i < nct_container_count(container); i++)
         describe_data_file(container, i);
@@ -185,11 +187,17 @@ int info_command(char **arguments, const struct options *options)
     struct stat status;
     int err = options->range ? parse_range(options->range, &range) : 0;
 
-    if (err == 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode))
+    if (options->range && options->slice)
+        return nct_fail(-EINVAL, "give --range or --slice, and not both");
+    if (err == 0 && !options->slice && stat(path, &status) == 0 && S_ISREG(status.st_mode))
         return blame(path, show_plain_file(path, options->range ? &range : NULL));
     if (err != 0 || (err = open_container(path, &container)) != 0)
         return err;
-    if (options->range)
+    if (options->slice)
+        err = locate_slice(container, options->slice, nct_container_size(container));
+    else if (options->range && container->chunked)
+        err = locate_range_in_array(&container->chunked->array, range.offset, range.end);
+    else if (options->range)
         locate_in_container(container, range);
     else
         err = describe_container(container);

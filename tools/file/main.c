@@ -15,12 +15,16 @@ static const char usage[] =
     "Usage: nct-file info [--range OFFSET[+LENGTH]] PATH\n"
     "                                      the layout of a container or of a file on Lustre, or\n"
     "                                      which data file or server holds a range, such as 1G+4M\n"
+    "       nct-file info --slice INDEX|FROM:TO|:,... CONTAINER\n"
+    "                                      what a slice of a chunked array touches, such as :,:,7\n"
     "       nct-file cat CONTAINER         write its bytes to standard output\n"
     "       nct-file export [--force] CONTAINER FILE\n"
     "                                      copy it to a plain file; --force replaces one\n"
-    "       nct-file import FILE CONTAINER nct_datafile_dirs=DIR:DIR... [KEY=VALUE...]\n"
+    "       nct-file import FILE CONTAINER KEY=VALUE...\n"
     "                                      make a container from a file, or from - (standard "
-    "input)\n"
+    "input),\n"
+    "                                      with nct_datafile_dirs or "
+    "distribution_name=chunked_dist\n"
     "       nct-file verify CONTAINER      check its records, and read all of its data files\n"
     "       nct-file rm [--force] CONTAINER...\n"
     "                                      remove it and its data files; --force leaves behind\n"
@@ -106,7 +110,8 @@ static int run(char **arguments, int count, const struct options *options)
         return misuse(arguments[0], " is no command");
     if (count < command->fewest || count > command->most)
         return misuse(command->name, " needs another number of arguments");
-    if ((options->range && !command->takes_range) || (options->force && !command->takes_force))
+    if (((options->range || options->slice) && !command->takes_range) ||
+        (options->force && !command->takes_force))
         return misuse(command->name, " does not take that option");
 
     int err = command->run(arguments + 1, options);
@@ -121,9 +126,13 @@ static int run(char **arguments, int count, const struct options *options)
 int main(int argc, char **argv)
 {
     static const struct option known[] = {
-        {"range", required_argument, NULL, 'r'}, {"force", no_argument, NULL, 'f'},
-        {"quiet", no_argument, NULL, 'q'},       {"help", no_argument, NULL, 'h'},
-        {"version", no_argument, NULL, 'V'},     {0},
+        {"range", required_argument, NULL, 'r'},
+        {"force", no_argument, NULL, 'f'},
+        {"quiet", no_argument, NULL, 'q'},
+        {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, 'V'},
+        {"slice", required_argument, NULL, 's'},
+        {0},
     };
     struct options options = {0};
 
@@ -131,6 +140,9 @@ int main(int argc, char **argv)
         switch (option) {
         case 'r':
             options.range = optarg;
+            break;
+        case 's':
+            options.slice = optarg;
             break;
         case 'f':
             options.force = true;

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "tools/torture/torture.h"
 
@@ -11,6 +12,37 @@ enum { MOST_STRIPS = 8, STRIPS_PER_FILE = 4096 };
 static int64_t draw_strip_size(struct random *random, int64_t capacity)
 {
     return capacity / STRIPS_PER_FILE + random_size(random, capacity / 2);
+}
+
+/* An array that the file holds a few times, in up to some hundred chunks. */
+static void draw_array(MPI_Info info, struct random *random, int64_t capacity)
+{
+    static const char *const orders[] = {"lattice", "hilbert", "row_major"};
+    int64_t item = 1 + random_below(random, 8), left = 1 + capacity / item / random_size(random, 8);
+    char sizes[96] = "", shape[96] = "";
+
+    for (int64_t later = random_below(random, 4); later >= 0; later--) {
+        int64_t size = later ? random_size(random, min64(left, 40)) : left;
+        snprintf(sizes + strlen(sizes), 24, "%" PRId64 "%s", size, later ? "," : "");
+        snprintf(shape + strlen(shape), 24, "%" PRId64 "%s", 1 + size / random_size(random, 5),
+                 later ? "," : "");
+        left /= size;
+    }
+    MPI_Info_set(info, "distribution_name", "chunked_dist");
+    MPI_Info_set(info, "chunked", sizes);
+    MPI_Info_set(info, "nct_chunk_shape", shape);
+    MPI_Info_set(info, "nct_chunk_order", orders[random_below(random, LENGTH(orders))]);
+    hints_set_number(info, "chunked_item", item);
+    hints_set_number(info, "nct_chunk_steps", 1 + random_below(random, 3));
+    hints_set_number(info, "nct_array_offset", random_size(random, capacity / 8 + 1) - 1);
+}
+
+static bool asks_for_chunks(const struct options *options)
+{
+    char name[MPI_MAX_INFO_VAL + 1];
+
+    return hints_find(options->hints, "distribution_name", name) &&
+           strcasecmp(name, "chunked_dist") == 0;
 }
 
 static MPI_Info draw_layout(const struct round *round, struct random *random)
@@ -24,7 +56,9 @@ static MPI_Info draw_layout(const struct round *round, struct random *random)
         count++;
     MPI_Info_create(&info);
     hints_set(info, "nct_datafile_dirs", directories);
-    if (random_one_in(random, 8)) {
+    if (asks_for_chunks(round->options) || random_one_in(random, 3)) {
+        draw_array(info, random, capacity);
+    } else if (random_one_in(random, 8)) {
         MPI_Info_set(info, "distribution_name", "basic_dist");
     } else if (random_one_in(random, 2)) {
         snprintf(value, sizeof value, "%" PRId64, draw_strip_size(random, capacity));

@@ -14,7 +14,7 @@ static void choose(struct random *script, MPI_Info info, const char *key, const 
     MPI_Info_set(info, key, values[random_below(script, count)]);
 }
 
-static void set_number(MPI_Info info, const char *key, int64_t number)
+void hints_set_number(MPI_Info info, const char *key, int64_t number)
 {
     char text[24];
 
@@ -39,10 +39,13 @@ MPI_Info hints_draw(struct round *round, bool for_open)
     CHOOSE(info, "romio_cb_read", "automatic", "enable", "disable");
     CHOOSE(info, "romio_cb_write", "automatic", "enable", "disable");
     int64_t small = capacity / 64 + random_size(script, capacity);
-    set_number(info, "nct_buffer_size", random_one_in(script, 2) ? small : 4 << 20);
+    hints_set_number(info, "nct_buffer_size", random_one_in(script, 2) ? small : 4 << 20);
+    if (round->options->container)
+        hints_set_number(info, "nct_hold_size",
+                         random_below(script, 2) * random_size(script, 2 * capacity));
     if (for_open) {
         CHOOSE(info, "cb_config_list", "*:1", "*:*");
-        set_number(info, "cb_buffer_size", capacity / random_size(script, 8));
+        hints_set_number(info, "cb_buffer_size", capacity / random_size(script, 8));
     }
     for (int i = 0; hints_get(round->options->hints, i, &given); i++)
         MPI_Info_set(info, given.key, given.value);

@@ -109,6 +109,8 @@ void container_check(struct round *round);
 
 /* ---- hints.c ---- */
 
+void hints_set_number(MPI_Info info, const char *key, int64_t number);
+
 /* For MPI_Info_free. */
 MPI_Info hints_draw(struct round *round, bool for_open);
 

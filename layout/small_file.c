@@ -1,0 +1,85 @@
+#define _GNU_SOURCE
+#include "layout/small_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "layout/path.h"
+#include "nct/descriptor.h"
+#include "nct/error.h"
+#include "nct/os.h"
+
+enum { LARGEST = 8 << 20 };
+
+static int64_t read_all(const struct nct_descriptor *descriptor, const char *name, char **bytes)
+{
+    struct nct_stats uncounted = {0};
+    int64_t size = nct_descriptor_size(descriptor);
+
+    if (size < 0 || size > LARGEST)
+        return size < 0 ? size : nct_fail(-EIO, "%s is damaged: it is too large", name);
+    *bytes = nct_os.realloc(NULL, (size_t)size + 1);
+    if (!*bytes)
+        return nct_fail(-ENOMEM, "no memory for %s", name);
+    return nct_descriptor_move(descriptor, NCT_READ, &(struct iovec){*bytes, (size_t)size + 1}, 1,
+                               0, &uncounted);
+}
+
+int64_t nct_small_file_read(int directory, const char *name, char **bytes)
+{
+    struct nct_descriptor descriptor;
+    int64_t result = nct_descriptor_open(&descriptor, directory, name, O_RDONLY);
+
+    *bytes = NULL;
+    if (result == 0)
+        result = read_all(&descriptor, name, bytes);
+    (void)nct_descriptor_close(&descriptor);
+    return result;
+}
+
+int nct_small_file_create_empty(int directory, const char *name)
+{
+    struct nct_descriptor created;
+    int err = nct_descriptor_open(&created, directory, name, O_WRONLY | O_CREAT | O_EXCL);
+
+    return err ? err : nct_descriptor_close(&created);
+}
+
+int nct_small_file_replace(int directory, const char *name, const char *bytes, size_t size)
+{
+    char id[NCT_ID_SIZE], draft[NAME_MAX];
+    struct nct_stats uncounted = {0};
+    struct nct_descriptor descriptor;
+    int64_t result = nct_random_id(id);
+
+    if (result != 0)
+        return (int)result;
+    snprintf(draft, sizeof draft, "%s.%s", name, id);
+    result = nct_descriptor_open(&descriptor, directory, draft, O_WRONLY | O_CREAT | O_EXCL);
+    if (result == 0)
+        result = nct_descriptor_move(&descriptor, NCT_WRITE, &(struct iovec){(char *)bytes, size},
+                                     1, 0, &uncounted);
+    int err = result < 0 ? (int)result : nct_descriptor_sync(&descriptor);
+    if (err != 0)
+        close(descriptor.fd);
+    else
+        err = nct_descriptor_close(&descriptor);
+    if (err == 0 && renameat(directory, draft, directory, name) != 0)
+        err = nct_fail_errno("cannot rename", errno);
+    if (err == 0)
+        return 0;
+    unlinkat(directory, draft, 0);
+    return nct_fail(err, "cannot store the container's %s: %s", name, nct_error_message());
+}
+
+void nct_sync_directory(const char *path)
+{
+    int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+    if (fd < 0)
+        return;
+    (void)nct_os.sync(fd);
+    close(fd);
+}

@@ -1,0 +1,18 @@
+/* The files in a container's own directory, which are read and replaced whole. */
+#ifndef NCT_SMALL_FILE_H
+#define NCT_SMALL_FILE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* Returns the size or -errno. Free the bytes even after an error. */
+int64_t nct_small_file_read(int directory, const char *name, char **bytes);
+
+/* Both return 0 or -errno. The second takes a single step, through a file NAME.ID. */
+int nct_small_file_create_empty(int directory, const char *name);
+int nct_small_file_replace(int directory, const char *name, const char *bytes, size_t size);
+
+/* Syncing a file does not make its name durable. Not every file system can, so this only tries. */
+void nct_sync_directory(const char *path);
+
+#endif
