@@ -12,6 +12,7 @@
 
 enum {
     TAG = 0x4e44,
+    REGION = 1 << 20,        /* of a data file, whose chunks have one aggregator */
     TURN_SIZE = 4 << 20,     /* a turn ends after the chunk with which it has this much data */
     LARGEST_TURN = 16 << 20, /* or within a chunk that very many ranks read */
 };
@@ -48,10 +49,11 @@ static void move(struct nct_exchange *exchange, struct nct_piece *pieces, int co
              nct_pieces_move(exchange->file->container, exchange->direction, pieces, count));
 }
 
-/* By a hash, since the chunks of a plane lie at equal distances. */
+/* Neighbours stay together, for large requests. Hashed, since a plane's chunks lie evenly apart. */
 static int aggregator_of(const struct nct_piece *piece, int ranks)
 {
-    uint64_t bits = ((uint64_t)piece->chunk + (uint64_t)piece->data_file) * 0x9e3779b97f4a7c15;
+    uint64_t bits = (uint64_t)(piece->chunk / REGION * NCT_MOST_DATA_FILES + piece->data_file) *
+                    0x9e3779b97f4a7c15;
 
     bits = (bits ^ bits >> 32) * 0xd6e8feb86659fd93;
     return (int)((bits >> 32) * (uint64_t)ranks >> 32);

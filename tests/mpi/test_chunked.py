@@ -17,6 +17,7 @@ pytestmark = pytest.mark.plain  # they choose their own storage
 
 CHUNKED = {"distribution_name": "chunked_dist"}
 CUBE = CHUNKED | {"chunked": "12,20,18", "chunked_item": 4, "nct_chunk_shape": "4,7,9"}
+EVEN = CUBE | {"nct_chunk_shape": "4,5,9", "striping_factor": 4}
 CUBE_BYTES = 12 * 20 * 18 * 4
 
 
@@ -80,7 +81,7 @@ def test_the_bytes_lie_where_the_manual_says(file, order, steps):
     assert "nct_datafile_dirs" not in info
 
 
-@pytest.mark.parametrize(("order", "sizes"), [("C", (6, 50, 40)), ("FORTRAN", (40, 50, 6))])
+@pytest.mark.parametrize(("order", "sizes"), [("C", (6, 50, 40)), ("F", (40, 50, 6))])
 def test_the_first_array_view_tells_the_array_after_a_header(pair, order, sizes):
     with pair.open(CHUNKED | {"nct_chunk_size": 1000}):
         pair.transfer("write_at", pair.bytes(100), ranks=[0])
@@ -127,10 +128,11 @@ def test_chunks_follow_the_dissertations_rule(file, hints, size):
 
 
 def test_a_collective_call_moves_each_chunk_once_and_whole(trio, shared_jobs):
-    with trio.open(trio.with_stats(CUBE)):
+    with trio.open(trio.with_stats(EVEN)):
         trio.set_view(columns(trio))
         trio.transfer("write_all", whole(trio))
     assert moved(trio, "write") == (0, CUBE_BYTES)
+    assert trio.stats()["write"]["system_calls"] == 4
     pair = CheckedFile(shared_jobs[2], trio.path.parent)
     pair.storage, pair.content = trio.storage, trio.content
     for views in (columns(pair), pair.byte_view(pair.types.byte)):
@@ -142,7 +144,10 @@ def test_a_collective_call_moves_each_chunk_once_and_whole(trio, shared_jobs):
 
 def test_a_collective_call_of_many_rounds_and_turns(pair):
     """One rank has more pieces than a round takes, and a chunk's data is more than a turn."""
-    with pair.open(CHUNKED | {"chunked": "200,180", "chunked_item": 2, "nct_chunk_shape": "1,2"}):
+    with pair.open(
+        CHUNKED
+        | {"chunked": "200,180", "chunked_item": 2, "nct_chunk_shape": "1,2", "striping_factor": 7}
+    ):
         pair.set_view(pair.interleaved_views(1, 0))
         pair.transfer("write_all", Each([pair.bytes(36000), pair.bytes(9000)]))
         pair.transfer("read_all", Each([pair.bytes(100), pair.bytes(40000)]))
@@ -154,7 +159,7 @@ def test_a_collective_call_of_many_rounds_and_turns(pair):
 
 
 def test_held_steps_go_out_as_whole_chunks(pair):
-    with pair.open(pair.with_stats(CUBE | {"nct_chunk_steps": 4, "nct_hold_size": "80K"})):
+    with pair.open(pair.with_stats(EVEN | {"nct_chunk_steps": 4, "nct_hold_size": "80K"})):
         pair.set_view(columns(pair))
         for _ in range(12):
             pair.transfer("write_all", whole(pair))
@@ -183,17 +188,19 @@ def test_memory_stays_within_the_hold_and_a_constant(file):
         def kib(field):
             return int(re.search(rf"{field}:\s+(\d+)", (process / "status").read_text())[1])
 
-        file.transfer("write", file.bytes(256 << 10))
+        step = Buffer(file.types.contiguous(256 << 10, file.types.byte))
+        file.set_view(file.byte_view(step.datatype))
+        file.transfer("write", step)
         (process / "clear_refs").write_text("5")  # forgets the peak
         before = kib("VmRSS")
         for _ in range(95):
-            file.transfer("write", file.bytes(256 << 10))
+            file.transfer("write", step)
         assert kib("VmHWM") - before < (6 + 8) << 10
     assert stored_array(file).steps == 16
 
 
 def test_an_aggregators_error_reaches_all_ranks(pair):
-    with pair.open(CUBE):
+    with pair.open(EVEN):
         pair.set_view(columns(pair))
         pair.transfer("write_all", whole(pair))
         pair.job.run("watch", [1], tree=str(pair.path), target="write", error=errno.ENOSPC)

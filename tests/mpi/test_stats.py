@@ -63,6 +63,7 @@ def test_the_shape_of_the_report(file):
         "sieved_writes": True,
         "reason": None,
         "two_phase_calls": 0,
+        "aggregated_calls": 0,
         "read": nothing,
         "write": nothing,
     }

@@ -116,12 +116,15 @@ static void the_other_orders_give_the_dissertations_table(void **state)
     static const struct {
         enum nct_chunk_order order;
         int data_files, worst[3];
-    } rows[] = {{NCT_ROW_MAJOR, 128, {128, 16, 8}}, {NCT_ROW_MAJOR, 137, {137, 137, 137}},
-                {NCT_HILBERT, 128, {92, 56, 74}}, {NCT_HILBERT, 137, {115, 105, 107}}};
+    } rows[] = {{NCT_ROW_MAJOR, 128, {128, 16, 8}},
+                {NCT_ROW_MAJOR, 137, {137, 137, 137}},
+                {NCT_HILBERT, 128, {92, 56, 74}},
+                {NCT_HILBERT, 137, {115, 105, 107}}};
 
     (void)state;
     for (size_t i = 0; i < COUNT(rows); i++) {
-        struct nct_array array = grid_of((struct nct_extents){3, {16, 16, 16}}, rows[i].order, rows[i].data_files);
+        struct nct_array array =
+            grid_of((struct nct_extents){3, {16, 16, 16}}, rows[i].order, rows[i].data_files);
         for (int axis = 1; axis <= 3; axis++)
             assert_int_equal(worst_plane(&array, axis), rows[i].worst[axis - 1]);
     }
