@@ -93,7 +93,7 @@ static int64_t unlock_choice(struct nct_lock *lock, int64_t result)
 /* For data that no cache has. Below the floor, reads gain nothing more, and writes slow down. */
 static int64_t best_chunk_size(struct nct_container *container, const struct nct_machine *machine)
 {
-    enum { FLOOR = 32 << 10 };
+    enum { FLOOR = 16 << 10 };
     const struct nct_descriptor *near = nct_container_reach(container, 0) == 0
                                             ? &container->data_files[0]->engine.descriptor
                                             : &container->chunked->length.descriptor;
