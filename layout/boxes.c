@@ -106,13 +106,13 @@ static int start_box(const struct nct_array *array, struct nct_box *box, int64_t
                      int64_t size)
 {
     int64_t rest = offset - array->spec.offset;
-    int slowest = -1;
+    int slowest = array->axes - 1; /* the bytes of an item, where any range can start */
 
     for (int axis = 0; axis < array->axes; axis++) {
         int64_t pitch = array->pitch[axis], start = rest / pitch, block = 1;
 
         rest %= pitch;
-        if (slowest >= 0) {
+        if (axis > slowest) {
             block = array->size[axis];
         } else if (rest == 0 && size >= pitch) {
             block = nct_min(size / pitch, array->size[axis] - start);
@@ -147,11 +147,10 @@ static int64_t repeat_box(const struct nct_array *array, struct nct_box *box, in
 static int take_from_array(struct joiner *joiner, struct blocks *blocks)
 {
     const struct nct_array *array = joiner->array;
-    struct nct_box box;
+    struct nct_box box = {.address = blocks->address};
     int slowest = start_box(array, &box, blocks->offset, blocks->size);
     int64_t size = box.spans[slowest].block * array->pitch[slowest];
 
-    box.address = blocks->address;
     blocks->level.count = size == blocks->size && blocks->level.count > 1
                               ? repeat_box(array, &box, slowest, blocks->level)
                               : 1;
@@ -211,13 +210,10 @@ int64_t nct_array_cut(const struct nct_array *array, const struct nct_request *r
                       int64_t limit, struct nct_sink sink)
 {
     struct nct_cursor file, memory;
-    struct joiner joiner; /* its boxes are not zeroed: that would show in a small call */
+    struct joiner joiner = {.array = array, .sink = sink};
     int64_t done = 0;
     int err = 0;
 
-    joiner.array = array;
-    joiner.sink = sink;
-    memset(joiner.is_waiting, 0, sizeof joiner.is_waiting);
     nct_cursor_start(&file, request->file, request->position, request->length);
     nct_cursor_start(&memory, request->memory, 0, request->length);
     while (err == 0 && file.run.count > 0 && file.run.offset < limit) {

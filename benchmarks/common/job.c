@@ -97,6 +97,20 @@ unsigned char *job_buffer(int64_t size)
     return buffer;
 }
 
+double job_start_clock(void)
+{
+    MPI_Barrier(MPI_COMM_WORLD);
+    return MPI_Wtime();
+}
+
+double job_stop_clock(double start)
+{
+    double seconds = MPI_Wtime() - start;
+
+    MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+    return seconds;
+}
+
 void problem_note(struct problem *problem, enum verdict verdict, const char *format, ...)
 {
     va_list arguments;

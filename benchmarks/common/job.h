@@ -46,6 +46,10 @@ char *job_copy(const char *text);
 /* Collective: a page-aligned I/O buffer with every page faulted in. */
 unsigned char *job_buffer(int64_t size);
 
+/* Collective: the second gives the seconds until the last rank has come. */
+double job_start_clock(void);
+double job_stop_clock(double start);
+
 /* Keeps the first problem of the highest severity. */
 void problem_note(struct problem *problem, enum verdict verdict, const char *format, ...)
     PRINTF_LIKE(3);

@@ -146,13 +146,11 @@ static double time_pass(struct contender *contender, const struct options *optio
                          options->data, contender->salt);
     }
     set_view(contender, options, true);
-    MPI_Barrier(MPI_COMM_WORLD);
-    double started = MPI_Wtime();
+    double started = job_start_clock();
     move(contender, direction, useful_bytes(options), options->call);
     if (direction == DIRECTION_WRITE && options->sync)
         sync_file(contender);
-    double seconds = MPI_Wtime() - started;
-    MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+    double seconds = job_stop_clock(started);
     (direction == DIRECTION_READ ? check_buffer : check_range)(contender, options);
     return seconds;
 }

@@ -66,33 +66,19 @@ static void end(struct access *access)
     free(access->bytes);
 }
 
-static double start_clock(void)
-{
-    MPI_Barrier(MPI_COMM_WORLD);
-    return MPI_Wtime();
-}
-
-static double stop_clock(double start)
-{
-    double seconds = MPI_Wtime() - start;
-
-    MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
-    return seconds;
-}
-
 static double move(const struct access *access, const struct slice *slice, enum direction direction)
 {
     const struct options *options = access->file->options;
     int count = (int)slice_items(&options->array, slice);
     MPI_Offset at = count ? (MPI_Offset)slice->starts[0] * (count / slice->lengths[0]) : 0;
     MPI_Status status;
-    double start = start_clock();
+    double start = job_start_clock();
     int code =
         direction == DIRECTION_WRITE
             ? MPI_File_write_at_all(access->handle, at, access->bytes, count, access->item, &status)
             : (options->collective ? MPI_File_read_at_all : MPI_File_read_at)(
                   access->handle, at, access->bytes, count, access->item, &status);
-    double seconds = stop_clock(start);
+    double seconds = job_stop_clock(start);
 
     problem_note_transfer(&access->file->outcome.problem, code, &status,
                           count * options->array.item);
@@ -189,18 +175,18 @@ double array_file_write(struct array_file *file)
     if (!begin(&access, file, &block, MPI_MODE_WRONLY | MPI_MODE_CREATE | MPI_MODE_EXCL))
         return NAN;
     file->exists = true;
-    double start = start_clock();
+    double start = job_start_clock();
     set_view(&access);
-    double seconds = stop_clock(start);
+    double seconds = job_stop_clock(start);
     for (; block.starts[0] < array->sizes[0] && goes_on(file); block.starts[0]++) {
         slice_fill(array, &block, access.bytes);
         seconds += move(&access, &block, DIRECTION_WRITE);
     }
-    start = start_clock();
+    start = job_start_clock();
     if (file->options->sync)
         check(file, "MPI_File_sync", MPI_File_sync(access.handle));
     setting_close(&access.handle, &file->outcome);
-    seconds += stop_clock(start);
+    seconds += job_stop_clock(start);
     end(&access);
     return seconds;
 }

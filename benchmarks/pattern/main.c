@@ -59,8 +59,8 @@ int main(int argc, char **argv)
 
     for (int i = 0; i < options.common.setting_count; i++) {
         if (setting_asks_for_container(&options.common.settings[i]))
-            job_fail("all settings share one plain file; for containers, use --array or "
-                     "mpi-layout-bench");
+            job_fail("all settings share one plain file; for containers, use mpi-layout-bench "
+                     "or --array");
     }
     datafile_claim(options.common.path, options.file_size, options.common.overwrite,
                    options.common.keep);

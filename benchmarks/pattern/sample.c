@@ -121,21 +121,6 @@ static int issue(const struct run *run, struct call *call)
         run->file, call->position, call->buffer, call->bytes, MPI_BYTE, &call->status);
 }
 
-static double start_clock(void)
-{
-    MPI_Barrier(MPI_COMM_WORLD);
-    return MPI_Wtime();
-}
-
-/* Returns the time of the slowest rank. */
-static double stop_clock(double start)
-{
-    double seconds = MPI_Wtime() - start;
-
-    MPI_Allreduce(MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
-    return seconds;
-}
-
 static void fill_with_next_salts(const struct sampler *sampler, const struct call *call)
 {
     const struct layout *layout = &sampler->plan->layout;
@@ -197,10 +182,10 @@ static int64_t run_batch(struct run *run, int64_t first_tile)
         tile += calls[count].tiles;
     }
     /* A rank goes on after an error, since the others may wait for it in a collective call. */
-    double start = start_clock();
+    double start = job_start_clock();
     for (int i = 0; i < count; i++)
         calls[i].code = issue(run, &calls[i]);
-    double seconds = stop_clock(start);
+    double seconds = job_stop_clock(start);
     for (int i = 0; i < count; i++)
         check_call(run, &calls[i]);
     problem_agree(&run->sample.outcome.problem);
@@ -214,10 +199,10 @@ static int64_t run_batch(struct run *run, int64_t first_tile)
 
 static void sync_file(struct run *run)
 {
-    double start = start_clock();
+    double start = job_start_clock();
     int code = MPI_File_sync(run->file);
 
-    run->sample.seconds += stop_clock(start);
+    run->sample.seconds += job_stop_clock(start);
     problem_note_mpi(&run->sample.outcome.problem, "MPI_File_sync", code);
     problem_agree(&run->sample.outcome.problem);
 }

@@ -65,6 +65,7 @@ def test_all_spellings_give_one_campaign(read, data):
         (": 0", ": null", 6, "a number or some text"),
         (": 0", ": NaN", 6, "a number or some text"),
         ('mb": 1024', 'mb": "1,024"', 6, "no value"),
+        ('mb": 1024', 'mb": "16 32"', 6, "no value"),
         ('"4K"', json.dumps('" nct_stats="x'), 8, "cannot hold quotes"),
         ('"4K"}', '"4K",}', 8, "not JSON"),
         ('"hints"', '// mine\n"hints"', 8, "not JSON"),

@@ -111,7 +111,7 @@ static void add_hyperslab(struct side *side, const struct nct_array *array,
 
 static void draw_file_side(struct side *side, const struct nct_array *array, bool may_overlap)
 {
-    struct nct_span spans[NCT_MOST_AXES];
+    struct nct_span spans[NCT_MOST_AXES] = {0};
 
     if (nct_array_is_known(array) && random_below(2)) {
         for (int axis = 0; axis < array->axes - 1; axis++) {

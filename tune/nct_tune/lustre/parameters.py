@@ -69,9 +69,9 @@ def settable_form(leaf: str, shown: str) -> str | None:
 
 def as_lustre_shows(leaf: str, typed: str) -> str:
     """Lustre's units are all powers of 1024."""
-    text = "".join(typed.lower().split())
+    text = re.sub(r"(?<=\d)\s+(?=[a-z]+$)", "", typed.lower().strip())
     if not re.fullmatch(r"[a-z0-9_.-]{1,64}", text):
-        raise ValueError(f"'{typed}' is no value for {leaf}")
+        raise ValueError(f"{typed!r} is no value for {leaf}")
     if not (match := re.fullmatch(r"(\d+(?:\.\d+)?)(?:([kmgt])i?b?)?", text)):
         return SWITCHES.get(text, text)
     number = Decimal(match[1])
