@@ -65,7 +65,7 @@ def test_each_program_and_function_has_a_man_page():
     functions = re.findall(
         r"^NCT_API .*?(\w+)\(", (PREFIX / "include/nct.h").read_text(), re.MULTILINE
     )
-    programs = [program.name for program in (PREFIX / "bin").iterdir()]
+    programs = {program.stem for program in (PREFIX / "bin").iterdir()}  # without an MPI's suffix
     assert "nct_plugin_init" in functions
     pages = [f"man3/{name}.3" for name in functions] + [f"man1/{name}.1" for name in programs]
     for page in pages:
