@@ -177,3 +177,11 @@ def test_a_pattern_can_start_one_hole_into_the_file(bench, tmp_path):
 def test_calls_shrink_to_fit_the_deadline(bench):
     (result,) = results(bench.json("--cell 8/8 --call-size 32K --deadline 1ns --fit-calls"))
     assert (result["verdict"], result["bytes_per_call"]) == ("ok", 4 * 8)
+
+
+def test_a_fixed_latency_does_not_shrink_the_calls(bench):
+    """Each call takes 20 ms, whatever its size: past a tenth of the deadline, and well within it."""
+    report = bench.json(
+        "--cell 8/8 --call-size 32K --write --deadline 190ms --fit-calls --setting slow:fault=slow"
+    )
+    assert results(report)[0]["bytes_per_call"] >= 1024
