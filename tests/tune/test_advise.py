@@ -91,5 +91,6 @@ def test_the_pattern_is_told_from_darshans_counters(posix, fill, sieving):
         0, {"MPIIO_INDEP_READS": 10, "MPIIO_BYTES_READ": 10**7, "MPIIO_F_READ_TIME": 1} | posix
     )
     (usage,) = darshan_log.usages_of("/a", file, "lustre", 1, 4096)
-    assert usage.signature.fill == pytest.approx(fill, rel=0.01)
+    data, holes = usage.signature.data.bytes, usage.signature.holes.bytes
+    assert data / (data + holes) == pytest.approx(fill, rel=0.01)
     assert usage.hints.get("romio_ds_read") == sieving

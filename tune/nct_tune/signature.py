@@ -75,10 +75,6 @@ class Signature:
         holes = [gaps[0] + int(last_hole), *gaps[1:]]
         return cls(Histogram.of(sizes, tiles), Histogram.of(holes, tiles))
 
-    @property
-    def fill(self) -> float:
-        return self.data.bytes / max(self.data.bytes + self.holes.bytes, 1)
-
     def cell(self) -> Cell:
         """A pattern that has about this signature."""
         if self.holes.count == 0:
