@@ -1,5 +1,6 @@
 ACLOCAL_AMFLAGS = -I m4
-common_cppflags = -I$(top_srcdir) $(CJSON_CFLAGS) $(INIH_CFLAGS) $(LIBURING_CFLAGS)
+common_cppflags = -I$(top_srcdir) $(CJSON_CFLAGS) $(INIH_CFLAGS) $(LIBURING_CFLAGS) \
+    $(ZSTD_CFLAGS) $(LZ4_CFLAGS) $(BLOSC_CFLAGS)
 AM_CPPFLAGS = $(common_cppflags)
 AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden $(WARNINGS)
 AM_LDFLAGS = -pthread
@@ -31,7 +32,12 @@ liblayout_la_SOURCES = \
     layout/native.c layout/native.h layout/orangefs.c layout/parameter.c layout/path.c \
     layout/path.h layout/placement.c layout/placement.h layout/simple_stripe.c layout/sizes.c \
     layout/sizes.h layout/split.c layout/split.h layout/team.c layout/team.h \
-    layout/varstrip_dist.c
+    layout/resize.c layout/varstrip_dist.c \
+    codec/blocks.c codec/blocks.h codec/buffer.h codec/cache.c codec/catalog.c codec/catalog.h \
+    codec/codec.c codec/codec.h codec/index.c codec/index.h codec/log.c codec/log.h codec/merge.c \
+    codec/reader.c codec/record.c codec/record.h codec/service.c codec/service.h codec/state.h \
+    codec/subfile.c codec/subfile.h codec/twins.c codec/upkeep.c codec/writer.c
+liblayout_la_LIBADD = $(ZSTD_LIBS) $(LZ4_LIBS) $(BLOSC_LIBS)
 libhints_la_SOURCES = \
     hints/config_file.c hints/config_file.h hints/hints.h hints/list.c hints/list.h \
     hints/parameters.c hints/parse.c hints/plugins.c hints/profile.c hints/profile.h \
@@ -51,7 +57,7 @@ pkgconfig_DATA = nct/nct.pc
 bin_PROGRAMS = nct-file nct-hints
 nct_file_SOURCES = \
     tools/arguments.c tools/file/copy.c tools/file/file.h tools/file/info.c tools/file/main.c \
-    tools/file/array.c tools/file/progress.c tools/file/remove.c tools/file/verify.c
+    tools/file/array.c tools/file/log.c tools/file/progress.c tools/file/remove.c tools/file/verify.c
 nct_file_LDADD = libhints.la libengine.la
 nct_hints_SOURCES = \
     tools/arguments.c tools/arguments.h tools/explain.c tools/explain.h tools/nct-hints.c
@@ -68,7 +74,7 @@ check_PROGRAMS =
 if HAVE_FRONT
 ## It has no version script: its names must match those of any MPI.
 lib_LTLIBRARIES += libnct-mpi.la
-libnct_mpi_la_SOURCES = preload/calls.h preload/dispatch.c
+libnct_mpi_la_SOURCES = preload/calls.h preload/dispatch.c preload/dispatch.h preload/pnetcdf.c
 libnct_mpi_la_LDFLAGS = $(AM_LDFLAGS) -version-info 0:0:0 -no-undefined
 pkgconfig_DATA += packaging/nct-mpi.pc
 
@@ -85,7 +91,8 @@ endif
 moduleexecdir = $(libdir)/nct
 moduleexec_LTLIBRARIES =
 module_sources = \
-    adio/aggregate.c adio/array.c adio/array.h adio/exchange.c adio/exchange.h \
+    adio/aggregate.c adio/array.c adio/array.h adio/exchange.c adio/exchange.h adio/log.c \
+    adio/log.h \
     adio/access.c adio/access.h adio/agree.c adio/agree.h adio/collective.c adio/combiners.c \
     adio/combiners.h adio/completion.c adio/completion.h adio/contents.c adio/contents.h \
     adio/datatype.c adio/datatype.h adio/describe.c adio/error.c adio/error.h adio/file.c \
@@ -93,7 +100,7 @@ module_sources = \
     adio/relay.c adio/relay.h adio/report.c adio/shared_pointer.c adio/shared_pointer.h \
     adio/storage.c adio/storage.h adio/team.c adio/team.h adio/view.c adio/view.h preload/calls.h \
     preload/data.c preload/errors.c preload/front.h preload/module.c preload/open.c \
-    preload/pointers.c preload/settings.c preload/two_phase.c
+    preload/outside.c preload/pointers.c preload/settings.c preload/two_phase.c
 module_libraries = libhints.la libengine.la $(CJSON_LIBS)
 module_ldflags = $(AM_LDFLAGS) -module -avoid-version -shared
 

@@ -115,6 +115,20 @@ AS_IF([test "$with_liburing $have_liburing" = "yes no"], [AC_MSG_ERROR([found no
 AS_IF([test "$have_liburing" = no],
       [AC_DEFINE([NCT_WITHOUT_LIBURING], [1], [Define if io_uring cannot be used.])])
 
+dnl NCT_FIND_CODEC(NAME, name, module)
+AC_DEFUN([NCT_FIND_CODEC], [
+    AC_ARG_WITH([$2], [AS_HELP_STRING([--without-$2], [leave out nct_codec=$2])])
+    have_codec=no
+    AS_IF([test "$with_$2" != no], [PKG_CHECK_MODULES([$1], [$3], [have_codec=yes], [:])])
+    AS_IF([test "$with_$2 $have_codec" = "yes no"], [AC_MSG_ERROR([found no $3])])
+    AS_IF([test "$have_codec" = yes], [codecs="$codecs $2"],
+          [AC_DEFINE([NCT_WITHOUT_$1], [1], [Define to leave out the codec $2.])])
+])
+codecs=
+NCT_FIND_CODEC([ZSTD], [zstd], [libzstd])
+NCT_FIND_CODEC([LZ4], [lz4], [liblz4])
+NCT_FIND_CODEC([BLOSC], [blosc], [blosc >= 1.19])
+
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_INIH], [test "$have_inih" = yes])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
@@ -129,4 +143,5 @@ NCT $PACKAGE_VERSION will install into $prefix, with:
   benchmarks:                $MPICC
   NCT_HINTS_FILE (inih):     $have_inih
   io_uring (liburing):       $have_liburing
+  codecs:                   ${codecs:- none}
   unit tests (cmocka):       $have_cmocka])

@@ -1,8 +1,8 @@
-## NCT's part of ROMIO's build. The folders nct, layout, hints, adio and ad_nct lie in ROMIO's nct/,
-## beside sources.mk, which list-sources writes.
+## NCT's part of ROMIO's build. The folders nct, layout, codec, hints, adio and ad_nct lie in
+## ROMIO's nct/, beside sources.mk, which list-sources writes.
 
 AM_CPPFLAGS += -I$(top_srcdir)/nct
-external_libs += -lcjson -linih -luring -ldl
+external_libs += -lcjson -linih -luring -lzstd -llz4 -lblosc -ldl
 
 ## MPICH 4.0 does not pass its default -O2 on to ROMIO. A user's CFLAGS still come last.
 AM_CFLAGS += -O2

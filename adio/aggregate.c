@@ -1,6 +1,7 @@
 /* A collective call on a chunked container: it is held, or goes through an exchange. */
 #include "adio/array.h"
 #include "adio/exchange.h"
+#include "adio/log.h"
 #include "adio/nonblocking.h"
 
 enum vote { UNABLE, FLUSHES, IS_NOT_HELD, HOLDS_SOME, VOTES };
@@ -10,8 +11,8 @@ bool nct_mpi_aggregates(const struct nct_mpi_file *file, enum nct_two_phase poli
     /* A rank must read what another has written for it, and the other way round. */
     bool sees_others = !file->locking.incoherent || !file->locking.not_atomic;
 
-    return policy != NCT_TWO_PHASE_NEVER && nct_mpi_is_chunked(file) && file->ranks > 1 &&
-           sees_others;
+    return policy != NCT_TWO_PHASE_NEVER && file->ranks > 1 &&
+           (nct_mpi_is_compressed(file) || (nct_mpi_is_chunked(file) && sees_others));
 }
 
 /* Collective. */
@@ -105,6 +106,8 @@ int nct_mpi_run_together(struct nct_mpi_file *file, nct_direction direction,
 
     *moved = 0;
     nct_mpi_drain(file);
+    if (nct_mpi_is_compressed(file))
+        return nct_mpi_run_in_step(file, direction, access, moved);
     bool able = nct_exchange_start(&exchange, file, direction) == 0 &&
                 (request == &nothing || nct_request_check(request) == 0);
     vote(file, request, able, votes);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "adio/file.h"
+#include "codec/codec.h"
 #include "nct/text.h"
 
 static bool is_echo(const struct nct_mpi_file *file, const char *key)
@@ -59,6 +60,20 @@ static void describe_array(const struct nct_array_spec *spec, struct nct_hint_li
         set_number(list, NCT_HINT_CHUNK_STEPS, spec->steps);
 }
 
+static void describe_log(const struct nct_container *container, struct nct_hint_list *list)
+{
+    struct nct_compression compression;
+    char text[NCT_CODEC_TEXT_SIZE];
+
+    nct_log_in_force(container->log, &compression);
+    set(list, NCT_HINT_CODEC, nct_codec_format(&compression, text));
+    set_number(list, NCT_HINT_CODEC_MEMORY, compression.memory);
+    if (!container->chunked)
+        set_number(list, NCT_HINT_CHUNK_SIZE, compression.chunk_size);
+    /* From 1.14 on, HDF5 then syncs wherever one rank may read what another has written. */
+    (void)nct_list_set(list, "romio_visibility_immediate", "false");
+}
+
 static void describe_container(const struct nct_container *container, struct nct_hint_list *list)
 {
     char directories[NCT_VALUE_SIZE];
@@ -73,7 +88,10 @@ static void describe_container(const struct nct_container *container, struct nct
     if (used < NCT_VALUE_SIZE && strcmp(container->header.addresses[0].way, ".") != 0)
         set(list, NCT_HINT_DIRECTORIES, directories);
     set_number(list, NCT_HINT_STRIPING_FACTOR, nct_container_count(container));
-    (void)nct_hints_describe_choice(&container->header.distribution->choice, list);
+    if (container->chunked || !container->log)
+        (void)nct_hints_describe_choice(&container->header.distribution->choice, list);
+    if (container->log)
+        describe_log(container, list);
 }
 
 static void describe_plain_file(const struct nct_mpi_file *file, struct nct_hint_list *list)
@@ -109,6 +127,8 @@ void nct_mpi_file_describe(const struct nct_mpi_file *file, MPI_Info info)
         (void)nct_hints_in_force(&hints, &file->engine, &in_force);
     else
         set(&in_force, NCT_HINT_METHOD, "off");
+    if (file->served)
+        set(&in_force, NCT_HINT_CODEC, "off");
     if (file->container)
         describe_container(file->container, &in_force);
     else if (file->served)

@@ -59,6 +59,11 @@ static inline bool nct_mpi_is_chunked(const struct nct_mpi_file *file)
     return file->container && file->container->chunked;
 }
 
+static inline bool nct_mpi_is_compressed(const struct nct_mpi_file *file)
+{
+    return file->container && file->container->log;
+}
+
 /* Moves past a leading "nct:", and tells whether there was one. */
 bool nct_mpi_strip_prefix(const char **name);
 

@@ -55,6 +55,8 @@ static bool may_rewrite_holes(const struct nct_mpi_file *file)
     const struct nct_type *filetype = &file->view.filetype;
     const struct nct_file *engine = &file->engine;
 
+    if (nct_mpi_is_compressed(file))
+        return false;
     /* In chunks, even a contiguous range has holes. */
     if (!(file->view.has_holes || nct_mpi_is_chunked(file)) || !engine->settings.sieve[NCT_WRITE])
         return false;

@@ -113,8 +113,8 @@ static void print_text(const struct report *report)
     fprintf(stderr, "nct: %s: method %s, %d rank%s, file system %s\n", file->path, report->method,
             file->ranks, file->ranks == 1 ? "" : "s", file->engine.descriptor.filesystem.name);
     if (file->container)
-        fprintf(stderr, "nct:   a container of %d data files\n",
-                nct_container_count(file->container));
+        fprintf(stderr, "nct:   a %scontainer of %d data files\n",
+                file->container->log ? "compressed " : "", nct_container_count(file->container));
     if (report->reason)
         fprintf(stderr, "nct:   %s: %s\n", file->served ? "writes are exact" : "not served",
                 report->reason);

@@ -69,6 +69,17 @@ static int create(struct nct_mpi_file *file, const struct nct_team *team)
     return err ? err : created;
 }
 
+static int join_writers(const struct nct_mpi_file *file)
+{
+    struct nct_settings settings;
+
+    nct_hints_to_settings(&file->hints.parsed, &settings);
+    nct_log_seat(file->container->log, file->rank, file->ranks);
+    return file->rank == 0
+               ? nct_log_claim(file->container->log, settings.locking != NCT_LOCKING_OFF)
+               : 0;
+}
+
 /* Collective. */
 static int open_container(struct nct_mpi_file *file, const struct nct_team *team, int mode,
                           struct nct_mpi_target *target)
@@ -79,6 +90,8 @@ static int open_container(struct nct_mpi_file *file, const struct nct_team *team
         err = nct_container_open(file->path, !(mode & MPI_MODE_RDONLY), &file->container);
     if (err == 0 && !(mode & MPI_MODE_RDONLY) && file->rank == 0)
         err = nct_container_claim(file->container);
+    if (err == 0 && !(mode & MPI_MODE_RDONLY) && file->container->log)
+        err = join_writers(file);
     if (err == 0 && (mode & MPI_MODE_DELETE_ON_CLOSE))
         memcpy(file->doomed, file->container->path, PATH_MAX);
     target->name = target->storage;
@@ -163,6 +176,9 @@ int nct_mpi_file_close(struct nct_mpi_file *file)
     nct_mpi_flush_together(file);
     if (container)
         (void)nct_hold_flush(container); /* for the report; closing tries again */
+    /* Rank 0 merges the indexes once all have published theirs. */
+    if (container && container->log)
+        (void)nct_team_agree(&team, nct_log_sync(container->log));
     nct_mpi_file_report(file);
     if (!container)
         return MPI_SUCCESS;

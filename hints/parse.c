@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "codec/codec.h"
 #include "hints/hints.h"
 #include "nct/arith.h"
 #include "nct/error.h"
@@ -108,6 +109,8 @@ static bool parse_value(struct nct_hints *hints, enum nct_hint_id id, const char
     case NCT_TYPE_EXTENTS:
         hints->set[id] = strcmp(word, "auto") != 0;
         return !hints->set[id] || nct_extents_parse(extents_for(&hints->placement.array, id), text);
+    case NCT_TYPE_CODEC:
+        return nct_codec_parse(&hints->placement.compression, word);
     case NCT_TYPE_ALIAS:
         hints->set[id] = false; /* it counts as the parameter */
         return true;
@@ -168,6 +171,10 @@ int nct_hints_parse(struct nct_hints *hints, const struct nct_hint_list *list)
     hints->placement.servers = (int)hints->number[NCT_HINT_STRIPING_FACTOR];
     hints->placement.first_server = (int)nct_max((int64_t)hints->number[NCT_HINT_FIRST_SERVER], -1);
     complete_wish(&hints->placement.array, hints);
+    hints->placement.compression.chunk_size = whole_if_set(hints, NCT_HINT_CHUNK_SIZE);
+    hints->placement.compression.memory = whole_if_set(hints, NCT_HINT_CODEC_MEMORY);
+    if (nct_codec_check(hints->placement.compression.codec) != 0)
+        return nct_fail(-EINVAL, "nct_codec: %s", nct_error_message());
     return nct_hints_parse_parameters(hints, list);
 }
 
@@ -223,6 +230,8 @@ static const char *format_value(const struct nct_hints *hints, enum nct_hint_id 
     case NCT_TYPE_EXTENTS:
         return nct_extents_format(extents_for((struct nct_array_wish *)&hints->placement.array, id),
                                   digits);
+    case NCT_TYPE_CODEC:
+        return nct_codec_format(&hints->placement.compression, digits);
     case NCT_TYPE_CHOICE:
         return nct_hint_table[id].words[(int)hints->number[id]];
     case NCT_TYPE_METHOD:

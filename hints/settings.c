@@ -49,6 +49,7 @@ void nct_hints_to_settings(const struct nct_hints *hints, struct nct_settings *s
         .locking = (nct_locking)whole_or(hints, NCT_HINT_LOCKING, NCT_LOCKING_AUTO),
         .queue_depth = (int)whole_or(hints, NCT_HINT_QUEUE_DEPTH, 0),
         .hold_size = whole_or(hints, NCT_HINT_HOLD_SIZE, 0),
+        .compression = hints->placement.compression,
         .timed = strcmp(hints->stats, "off") != 0,
     };
 }
@@ -121,6 +122,7 @@ int nct_hints_in_force(const struct nct_hints *hints, const struct nct_file *fil
     all.number[NCT_HINT_BUFFER_SIZE] =
         real_or(hints, NCT_HINT_BUFFER_SIZE,
                 (double)nct_max(buffer_sizes[NCT_READ], buffer_sizes[NCT_WRITE]));
+    all.set[NCT_HINT_CODEC_MEMORY] = hints->set[NCT_HINT_CODEC_MEMORY];
     all.number[NCT_HINT_QUEUE_DEPTH] = nct_file_depth(file);
     all.number[NCT_HINT_BANDWIDTH] = machine->bandwidth;
     all.number[NCT_HINT_NODE_BANDWIDTH] = machine->node_bandwidth;

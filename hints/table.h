@@ -33,8 +33,10 @@ enum nct_hint_id {
     NCT_HINT_CHUNK_SHAPE,
     NCT_HINT_CHUNK_STEPS,
     NCT_HINT_CHUNK_ORDER,
+    NCT_HINT_CODEC,
     NCT_HINT_DIRECTORIES,
     NCT_HINT_HOLD_SIZE,
+    NCT_HINT_CODEC_MEMORY,
     NCT_HINT_READ_BUFFER_SIZE,
     NCT_HINT_WRITE_BUFFER_SIZE,
     NCT_HINT_SIEVE_READS,
@@ -56,6 +58,7 @@ enum nct_hint_type {
     NCT_TYPE_ALIAS, /* of a distribution's parameter, whose full key is the one word */
     NCT_TYPE_DIRECTORIES,
     NCT_TYPE_EXTENTS,
+    NCT_TYPE_CODEC,
 };
 
 /* The choices of ROMIO's switches. Those of nct_locking follow nct_locking. */

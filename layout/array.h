@@ -91,6 +91,9 @@ int nct_array_decode(struct nct_array_spec *spec, const char *bytes, size_t size
 int nct_array_place(const struct nct_array *array, const int64_t chunk[NCT_MOST_AXES],
                     int *data_file, int64_t *offset);
 
+/* In data file 0, where the slot or the prefix ends that holds this offset. */
+int64_t nct_array_slot_end(const struct nct_array *array, int64_t offset);
+
 /* The size of a data file that has room for the first `size` logical bytes, or -EFBIG. */
 int64_t nct_array_room(const struct nct_array *array, int data_file, int64_t size);
 

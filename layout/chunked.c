@@ -35,7 +35,7 @@ int nct_chunked_look(struct nct_container *container)
     int64_t size = nct_small_file_read(container->directory, NCT_ARRAY_NAME, &bytes);
     int err = size < 0 ? (int)size : nct_array_decode(&spec, bytes, (size_t)size);
     free(bytes);
-    if (err == 0 && (err = nct_array_init(&found, &spec, nct_container_count(container))) == 0)
+    if (err == 0 && (err = nct_array_init(&found, &spec, nct_container_width(container))) == 0)
         *array = found;
     else
         nct_array_free(&found);
@@ -93,23 +93,21 @@ static int64_t unlock_choice(struct nct_lock *lock, int64_t result)
 /* For data that no cache has. Below the floor, reads gain nothing more, and writes slow down. */
 static int64_t best_chunk_size(struct nct_container *container, const struct nct_machine *machine)
 {
-    enum { FLOOR = 16 << 10 };
+    const double floor = container->log ? 64 << 10 : 16 << 10;
     const struct nct_descriptor *near = nct_container_reach(container, 0) == 0
                                             ? &container->data_files[0]->engine.descriptor
                                             : &container->chunked->length.descriptor;
     struct nct_model model;
 
     nct_model_init(&model, machine, near->filesystem.remote ? NCT_NETWORK : NCT_DISK);
-    double size =
-        model.machine.node_bandwidth * (model.machine.latency_network + model.machine.latency_fs);
-    return (int64_t)nct_smaller(nct_larger(size, FLOOR), NCT_LARGEST_CHUNK);
+    return (int64_t)nct_smaller(nct_larger(nct_model_break_even(&model), floor), NCT_LARGEST_CHUNK);
 }
 
 static int choose(struct nct_container *container, const struct nct_array_choice *choice)
 {
     const struct nct_array_wish *wish = choice->wish;
     const struct nct_array_setting setting = {
-        nct_container_count(container), best_chunk_size(container, &choice->settings->machine),
+        nct_container_width(container), best_chunk_size(container, &choice->settings->machine),
         (double)choice->settings->hold_size * choice->ranks};
     int64_t size = nct_length_get(container, INT64_MAX), step_size = wish->item;
     struct nct_array_spec spec;
@@ -256,7 +254,7 @@ int nct_chunked_clear_tail(struct nct_container *container, int data_file, int64
     struct clearing clearing = {
         .batch = {.mover = {nct_pieces_move, container}, .direction = NCT_WRITE},
         .data_file = data_file,
-        .stored = nct_descriptor_fresh_size(&container->data_files[data_file]->engine.descriptor)};
+        .stored = nct_container_stored_size(container, data_file)};
     int64_t end = clearing.stored < 0 ? clearing.stored : nct_length_get(container, INT64_MAX);
 
     if (end <= size || size <= array->spec.offset)

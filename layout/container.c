@@ -4,9 +4,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "codec/codec.h"
 #include "nct/arith.h"
 #include "nct/error.h"
 #include "nct/method.h"
@@ -41,6 +43,8 @@ static int read_directory(struct nct_container *container, const char *path)
         nct_os.realloc(NULL, (size_t)nct_container_count(container) * sizeof *container->shares);
     if (!container->shares)
         return nct_fail(-ENOMEM, "no memory for a container");
+    if (container->header.compression.codec != NCT_RAW && (err = nct_log_open(container)) != 0)
+        return err;
     return container->header.distribution->choice.kind == &nct_chunked_dist
                ? nct_chunked_open(container)
                : 0;
@@ -77,6 +81,8 @@ int nct_container_close(struct nct_container *container)
         return 0;
 
     int err = nct_hold_flush(container);
+    int log_err = nct_log_close(container->log);
+    err = err ? err : log_err;
     if (err == 0 && container->header.distribution)
         err = nct_container_record_sizes(container);
     for (int i = 0; i < NCT_MOST_DATA_FILES; i++) {
@@ -102,6 +108,15 @@ int nct_container_close(struct nct_container *container)
     return err ? err : sizes_err ? sizes_err : length_err;
 }
 
+void nct_container_discard(struct nct_container *container)
+{
+    char cause[NCT_MESSAGE_SIZE];
+
+    snprintf(cause, sizeof cause, "%s", nct_error_message());
+    (void)nct_container_close(container);
+    nct_explain("%s", cause);
+}
+
 void nct_container_configure(struct nct_container *container, const struct nct_settings *settings,
                              bool among_other_opens)
 {
@@ -109,7 +124,7 @@ void nct_container_configure(struct nct_container *container, const struct nct_s
     int64_t smaller = nct_min(settings->buffer_size[NCT_READ], settings->buffer_size[NCT_WRITE]);
     int64_t most = nct_min(nct_depth(settings, true), nct_min(NCT_MOST_THREADS, smaller));
 
-    container->lanes = (int)nct_min(nct_container_count(container), most);
+    container->lanes = (int)nct_min(nct_container_width(container), most);
     container->among_other_opens = among_other_opens;
     container->stats[NCT_READ].timed = container->stats[NCT_WRITE].timed = settings->timed;
     *own = *settings;
@@ -122,6 +137,8 @@ void nct_container_configure(struct nct_container *container, const struct nct_s
         if (container->data_files[i])
             nct_data_file_configure(container->data_files[i], container);
     }
+    if (container->log)
+        nct_log_configure(container->log);
 }
 
 int nct_container_sync(struct nct_container *container)
@@ -129,6 +146,8 @@ int nct_container_sync(struct nct_container *container)
     struct nct_sizes *sizes = &container->sizes;
     int err = nct_hold_flush(container);
 
+    if (err == 0 && container->log)
+        err = nct_log_sync(container->log);
     for (int i = 0; err == 0 && i < nct_container_count(container); i++) {
         const struct nct_data_file *file = container->data_files[i];
         if (file && file->engine.written)
@@ -144,8 +163,12 @@ int nct_container_sync(struct nct_container *container)
 void nct_container_count_work(const struct nct_container *container, nct_direction direction,
                               int64_t count[NCT_COUNTERS])
 {
+    struct nct_stats own = container->stats[direction];
+
+    if (container->log)
+        nct_log_count_work(container->log, direction, &own);
     for (enum nct_counter counter = 0; counter < NCT_COUNTERS; counter++) {
-        count[counter] = container->stats[direction].count[counter];
+        count[counter] = own.count[counter];
         for (int i = 0; counter > NCT_BYTES_MOVED && i < nct_container_count(container); i++) {
             if (container->data_files[i])
                 count[counter] += container->data_files[i]->engine.stats[direction].count[counter];

@@ -9,6 +9,7 @@
 
 #include <sys/stat.h>
 
+#include "codec/log.h"
 #include "layout/chunked.h"
 #include "layout/header.h"
 #include "layout/sizes.h"
@@ -39,12 +40,19 @@ struct nct_container {
     struct nct_stats stats[2];       /* but for what the data files count */
     struct nct_share *shares;
     struct nct_chunked *chunked;                           /* or NULL */
+    struct nct_log *log;                                   /* NULL unless it is compressed */
     struct nct_data_file *data_files[NCT_MOST_DATA_FILES]; /* NULL until open */
 };
 
 static inline int nct_container_count(const struct nct_container *container)
 {
     return container->header.distribution->data_files;
+}
+
+/* Over how many files its bytes are laid out. A log stands for one. */
+static inline int nct_container_width(const struct nct_container *container)
+{
+    return container->log ? 1 : nct_container_count(container);
 }
 
 bool nct_is_container(const char *path);
@@ -54,6 +62,9 @@ int nct_container_open(const char *path, bool writable, struct nct_container **c
 
 /* Records the sizes, and frees the container even after an error. It may be NULL. */
 int nct_container_close(struct nct_container *container);
+
+/* The same after a failure, whose cause it keeps. */
+void nct_container_discard(struct nct_container *container);
 
 /*
  * The data files share the buffer. If other opens may write them, their exact writes take locks
@@ -65,13 +76,20 @@ void nct_container_configure(struct nct_container *container, const struct nct_s
 /* As nct_file_transfer. */
 int64_t nct_container_transfer(struct nct_container *container, const struct nct_request *request);
 
+/* The same for one range, and for memory that has no gaps. */
+int64_t nct_container_move_range(struct nct_container *container, nct_direction direction,
+                                 int64_t offset, const void *bytes, int64_t size);
+
 /* Moves the shares. If one is short, it learns the split's limit, and fills up with zeros. */
 int nct_container_run_round(struct nct_container *container, struct nct_split *split);
 
 /* Returns the logical size. A data file that is out of reach counts as it was recorded. */
 int64_t nct_container_size(struct nct_container *container);
 
-/* Makes this process's writes durable, and their sizes known to those that cannot reach them. */
+/*
+ * Makes this process's writes durable, and their sizes known to those that cannot reach them. A log
+ * also shows what others have synced.
+ */
 int nct_container_sync(struct nct_container *container);
 
 /* Collective, while nobody writes. Some member must reach each data file. */
@@ -108,6 +126,15 @@ void nct_data_file_configure(struct nct_data_file *file, const struct nct_contai
 int nct_data_file_blame(const struct nct_container *container, int index, int err);
 
 /* ---- extent.c ---- */
+
+/* Of an open data file, or of the log that stands for it. Returns the size or -errno. */
+int64_t nct_container_stored_size(const struct nct_container *container, int index);
+
+/* Always follow it with nct_sizes_end. Data files change size only under this lock, or grow. */
+int nct_container_begin_sizes(struct nct_container *container, bool changes);
+
+/* Between those two, fails if an open data file has lost any of its first `wanted` bytes. */
+int nct_container_check_extent(const struct nct_container *container, int index, int64_t wanted);
 
 /* Fails if an open data file is shorter than it was recorded. */
 int nct_container_check_size(struct nct_container *container, int index);

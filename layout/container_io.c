@@ -34,8 +34,10 @@ static struct nct_file *engine_of(const struct nct_container *container,
 
 static int move_share(struct nct_container *container, struct nct_share *share)
 {
-    struct nct_file *engine = engine_of(container, share);
+    if (container->log)
+        return (int)nct_min(0, share->moved = nct_log_transfer(container->log, &share->request));
 
+    struct nct_file *engine = engine_of(container, share);
     share->moved = nct_file_transfer(engine, &share->request);
     if (nct_container_count(container) > container->lanes)
         nct_file_drop_buffer(engine);
@@ -121,10 +123,11 @@ static int complete_read(struct nct_container *container, struct nct_share *shar
 
     if (share->moved >= wanted)
         return 0;
-    int err = nct_container_check_size(container, share->data_file);
+    int err = container->log ? 0 : nct_container_check_size(container, share->data_file);
     /* The size may count bytes that another process has appended since the read. */
-    if (err == 0 && nct_descriptor_size(&engine_of(container, share)->descriptor) >
-                        nct_layout_locate(request->file, request->position + share->moved))
+    if (err == 0 && !container->log &&
+        nct_descriptor_size(&engine_of(container, share)->descriptor) >
+            nct_layout_locate(request->file, request->position + share->moved))
         err = move_share(container, share);
     if (err == 0)
         fill_with_zeros(request, share->moved, wanted);
@@ -136,7 +139,8 @@ int nct_container_run_round(struct nct_container *container, struct nct_split *s
     struct nct_share *end = split->shares + split->count;
     int err = 0;
 
-    for (const struct nct_share *share = split->shares; err == 0 && share < end; share++)
+    for (const struct nct_share *share = split->shares; err == 0 && !container->log && share < end;
+         share++)
         err = prepare_share(container, share);
     if (err == 0)
         err = move_shares(container, split);
@@ -175,8 +179,10 @@ static int64_t move_strips(struct nct_container *container, const struct nct_req
 
 static int64_t move(struct nct_container *container, const struct nct_request *request)
 {
-    return container->chunked ? nct_chunked_transfer(container, request)
-                              : move_strips(container, request);
+    if (container->chunked)
+        return nct_chunked_transfer(container, request);
+    return container->log ? nct_log_transfer(container->log, request)
+                          : move_strips(container, request);
 }
 
 /* One lock on the logical range covers all data files, even those that others cannot reach. */
@@ -193,9 +199,13 @@ static int64_t move_atomically(struct nct_container *container, const struct nct
     if (result == 0)
         result = nct_lock_acquire(&lock, &container->lock_file, start, end,
                                   request->direction == NCT_WRITE, stats);
+    if (result == 0 && container->log)
+        result = nct_log_sync(container->log);
     if (result == 0)
         result = move(container, request);
-    int err = result < 0 ? (int)result : nct_container_record_sizes(container);
+    int err = result < 0       ? (int)result
+              : container->log ? nct_container_sync(container)
+                               : nct_container_record_sizes(container);
     int unlock_err = nct_lock_release(&lock, stats);
     return err ? err : unlock_err ? unlock_err : result;
 }
@@ -206,7 +216,7 @@ static struct nct_file *sole_engine(const struct nct_container *container,
 {
     bool is_small_read = request->direction == NCT_READ && request->length < SMALL_SHARE;
 
-    return is_small_read && !request->atomic && !container->chunked &&
+    return is_small_read && !request->atomic && !container->chunked && !container->log &&
                    nct_container_count(container) == 1 && nct_is_lone_block(&request->file->root) &&
                    container->data_files[0]
                ? &container->data_files[0]->engine
@@ -237,4 +247,13 @@ __attribute__((flatten)) int64_t nct_container_transfer(struct nct_container *co
         moved = request->atomic ? move_atomically(container, request) : move(container, request);
     stats->count[NCT_BYTES_MOVED] += nct_max(moved, 0);
     return moved;
+}
+
+int64_t nct_container_move_range(struct nct_container *container, nct_direction direction,
+                                 int64_t offset, const void *bytes, int64_t size)
+{
+    struct nct_plain_request plain;
+    int err = nct_plain_request_init(&plain, direction, offset, bytes, size);
+
+    return err ? err : nct_container_transfer(container, &plain.request);
 }

@@ -6,10 +6,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "codec/codec.h"
+#include "codec/record.h"
 #include "layout/checksum.h"
 #include "layout/small_file.h"
 #include "nct/error.h"
 #include "nct/os.h"
+#include "nct/units.h"
 
 enum {
     READ_VERSION = 8,
@@ -18,6 +21,8 @@ enum {
     ID = 20,
     STRINGS = 52,
     CHECKSUM_SIZE = 8,
+    NUMBER_SIZE = 24,
+    COMPRESSED = 2, /* the version */
 };
 
 static const char magic[READ_VERSION] = {'\x89', 'N', 'C', 'T', '\r', '\n', '\x1a', '\n'};
@@ -48,7 +53,7 @@ static size_t put_string(char *bytes, size_t at, const char *text)
 
 static size_t put_strings(char *bytes, const struct nct_header *draft)
 {
-    char distribution[NCT_ENCODING_SIZE];
+    char distribution[NCT_ENCODING_SIZE], codec[NCT_CODEC_TEXT_SIZE], chunk_size[NUMBER_SIZE];
 
     nct_distribution_encode(draft->distribution, distribution);
     size_t at = put_string(bytes, put_string(bytes, STRINGS, draft->home), distribution);
@@ -57,20 +62,25 @@ static size_t put_strings(char *bytes, const struct nct_header *draft)
         at = put_string(bytes, at, draft->addresses[i].directory);
         at = put_string(bytes, at, draft->addresses[i].way);
     }
-    return at;
+    if (draft->compression.codec == NCT_RAW)
+        return at;
+    snprintf(chunk_size, sizeof chunk_size, "%" PRId64, draft->compression.chunk_size);
+    return put_string(bytes, put_string(bytes, at, nct_codec_format(&draft->compression, codec)),
+                      chunk_size);
 }
 
 int nct_header_encode(struct nct_header *header, const struct nct_header *draft)
 {
     size_t end = put_strings(NULL, draft);
+    uint64_t version = draft->compression.codec == NCT_RAW ? 1 : COMPRESSED;
     char *bytes = nct_os.realloc(NULL, end + CHECKSUM_SIZE);
 
     *header = (struct nct_header){0};
     if (!bytes)
         return nct_fail(-ENOMEM, "no memory for the container's header");
     memcpy(bytes, magic, sizeof magic);
-    nct_put_number(bytes + READ_VERSION, 4, NCT_CONTAINER_VERSION);
-    nct_put_number(bytes + WRITE_VERSION, 4, NCT_CONTAINER_VERSION);
+    nct_put_number(bytes + READ_VERSION, 4, version);
+    nct_put_number(bytes + WRITE_VERSION, 4, version);
     nct_put_number(bytes + DATA_FILES, 4, (uint64_t)draft->distribution->data_files);
     memcpy(bytes + ID, draft->id, STRINGS - ID);
     put_strings(bytes, draft);
@@ -93,7 +103,18 @@ static const char *take_string(const char **at, const char *end, size_t most)
     return *at ? text : NULL;
 }
 
-static int decode_strings(struct nct_header *header, int data_files)
+static int decode_compression(struct nct_compression *compression, const char *codec,
+                              const char *chunk_size)
+{
+    if (!nct_codec_parse(compression, codec) || compression->codec == NCT_RAW)
+        return nct_fail(-ENOTSUP, "the container's codec %s needs a newer NCT", codec);
+    if (!nct_parse_count(chunk_size, &compression->chunk_size) ||
+        compression->chunk_size > NCT_LARGEST_LOG_CHUNK)
+        return damaged("its chunk size is out of range");
+    return 0;
+}
+
+static int decode_strings(struct nct_header *header, int data_files, bool compressed)
 {
     const char *at = header->bytes + STRINGS, *end = header->bytes + header->size - CHECKSUM_SIZE;
 
@@ -104,9 +125,13 @@ static int decode_strings(struct nct_header *header, int data_files)
         a->directory = take_string(&at, end, PATH_MAX);
         a->way = take_string(&at, end, PATH_MAX);
     }
-    if (!at || (at != end && header->write_version == NCT_CONTAINER_VERSION))
+    const char *codec = compressed ? take_string(&at, end, NCT_CODEC_TEXT_SIZE) : NULL;
+    const char *chunk_size = compressed ? take_string(&at, end, NUMBER_SIZE) : NULL;
+    if (!at || (at != end && header->write_version <= NCT_CONTAINER_VERSION))
         return damaged("its strings do not fill it");
-    int err = nct_distribution_decode(distribution, data_files, &header->distribution);
+    int err = compressed ? decode_compression(&header->compression, codec, chunk_size) : 0;
+    if (err == 0)
+        err = nct_distribution_decode(distribution, data_files, &header->distribution);
     return err == -EINVAL ? nct_fail(-EIO, "cannot use the container: %s", nct_error_message())
                           : err;
 }
@@ -131,7 +156,7 @@ int nct_header_decode(struct nct_header *header, char *bytes, size_t size)
         return damaged("its id is not hexadecimal");
     if (version == 0 || data_files == 0 || data_files > NCT_MOST_DATA_FILES)
         return damaged("its version or its count of data files is out of range");
-    return decode_strings(header, (int)data_files);
+    return decode_strings(header, (int)data_files, version == COMPRESSED);
 }
 
 int nct_header_read(struct nct_header *header, int directory)

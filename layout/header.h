@@ -9,7 +9,8 @@
 #define NCT_SIZES_NAME "nct-sizes"
 #define NCT_LOCK_NAME "nct-lock"
 
-enum { NCT_CONTAINER_VERSION = 1, NCT_HOST_SIZE = 65, NCT_DATA_NAME_SIZE = 48 };
+/* Only a compressed container needs version 2. */
+enum { NCT_CONTAINER_VERSION = 2, NCT_HOST_SIZE = 65, NCT_DATA_NAME_SIZE = 48 };
 
 /* Where a data file was last seen. */
 struct nct_address {
@@ -23,6 +24,7 @@ struct nct_header {
     char id[NCT_ID_SIZE];
     const char *home; /* where the container was last opened for writing */
     struct nct_distribution *distribution;
+    struct nct_compression compression; /* the defaults for its writers, but for the memory */
     struct nct_address addresses[NCT_MOST_DATA_FILES];
     char *bytes; /* in which the strings lie */
     size_t size;

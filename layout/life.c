@@ -13,6 +13,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "codec/codec.h"
+#include "codec/index.h"
+#include "codec/subfile.h"
 #include "layout/container.h"
 #include "layout/native.h"
 #include "layout/small_file.h"
@@ -97,9 +100,7 @@ static int can_create(void *context, int index)
 
 static int create_on_target(const char *path, int target)
 {
-    const struct nct_placement one_stripe = {
-        .choice.kind = &nct_basic_dist, .servers = 1, .first_server = target};
-    int created = target < 0 ? 0 : nct_lustre_create(path, &one_stripe);
+    int created = nct_native_create_on(path, target);
 
     return created ? (int)nct_min(created, 0) : nct_small_file_create_empty(AT_FDCWD, path);
 }
@@ -128,6 +129,7 @@ static bool goes_before_header(const char *name)
 {
     return starts_with(name, NCT_HEADER_NAME ".") || strcmp(name, NCT_SIZES_NAME) == 0 ||
            starts_with(name, NCT_ARRAY_NAME) || strcmp(name, NCT_LENGTH_NAME) == 0 ||
+           starts_with(name, NCT_INDEX_PREFIX) ||
            starts_with(name + (name[0] == '.'), NCT_LOCK_NAME);
 }
 
@@ -163,6 +165,8 @@ static int fill_directory(struct draft *draft, int directory)
         err = nct_small_file_create_empty(directory, NCT_LOCK_NAME);
     if (err == 0 && draft->header.distribution->choice.kind == &nct_chunked_dist)
         err = nct_chunked_create(directory);
+    if (err == 0 && draft->header.compression.codec != NCT_RAW)
+        err = nct_log_create(directory);
     if (err == 0)
         err = nct_header_write(&header, directory);
     nct_header_free(&header);
@@ -185,15 +189,28 @@ static int create_directory(struct draft *draft)
     return err;
 }
 
+/* Filling it may have left subfiles beside a data file. */
+static int remove_if_named_so(void *context, int directory, const char *name)
+{
+    (void)context;
+    unlinkat(directory, name, 0);
+    return 0;
+}
+
 /* Collective. Takes back what has been created, and keeps the cause of the failure. */
 static int abandon(const struct nct_team *team, const struct draft *draft, int err)
 {
-    char cause[NCT_MESSAGE_SIZE], path[PATH_MAX];
+    char cause[NCT_MESSAGE_SIZE], path[PATH_MAX], subfiles[NCT_SUBFILE_NAME_SIZE];
 
     snprintf(cause, sizeof cause, "%s", nct_error_message());
     for (int i = 0; i < draft->header.distribution->data_files; i++) {
-        if (draft->keepers[i] == team->rank && name_data_file(draft, i, path) == 0)
-            unlink(path);
+        if (draft->keepers[i] != team->rank || name_data_file(draft, i, path) != 0)
+            continue;
+        unlink(path);
+        snprintf(subfiles, sizeof subfiles, "%.*s.", NCT_DATA_NAME_SIZE, nct_path_name(path));
+        *strrchr(path, '/') = '\0';
+        if (draft->header.compression.codec != NCT_RAW)
+            (void)nct_list_directory(AT_FDCWD, path, subfiles, remove_if_named_so, NULL);
     }
     (void)nct_team_agree(team, 0); /* data files inside it go before the directory */
     if (team->rank == 0)
@@ -243,14 +260,12 @@ static int find_keepers(const struct nct_team *team, struct draft *draft, const 
 static int fill(const char *staging, const struct nct_filling *filling)
 {
     struct nct_container *container;
-    char cause[NCT_MESSAGE_SIZE];
     int err = nct_container_open(staging, true, &container);
 
     if (err == 0 && (err = filling->fill(filling->context, container)) == 0)
         return nct_container_close(container);
-    snprintf(cause, sizeof cause, "%s", nct_error_message());
-    (void)nct_container_close(container);
-    return nct_fail(err, "%s", cause);
+    nct_container_discard(container);
+    return err;
 }
 
 /* Collective. */
@@ -302,6 +317,9 @@ int nct_container_create(const struct nct_team *team, const char *path,
     if (err == 0 && draft) {
         memset(draft, 0, sizeof *draft);
         draft->header.distribution = distribution;
+        draft->header.compression = placement->compression;
+        if (placement->choice.kind == &nct_chunked_dist)
+            draft->header.compression.chunk_size = 0; /* the array has it */
         draft->inside = !placement->directories[0];
         draft->targets = targets;
         err = find_keepers(team, draft, path, placement);
@@ -342,6 +360,8 @@ static int remove_data_file(void *context, int index)
     if (is_borrowed(removal, index))
         return 0;
     int err = nct_container_find(removal->container, index, path, &status);
+    if (err == 0 && removal->container->log)
+        err = nct_subfiles_remove(removal->container, index, NULL);
     if (err == 0 && unlinkat(removal->container->directory, path, 0) != 0)
         err =
             nct_data_file_blame(removal->container, index, nct_fail_errno("cannot remove", errno));

@@ -42,6 +42,37 @@ int nct_native_create(const char *path, const struct nct_placement *placement)
     return strcmp(filesystem, "orangefs") == 0 ? nct_orangefs_create(path, placement) : 0;
 }
 
+int nct_native_create_on(const char *path, int target)
+{
+    const struct nct_placement one_stripe = {
+        .choice.kind = &nct_basic_dist, .servers = 1, .first_server = target};
+
+    return target < 0 ? 0 : nct_lustre_create(path, &one_stripe);
+}
+
+static void read_targets(const char *path, struct nct_targets *targets)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    struct nct_striping striping = fd < 0 ? (struct nct_striping){0} : nct_lustre_striping(fd);
+
+    if (striping.count > 0 && striping.components->targets) {
+        targets->count = (int)nct_min(striping.components->stripe_count, NCT_MOST_DATA_FILES);
+        memcpy(targets->at, striping.components->targets, targets->count * sizeof *targets->at);
+    }
+    nct_striping_free(&striping);
+    if (fd >= 0)
+        close(fd);
+}
+
+int nct_native_create_like(const char *path, const char *other)
+{
+    struct nct_targets targets = {0};
+
+    if (strcmp(filesystem_around(path), "lustre") == 0)
+        read_targets(other, &targets);
+    return nct_native_create_on(path, targets.count == 1 ? targets.at[0] : -1);
+}
+
 /* Only Lustre knows which OSTs there are and have room, so it is asked for a file. */
 void nct_native_pick_targets(const char *path, const struct nct_placement *placement,
                              struct nct_targets *targets)
@@ -55,14 +86,6 @@ void nct_native_pick_targets(const char *path, const struct nct_placement *place
     if (strcmp(filesystem_around(path), "lustre") != 0 || nct_path_staging(staging, path) != 0 ||
         nct_lustre_create(staging, &probe) != 1)
         return;
-    int fd = open(staging, O_RDONLY | O_CLOEXEC);
-    struct nct_striping striping = fd < 0 ? (struct nct_striping){0} : nct_lustre_striping(fd);
-    if (striping.count > 0 && striping.components->targets) {
-        targets->count = (int)nct_min(striping.components->stripe_count, NCT_MOST_DATA_FILES);
-        memcpy(targets->at, striping.components->targets, targets->count * sizeof *targets->at);
-    }
-    nct_striping_free(&striping);
-    if (fd >= 0)
-        close(fd);
+    read_targets(staging, targets);
     unlink(staging);
 }

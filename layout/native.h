@@ -14,7 +14,13 @@ int nct_native_attach(struct nct_file *engine, int fd);
  */
 int nct_native_create(const char *path, const struct nct_placement *placement);
 
-/* The same, on each file system. */
+/* The same, on the OST of another file. */
+int nct_native_create_like(const char *path, const char *other);
+
+/* Likewise on one OST, or on no particular one for -1. */
+int nct_native_create_on(const char *path, int target);
+
+/* nct_native_create, on each file system. */
 int nct_lustre_create(const char *path, const struct nct_placement *placement);
 int nct_orangefs_create(const char *path, const struct nct_placement *placement);
 

@@ -11,14 +11,21 @@
 
 #include "nct/error.h"
 
+int nct_random_number(uint64_t *number)
+{
+    return getentropy(number, sizeof *number) ? nct_fail_errno("cannot draw a random name", errno)
+                                              : 0;
+}
+
 int nct_random_id(char id[NCT_ID_SIZE])
 {
-    uint64_t bits[2];
+    uint64_t high = 0, low = 0;
+    int err = nct_random_number(&high);
 
-    if (getentropy(bits, sizeof bits) != 0)
-        return nct_fail_errno("cannot draw a random name", errno);
-    snprintf(id, NCT_ID_SIZE, "%016" PRIx64 "%016" PRIx64, bits[0], bits[1]);
-    return 0;
+    if (err == 0)
+        err = nct_random_number(&low);
+    snprintf(id, NCT_ID_SIZE, "%016" PRIx64 "%016" PRIx64, high, low);
+    return err;
 }
 
 int nct_path_format(char path[PATH_MAX], const char *format, ...)

@@ -3,11 +3,13 @@
 #define NCT_PATH_H
 
 #include <linux/limits.h>
+#include <stdint.h>
 
 enum { NCT_ID_SIZE = 33 };
 
 /* 32 random hexadecimal digits. */
 int nct_random_id(char id[NCT_ID_SIZE]);
+int nct_random_number(uint64_t *number);
 
 /* Fails if the result does not fit. */
 int nct_path_format(char path[PATH_MAX], const char *format, ...)

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "codec/codec.h"
 #include "nct/arith.h"
 #include "nct/error.h"
 #include "nct/text.h"
@@ -39,8 +40,11 @@ int nct_placement_distribute(const struct nct_placement *placement,
     if (placement->first_server >= available)
         return nct_fail(-NCT_EPLACEMENT, "start_iodevice is %d, of 0 to %d",
                         placement->first_server, available - 1);
+    if (placement->compression.codec != NCT_RAW && placement->choice.kind == &nct_varstrip_dist)
+        return nct_fail(-NCT_EPLACEMENT, "nct_codec does not go with varstrip_dist: each rank "
+                                         "writes to the directory that pairs off with it");
     /* Chunks may have several data files in one directory, as on the OSTs of Lustre. */
-    if (placement->choice.kind == &nct_chunked_dist && (placement->servers > 0 || !list[0]))
+    if (nct_placement_needs_container(placement) && (placement->servers > 0 || !list[0]))
         available = (int)nct_min(nct_max(placement->servers, 1), NCT_MOST_DATA_FILES);
     else if (placement->servers > 0)
         available = (int)nct_min(available, placement->servers);
@@ -52,7 +56,7 @@ int nct_placement_check(const struct nct_placement *placement)
 {
     struct nct_distribution *distribution = NULL;
 
-    if (!placement->named && !placement->directories[0])
+    if (!placement->named && !nct_placement_is_container(placement))
         return 0;
     int err = nct_placement_distribute(placement, &distribution);
     free(distribution);

@@ -4,6 +4,7 @@
 
 #include "layout/array.h"
 #include "layout/distribution.h"
+#include "nct/file.h"
 
 /* As many as the longest hint can name. */
 enum { NCT_MOST_DATA_FILES = NCT_PARAMETER_SIZE / 2 };
@@ -18,12 +19,18 @@ struct nct_placement {
     int first_server; /* or -1 */
     char directories[NCT_PARAMETER_SIZE]; /* of a container's data files, between colons */
     struct nct_array_wish array;          /* for chunked_dist */
+    struct nct_compression compression;
 };
 
-/* With no directories, the data files lie in the container itself. */
+/* Whether the data files may be several in one directory, or lie in the container itself. */
+static inline bool nct_placement_needs_container(const struct nct_placement *placement)
+{
+    return placement->choice.kind == &nct_chunked_dist || placement->compression.codec != 0;
+}
+
 static inline bool nct_placement_is_container(const struct nct_placement *placement)
 {
-    return placement->directories[0] || placement->choice.kind == &nct_chunked_dist;
+    return placement->directories[0] || nct_placement_needs_container(placement);
 }
 
 /* Cuts a list of directories up in place. Returns their count, or -EINVAL. */

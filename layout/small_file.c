@@ -1,15 +1,18 @@
 #define _GNU_SOURCE
 #include "layout/small_file.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "layout/path.h"
 #include "nct/descriptor.h"
 #include "nct/error.h"
 #include "nct/os.h"
+#include "nct/text.h"
 
 enum { LARGEST = 8 << 20 };
 
@@ -74,12 +77,40 @@ int nct_small_file_replace(int directory, const char *name, const char *bytes, s
     return nct_fail(err, "cannot store the container's %s: %s", name, nct_error_message());
 }
 
+int nct_sync_names(int from, const char *directory)
+{
+    struct nct_descriptor descriptor = {
+        .fd = openat(from, directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
+
+    if (descriptor.fd < 0)
+        return errno == EACCES ? 0 : nct_fail_errno(nct_path_tail(directory), errno);
+    int err = nct_descriptor_sync(&descriptor);
+    close(descriptor.fd);
+    return err == -EINVAL || err == -ENOTSUP ? 0 : err;
+}
+
 void nct_sync_directory(const char *path)
 {
-    int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    (void)nct_sync_names(AT_FDCWD, path);
+}
 
-    if (fd < 0)
-        return;
-    (void)nct_os.sync(fd);
-    close(fd);
+int nct_list_directory(int from, const char *directory, const char *prefix, nct_entry_fn *visit,
+                       void *context)
+{
+    int fd = openat(from, directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    DIR *entries = fd < 0 ? NULL : fdopendir(fd);
+    int err = 0;
+
+    for (const struct dirent *entry;
+         entries && err == 0 && (errno = 0, entry = readdir(entries));) {
+        if (strncmp(entry->d_name, prefix, strlen(prefix)) == 0)
+            err = visit(context, fd, entry->d_name);
+    }
+    if (err == 0 && errno != 0)
+        err = nct_fail_errno("cannot list a directory of the container", errno);
+    if (entries)
+        closedir(entries);
+    else if (fd >= 0)
+        close(fd);
+    return err;
 }

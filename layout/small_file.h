@@ -12,7 +12,16 @@ int64_t nct_small_file_read(int directory, const char *name, char **bytes);
 int nct_small_file_create_empty(int directory, const char *name);
 int nct_small_file_replace(int directory, const char *name, const char *bytes, size_t size);
 
-/* Syncing a file does not make its name durable. Not every file system can, so this only tries. */
+/*
+ * Syncing a file does not make its name durable. The first returns 0, also where the file system
+ * cannot do that, or -errno. The second only tries.
+ */
+int nct_sync_names(int from, const char *directory);
 void nct_sync_directory(const char *path);
+
+/* Visits the entries whose names start so, until one gives -errno. */
+typedef int nct_entry_fn(void *context, int directory, const char *name);
+int nct_list_directory(int from, const char *directory, const char *prefix, nct_entry_fn *visit,
+                       void *context);
 
 #endif

@@ -18,6 +18,12 @@ struct nct_tuning {
     int queue_depth;
 };
 
+/* For a compressed container. 0 leaves each to the container, or to its default. */
+struct nct_compression {
+    int codec, level;
+    int64_t chunk_size, memory;
+};
+
 struct nct_settings {
     struct nct_method method;
     struct nct_machine machine;
@@ -28,7 +34,8 @@ struct nct_settings {
     nct_locking locking;
     int queue_depth; /* 0 leaves it to the file system */
     bool timed;
-    int64_t hold_size;             /* for the writes of a chunked container */
+    int64_t hold_size; /* for the writes of a chunked container */
+    struct nct_compression compression;
     struct nct_tuning ruled[2][2]; /* by direction, and by warm or cold */
 };
 

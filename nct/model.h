@@ -68,6 +68,13 @@ void nct_model_init(struct nct_model *model, const struct nct_machine *stated,
 void nct_model_correct(struct nct_model *model, const struct nct_machine *stated,
                        const struct nct_correction *correction);
 
+/* The bytes that take as long to move from one I/O node as to reach. */
+static inline double nct_model_break_even(const struct nct_model *model)
+{
+    return model->machine.node_bandwidth *
+           (model->machine.latency_network + model->machine.latency_fs);
+}
+
 /* Seconds for one read or write of a range. */
 double nct_request_cost(const struct nct_model *model, nct_direction direction, int64_t offset,
                         int64_t length);

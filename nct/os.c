@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 #include <sys/statfs.h>
 #include <sys/uio.h>
+#include <time.h>
 #include <unistd.h>
 
 #ifndef NCT_WITHOUT_LIBURING
@@ -117,6 +118,21 @@ static ssize_t copy_pieces(bool gather, const struct iovec *pieces, int count,
                                                            whole, 1, 0);
 }
 
+static int rename_within(int directory, const char *from, const char *to)
+{
+    return renameat(directory, from, directory, to);
+}
+
+static int unlink_file(int directory, const char *name)
+{
+    return unlinkat(directory, name, 0);
+}
+
+static void time_of_day(struct timespec *now)
+{
+    clock_gettime(CLOCK_REALTIME, now);
+}
+
 struct nct_os nct_os = {
     .pread = pread,
     .pwrite = pwrite,
@@ -135,6 +151,8 @@ struct nct_os nct_os = {
     .sync = fsync,
     .allocate = posix_fallocate,
     .truncate = ftruncate,
+    .rename = rename_within,
+    .unlink = unlink_file,
     .refresh_size = refresh_size,
     .fstat = fstat,
     .fstatfs = fstatfs,
@@ -145,5 +163,6 @@ struct nct_os nct_os = {
     .realloc = realloc,
     .create_thread = pthread_create,
     .idle_cores = idle_cores,
+    .time_of_day = time_of_day,
     .mount_table = "/proc/self/mountinfo",
 };

@@ -13,6 +13,7 @@ struct io_uring;
 struct iovec;
 struct stat;
 struct statfs;
+struct timespec;
 
 struct nct_os {
     ssize_t (*pread)(int fd, void *data, size_t size, off_t offset);
@@ -32,6 +33,8 @@ struct nct_os {
     int (*sync)(int fd);
     int (*allocate)(int fd, off_t offset, off_t length); /* returns 0 or errno */
     int (*truncate)(int fd, off_t size);
+    int (*rename)(int directory, const char *from, const char *to);
+    int (*unlink)(int directory, const char *name);
     /* Makes a network client ask its server for the file's size. */
     int (*refresh_size)(int fd);
     int (*fstat)(int fd, struct stat *status);
@@ -48,6 +51,7 @@ struct nct_os {
                          void *argument);
     /* How many more threads of this process could run right now. */
     int (*idle_cores)(void);
+    void (*time_of_day)(struct timespec *now);
     const char *mount_table; /* a file in the format of /proc/self/mountinfo */
 };
 

@@ -71,6 +71,25 @@ struct nct_request {
     bool atomic;
 };
 
+/* One range of the file, and memory that has no gaps. It points into itself. */
+struct nct_plain_request {
+    struct nct_request request;
+    struct nct_layout in_file, in_memory;
+};
+
+static inline int nct_plain_request_init(struct nct_plain_request *plain, nct_direction direction,
+                                         int64_t offset, const void *bytes, int64_t size)
+{
+    int err = nct_layout_block(&plain->in_file, offset, size);
+
+    plain->request = (struct nct_request){.direction = direction,
+                                          .file = &plain->in_file,
+                                          .length = size,
+                                          .memory = &plain->in_memory,
+                                          .address = (uintptr_t)bytes};
+    return err ? err : nct_layout_block(&plain->in_memory, 0, size);
+}
+
 /* Refuses a request that no file could serve. Returns 0 or -EINVAL. */
 int nct_request_check(const struct nct_request *request);
 

@@ -34,6 +34,12 @@ struct nct_stats {
 
 int64_t nct_nanoseconds(void);
 
+static inline void nct_stats_add(struct nct_stats *sum, const struct nct_stats *more)
+{
+    for (enum nct_counter counter = 0; counter < NCT_COUNTERS; counter++)
+        sum->count[counter] += more->count[counter];
+}
+
 /* Pass what nct_stats_start returns to nct_stats_stop. */
 static inline int64_t nct_stats_start(const struct nct_stats *stats)
 {

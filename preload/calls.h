@@ -69,12 +69,20 @@ enum nct_call_id { NCT_ALL_CALLS NCT_CALL_COUNT };
 
 typedef void (*nct_function)(void);
 
+/* For libraries that handle a file outside MPI-IO. */
+struct nct_container_calls {
+    /* Returns how many of the first bytes it has read, or -1 if the path is no container. */
+    int (*peek)(const char *path, char *bytes, int size);
+    /* Rank 0 of the communicator removes the path, if that is a container. */
+    void (*clobber)(uintptr_t comm, const char *path);
+};
+
 /*
  * The one function that a module exports. It takes the MPI's own functions, NULL where the MPI has
  * none, and gives its own. The number changes with the lists above.
  */
-#define NCT_MODULE_ENTRY nct_connect_module_2
+#define NCT_MODULE_ENTRY nct_connect_module_3
 typedef void nct_connect_fn(const nct_function real[NCT_CALL_COUNT],
-                            nct_function served[NCT_CALL_COUNT]);
+                            nct_function served[NCT_CALL_COUNT], struct nct_container_calls *calls);
 
 #endif

@@ -13,7 +13,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "preload/calls.h"
+#include "preload/dispatch.h"
 
 _Static_assert(sizeof(uintptr_t) == 8, "an MPI_Offset must fit in a machine word");
 
@@ -26,6 +26,8 @@ static const char *const names[NCT_CALL_COUNT] = {NCT_ALL_CALLS};
 
 /* Where the PMPI names lead, and where the MPI names do. */
 static nct_function served[NCT_CALL_COUNT], profiled[NCT_CALL_COUNT];
+
+static struct nct_container_calls container_calls;
 
 /* A function that every MPI has, and that tools leave alone. */
 static const char landmark[] = "PMPI_Type_get_envelope";
@@ -53,10 +55,10 @@ static int copy_nth_name(struct dl_phdr_info *object, size_t size, void *state)
     return 1;
 }
 
-/* Python loads its MPI privately, where only the libraries that need it can see it. */
-static void *find_landmark(void)
+/* Python loads its libraries privately, where only those that need them can see them. */
+void *nct_find_elsewhere(const char *name)
 {
-    void *address = dlsym(RTLD_DEFAULT, landmark);
+    void *address = dlsym(RTLD_NEXT, name);
 
     for (int n = 0; !address; n++) {
         struct search search = {.countdown = n};
@@ -64,9 +66,11 @@ static void *find_landmark(void)
             break;
         void *object = dlopen(search.name, RTLD_LAZY | RTLD_NOLOAD);
         if (object) {
-            address = dlsym(object, landmark);
+            address = dlsym(object, name);
             dlclose(object);
         }
+        if (address && strcmp(library_of(address), library_of(names)) == 0)
+            address = NULL;
     }
     return address;
 }
@@ -97,7 +101,7 @@ static const char *connect_module(const char *abi, const nct_function *real)
         module ? (nct_connect_fn *)dlsym(module, TEXT(NCT_MODULE_ENTRY)) : NULL;
     if (!connect)
         return dlerror();
-    connect(real, served);
+    connect(real, served, &container_calls);
     return NULL;
 }
 
@@ -120,7 +124,8 @@ static nct_function profiler_of(int call, const char *mpi_path, nct_function rea
 
 static void find_functions(void)
 {
-    const char *mpi_path = library_of(find_landmark());
+    void *visible = dlsym(RTLD_DEFAULT, landmark);
+    const char *mpi_path = library_of(visible ? visible : nct_find_elsewhere(landmark));
     void *mpi = dlopen(mpi_path, RTLD_LAZY | RTLD_NOLOAD | RTLD_GLOBAL);
     nct_function real[NCT_CALL_COUNT];
 
@@ -137,12 +142,19 @@ static void find_functions(void)
     }
 }
 
+static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+const struct nct_container_calls *nct_find_container_calls(void)
+{
+    pthread_once(&once, find_functions);
+    return container_calls.peek ? &container_calls : NULL;
+}
+
 #define WORDS uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f
 
 static int forward(WORDS, const nct_function *function)
 {
     enum { ERR_OTHER_OR_WORSE = 16 }; /* an error class in every ABI */
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
 
     pthread_once(&once, find_functions);
     return *function ? ((int (*)(WORDS)) * function)(a, b, c, d, e, f) : ERR_OTHER_OR_WORSE;

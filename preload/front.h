@@ -69,4 +69,6 @@ bool nct_two_phase_is_able(const struct nct_handle *handle, const struct nct_mpi
 /* Collective. Returns an error code that has been raised already. */
 int nct_two_phase(struct nct_handle *handle, const struct nct_mpi_access *access);
 
+extern const struct nct_container_calls nct_container_calls;
+
 #endif

@@ -12,12 +12,14 @@ static void *handles;
 
 NCT_API nct_connect_fn NCT_MODULE_ENTRY;
 
-void NCT_MODULE_ENTRY(const nct_function real[NCT_CALL_COUNT], nct_function served[NCT_CALL_COUNT])
+void NCT_MODULE_ENTRY(const nct_function real[NCT_CALL_COUNT], nct_function served[NCT_CALL_COUNT],
+                      struct nct_container_calls *calls)
 {
     memcpy(nct_real, real, sizeof nct_real);
 #define NCT_CALL(name) served[NCT_CALL_##name] = (nct_function)nct_##name;
     NCT_CONTROL_CALLS(NCT_CALL)
     nct_connect_data_calls(served);
+    *calls = nct_container_calls;
 }
 
 /* A handle starts with its MPI_File, so a pointer to either is a key. */

@@ -7,10 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "hints/hints.h"
 #include "nct/arith.h"
 #include "nct/text.h"
-#include "tools/arguments.h"
 #include "tools/file/file.h"
 
 enum { IMPORT_HOLD_SIZE = 256 << 20 };
@@ -25,16 +23,8 @@ static bool is_zero(int64_t size)
 static int move_chunk(struct nct_container *container, nct_direction direction, int64_t offset,
                       int64_t size)
 {
-    struct nct_layout in_file, in_memory;
-    const struct nct_request request = {.direction = direction,
-                                        .file = &in_file,
-                                        .length = size,
-                                        .memory = &in_memory,
-                                        .address = (uintptr_t)chunk};
-    int64_t moved = nct_layout_block(&in_file, offset, size);
+    int64_t moved = nct_container_move_range(container, direction, offset, chunk, size);
 
-    if (moved == 0 && (moved = nct_layout_block(&in_memory, 0, size)) == 0)
-        moved = nct_container_transfer(container, &request);
     if (moved >= 0 && moved < size)
         return nct_fail(-EIO, "the container has shrunk while it was being read");
     return moved < 0 ? (int)moved : 0;
@@ -157,46 +147,38 @@ struct import {
 };
 
 /* Nobody else has the container yet, so chunks of several steps may be sieved and held. */
-static int choose_array(struct nct_container *container, const struct nct_hints *hints)
+static int choose_array(struct nct_container *container, const struct nct_hints *hints,
+                        struct nct_settings *settings)
 {
-    struct nct_settings settings;
-    struct nct_profile profile;
-    int err = nct_profile_read(&profile, hints->profile);
+    int err = nct_chunked_choose(
+        container, &(struct nct_array_choice){&hints->placement.array, settings, 1, true});
 
-    if (err != 0)
-        return err;
-    nct_hints_to_settings(hints, &settings);
-    nct_profile_apply(&profile, hints, NULL, &settings);
-    err = nct_chunked_choose(
-        container, &(struct nct_array_choice){&hints->placement.array, &settings, 1, true});
-    if (settings.hold_size == 0 && container->chunked->array.spec.by_point)
-        settings.hold_size = IMPORT_HOLD_SIZE;
-    nct_container_configure(container, &settings, false);
+    if (settings->hold_size == 0 && container->chunked->array.spec.by_point)
+        settings->hold_size = IMPORT_HOLD_SIZE;
     return err;
 }
 
 static int fill(void *context, struct nct_container *container)
 {
     const struct import *import = context;
-    int err = container->chunked ? choose_array(container, import->hints) : 0;
+    struct nct_settings settings;
+    int err = make_settings(&settings, import->hints);
 
-    return err ? err : copy_in(import->from, container);
+    if (err == 0 && container->chunked)
+        err = choose_array(container, import->hints, &settings);
+    if (err == 0 && container->log)
+        err = nct_log_claim(container->log, false);
+    if (err != 0)
+        return err;
+    nct_container_configure(container, &settings, false);
+    return copy_in(import->from, container);
 }
 
-/* As a job would get them. */
-static int read_hints(struct nct_hints *hints, const char *path, char **arguments)
+static int check_hints(const struct nct_hints *hints)
 {
-    struct nct_hint_list list = {0};
-    int err = gather_hints(&list, nct_site_file(), path, arguments);
-
-    for (const char *key = NULL; err == 0 && (key = nct_list_next(&list, key));)
-        err = nct_hint_check_key(key);
-    if (err != 0 || (err = nct_hints_parse(hints, &list)) != 0)
-        return err;
     if (!nct_placement_is_container(&hints->placement))
-        return nct_fail(
-            -EINVAL,
-            "import needs nct_datafile_dirs=DIR:DIR..., or distribution_name=chunked_dist");
+        return nct_fail(-EINVAL, "import needs nct_codec=zstd, nct_datafile_dirs=DIR:DIR... or "
+                                 "distribution_name=chunked_dist");
     if (hints->placement.choice.kind == &nct_chunked_dist &&
         hints->placement.array.sizes.count == 0)
         return nct_fail(-EINVAL,
@@ -212,7 +194,7 @@ int import_command(char **arguments, const struct options *options)
     int err = read_hints(&hints, path, arguments + 2);
 
     (void)options;
-    if (err != 0)
+    if (err != 0 || (err = check_hints(&hints)) != 0)
         return err;
     if (lstat(path, &status) == 0)
         return nct_fail_errno(nct_path_tail(path), EEXIST);

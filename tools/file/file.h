@@ -2,6 +2,7 @@
 #ifndef NCT_TOOLS_FILE_H
 #define NCT_TOOLS_FILE_H
 
+#include "hints/hints.h"
 #include "layout/container.h"
 #include "nct/error.h"
 
@@ -13,11 +14,16 @@ struct options {
 };
 
 typedef int command_fn(char **arguments, const struct options *options);
-command_fn info_command, cat_command, export_command, import_command, verify_command, rm_command;
+command_fn info_command, cat_command, export_command, import_command, compact_command,
+    verify_command, rm_command;
 
 /* Says what the path is instead, if it is no container. */
 int check_container(const char *path);
 int open_container(const char *path, struct nct_container **container);
+
+/* As a job would get them, with these KEY=VALUE on top. */
+int read_hints(struct nct_hints *hints, const char *path, char **arguments);
+int make_settings(struct nct_settings *settings, const struct nct_hints *hints);
 
 /* Puts the path before the cause of an error. */
 int blame(const char *path, int err);
@@ -35,6 +41,10 @@ void describe_array(const struct nct_array *array);
 /* Both print what an access would touch. */
 int locate_range_in_array(const struct nct_array *array, int64_t offset, int64_t end);
 int locate_slice(const struct nct_container *container, const char *text, int64_t size);
+
+/* ---- log.c ---- */
+
+int describe_log(struct nct_container *container);
 
 /* ---- progress.c ---- */
 

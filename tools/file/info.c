@@ -64,7 +64,9 @@ static void describe_data_file(const struct nct_container *container, int index)
         nct_path_parent(directory, path) != 0) {
         print_safely(nct_error_message());
     } else {
-        printf("%" PRId64 " bytes, made on host ", (int64_t)status.st_size);
+        if (!container->log)
+            printf("%" PRId64 " bytes, ", (int64_t)status.st_size);
+        fputs("made on host ", stdout);
         print_safely(container->header.addresses[index].host);
         fputs(", at ", stdout);
         print_safely(directory);
@@ -83,8 +85,9 @@ static int describe_container(struct nct_container *container)
         printf("size: %" PRId64 "\n", size);
     else
         complain();
-    printf("distribution: %s\n", choice->kind->name);
-    for (int i = 0; i < NCT_MOST_PARAMETERS; i++) {
+    if (container->chunked || !container->log)
+        printf("distribution: %s\n", choice->kind->name);
+    for (int i = 0; !container->log && i < NCT_MOST_PARAMETERS; i++) {
         if (choice->values[i][0])
             printf("%s: %s\n", choice->kind->parameters[i].name, choice->values[i]);
     }
@@ -93,7 +96,9 @@ static int describe_container(struct nct_container *container)
     printf("data files: %d\n", nct_container_count(container));
     for (int i = 0; i < nct_container_count(container); i++)
         describe_data_file(container, i);
-    return size < 0 ? nct_fail((int)size, "cannot tell the container's size") : 0;
+    if (size < 0)
+        return nct_fail((int)size, "cannot tell the container's size");
+    return container->log ? describe_log(container) : 0;
 }
 
 static void print_target(const struct nct_component *component, int stripe)
@@ -195,6 +200,8 @@ int info_command(char **arguments, const struct options *options)
         return err;
     if (options->slice)
         err = locate_slice(container, options->slice, nct_container_size(container));
+    else if (options->range && container->log)
+        err = nct_fail(-ENOTSUP, "a compressed container keeps a range wherever its writers were");
     else if (options->range && container->chunked)
         err = locate_range_in_array(&container->chunked->array, range.offset, range.end);
     else if (options->range)

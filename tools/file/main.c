@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "nct/text.h"
+#include "tools/arguments.h"
 #include "tools/file/file.h"
 
 enum { EXIT_USAGE = 2 };
@@ -23,8 +24,12 @@ static const char usage[] =
     "       nct-file import FILE CONTAINER KEY=VALUE...\n"
     "                                      make a container from a file, or from - (standard "
     "input),\n"
-    "                                      with nct_datafile_dirs or "
-    "distribution_name=chunked_dist\n"
+    "                                      with nct_codec, nct_datafile_dirs or\n"
+    "                                      distribution_name=chunked_dist\n"
+    "       nct-file compact [--force] CONTAINER [KEY=VALUE...]\n"
+    "                                      free the dead space of a compressed one; --force "
+    "vouches\n"
+    "                                      that no job writes it, where locks cannot tell\n"
     "       nct-file verify CONTAINER      check its records, and read all of its data files\n"
     "       nct-file rm [--force] CONTAINER...\n"
     "                                      remove it and its data files; --force leaves behind\n"
@@ -42,6 +47,7 @@ static const struct command {
     {"cat", cat_command, 1, 1, false, false},
     {"export", export_command, 2, 2, false, true},
     {"import", import_command, 2, INT_MAX, false, false},
+    {"compact", compact_command, 1, INT_MAX, false, true},
     {"verify", verify_command, 1, 1, false, false},
     {"rm", rm_command, 1, INT_MAX, false, true},
     {0},
@@ -71,6 +77,27 @@ int open_container(const char *path, struct nct_container **container)
 
     *container = NULL;
     return err ? err : blame(path, nct_container_open(path, false, container));
+}
+
+int read_hints(struct nct_hints *hints, const char *path, char **arguments)
+{
+    struct nct_hint_list list = {0};
+    int err = gather_hints(&list, nct_site_file(), path, arguments);
+
+    for (const char *key = NULL; err == 0 && (key = nct_list_next(&list, key));)
+        err = nct_hint_check_key(key);
+    return err ? err : nct_hints_parse(hints, &list);
+}
+
+int make_settings(struct nct_settings *settings, const struct nct_hints *hints)
+{
+    struct nct_profile profile;
+    int err = nct_profile_read(&profile, hints->profile);
+
+    nct_hints_to_settings(hints, settings);
+    if (err == 0)
+        nct_profile_apply(&profile, hints, NULL, settings);
+    return err;
 }
 
 static void put_safely(const char *text, FILE *stream)

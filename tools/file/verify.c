@@ -65,6 +65,10 @@ static int verify(struct nct_container *container)
     int faults = verify_data_files(container, size);
     if (faults > 0)
         return nct_fail(-EIO, "%d of %d data files failed", faults, nct_container_count(container));
+    int64_t damaged = container->log ? nct_log_verify(container->log, complain, progress_note) : 0;
+    if (damaged != 0)
+        return damaged < 0 ? (int)damaged
+                           : nct_fail(-EIO, "the chunks of %" PRId64 " records failed", damaged);
     progress_end();
     int err = note_if_copy(container);
     if (err == 0)

@@ -1,0 +1,46 @@
+/*
+ * Each rank moves its own data. But programs take a collective call to come after all earlier calls
+ * of all ranks, with no sync between, so the ranks first compare their clocks and their news.
+ */
+#include "adio/log.h"
+
+#include "adio/nonblocking.h"
+
+enum vote { CLOCK, NEWS, VOTES };
+
+/* Collective. */
+static int share_writes(struct nct_mpi_file *file)
+{
+    pthread_mutex_lock(&file->engine.mutex);
+    int err = nct_container_sync(file->container);
+    pthread_mutex_unlock(&file->engine.mutex);
+
+    err = nct_mpi_share_error(file->comm, nct_mpi_error_class(err));
+    nct_log_look_again(file->container->log, err != MPI_SUCCESS);
+    return err;
+}
+
+int nct_mpi_run_in_step(struct nct_mpi_file *file, nct_direction direction,
+                        const struct nct_mpi_access *access, int64_t *moved)
+{
+    struct nct_container *container = file->container;
+    int64_t votes[VOTES] = {0};
+    int err = MPI_SUCCESS;
+
+    if (container->writable) {
+        pthread_mutex_lock(&file->engine.mutex);
+        votes[CLOCK] = (int64_t)nct_log_clock(container->log);
+        votes[NEWS] =
+            direction == NCT_READ && (nct_log_take_news(container->log) ||
+                                      (container->chunked && container->chunked->hold.count > 0));
+        pthread_mutex_unlock(&file->engine.mutex);
+        PMPI_Allreduce(MPI_IN_PLACE, votes, VOTES, MPI_INT64_T, MPI_MAX, file->comm);
+    }
+    if (votes[NEWS])
+        err = share_writes(file);
+    nct_log_agree(container->log, (uint64_t)votes[CLOCK], true);
+    if (err == MPI_SUCCESS && access)
+        err = nct_mpi_run(file, access, moved);
+    nct_log_agree(container->log, (uint64_t)votes[CLOCK] + 1, false);
+    return err;
+}

@@ -1,0 +1,100 @@
+/*
+ * Opens of one log in one process see each other's writes without a sync. MPI does not promise
+ * that, but PnetCDF opens each file twice, and counts on it.
+ */
+#define _GNU_SOURCE
+#include <string.h>
+
+#include "codec/state.h"
+#include "layout/container.h"
+
+/* It is taken before any log's, and no thread holds those of two logs. */
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static struct nct_log *logs;
+static _Atomic int64_t publications;
+
+static bool are_twins(const struct nct_log *a, const struct nct_log *b)
+{
+    return a != b && strcmp(a->container->path, b->container->path) == 0;
+}
+
+/* The child of a fork has none of the threads that work for those logs. */
+static void forget_logs(void)
+{
+    mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    logs = NULL;
+}
+
+static void watch_forks(void)
+{
+    pthread_atfork(NULL, NULL, forget_logs);
+}
+
+void nct_twins_enter(struct nct_log *log)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    pthread_once(&once, watch_forks);
+    pthread_mutex_lock(&mutex);
+    for (struct nct_log *other = logs; other; other = other->next) {
+        if (are_twins(log, other))
+            log->has_twins = other->has_twins = true;
+    }
+    log->next = logs;
+    logs = log;
+    pthread_mutex_unlock(&mutex);
+}
+
+void nct_twins_leave(struct nct_log *log)
+{
+    pthread_mutex_lock(&mutex);
+    for (struct nct_log **link = &logs; *link; link = &(*link)->next) {
+        if (*link == log) {
+            *link = log->next;
+            break;
+        }
+    }
+    pthread_mutex_unlock(&mutex);
+}
+
+void nct_twins_note_publication(void)
+{
+    publications++;
+}
+
+static int hear_twins(const struct nct_log *log, nct_direction direction, uint64_t *clock)
+{
+    int err = 0;
+
+    pthread_mutex_lock(&mutex);
+    for (struct nct_log *other = logs; err == 0 && other; other = other->next) {
+        if (!are_twins(log, other))
+            continue;
+        pthread_mutex_lock(&other->mutex);
+        *clock = other->clock.last > *clock ? other->clock.last : *clock;
+        if (direction == NCT_READ)
+            err = nct_log_publish(other);
+        pthread_mutex_unlock(&other->mutex);
+    }
+    pthread_mutex_unlock(&mutex);
+    return err;
+}
+
+int nct_twins_lock(struct nct_log *log, nct_direction direction)
+{
+    bool has_twins = log->has_twins;
+    uint64_t clock = 0;
+    int err = has_twins ? hear_twins(log, direction, &clock) : 0;
+    int64_t published = publications;
+
+    pthread_mutex_lock(&log->mutex);
+    if (clock > log->clock.last) {
+        log->clock.last = clock;
+        log->writer.streak = 0;
+    }
+    if (has_twins && log->publications_seen != published) {
+        log->publications_seen = published;
+        log->catalog.is_current = log->clock.knows_epoch = false;
+    }
+    return err;
+}

@@ -1,0 +1,363 @@
+/* Packs writes into chunks, hands those to the service, and commits their records. */
+#define _GNU_SOURCE
+#include "codec/codec.h"
+#include "codec/state.h"
+#include "layout/container.h"
+#include "nct/arith.h"
+
+enum {
+    BATCH_SIZE = 1 << 20, /* small chunks share a request */
+    MOST_PENDING = 1 << 14,
+    /* Calls that follow each other closely, in the file and in time, come to share a record. */
+    STREAK = 16,
+    STREAK_NANOSECONDS = 50000,
+    STREAK_BYTES = 64 << 10,
+};
+
+static int64_t batch_size(const struct nct_budget *budget)
+{
+    return nct_max(budget->chunk_size, nct_min(BATCH_SIZE, budget->memory / 8));
+}
+
+/* With its tuples and records, a batch may take half as much again. So may each thread's output. */
+static int64_t batches_in_memory(const struct nct_budget *budget)
+{
+    return budget->memory / (batch_size(budget) * 3 / 2);
+}
+
+/* Writers and directories pair off in order, as those of a local disk on each node should. */
+static int count_places(const struct nct_log *log, int *first)
+{
+    const struct nct_writer *writer = &log->writer;
+    int64_t all = nct_container_count(log->container);
+
+    *first = (int)(writer->rank * all / writer->ranks);
+    return (int)nct_max((writer->rank + 1) * all / writer->ranks - *first, 1);
+}
+
+static int count_helpers(const struct nct_log *log)
+{
+    int first, places = count_places(log, &first);
+
+    return (int)nct_min(nct_min(log->budget.threads, 1 + places),
+                        batches_in_memory(&log->budget) / 2 - 1);
+}
+
+static int get_subfile(struct nct_log *log, int data_file, struct nct_subfile **subfile)
+{
+    struct nct_writer *writer = &log->writer;
+
+    for (*subfile = writer->subfiles; *subfile < writer->subfiles + writer->subfile_count;
+         ++*subfile) {
+        if ((*subfile)->data_file == data_file)
+            return 0;
+    }
+    if (writer->subfile_count == NCT_MOST_OWN_SUBFILES) {
+        *subfile = &writer->subfiles[writer->turns % NCT_MOST_OWN_SUBFILES];
+        return 0;
+    }
+    **subfile = (struct nct_subfile){.writer = writer->id, .data_file = data_file};
+    int err = nct_subfile_create(log->container, *subfile);
+    writer->subfile_count += err == 0;
+    return err;
+}
+
+/* Takes this writer's places in turn, or the next one that it can reach. */
+static int choose_subfile(struct nct_log *log, struct nct_subfile **subfile)
+{
+    struct nct_writer *writer = &log->writer;
+    int first, places = count_places(log, &first), all = nct_container_count(log->container);
+    int place = first + (int)((writer->id % (uint64_t)places + (uint64_t)writer->turns++) %
+                              (uint64_t)places);
+    int err = -NCT_EUNREACHABLE;
+
+    for (int i = 0; err == -NCT_EUNREACHABLE && i < all; i++)
+        err = get_subfile(log, (place + i) % all, subfile);
+    return err;
+}
+
+/* Gives the catalog the records of a stored batch, if there is one, and returns it for reuse. */
+static int collect(struct nct_log *log, bool waits, struct nct_batch **batch)
+{
+    struct nct_writer *writer = &log->writer;
+    int err = nct_service_collect(&writer->service, waits, batch);
+
+    if (!*batch)
+        return err;
+    err = nct_catalog_add(&log->catalog, (*batch)->records.bytes, (*batch)->record_count);
+    if (err != 0)
+        nct_service_return(&writer->service, *batch);
+    else
+        writer->batches_out--;
+    if (err == 0 && log->catalog.pending_count >= MOST_PENDING &&
+        (err = nct_writer_commit(log)) != 0)
+        nct_batch_free(*batch);
+    *batch = err ? NULL : *batch;
+    return err;
+}
+
+static int open_batch(struct nct_log *log)
+{
+    struct nct_writer *writer = &log->writer;
+    int64_t most = batches_in_memory(&log->budget) - count_helpers(log) - 1;
+    struct nct_batch *batch = NULL;
+    int err = nct_codec_check(log->budget.codec);
+
+    if (err == 0)
+        err = collect(log, writer->batches_out >= most || count_helpers(log) == 0, &batch);
+    if (err == 0 && !batch && (batch = nct_os.realloc(NULL, sizeof *batch)))
+        *batch = (struct nct_batch){0};
+    if (!batch)
+        return err ? err : nct_fail(-ENOMEM, "no memory for compression");
+    batch->codec = log->budget.codec;
+    batch->level = log->budget.level;
+    batch->used = batch->record_count = 0;
+    if ((err = choose_subfile(log, &batch->subfile)) == 0)
+        writer->batch = batch;
+    else
+        nct_batch_free(batch);
+    return err;
+}
+
+static struct nct_record *last_record(const struct nct_writer *writer)
+{
+    return (struct nct_record *)writer->batch->records.bytes + writer->batch->record_count - 1;
+}
+
+static void end_chunk(struct nct_writer *writer)
+{
+    struct nct_open_chunk *chunk = &writer->chunk;
+    struct nct_batch *batch = writer->batch;
+    const struct nct_blocks *tuples = chunk->tuples.bytes;
+
+    if (chunk->data == 0)
+        return;
+    for (struct nct_record *record =
+             (struct nct_record *)batch->records.bytes + chunk->first_record;
+         record <= last_record(writer); record++) {
+        nct_record_describe(record,
+                            (struct nct_block_list){tuples + record->first_tuple, record->tuples});
+        record->chunk = (struct nct_chunk){.writer = writer->id,
+                                           .data = (int32_t)chunk->data,
+                                           .tuples = (int32_t)chunk->tuple_count,
+                                           .data_file = batch->subfile->data_file};
+    }
+    nct_blocks_encode((char *)batch->bytes.bytes + batch->used + chunk->data,
+                      (struct nct_block_list){tuples, chunk->tuple_count});
+    batch->used += chunk->data + chunk->tuple_count * NCT_TUPLE_SIZE;
+    chunk->data = chunk->tuple_count = 0;
+}
+
+static void submit(struct nct_log *log, int helpers)
+{
+    struct nct_writer *writer = &log->writer;
+
+    end_chunk(writer);
+    if (writer->batch && writer->batch->used > 0) {
+        nct_service_submit(&writer->service, writer->batch, helpers);
+        writer->batches_out++;
+    } else {
+        nct_batch_free(writer->batch);
+    }
+    writer->batch = NULL;
+}
+
+static bool is_batch_full(const struct nct_log *log)
+{
+    const struct nct_batch *batch = log->writer.batch;
+    int64_t size = batch_size(&log->budget);
+
+    return batch->used + log->writer.chunk.size > size + size / 32 ||
+           batch->record_count >= size / 1024;
+}
+
+static int start_chunk(struct nct_log *log, int64_t size)
+{
+    enum { FEWEST_TUPLES = 16, DATA_PER_TUPLE = 256 };
+    struct nct_writer *writer = &log->writer;
+    struct nct_open_chunk *chunk = &writer->chunk;
+
+    chunk->size = size;
+    chunk->most_tuples = nct_max(size / DATA_PER_TUPLE, FEWEST_TUPLES);
+    if (writer->batch && writer->batch->used > 0 && is_batch_full(log))
+        submit(log, count_helpers(log));
+    int err = writer->batch ? 0 : open_batch(log);
+    if (err != 0)
+        return err;
+    int64_t whole = batch_size(&log->budget);
+    chunk->first_record = writer->batch->record_count;
+    return nct_buffer_reserve(&writer->batch->bytes,
+                              whole + whole / 32 + chunk->most_tuples * NCT_TUPLE_SIZE);
+}
+
+/* One call's way through the chunks. */
+struct packing {
+    struct nct_cursor in_file, in_memory;
+    uintptr_t address;
+    uint64_t stamp;
+    int64_t end;           /* of its latest bytes */
+    bool continues_record; /* the last one of the open chunk */
+    const struct nct_array *array;
+};
+
+static void add_tuple(struct nct_log *log, struct packing *packing, const struct nct_blocks *tuple)
+{
+    struct nct_writer *writer = &log->writer;
+    struct nct_open_chunk *chunk = &writer->chunk;
+    struct nct_blocks *tuples = chunk->tuples.bytes;
+
+    /* Records with one stamp must not overlap. */
+    if (tuple->offset < packing->end) {
+        packing->stamp = ++log->clock.last;
+        packing->continues_record = false;
+    }
+    if (!packing->continues_record || chunk->data == 0) {
+        writer->batch->record_count++;
+        *last_record(writer) = (struct nct_record){.stamp = packing->stamp,
+                                                   .first_tuple = (int32_t)chunk->tuple_count};
+    }
+    if (last_record(writer)->tuples == 0 ||
+        !nct_blocks_absorb(&tuples[chunk->tuple_count - 1], tuple)) {
+        tuples[chunk->tuple_count++] = *tuple;
+        last_record(writer)->tuples++;
+    }
+    packing->continues_record = true;
+    packing->end = nct_blocks_end(tuple);
+}
+
+static void note_range(struct nct_writer *writer, struct nct_range range)
+{
+    struct nct_range *unsettled = &writer->unsettled;
+
+    unsettled->start = unsettled->end ? nct_min(unsettled->start, range.start) : range.start;
+    unsettled->end = nct_max(unsettled->end, range.end);
+    writer->end = nct_max(writer->end, range.end);
+    writer->last_end = range.end;
+}
+
+/* The chunks of an array become chunks of the log, but for pieces too small to compress. */
+static int pack_blocks(struct nct_log *log, struct packing *packing)
+{
+    enum { SMALL_PIECE = 4096 };
+    struct nct_writer *writer = &log->writer;
+    struct nct_open_chunk *chunk = &writer->chunk;
+    int64_t offset = packing->in_file.run.offset, size = log->budget.chunk_size, limit = INT64_MAX;
+
+    if (packing->array) {
+        limit = nct_array_slot_end(packing->array, offset);
+        size = nct_min(nct_max(packing->array->chunk_size, 2 * (int64_t)SMALL_PIECE),
+                       batch_size(&log->budget));
+        if (chunk->data >= SMALL_PIECE &&
+            nct_array_slot_end(packing->array, writer->last_end - 1) != limit)
+            end_chunk(writer);
+    }
+    int err = chunk->data == 0 ? start_chunk(log, size) : 0;
+    if (err == 0)
+        err = nct_buffer_grow(&chunk->tuples, chunk->tuple_count + 1, sizeof(struct nct_blocks));
+    if (err != 0 || (err = nct_buffer_grow(&writer->batch->records, writer->batch->record_count + 1,
+                                           sizeof(struct nct_record))) != 0)
+        return err;
+
+    const struct nct_blocks tuple =
+        nct_blocks_take(&packing->in_file, chunk->size - chunk->data, limit);
+    add_tuple(log, packing, &tuple);
+    nct_copy_packed(&packing->in_memory, packing->address, NCT_WRITE,
+                    (char *)writer->batch->bytes.bytes + writer->batch->used + chunk->data,
+                    tuple.size * tuple.count);
+    chunk->data += tuple.size * tuple.count;
+    note_range(writer, (struct nct_range){tuple.offset, packing->end});
+    if (chunk->data == chunk->size || chunk->tuple_count == chunk->most_tuples ||
+        writer->batch->record_count >= batch_size(&log->budget) / 1024) {
+        end_chunk(writer);
+        if (is_batch_full(log))
+            submit(log, count_helpers(log));
+    }
+    return 0;
+}
+
+/* A shared record has the stamp of its first call, so no other rank should have come between. */
+static bool continues_streak(struct nct_writer *writer, int64_t offset)
+{
+    bool follows = offset >= writer->last_end && offset - writer->last_end <= STREAK_BYTES &&
+                   nct_nanoseconds() - writer->last_time <= STREAK_NANOSECONDS;
+
+    writer->streak = follows ? writer->streak + 1 : 0;
+    return writer->streak >= STREAK;
+}
+
+static int refuse_after_loss(const struct nct_writer *writer)
+{
+    return nct_fail_errno("a sync has failed, and all writes since the one before are lost",
+                          -writer->lost);
+}
+
+int nct_writer_write(struct nct_log *log, const struct nct_request *request)
+{
+    const struct nct_chunked *chunked = log->container->chunked;
+    struct packing packing; /* not zeroed: the cursors would show in a small call */
+    int err =
+        log->writer.lost ? refuse_after_loss(&log->writer) : nct_log_stamp(log, &packing.stamp);
+
+    nct_cursor_start(&packing.in_file, request->file, request->position, request->length);
+    nct_cursor_start(&packing.in_memory, request->memory, 0, request->length);
+    packing.address = request->address;
+    packing.end = 0;
+    packing.continues_record = continues_streak(&log->writer, packing.in_file.run.offset);
+    packing.array = chunked && nct_array_is_known(&chunked->array) ? &chunked->array : NULL;
+    while (err == 0 && packing.in_file.run.count > 0)
+        err = pack_blocks(log, &packing);
+    log->writer.last_time = nct_nanoseconds();
+    return err;
+}
+
+int nct_writer_settle(struct nct_log *log)
+{
+    struct nct_writer *writer = &log->writer;
+    int err = 0;
+
+    submit(log, 0);
+    while (err == 0 && writer->batches_out > 0) {
+        struct nct_batch *batch;
+        err = collect(log, true, &batch);
+        nct_batch_free(batch);
+    }
+    if (err == 0)
+        writer->unsettled = (struct nct_range){0};
+    return err;
+}
+
+int nct_writer_commit(struct nct_log *log)
+{
+    struct nct_writer *writer = &log->writer;
+
+    if (log->catalog.pending_count == 0)
+        return 0;
+    if (writer->lost)
+        return refuse_after_loss(writer);
+    for (int i = 0; writer->lost == 0 && i < writer->subfile_count; i++) {
+        struct nct_subfile *subfile = &writer->subfiles[i];
+
+        pthread_mutex_lock(&writer->service.mutex);
+        bool unsynced = subfile->unsynced;
+        subfile->unsynced = false;
+        pthread_mutex_unlock(&writer->service.mutex);
+        writer->lost = unsynced ? nct_descriptor_sync(&subfile->descriptor) : 0;
+    }
+    int err = writer->lost ? writer->lost : nct_catalog_publish(&log->catalog);
+    nct_twins_note_publication();
+    return err;
+}
+
+int nct_writer_destroy(struct nct_writer *writer)
+{
+    int err = 0;
+
+    nct_service_destroy(&writer->service);
+    nct_batch_free(writer->batch);
+    nct_buffer_free(&writer->chunk.tuples);
+    for (int i = 0; i < writer->subfile_count; i++) {
+        int close_err = nct_descriptor_close(&writer->subfiles[i].descriptor);
+        err = err ? err : close_err;
+    }
+    return err;
+}
