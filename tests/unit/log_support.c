@@ -1,0 +1,161 @@
+#define _GNU_SOURCE
+#include "tests/unit/log_support.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+#include "codec/state.h"
+#include "nct/arith.h"
+
+static char scratch[32];
+
+static int skip_sync(int fd)
+{
+    (void)fd;
+    return 0;
+}
+
+int enter_scratch(void **state)
+{
+    (void)state;
+    nct_os.sync = skip_sync;
+    snprintf(scratch, sizeof scratch, "/tmp/nct-test-XXXXXX");
+    return !mkdtemp(scratch) || chdir(scratch) || mkdir("a", 0700) || mkdir("b", 0700);
+}
+
+int leave_scratch(void **state)
+{
+    restore_os(state);
+    return rmdir("a") || rmdir("b") || chdir("/") || rmdir(scratch);
+}
+
+void create_log(int codec, int64_t chunk_size, const char *directories)
+{
+    struct nct_placement placement = {.choice = {&nct_simple_stripe, {"65536"}},
+                                      .first_server = -1,
+                                      .compression = {codec, 1, chunk_size, 0}};
+
+    snprintf(placement.directories, sizeof placement.directories, "%s", directories);
+    assert_int_equal(nct_container_create(&nct_alone, "file", &placement, NULL), 0);
+}
+
+void remove_log(void)
+{
+    assert_int_equal(nct_container_remove(&nct_alone, "file", NULL), 0);
+}
+
+void configure(struct nct_container *container, struct nct_compression compression, int depth)
+{
+    struct nct_settings settings = container->settings;
+
+    settings.compression = compression;
+    settings.queue_depth = depth;
+    nct_container_configure(container, &settings, false);
+}
+
+struct nct_container *open_log(bool writable)
+{
+    struct nct_container *container;
+
+    assert_int_equal(nct_container_open("file", writable, &container), 0);
+    return container;
+}
+
+struct nct_container *open_stranger(bool writable)
+{
+    struct nct_container *container = open_log(writable);
+
+    nct_twins_leave(container->log);
+    container->log->has_twins = false;
+    return container;
+}
+
+void fill_compressible(char *bytes, int64_t size)
+{
+    int64_t period = nct_min(size, 1 + random_below(40));
+
+    fill_random(bytes, (size_t)period);
+    for (int64_t i = period; i < size; i++)
+        bytes[i] = bytes[i - period];
+}
+
+void draw_blocks(struct change *change, int64_t capacity)
+{
+    change->offset = random_below(capacity);
+    int64_t room = capacity - change->offset;
+    change->size = 1 + random_below(nct_min(room, 1 << random_below(15)));
+    change->stride = change->size + random_below(1 << random_below(12));
+    change->count = 1 + random_below(2) * random_below((room - change->size) / change->stride + 1);
+    if (random_below(4))
+        fill_compressible(change->bytes, change->size * change->count);
+    else
+        fill_random(change->bytes, (size_t)(change->size * change->count));
+}
+
+void apply_change(struct flat_file *file, const struct change *change)
+{
+    if (change->count == 0) {
+        memset(file->bytes + change->offset, 0, (size_t)(CAPACITY - change->offset));
+        file->size = change->offset;
+    }
+    for (int64_t i = 0, at = change->offset; i < change->count; i++, at += change->stride) {
+        memcpy(file->bytes + at, change->bytes + i * change->size, (size_t)change->size);
+        file->size = nct_max(file->size, at + change->size);
+    }
+}
+
+int64_t move_blocks(struct nct_container *container, nct_direction direction, struct change *change)
+{
+    int64_t length = change->size * change->count;
+    struct nct_layout in_file, in_memory;
+    struct nct_shape *block;
+
+    if (change->count == 0)
+        return nct_container_resize(container, &nct_alone, change->offset);
+    int err = nct_shape_create(&block);
+    if (err != 0 || (err = nct_shape_append_blocks(block, 0, 1, 0, change->size)) != 0) {
+        nct_shape_release(block);
+        return err;
+    }
+    nct_shape_finish(block);
+    assert_int_equal(nct_layout_cover(&in_file, block, change->offset, change->stride, 0, length),
+                     0);
+    assert_int_equal(nct_layout_block(&in_memory, 0, length), 0);
+    int64_t moved = nct_container_transfer(
+        container, &(struct nct_request){direction, &in_file, 0, length, &in_memory,
+                                         (uintptr_t)change->bytes, false});
+    nct_shape_release(block);
+    return moved;
+}
+
+int read_flat(struct nct_container *container, struct flat_file *file)
+{
+    file->size = nct_container_size(container);
+    if (file->size < 0)
+        return (int)file->size;
+    memset(file->bytes, 0xee, (size_t)nct_min(file->size, CAPACITY));
+    int64_t got = nct_container_move_range(container, NCT_READ, 0, file->bytes, CAPACITY);
+    assert_true(got < 0 || got == nct_min(file->size, CAPACITY));
+    return (int)nct_min(got, 0);
+}
+
+int ignore_progress(int64_t done, int64_t total)
+{
+    assert_true(0 <= done && done <= total);
+    return 0;
+}
+
+bool are_equal(const struct flat_file *a, const struct flat_file *b)
+{
+    return a->size == b->size && memcmp(a->bytes, b->bytes, (size_t)a->size) == 0;
+}
+
+void assert_holds(struct nct_container *container, const struct flat_file *expected)
+{
+    static struct flat_file found;
+
+    if (read_flat(container, &found) != 0)
+        fail_msg("%s", nct_error_message());
+    assert_int_equal(found.size, expected->size);
+    assert_true(are_equal(&found, expected));
+}

@@ -1,0 +1,334 @@
+/* The compressed log without MPI, against a flat model: order, the service, and faults. */
+#define _GNU_SOURCE
+#include <errno.h>
+#include <semaphore.h>
+#include <stdio.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "nct/arith.h"
+#include "nct/error.h"
+#include "tests/unit/log_support.h"
+
+static struct flat_file model;
+static struct change change;
+
+static void write_change(struct nct_container *container)
+{
+    assert_int_equal(move_blocks(container, NCT_WRITE, &change), change.size * change.count);
+    apply_change(&model, &change);
+}
+
+static void check_some_blocks(struct nct_container *container)
+{
+    int64_t expected = 0;
+
+    draw_blocks(&change, CAPACITY);
+    int64_t got = move_blocks(container, NCT_READ, &change);
+    for (int64_t i = 0, at = change.offset; i < change.count && at < model.size;
+         i++, at += change.stride) {
+        int64_t size = nct_min(change.size, model.size - at);
+        assert_int_equal(memcmp(change.bytes + expected, model.bytes + at, (size_t)size), 0);
+        expected += size;
+    }
+    assert_int_equal(got, expected);
+}
+
+/* Calls this close come to share a record. */
+static void write_streak(struct nct_container *container)
+{
+    change.offset = random_below(CAPACITY / 2);
+    change.count = 1;
+    for (int i = 0; i < 60; i++) {
+        change.stride = change.size = 1 + random_below(20);
+        fill_random(change.bytes, (size_t)change.size);
+        write_change(container);
+        change.offset += random_below(40) ? change.size + random_below(2) : 0;
+    }
+}
+
+static void act(struct nct_container *container)
+{
+    int64_t choice = random_below(20);
+
+    if (choice < 10) {
+        draw_blocks(&change, CAPACITY);
+        write_change(container);
+    } else if (choice == 10) {
+        write_streak(container);
+    } else if (choice == 11) {
+        change.offset = random_below(CAPACITY);
+        change.count = 0;
+        write_change(container);
+    } else if (choice == 12) {
+        assert_int_equal(nct_container_sync(container), 0);
+    } else {
+        check_some_blocks(container);
+    }
+}
+
+static void wrong_time(struct timespec *now)
+{
+    *now = (struct timespec){.tv_sec = random_below(3) * 1000};
+}
+
+static struct nct_container *open_any(bool as_twin)
+{
+    struct nct_container *container = as_twin ? open_log(true) : open_stranger(true);
+
+    configure(container,
+              (struct nct_compression){1 + (int)random_below(NCT_CODECS - 1),
+                                       1 + (int)random_below(3), 100 << random_below(8),
+                                       SMALL_MEMORY << random_below(4)},
+              1 + (int)random_below(4));
+    return container;
+}
+
+static void compact_and_count(void)
+{
+    struct nct_container *container = open_any(false);
+    struct nct_census census;
+
+    assert_int_equal(nct_log_compact(container->log, true, ignore_progress), 0);
+    assert_int_equal(nct_log_census(container->log, &census, ignore_progress), 0);
+    assert_int_equal(census.stored, (int64_t)(census.live_stored + 0.5));
+    assert_int_equal(census.indexes, 1);
+    assert_int_equal(nct_log_verify(container->log, NULL, ignore_progress), 0);
+    assert_holds(container, &model);
+    assert_int_equal(nct_container_close(container), 0);
+}
+
+/* Strangers take turns as MPI demands, with a sync on each side. Twins need none. */
+static void take_turns(bool as_twins)
+{
+    struct nct_container *opens[] = {open_any(as_twins), open_any(as_twins), open_any(as_twins)};
+
+    for (int turn = 0; turn < 12; turn++) {
+        struct nct_container **open = &opens[random_below(COUNT(opens))];
+        assert_int_equal(as_twins ? 0 : nct_container_sync(*open), 0);
+        for (int64_t left = random_below(8); left >= 0; left--)
+            act(*open);
+        assert_int_equal(as_twins ? 0 : nct_container_sync(*open), 0);
+        if (random_below(4) == 0) {
+            assert_int_equal(random_below(2) ? nct_log_claim((*open)->log, true) : 0, 0);
+            assert_int_equal(nct_container_close(*open), 0);
+            *open = open_any(as_twins);
+        }
+    }
+    for (size_t i = 0; i < COUNT(opens); i++) {
+        assert_int_equal(nct_container_sync(opens[i]), 0);
+        assert_holds(opens[i], &model);
+        assert_int_equal(nct_container_close(opens[i]), 0);
+    }
+}
+
+static void later_writes_win_whatever_the_clocks_say(void **state)
+{
+    (void)state;
+    nct_os.time_of_day = wrong_time;
+    for (int seed = 0; seed < 60; seed++) {
+        seed_random((uint64_t)seed);
+        model = (struct flat_file){0};
+        create_log(NCT_ZSTD, 0, seed % 3 ? "a:b" : "");
+        take_turns(seed % 2);
+        compact_and_count();
+        take_turns(seed % 2);
+        remove_log();
+    }
+}
+
+static void a_reader_follows_a_compaction(void **state)
+{
+    (void)state;
+    seed_random(1);
+    model = (struct flat_file){0};
+    create_log(NCT_LZ4, 0, "");
+    take_turns(false);
+    struct nct_container *reader = open_stranger(false), *writer = open_stranger(true);
+    struct nct_container *compactor = open_stranger(true);
+    assert_int_equal(nct_container_size(reader), model.size);
+    assert_int_equal(nct_log_claim(writer->log, true), 0);
+    assert_int_equal(nct_log_compact(compactor->log, true, ignore_progress), -EBUSY);
+    assert_int_equal(nct_container_close(writer) | nct_container_close(compactor), 0);
+    compact_and_count();
+    assert_holds(reader, &model);
+    assert_int_equal(nct_container_close(reader), 0);
+    remove_log();
+}
+
+static void more_overwrites_than_one_pass_holds_keep_their_order(void **state)
+{
+    (void)state;
+    model = (struct flat_file){0};
+    create_log(NCT_LZ4, 0, "");
+    struct nct_container *container = open_log(true);
+    for (change.count = 1, change.offset = 40000; change.offset > 0; change.offset--) {
+        change.stride = change.size = 1 + random_below(4);
+        fill_random(change.bytes, (size_t)change.size);
+        write_change(container);
+    }
+    assert_holds(container, &model);
+    assert_int_equal(nct_container_close(container), 0);
+    remove_log();
+}
+
+static sem_t entered, released;
+
+static ssize_t fail_when_released(int fd, const void *data, size_t size, off_t offset)
+{
+    (void)fd, (void)data, (void)size, (void)offset;
+    sem_post(&entered);
+    sem_wait(&released);
+    sem_post(&released);
+    errno = EDQUOT;
+    return -1;
+}
+
+static void the_service_writes_behind_and_its_error_comes_later(void **state)
+{
+    (void)state;
+    model = (struct flat_file){0};
+    sem_init(&entered, 0, 0);
+    sem_init(&released, 0, 0);
+    create_log(NCT_ZSTD, 4096, "");
+    struct nct_container *container = open_log(true);
+    configure(container, (struct nct_compression){.memory = 4 * SMALL_MEMORY}, 2);
+    nct_os.pwrite = fail_when_released;
+    change = (struct change){0, 40000, 40000, 1, "text"};
+    write_change(container);
+    sem_wait(&entered);
+    sem_post(&released);
+    assert_int_equal(nct_container_sync(container), -EDQUOT);
+    assert_non_null(strstr(nct_error_message(), "cannot store earlier writes"));
+    assert_int_equal(move_blocks(container, NCT_WRITE, &change), -EDQUOT);
+
+    nct_os.pwrite = pwrite;
+    assert_int_equal(nct_container_close(container), 0);
+    assert_holds(container = open_log(false), &model);
+    assert_int_equal(nct_container_close(container), 0);
+    remove_log();
+}
+
+static atomic_int steps_left;
+static atomic_bool sync_has_failed;
+
+static bool fails(void)
+{
+    errno = ENOSPC;
+    return --steps_left == 0;
+}
+
+static void *failing_realloc(void *memory, size_t size)
+{
+    return fails() ? NULL : realloc(memory, size);
+}
+
+static ssize_t failing_pwrite(int fd, const void *data, size_t size, off_t offset)
+{
+    return fails() ? -1 : pwrite(fd, data, size, offset);
+}
+
+static ssize_t failing_pread(int fd, void *data, size_t size, off_t offset)
+{
+    return fails() ? -1 : pread(fd, data, size, offset);
+}
+
+static int failing_rename(int directory, const char *from, const char *to)
+{
+    return fails() ? -1 : renameat(directory, from, directory, to);
+}
+
+static int failing_sync(int fd)
+{
+    (void)fd;
+    if (!fails())
+        return 0;
+    sync_has_failed = true;
+    return -1;
+}
+
+static int failures;
+
+/* A call that fails is made again, as a program would once there is room. */
+#define INSIST(call) ((call) >= 0 || (failures++, (call) >= 0))
+
+static bool live_through_a_fault(struct nct_container *container)
+{
+    static struct flat_file found;
+    bool ok = true;
+
+    configure(container, (struct nct_compression){.memory = SMALL_MEMORY}, 2);
+    for (int i = 0; ok && i < 9; i++) {
+        draw_blocks(&change, CAPACITY / 4);
+        change.count = i == 4 ? 0 : change.count;
+        ok = INSIST(move_blocks(container, NCT_WRITE, &change)) &&
+             (i % 3 || INSIST(nct_container_sync(container)));
+        apply_change(&model, &change);
+    }
+    ok = ok && INSIST(read_flat(container, &found)) && INSIST(nct_container_sync(container));
+    assert_true(!ok || are_equal(&found, &model));
+    return ok;
+}
+
+static void a_fault_at_any_step_loses_nothing_unnoticed(void **state)
+{
+    (void)state;
+    nct_os.realloc = failing_realloc;
+    nct_os.pwrite = failing_pwrite;
+    nct_os.pread = failing_pread;
+    nct_os.rename = failing_rename;
+    nct_os.sync = failing_sync;
+    for (int step = 1, left = 0; left <= 0; step++) {
+        seed_random(3);
+        model = (struct flat_file){0};
+        sync_has_failed = false;
+        create_log(NCT_ZSTD, 1000, "a:b");
+        struct nct_container *container = open_log(true);
+        assert_int_equal(nct_log_claim(container->log, false), 0);
+        steps_left = step;
+        bool ok = live_through_a_fault(container);
+        int err = ok ? nct_log_compact(container->log, true, ignore_progress) : 0;
+        failures += (err | nct_container_close(container)) != 0;
+        left = atomic_exchange(&steps_left, -1);
+
+        assert_true(ok || sync_has_failed);
+        container = open_log(false);
+        assert_int_equal(nct_log_verify(container->log, NULL, ignore_progress), 0);
+        if (ok)
+            assert_holds(container, &model);
+        assert_int_equal(nct_container_close(container), 0);
+        remove_log();
+    }
+    assert_true(failures > 100);
+}
+
+/* The system may have dropped the pages, and a second sync would not say so. */
+static void a_failed_sync_is_not_forgotten(void **state)
+{
+    (void)state;
+    create_log(NCT_ZSTD, 0, "");
+    struct nct_container *container = open_log(true);
+    change = (struct change){0, 4, 4, 1, "text"};
+    write_change(container);
+    nct_os.sync = failing_sync;
+    steps_left = 1;
+    assert_int_equal(nct_container_sync(container), -ENOSPC);
+    assert_int_equal(nct_container_sync(container), -ENOSPC);
+    assert_int_equal(move_blocks(container, NCT_WRITE, &change), -ENOSPC);
+    assert_int_equal(nct_container_close(container), -ENOSPC);
+    remove_log();
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        IN_SCRATCH(later_writes_win_whatever_the_clocks_say),
+        IN_SCRATCH(a_reader_follows_a_compaction),
+        IN_SCRATCH(more_overwrites_than_one_pass_holds_keep_their_order),
+        IN_SCRATCH(the_service_writes_behind_and_its_error_comes_later),
+        IN_SCRATCH(a_fault_at_any_step_loses_nothing_unnoticed),
+        IN_SCRATCH(a_failed_sync_is_not_forgotten),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

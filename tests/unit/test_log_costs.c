@@ -1,0 +1,153 @@
+/* What a compressed log reads, stores and allocates. */
+#define _GNU_SOURCE
+#include <malloc.h>
+
+#include "codec/index.h"
+#include "tests/unit/log_support.h"
+
+static struct change change;
+
+static struct nct_stats work_of(struct nct_container *container, nct_direction direction)
+{
+    struct nct_stats stats;
+
+    nct_container_count_work(container, direction, stats.count);
+    return stats;
+}
+
+static struct nct_census census_of(struct nct_container *container)
+{
+    struct nct_census census;
+
+    assert_int_equal(nct_container_sync(container), 0);
+    assert_int_equal(nct_log_census(container->log, &census, ignore_progress), 0);
+    return census;
+}
+
+static void destroy(struct nct_container *container)
+{
+    assert_int_equal(nct_container_close(container), 0);
+    remove_log();
+}
+
+/* The chunks are tiny, so that a million fit into a test. Each has its number in it. */
+static void read_a_little_of(int64_t chunks)
+{
+    enum { CHUNK = 8, INDEX_BYTES = 32 << 10 };
+    int64_t *numbers = malloc((size_t)chunks * CHUNK), number;
+
+    create_log(NCT_LZ4, CHUNK, "");
+    struct nct_container *container = open_log(true);
+    for (int64_t i = 0; i < chunks; i++)
+        numbers[i] = i;
+    assert_int_equal(nct_log_claim(container->log, true), 0);
+    assert_int_equal(nct_container_move_range(container, NCT_WRITE, 0, numbers, chunks * CHUNK),
+                     chunks * CHUNK);
+    assert_int_equal(nct_container_close(container), 0);
+    free(numbers);
+
+    for (int i = 0; i < 20; i++) {
+        int64_t wanted = random_below(chunks);
+        container = open_log(false);
+        assert_int_equal(
+            nct_container_move_range(container, NCT_READ, wanted * CHUNK, &number, CHUNK), CHUNK);
+        assert_int_equal(number, wanted);
+        const struct nct_stats work = work_of(container, NCT_READ);
+        assert_in_range(work.count[NCT_SYSTEM_CALLS], 3, 12);
+        assert_in_range(work.count[NCT_FILE_BYTES_READ], CHUNK, INDEX_BYTES);
+        assert_int_equal(nct_container_close(container), 0);
+    }
+    remove_log();
+}
+
+static void a_small_read_costs_one_chunk_and_a_few_pages(void **state)
+{
+    (void)state;
+    read_a_little_of(10);
+    read_a_little_of(1000000);
+}
+
+static void a_read_loads_no_chunk_of_others_blocks_nor_a_superseded_one(void **state)
+{
+    enum { RANKS = 4, BLOCK = 16, COUNT = CAPACITY / RANKS / BLOCK, CHUNK = 4096 };
+
+    (void)state;
+    create_log(NCT_ZSTD, CHUNK, "");
+    struct nct_container *container = open_log(true);
+    for (int i = 0; i < 3 * RANKS; i++) {
+        change = (struct change){i % RANKS * BLOCK, BLOCK, RANKS * BLOCK, COUNT, ""};
+        fill_random(change.bytes, BLOCK * COUNT);
+        assert_int_equal(move_blocks(container, NCT_WRITE, &change), BLOCK * COUNT);
+    }
+    const struct nct_census census = census_of(container);
+    assert_int_equal(census.records, 3 * CAPACITY / CHUNK);
+    assert_in_range(census.stored, 3 * CAPACITY, 3 * CAPACITY + census.records * NCT_TUPLE_SIZE);
+    assert_int_equal(census.live, CAPACITY);
+    assert_int_equal(nct_container_close(container), 0);
+
+    container = open_log(false);
+    assert_int_equal(nct_container_size(container), CAPACITY);
+    int64_t before = work_of(container, NCT_READ).count[NCT_FILE_BYTES_READ];
+    for (int again = 0; again < 2; again++)
+        assert_int_equal(move_blocks(container, NCT_READ, &change), BLOCK * COUNT);
+    assert_in_range(work_of(container, NCT_READ).count[NCT_FILE_BYTES_READ] - before, BLOCK * COUNT,
+                    BLOCK * COUNT + CHUNK / 2);
+    destroy(container);
+}
+
+static void syncs_leave_few_indexes(void **state)
+{
+    (void)state;
+    create_log(NCT_LZ4, 0, "");
+    struct nct_container *container = open_log(true);
+    for (int64_t i = 0; i < 3000; i++) {
+        assert_int_equal(nct_container_move_range(container, NCT_WRITE, 8 * i, &i, 8), 8);
+        assert_int_equal(nct_container_sync(container), 0);
+    }
+    assert_in_range(census_of(container).indexes, 1, 7);
+    destroy(container);
+}
+
+static _Atomic int64_t allocated;
+
+static void *counting_realloc(void *memory, size_t size)
+{
+    allocated += (int64_t)size - (int64_t)(memory ? malloc_usable_size(memory) : 0);
+    return realloc(memory, size);
+}
+
+/* Buffers are reused, so all that is ever allocated bounds the peak. Random bytes need none more.
+ */
+static void memory_stays_within_the_hint(void **state)
+{
+    enum { MEMORY = 4 << 20, CALLS = 400 };
+
+    (void)state;
+    create_log(NCT_LZ4, 128 << 10, "a:b");
+    fill_random(change.bytes, CAPACITY);
+    nct_os.realloc = counting_realloc;
+    for (int direction = 0; direction < 2; direction++) {
+        struct nct_container *container = open_log(true);
+        configure(container, (struct nct_compression){.memory = MEMORY}, 8);
+        allocated = 0;
+        for (int64_t i = 0; i < CALLS; i++)
+            assert_int_equal(nct_container_move_range(container, direction ? NCT_READ : NCT_WRITE,
+                                                      i * CAPACITY, change.bytes, CAPACITY),
+                             CAPACITY);
+        assert_in_range(allocated, CAPACITY, MEMORY);
+        assert_int_equal(nct_container_close(container), 0);
+    }
+    remove_log();
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        IN_SCRATCH(a_small_read_costs_one_chunk_and_a_few_pages),
+        IN_SCRATCH(a_read_loads_no_chunk_of_others_blocks_nor_a_superseded_one),
+        IN_SCRATCH(syncs_leave_few_indexes),
+        IN_SCRATCH(memory_stays_within_the_hint),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

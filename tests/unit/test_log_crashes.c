@@ -1,0 +1,163 @@
+/* The power fails while several write a compressed log, or while it is being compacted. */
+#define _GNU_SOURCE
+#include <stdio.h>
+#include <time.h>
+
+#include "nct/error.h"
+#include "tests/unit/disk_double.h"
+#include "tests/unit/log_support.h"
+
+enum { CRASHES = 1000, WRITERS = 2, MOST_CHANGES = 24, RANGE = 1 << 15 };
+
+enum fate { UNSYNCED, IN_DOUBT, SYNCED };
+
+struct entry {
+    struct change change;
+    int writer;
+    enum fate fate;
+};
+
+static const char *const directories[] = {"file", "a", "b", NULL};
+static struct entry history[MOST_CHANGES];
+static int entries;
+static struct flat_file survivor;
+
+/* With one clock for all, the writers need no sync to take turns. */
+static void steady_time(struct timespec *now)
+{
+    static time_t seconds;
+
+    *now = (struct timespec){.tv_sec = ++seconds};
+}
+
+static void settle(int writer, int err)
+{
+    for (struct entry *entry = history; entry < history + entries; entry++) {
+        if (entry->writer == writer && entry->fate != SYNCED)
+            entry->fate = err ? IN_DOUBT : SYNCED;
+    }
+}
+
+static bool sync_writer(struct nct_container **writers, int writer)
+{
+    int err = nct_container_sync(writers[writer]);
+
+    settle(writer, err);
+    return err == 0;
+}
+
+static void make_change(struct nct_container **writers)
+{
+    int writer = (int)random_below(WRITERS);
+    bool resizes = random_below(10) == 0;
+
+    if (resizes && !(sync_writer(writers, 0) && sync_writer(writers, 1)))
+        return;
+    struct entry *entry = &history[entries++];
+    entry->writer = writer;
+    entry->fate = UNSYNCED;
+    draw_blocks(&entry->change, RANGE);
+    entry->change.count = resizes ? 0 : entry->change.count;
+    int64_t result = move_blocks(writers[writer], NCT_WRITE, &entry->change);
+    if (resizes)
+        settle(writer, result < 0);
+    else if (result >= 0 && random_below(3) == 0)
+        sync_writer(writers, writer);
+}
+
+static struct nct_container *open_writer(void)
+{
+    struct nct_container *container = open_stranger(true);
+
+    configure(container, (struct nct_compression){.memory = SMALL_MEMORY},
+              1 + (int)random_below(2));
+    return container;
+}
+
+static void write_until_power_fails(void)
+{
+    struct nct_container *writers[WRITERS] = {open_writer(), open_writer()};
+
+    assert_int_equal(nct_log_claim(writers[0]->log, true), 0);
+    for (entries = 0; entries < MOST_CHANGES && disk_has_power();)
+        make_change(writers);
+    for (int writer = WRITERS - 1; writer >= 0; writer--) {
+        bool had_power = disk_has_power();
+        int err = nct_container_close(writers[writer]);
+        if (had_power)
+            settle(writer, err);
+    }
+}
+
+static bool is_outcome(const struct flat_file *found, enum fate least)
+{
+    static struct flat_file expected;
+
+    expected = survivor;
+    for (const struct entry *entry = history; entry < history + entries; entry++) {
+        if (entry->fate >= least)
+            apply_change(&expected, &entry->change);
+    }
+    return are_equal(found, &expected);
+}
+
+/* A sync that the crash has interrupted counts whole or not at all. */
+static void check_survivor(int crash)
+{
+    static struct flat_file found;
+    struct nct_container *container = open_stranger(false);
+
+    found = (struct flat_file){0};
+    if (read_flat(container, &found) != 0)
+        fail_msg("crash %d: %s", crash, nct_error_message());
+    if (!is_outcome(&found, SYNCED) && !is_outcome(&found, IN_DOUBT))
+        fail_msg("crash %d has lost bytes", crash);
+    assert_int_equal(nct_log_verify(container->log, NULL, ignore_progress), 0);
+    assert_int_equal(nct_container_close(container), 0);
+    survivor = found;
+    entries = 0;
+}
+
+static void compact_until_power_fails(void)
+{
+    struct nct_container *container = open_writer();
+    int err = nct_log_compact(container->log, true, ignore_progress);
+
+    assert_true((nct_container_close(container) | err) == 0 || !disk_has_power());
+}
+
+/* Each container goes through several crashes of both kinds, and so starts from their debris. */
+static void no_crash_loses_a_synced_byte(void **state)
+{
+    enum { PER_CONTAINER = 10 };
+    int interrupted[2] = {0}, torn = 0;
+
+    (void)state;
+    nct_os.time_of_day = steady_time;
+    for (int run = 0;
+         run % PER_CONTAINER || interrupted[0] < CRASHES || interrupted[1] < CRASHES;) {
+        bool compacts = run % 2;
+        seed_random((uint64_t)run);
+        if (run % PER_CONTAINER == 0) {
+            survivor = (struct flat_file){0};
+            create_log(1 + (int)random_below(NCT_CODECS - 1), 2048, random_below(2) ? "a:b" : "");
+        }
+        disk_start(directories, 1 + (int)random_below(compacts ? 36 : 80));
+        (compacts ? compact_until_power_fails : write_until_power_fails)();
+        interrupted[compacts] += !disk_has_power();
+        torn += disk_crash() > 0;
+        check_survivor(run);
+        if (++run % PER_CONTAINER == 0)
+            remove_log();
+    }
+    assert_true(torn > CRASHES);
+    print_message("%d crashes of writers, %d of compactions; %d changed files\n", interrupted[0],
+                  interrupted[1], torn);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {IN_SCRATCH(no_crash_loses_a_synced_byte)};
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
