@@ -192,7 +192,8 @@ mpi_pattern_bench_SOURCES = \
     benchmarks/pattern/summary.h benchmarks/pattern/table.c
 mpi_pattern_bench_LDADD = $(bench_libraries)
 mpi_layout_bench_SOURCES = \
-    benchmarks/layout/contender.c benchmarks/layout/contender.h benchmarks/layout/main.c
+    benchmarks/layout/contender.c benchmarks/layout/contender.h benchmarks/layout/input.c \
+    benchmarks/layout/main.c
 mpi_layout_bench_LDADD = $(bench_libraries)
 mpi_view_bench_SOURCES = \
     benchmarks/view/main.c benchmarks/view/memory.c benchmarks/view/peak.c \

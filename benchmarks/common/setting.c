@@ -88,6 +88,7 @@ bool setting_asks_for_container(const struct setting *setting)
 
     return (hints_find(setting->hints, "nct_datafile_dirs", value) &&
             strcasecmp(value, "off") != 0) ||
+           (hints_find(setting->hints, "nct_codec", value) && strcasecmp(value, "off") != 0) ||
            (hints_find(setting->hints, "distribution_name", value) &&
             strcasecmp(value, "chunked_dist") == 0);
 }

@@ -22,16 +22,11 @@ static int64_t period(const struct options *options)
     return options->data + options->hole;
 }
 
-static int64_t useful_bytes(const struct options *options)
-{
-    return options->size / period(options) * options->data;
-}
-
 /* Collective. */
 static bool goes_on(struct contender *contender)
 {
     problem_agree(&contender->outcome.problem);
-    return contender->file != MPI_FILE_NULL && contender->outcome.problem.verdict == VERDICT_OK;
+    return contender->outcome.problem.verdict == VERDICT_OK;
 }
 
 /* Collective. */
@@ -102,22 +97,67 @@ static void check_range(struct contender *contender, const struct options *optio
     }
 }
 
+/* Collective. */
+static void delete_file(const struct contender *contender)
+{
+    if (job.rank == 0)
+        MPI_File_delete(contender->path, MPI_INFO_NULL);
+    MPI_Barrier(MPI_COMM_WORLD);
+}
+
+/* Collective. Returns the seconds from the open to the close. */
+static double time_whole_life(struct contender *contender, const struct options *options,
+                              enum direction direction)
+{
+    const size_t size = (size_t)useful_bytes(options);
+    const bool writes = direction == DIRECTION_WRITE;
+
+    if (writes && contender->owns_file)
+        delete_file(contender);
+    for (size_t i = 0; i < size; i++)
+        buffer[i] = writes ? options->content[i] : (unsigned char)~options->content[i];
+    double started = job_start_clock();
+    contender->file = setting_open_path(contender->setting, contender->path,
+                                        writes ? MPI_MODE_WRONLY | MPI_MODE_CREATE | MPI_MODE_EXCL
+                                               : MPI_MODE_RDONLY,
+                                        &contender->outcome);
+    if (contender->file == MPI_FILE_NULL)
+        return 0;
+    contender->owns_file = true;
+    set_view(contender, options, true);
+    move(contender, direction, (int64_t)size, options->call);
+    if (writes && options->sync)
+        sync_file(contender);
+    setting_close(&contender->file, &contender->outcome);
+    double seconds = job_stop_clock(started);
+
+    if (writes)
+        time_whole_life(contender, options, DIRECTION_READ);
+    else if (memcmp(buffer, options->content, size) != 0)
+        problem_note(&contender->outcome.problem, VERDICT_WRONG, "the input has not come back");
+    return seconds;
+}
+
 void contender_start(struct contender *contender, const struct options *options, int index)
 {
     const struct common_options *common = &options->common;
     int mode = MPI_MODE_RDWR | MPI_MODE_CREATE | (common->overwrite ? 0 : MPI_MODE_EXCL) |
                (common->keep ? 0 : MPI_MODE_DELETE_ON_CLOSE);
-    char path[PATH_MAX];
+    char *path = job_alloc(PATH_MAX, 1);
 
     buffer = buffer ? buffer : job_buffer(options->size);
-    *contender = (struct contender){.setting = &common->settings[index], .salt = SALT_PREFILL};
+    *contender =
+        (struct contender){.setting = &common->settings[index], .path = path, .salt = SALT_PREFILL};
     for (enum direction direction = 0; direction < DIRECTIONS; direction++)
         contender->speeds[direction] = job_alloc(common->repeats, sizeof(double));
     if (snprintf(path, sizeof path, "%s.%d", common->path, index) >= PATH_MAX)
         job_fail("--file: the path is too long");
-    if (common->overwrite && job.rank == 0)
-        MPI_File_delete(path, MPI_INFO_NULL); /* an old file would keep its layout */
-    MPI_Barrier(MPI_COMM_WORLD);
+    if (common->overwrite)
+        delete_file(contender); /* an old file would keep its layout */
+    if (options->input) {
+        time_whole_life(contender, options, DIRECTION_WRITE);
+        return;
+    }
     contender->file = setting_open_path(contender->setting, path, mode, &contender->outcome);
     if (!goes_on(contender))
         return;
@@ -127,10 +167,13 @@ void contender_start(struct contender *contender, const struct options *options,
     sync_file(contender);
 }
 
-void contender_finish(struct contender *contender)
+void contender_finish(struct contender *contender, const struct options *options)
 {
     if (contender->file != MPI_FILE_NULL)
         setting_close(&contender->file, &contender->outcome);
+    if (contender->owns_file && !options->common.keep)
+        delete_file(contender);
+    free(contender->path);
 }
 
 /* Collective. Returns the seconds until the last rank has finished. */
@@ -161,7 +204,7 @@ void contender_measure(struct contender *contender, const struct options *option
     double seconds = 0, bytes = 0;
 
     while (goes_on(contender) && (bytes == 0 || seconds < options->common.min_time)) {
-        seconds += time_pass(contender, options, direction);
+        seconds += (options->input ? time_whole_life : time_pass)(contender, options, direction);
         bytes += (double)useful_bytes(options) * job.ranks;
     }
     contender->speeds[direction][repeat] = goes_on(contender) ? bytes / seconds : NAN;

@@ -10,11 +10,20 @@ struct options {
     int64_t data, hole; /* the pattern within it */
     int64_t call;       /* useful bytes */
     bool sync;
+    const char *input;
+    unsigned char *content; /* this rank's useful bytes, if there is an input */
 };
+
+static inline int64_t useful_bytes(const struct options *options)
+{
+    return options->size / (options->data + options->hole) * options->data;
+}
 
 struct contender {
     const struct setting *setting;
-    MPI_File file; /* MPI_FILE_NULL after a failure */
+    char *path;
+    bool owns_file;
+    MPI_File file; /* with an input, it is open only during a pass */
     struct outcome outcome;
     int salt;                   /* of the data that the file holds */
     double *speeds[DIRECTIONS]; /* bytes per second, for each repeat */
@@ -22,9 +31,12 @@ struct contender {
 
 /* All are collective. */
 
-/* Creates and fills the file. It goes with the close, unless it is to be kept. */
+/* Repeats the input over the ranks' ranges. */
+unsigned char *load_input(const struct options *options);
+
+/* Creates and fills the file. It goes at the end, unless it is to be kept. */
 void contender_start(struct contender *contender, const struct options *options, int index);
-void contender_finish(struct contender *contender);
+void contender_finish(struct contender *contender, const struct options *options);
 
 /* Takes one sample, and checks every byte of the rank's range or of its buffer. */
 void contender_measure(struct contender *contender, const struct options *options,

@@ -51,12 +51,19 @@ static void apply_sync(struct options *options, struct argument argument)
     options->sync = true;
 }
 
+static void apply_input(struct options *options, struct argument argument)
+{
+    options->input = argument.text;
+}
+
 static const struct option_row rows[] = {
     {"size", "SIZE", "of each rank's range (64M)", apply_size},
     {"call", "SIZE", "useful bytes in a call (16M)", apply_call},
     {"data", "SIZE", "of a block (the whole range)", apply_data},
     {"hole", "SIZE", "after each block (0)", apply_hole},
     {"sync", NULL, "time MPI_File_sync with the writes", apply_sync},
+    {"input", "FILE", "write these bytes, repeated, and time new files from open to close",
+     apply_input},
 };
 
 static void parse(struct options *options, int argc, char **argv)
@@ -126,6 +133,8 @@ static void report(const struct options *options, const struct contender *conten
         json_add_integer(object, "data", options->data);
         json_add_integer(object, "hole", options->hole);
         cJSON_AddBoolToObject(object, "sync", options->sync);
+        if (options->input)
+            cJSON_AddStringToObject(object, "input", options->input);
     } else {
         table_print_title();
         printf("%-5s  %-*s%10s%8s%8s" TABLE_OUTCOME_HEADING "\n", "", table_setting_width(common),
@@ -147,6 +156,7 @@ int main(int argc, char **argv)
     job_start("mpi-layout-bench", MPI_THREAD_FUNNELED, &argc, &argv);
     parse(&options, argc, argv);
     content_start();
+    options.content = options.input ? load_input(&options) : NULL;
     int count = options.common.setting_count;
     struct contender *contenders = job_alloc(count, sizeof *contenders);
 
@@ -161,7 +171,7 @@ int main(int argc, char **argv)
         }
     }
     for (int i = 0; i < count; i++) {
-        contender_finish(&contenders[i]);
+        contender_finish(&contenders[i], &options);
         verified &= contenders[i].outcome.problem.verdict == VERDICT_OK;
     }
     if (job.rank == 0)
@@ -170,6 +180,7 @@ int main(int argc, char **argv)
     for (int i = 0; i < count * DIRECTIONS; i++)
         free(contenders[i / DIRECTIONS].speeds[i % DIRECTIONS]);
     free(contenders);
+    free(options.content);
     options_free(&options.common);
     job_exit(verified ? EXIT_SUCCESS : EXIT_BAD_SETTING);
 }

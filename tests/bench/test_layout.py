@@ -18,6 +18,24 @@ def test_each_setting_has_its_own_file(layout_bench, pattern):
     assert not list(layout_bench.directory.iterdir())
 
 
+def test_an_input_is_repeated_over_the_ranks(layout_bench, tmp_path_factory):
+    field = tmp_path_factory.mktemp("input") / "field"
+    field.write_bytes(bytes(range(251)))
+    options = f"--input {field} --size 1000 --read --write --file kept --setting plain:"
+    rows = layout_bench.json(f"{options} --setting zstd:nct_codec=zstd --keep", ranks=2)["results"]
+    assert all(row["ratio"] > 0 for row in rows)
+    assert "FAILED" in layout_bench.run(options, status=1).stdout
+    assert (layout_bench.directory / "kept.0").read_bytes() == (field.read_bytes() * 8)[:2000]
+    faulty = f"{options} --overwrite --setting bad:fault=drop-last-byte"
+    assert layout_bench.json(faulty, status=1)["results"][-1]["verdict"] == "wrong"
+    assert not list(layout_bench.directory.iterdir())
+
+
+@pytest.mark.parametrize(("name", "words"), [("missing", "No such file"), ("/dev/null", "empty")])
+def test_a_bad_input_is_named(layout_bench, name, words):
+    assert words in layout_bench.refusal(f"--input {name}")
+
+
 def test_a_kept_file_is_not_overwritten_unasked(layout_bench):
     layout_bench.run(f"--file kept --keep {CONTAINER}")
     assert (layout_bench.directory / "kept.0/nct-header").exists()

@@ -4,8 +4,9 @@ import re
 import sys
 
 import numpy as np
+import pytest
 
-from .mpis import BUILD, MPICH, MPICH5, OPENMPI, PREFIX, ROOT, execute
+from .mpis import BUILD, HERE, MPICH, MPICH5, OPENMPI, PREFIX, ROOT, execute
 
 EXAMPLES = ROOT / "examples/clients"
 
@@ -19,9 +20,12 @@ def expected_field():
     return field.ravel()
 
 
+def flags_of(package):
+    return execute("pkg-config", "--cflags", "--libs", package).stdout.split()
+
+
 def compile_example(mpi, name, package, directory):
-    flags = execute("pkg-config", "--cflags", "--libs", package).stdout.split()
-    return mpi.compile(EXAMPLES / f"{name}.c", directory / name, *flags)
+    return mpi.compile(EXAMPLES / f"{name}.c", directory / name, *flags_of(package))
 
 
 def write_through_nct(mpi, path, *program, opens=1):
@@ -42,15 +46,26 @@ def test_hdf5_hyperslabs(mpi, tmp_path):
     np.testing.assert_array_equal(np.fromfile(raw), expected_field())
 
 
-def test_hdf5_in_a_container(mpi, tmp_path):
+def as_options(hints):
+    return [
+        word for hint in f"nct_datafile_dirs=.:.:. {hints}".split() for word in ("--hint", hint)
+    ]
+
+
+LAYOUTS = pytest.mark.parametrize("hints", ["striping_unit=10000", "nct_codec=zstd"])
+
+
+@LAYOUTS
+def test_hdf5_in_a_container(mpi, tmp_path, hints):
     program = compile_example(mpi, "hdf5_columns", f"hdf5-{mpi.name}", tmp_path)
     container, plain, raw = (tmp_path / name for name in ("nct.h5", "plain.h5", "raw"))
-    hints = ("--hint", "nct_datafile_dirs=.:.:.", "--hint", "striping_unit=10000")
-    for layout in (hints, ()):  # the second run truncates the container that it finds
+    for layout in (as_options(hints), ()):  # the second run truncates the container that it finds
         run = mpi.run(tmp_path, *layout, program, container, *SIZES)
         assert {report["data_files"] for report in run.reports} == {3}
         assert sum(report["read"]["bytes_moved"] for report in run.reports) > ROWS * COLUMNS * 8 / 3
 
+    reread = mpi.compile(HERE / "reopen_hdf5.c", tmp_path / "reopen", *flags_of(f"hdf5-{mpi.name}"))
+    assert mpi.run(tmp_path, reread, container).stdout == f"{expected_field().sum():.0f}\n"
     execute(PREFIX / "bin/nct-file", "export", container, plain)
     execute("h5dump", "--dataset=field", "--binary=NATIVE", f"--output={raw}", plain)
     np.testing.assert_array_equal(np.fromfile(raw), expected_field())
@@ -66,9 +81,27 @@ def test_pnetcdf_independent_vars(tmp_path):
 
     verdict = OPENMPI.launch("ncmpidiff", ours, stock, ranks=1).stdout
     assert "All variables of two files are the same" in verdict
-    dump = OPENMPI.launch("ncmpidump", ours, ranks=1).stdout
+    check_dump(OPENMPI.launch("ncmpidump", ours, ranks=1).stdout)
+
+
+def check_dump(dump):
     values = re.search(r"field =([^;]*);", dump)[1].split(",")
     np.testing.assert_array_equal([float(value) for value in values], expected_field())
+
+
+@LAYOUTS
+def test_pnetcdf_in_a_container(tmp_path, hints):
+    program = compile_example(OPENMPI, "pnetcdf_columns", "pnetcdf", tmp_path)
+    reread = OPENMPI.compile(HERE / "reopen_pnetcdf.c", tmp_path / "reopen", *flags_of("pnetcdf"))
+    container, plain = tmp_path / "nct.nc", tmp_path / "plain.nc"
+    for _ in range(2):  # the second run clobbers the container that it finds
+        run = OPENMPI.run(tmp_path, *as_options(hints), program, container, *SIZES)
+        assert {report["data_files"] for report in run.reports} == {3}
+    assert OPENMPI.run(tmp_path, reread, container).stdout == f"{expected_field().sum():.0f}\n"
+
+    execute(PREFIX / "bin/nct-file", "export", container, plain)
+    check_dump(OPENMPI.launch("ncmpidump", plain, ranks=1).stdout)
+    assert OPENMPI.run(tmp_path, reread, plain).stdout == f"{expected_field().sum():.0f}\n"
 
 
 def check_mpi4py(mpi, version, path, *python):

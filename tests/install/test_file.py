@@ -94,12 +94,13 @@ def test_import_and_export_keep_every_byte(tmp_path, content):
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        (["plain", "box"], "needs nct_datafile_dirs"),
+        (["plain", "box"], "needs nct_codec=zstd, nct_datafile_dirs"),
         (["plain", "box", "nct_datafile_dir=a"], "did you mean nct_datafile_dirs?"),
         (["plain", "box", "nct_datafile_dirs=a:c"], "/c: No such file"),
         (["plain", "plain", *LAYOUT], "plain: File exists"),
         (["missing", "box", *LAYOUT], "missing: No such file"),
         (["a", "box", *LAYOUT], "Is a directory"),
+        (["a", "box", "nct_codec=lz4", LAYOUT[0]], "Is a directory"),
     ],
 )
 def test_a_failed_import_leaves_nothing(tmp_path, arguments, words):

@@ -104,7 +104,7 @@ class ChunkedContainer(Container):
 
     def read(self):
         array, size = self.array, (self.path / "nct-length").stat().st_size
-        parts = [path.read_bytes() for path in self.data_files]
+        parts = self.read_parts()
         if not array.sizes or size <= array.offset:
             return bytearray(parts[0][:size].ljust(size, b"\0"))
         content = array.room_for(size)

@@ -26,6 +26,7 @@ class Container:
     distribution: str
     addresses: list  # of (host, directory, way)
     versions: tuple = (1, 1)
+    compression: tuple = ()  # the codec and the chunk size
 
     @classmethod
     def load(cls, path):
@@ -34,9 +35,10 @@ class Container:
         assert magic == MAGIC
         assert header[-8:] == struct.pack("<Q", xxh64_intdigest(header[:-8]))
         home, distribution, *rest = map(os.fsdecode, header[52:-9].split(b"\0"))
-        assert len(rest) == 3 * count
+        rest, compression = rest[: 3 * count], tuple(rest[3 * count :])
+        assert len(rest) == 3 * count and len(compression) == 2 * (versions[0] == 2)
         addresses = list(zip(rest[::3], rest[1::3], rest[2::3], strict=True))
-        return cls(path, name.decode(), home, distribution, addresses, tuple(versions))
+        return cls(path, name.decode(), home, distribution, addresses, tuple(versions), compression)
 
     @classmethod
     def create(cls, path, distribution, directories, content=b""):
@@ -50,6 +52,7 @@ class Container:
 
     def store_header(self):
         strings = [self.home, self.distribution, *itertools.chain(*self.addresses)]
+        strings += self.compression
         header = struct.pack(
             "<8sIII32s", MAGIC, *self.versions, len(self.addresses), self.id.encode()
         )
@@ -62,6 +65,13 @@ class Container:
             Path(os.path.normpath(self.path.resolve() / way)) / f"nct-{self.id}.{i}"
             for i, (_, _, way) in enumerate(self.addresses)
         ]
+
+    @property
+    def subfiles(self):
+        return [sub for path in self.data_files for sub in path.parent.glob(f"{path.name}.*")]
+
+    def read_parts(self):
+        return [path.read_bytes() for path in self.data_files]
 
     def strips(self):
         """An endless series of (data file, size)."""
@@ -83,7 +93,7 @@ class Container:
         return sizes
 
     def read(self):
-        parts = [memoryview(path.read_bytes()) for path in self.data_files]
+        parts = [memoryview(part) for part in self.read_parts()]
         content, end = bytearray(), 0
         for i, size in self.strips():
             if not any(map(len, parts)):
@@ -111,6 +121,6 @@ class Container:
         (self.path / "nct-sizes").write_bytes(slots)
 
     def remove(self):
-        for path in self.data_files:
+        for path in self.data_files + self.subfiles:
             path.unlink()
         shutil.rmtree(self.path)

@@ -10,7 +10,8 @@ _DRIVERS = _BUILD / "release/drivers/mpich"
 EXAMPLES = int(os.environ.get("NCT_TEST_EXAMPLES", "40"))
 TIMEOUT_SECONDS = float(os.environ.get("NCT_TEST_TIMEOUT", "30"))
 CHUNKED = os.environ.get("NCT_TEST_STORAGE") == "chunked"
-CONTAINERS = CHUNKED or os.environ.get("NCT_TEST_STORAGE") == "container"
+COMPRESSED = os.environ.get("NCT_TEST_STORAGE") == "compressed"
+CONTAINERS = CHUNKED or COMPRESSED or os.environ.get("NCT_TEST_STORAGE") == "container"
 FRONT = "preload" if "libnct-mpi" in os.environ.get("NCT_TEST_FRONT", "") else "device"
 
 

@@ -4,12 +4,14 @@ import os
 
 from . import settings
 from .chunked import Array, ChunkedContainer
+from .compressed import CompressedContainer
 from .container import Container
 
 # Uneven strips, so that the small accesses of the suite cross many edges.
 STRIPS = "0:100;1:4K;2:37;0:7;1:1000"
 # Likewise: no edge of a chunk is round, and the small accesses cross the prefix and several steps.
 ARRAY = Array((5, 9, 14), (3, 5, 8), 3, offset=37, steps=3, by_point=True, coefficients=(1, 2, 1))
+LOG_CHUNK = 3001
 
 
 class PlainStorage:
@@ -92,7 +94,29 @@ class ChunkedStorage(ContainerStorage):
         ChunkedContainer.create_with(path, ARRAY, self.directories, content)
 
 
+class CompressedStorage(ContainerStorage):
+    kind = CompressedContainer
+
+    def hints(self):
+        return {
+            "nct_datafile_dirs": ":".join(map(str, self.directories)),
+            "nct_codec": "zstd",
+            "nct_chunk_size": LOG_CHUNK,
+            "striping_factor": 3,
+        }
+
+    def replace(self, path, content):
+        if path.exists():
+            Container.load(path).remove()
+        CompressedContainer.create_with(path, LOG_CHUNK, self.directories, content)
+
+    def data_files(self, path):
+        return Container.load(path).subfiles
+
+
 def storage_for(directory):
+    if settings.COMPRESSED:
+        return CompressedStorage(directory)
     if settings.CHUNKED:
         return ChunkedStorage(directory)
     return ContainerStorage(directory) if settings.CONTAINERS else PlainStorage()

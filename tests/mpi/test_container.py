@@ -335,14 +335,14 @@ def test_a_damaged_header_is_refused(pair):
 
 def test_a_newer_format_is_read_only_or_refused(file):
     container = filled(file)
-    container.versions = (1, 2)
+    container.versions = (1, 3)
     container.store_header()
     assert "needs a newer NCT" in refusal(file, "READ_ONLY", None, "RDWR")
     with file.open(None, "RDONLY"):
         file.transfer("read", file.bytes(20000))
-    container.versions = (2, 2)
+    container.versions = (3, 3)
     container.store_header()
-    assert "has format 2" in refusal(file, "IO", None, "RDONLY")
+    assert "has format 3" in refusal(file, "IO", None, "RDONLY")
 
 
 def test_a_data_file_without_locks_makes_all_writes_exact(pair):

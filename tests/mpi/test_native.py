@@ -7,9 +7,10 @@ import pytest
 
 from .checked_file import OPT_IN, CheckedFile
 from .chunked import ChunkedContainer
+from .compressed import CompressedContainer
 from .job import Job
 from .lustre import DEFAULT, MAGIC, WIDE, Component, K, Lustre, M
-from .storage import ChunkedStorage
+from .storage import ChunkedStorage, CompressedStorage
 
 pytestmark = pytest.mark.plain
 
@@ -182,3 +183,10 @@ def test_the_data_files_of_an_array_get_an_ost_each(striped, lustre, hints, targ
     create(striped, {"distribution_name": "chunked_dist", "chunked": 99, "chunked_item": 1} | hints)
     data_files = ChunkedContainer.load(striped.path).data_files
     assert [lustre.layout(path)[0].targets for path in data_files] == [[each] for each in targets]
+
+
+def test_subfiles_spread_over_the_osts(striped, lustre):
+    striped.storage.read = CompressedStorage(striped.path.parent).read
+    create(striped, {"nct_codec": "lz4", "striping_factor": 2, "start_iodevice": 5})
+    subfiles = CompressedContainer.load(striped.path).subfiles
+    assert [lustre.layout(path)[0].targets for path in subfiles] == [[5], [6]]

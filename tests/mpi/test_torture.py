@@ -32,7 +32,12 @@ def test_no_byte_is_lost(tmp_path, ranks, operations):
 
 @pytest.mark.parametrize(
     ("ranks", "operations", "layout"),
-    [(1, 8000, ""), (2, 15000, ""), (2, 3000, "--hint distribution_name=chunked_dist")],
+    [
+        (1, 8000, ""),
+        (2, 15000, ""),
+        (2, 3000, "--hint distribution_name=chunked_dist"),
+        (2, 6000, "--hint nct_codec=zstd"),
+    ],
 )
 def test_no_byte_is_lost_in_containers(tmp_path, ranks, operations, layout):
     options = f"--seed 1 --operations {operations} --container .:.:. {layout}"

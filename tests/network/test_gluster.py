@@ -173,6 +173,12 @@ def test_torture(clients, front):
     assert status == 0, output
 
 
+def test_torture_on_compressed_containers(clients):
+    options = "--seed 1 --operations 1500 --size 1M --hint nct_codec=lz4 --container off"
+    status, output = outcome(torture("device", clients, options))
+    assert status == 0, output
+
+
 @pytest.mark.parametrize("front", ["preload", "device"])
 def test_a_server_that_goes_away_is_an_error_and_no_hang(tmp_path, front):
     alone = "--hint romio_cb_read=disable --hint romio_cb_write=disable" * (front == "preload")

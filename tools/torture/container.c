@@ -48,6 +48,9 @@ static bool asks_for_chunks(const struct options *options)
 static MPI_Info draw_layout(const struct round *round, struct random *random)
 {
     const char *directories = round->options->container;
+    char codec[MPI_MAX_INFO_VAL + 1];
+    bool compresses =
+        hints_find(round->options->hints, "nct_codec", codec) && strcasecmp(codec, "off") != 0;
     int64_t count = 1, capacity = round->model.capacity;
     char value[MOST_STRIPS * 32] = "";
     MPI_Info info;
@@ -56,11 +59,15 @@ static MPI_Info draw_layout(const struct round *round, struct random *random)
         count++;
     MPI_Info_create(&info);
     hints_set(info, "nct_datafile_dirs", directories);
+    if (compresses) {
+        MPI_Info_set(info, "nct_codec", codec);
+        hints_set_number(info, "nct_chunk_size", 64 + draw_strip_size(random, capacity));
+    }
     if (asks_for_chunks(round->options) || random_one_in(random, 3)) {
         draw_array(info, random, capacity);
     } else if (random_one_in(random, 8)) {
         MPI_Info_set(info, "distribution_name", "basic_dist");
-    } else if (random_one_in(random, 2)) {
+    } else if (compresses || random_one_in(random, 2)) {
         snprintf(value, sizeof value, "%" PRId64, draw_strip_size(random, capacity));
         MPI_Info_set(info, "striping_unit", value);
     } else {

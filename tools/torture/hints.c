@@ -40,9 +40,11 @@ MPI_Info hints_draw(struct round *round, bool for_open)
     CHOOSE(info, "romio_cb_write", "automatic", "enable", "disable");
     int64_t small = capacity / 64 + random_size(script, capacity);
     hints_set_number(info, "nct_buffer_size", random_one_in(script, 2) ? small : 4 << 20);
-    if (round->options->container)
+    if (round->options->container) {
         hints_set_number(info, "nct_hold_size",
                          random_below(script, 2) * random_size(script, 2 * capacity));
+        CHOOSE(info, "nct_codec_memory", "64K", "1M", "32M");
+    }
     if (for_open) {
         CHOOSE(info, "cb_config_list", "*:1", "*:*");
         hints_set_number(info, "cb_buffer_size", capacity / random_size(script, 8));

@@ -1,0 +1,178 @@
+"""What only compressed containers do. The rest of the suite runs on them as NCT_TEST_STORAGE=compressed."""
+
+import errno
+
+import pytest
+
+from .checked_file import OPT_IN, CheckedFile
+from .compressed import CompressedArray, CompressedContainer
+from .job import Each
+from .storage import CompressedStorage
+from .test_chunked import CUBE, columns, whole
+from .test_container import leftovers, over, refusal
+
+pytestmark = pytest.mark.plain  # they choose their own storage
+
+ZSTD = {"nct_codec": "zstd"}
+
+
+class AsHinted(CompressedStorage):
+    def hints(self):
+        return {}
+
+
+@pytest.fixture(autouse=True)
+def _as_hinted_with_bytes_that_shrink(request, monkeypatch):
+    for name in {"file", "pair", "trio"} & set(request.fixturenames):
+        file = request.getfixturevalue(name)
+        file.storage = AsHinted(file.path.parent)
+    noise = CheckedFile.random_bytes
+    monkeypatch.setattr(
+        CheckedFile, "random_bytes", lambda self, size: (noise(self, 97) * (size // 97 + 1))[:size]
+    )
+
+
+def log_of(file):
+    return CompressedContainer.load(file.path)
+
+
+def hand_over(file):
+    for _ in range(2):
+        file.job.run("sync")
+
+
+@pytest.mark.parametrize(
+    ("hint", "name", "number"),
+    [
+        ("zstd", "zstd:1", 1),
+        (" ZSTD : 3", "zstd:3", 1),
+        ("Lz4", "lz4:1", 2),
+        ("blosc:5", "blosc:5", 3),
+    ],
+)
+def test_one_hint_compresses(pair, hint, name, number):
+    with pair.open(pair.with_stats({"nct_codec": hint})):
+        pair.set_view(pair.interleaved_views())
+        pair.transfer("write_all", pair.bytes(300_000))
+        info = pair.info()
+    assert (info["nct_codec"], info["nct_codec_memory"]) == (name, str(32 << 20))
+    log = log_of(pair)
+    assert {record.codec for record in log.records} == {number}
+    assert len(log.records) == 2 * -(-300_000 // int(info["nct_chunk_size"]))
+    assert (len(log.subfiles), len(log.indexes)) == (2, 1)
+    assert pair.stats()["write"]["file_bytes_written"] < 60_000
+
+
+@pytest.mark.parametrize(
+    ("hints", "words"),
+    [
+        ({"nct_codec": "gzip"}, 'nct_codec cannot be "gzip"'),
+        ({"nct_codec": "zstd:20"}, "zstd:19"),
+        (ZSTD | {"distribution_name": "varstrip_dist", "nct_strips": "0:1M"}, "varstrip_dist"),
+    ],
+)
+def test_a_mistake_is_named_before_anything_is_created(pair, hints, words):
+    assert words in refusal(pair, "INFO_VALUE", hints)
+    assert not leftovers(pair)
+
+
+def test_a_file_that_exists_stays_plain(file):
+    file.storage.read = lambda path: path.read_bytes()
+    file.path.touch()
+    with file.open(ZSTD):
+        file.exercise()
+        assert file.info()["nct_codec"] == "off"
+
+
+def test_it_reopens_on_other_ranks_and_later_writes_win(pair, trio):
+    with pair.open(ZSTD | {"nct_chunk_size": 5000}):
+        pair.set_view(pair.interleaved_views(100, 30))
+        pair.transfer("write", pair.bytes(40000))
+    trio.content = pair.content
+    with trio.open(None, "RDWR"):
+        assert trio.info()["nct_chunk_size"] == "5000"
+        trio.set_info({"nct_codec": "lz4"})
+        for rank in (2, 0, 1):
+            trio.transfer("write_at", trio.bytes(9000), 1000 * rank, [rank])
+            hand_over(trio)
+        trio.set_view(trio.interleaved_views(7, 1))
+        trio.transfer("read_at", trio.bytes(40000))
+    assert {record.codec for record in log_of(pair).records} == {1, 2}
+
+
+def test_a_collective_call_follows_all_earlier_ones_without_a_sync(pair):
+    with pair.open(ZSTD):
+        pair.transfer("write_at", pair.bytes(900), Each([0, 1000]))
+        pair.transfer("write_at_all", pair.bytes(500), Each([1200, 200]))
+        pair.transfer("read_at_all", pair.bytes(3000))
+
+
+def test_atomic_mode_needs_no_sync(pair):
+    with pair.open(ZSTD):
+        pair.job.run("set_atomicity", atomic=True)
+        for rank in (0, 1, 0):
+            pair.transfer("write_at", pair.bytes(900), 10 * rank, [rank])
+            pair.transfer("read_at", pair.bytes(2000), 0, [1 - rank])
+
+
+def test_subfiles_spread_evenly(file, pair):
+    hints = over(file.storage.directories, **ZSTD, nct_codec_memory="64K")
+    with file.open(hints):
+        file.transfer("write", file.bytes(300 << 10))
+    counts = [[record.data_file for record in log_of(file).records].count(i) for i in range(3)]
+    assert max(counts) - min(counts) <= 1 < min(counts)
+    file.job.run("delete", path=str(file.path))
+    assert not leftovers(file)
+    with pair.open(hints | {"striping_factor": 2}):
+        pair.transfer("write_at", pair.bytes(90000), Each([0, 90000]))
+    assert [path.parent.name for path in log_of(pair).subfiles] == ["0", "1"]
+
+
+def test_an_array_is_compressed_chunk_by_chunk(pair):
+    pair.storage.kind = CompressedArray
+    hints = CUBE | ZSTD | {"nct_chunk_shape": "6,20,18"}
+    with pair.open(over(pair.storage.directories, **hints)):
+        pair.set_view(columns(pair))
+        pair.transfer("write_all", whole(pair, 3))
+        pair.transfer("read_at_all", whole(pair, 3))
+    assert all(record.end - record.start <= 6 * 20 * 18 * 4 for record in log_of(pair).records)
+
+
+def test_a_killed_job_leaves_what_it_had_synced(pair):
+    pair.job.run("open", **pair.open_arguments(ZSTD | {"nct_codec_memory": "64K"}))
+    pair.adopt_byte_views()
+    pair.set_view(pair.interleaved_views())
+    pair.transfer("write_at", pair.bytes(30000))
+    pair.job.run("sync")
+    synced, stored = pair.content[:], sum(path.stat().st_size for path in log_of(pair).subfiles)
+    pair.transfer("write_at", pair.bytes(300_000))
+    pair.job.kill()
+    assert sum(path.stat().st_size for path in log_of(pair).subfiles) > stored
+    pair.content = synced
+    with pair.open(OPT_IN, "RDWR"):
+        pair.transfer("read_at", pair.bytes(len(synced) + 1))
+        pair.set_view(pair.interleaved_views())
+        pair.exercise()
+
+
+def test_a_full_disk_is_told_at_the_sync_and_at_the_close(file):
+    file.job.run("open", **file.open_arguments(over(file.storage.directories, **ZSTD)))
+    file.adopt_byte_views()
+    file.watch(target="write", error=errno.ENOSPC)
+    file.transfer("write", file.bytes(1000))
+    assert "cannot store earlier writes" in file.job.expect_error("NO_SPACE", "sync")[0]
+    file.job.expect_error("NO_SPACE", "close")
+
+
+def test_damage_is_an_error_that_names_its_place(file):
+    file.fill(10000)
+    record = log_of(file).records[1]
+    subfile = log_of(file).subfile(record)
+    whole_subfile = subfile.read_bytes()
+    subfile.write_bytes(whole_subfile[::-1])
+    with file.open(None, "RDONLY"):
+        file.transfer("read_at", file.bytes(3001))
+        (message,) = file.expect_transfer_error("IO", "read_at", file.bytes(3002))
+        assert "offsets 3001 to 6001" in message and subfile.name in message
+        subfile.write_bytes(whole_subfile)
+        file.transfer("read_at", file.bytes(10000))
