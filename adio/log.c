@@ -8,6 +8,34 @@
 
 enum vote { CLOCK, NEWS, VOTES };
 
+static int sync_open_files(MPI_Comm comm, int key, void *value, void *unused)
+{
+    (void)comm, (void)value, (void)unused;
+    nct_log_sync_all();
+    return PMPI_Comm_free_keyval(&key);
+}
+
+/* A program that forgets to close a plain file loses nothing, and must not with this one. */
+static void watch_finalize(void)
+{
+    int key;
+
+    PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, sync_open_files, &key, NULL);
+    PMPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
+}
+
+int nct_mpi_join_writers(const struct nct_mpi_file *file)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    struct nct_log *log = file->container->log;
+    struct nct_settings settings;
+
+    pthread_once(&once, watch_finalize);
+    nct_hints_to_settings(&file->hints.parsed, &settings);
+    nct_log_seat(log, file->rank, file->ranks);
+    return file->rank == 0 ? nct_log_claim(log, settings.locking != NCT_LOCKING_OFF) : 0;
+}
+
 /* Collective. */
 static int share_writes(struct nct_mpi_file *file)
 {

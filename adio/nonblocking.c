@@ -115,6 +115,7 @@ static int finalize(MPI_Comm comm, int key, void *value, void *unused)
     available = false;
     for (struct nct_mpi_worker *worker = workers; worker; worker = worker->next)
         nct_queue_stop(&worker->queue);
+    nct_log_sync_all();
     nct_completion_poll();
     nct_completion_teardown();
     nct_relay_teardown();

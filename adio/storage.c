@@ -7,6 +7,7 @@
 
 #include "adio/array.h"
 #include "adio/error.h"
+#include "adio/log.h"
 #include "adio/nonblocking.h"
 #include "adio/team.h"
 #include "layout/native.h"
@@ -69,17 +70,6 @@ static int create(struct nct_mpi_file *file, const struct nct_team *team)
     return err ? err : created;
 }
 
-static int join_writers(const struct nct_mpi_file *file)
-{
-    struct nct_settings settings;
-
-    nct_hints_to_settings(&file->hints.parsed, &settings);
-    nct_log_seat(file->container->log, file->rank, file->ranks);
-    return file->rank == 0
-               ? nct_log_claim(file->container->log, settings.locking != NCT_LOCKING_OFF)
-               : 0;
-}
-
 /* Collective. */
 static int open_container(struct nct_mpi_file *file, const struct nct_team *team, int mode,
                           struct nct_mpi_target *target)
@@ -91,7 +81,7 @@ static int open_container(struct nct_mpi_file *file, const struct nct_team *team
     if (err == 0 && !(mode & MPI_MODE_RDONLY) && file->rank == 0)
         err = nct_container_claim(file->container);
     if (err == 0 && !(mode & MPI_MODE_RDONLY) && file->container->log)
-        err = join_writers(file);
+        err = nct_mpi_join_writers(file);
     if (err == 0 && (mode & MPI_MODE_DELETE_ON_CLOSE))
         memcpy(file->doomed, file->container->path, PATH_MAX);
     target->name = target->storage;

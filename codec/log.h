@@ -43,6 +43,9 @@ int64_t nct_log_size(struct nct_log *log);
 /* Publishes this open's writes, and from then on shows all that others have published. */
 int nct_log_sync(struct nct_log *log);
 
+/* Tries the same on each log that the process has open. Any thread may call it. */
+void nct_log_sync_all(void);
+
 /* Syncs before and after. Without `may_shrink`, a larger file stays as it is. */
 int nct_log_resize(struct nct_log *log, int64_t size, bool may_shrink);
 

@@ -57,6 +57,14 @@ void nct_twins_leave(struct nct_log *log)
     pthread_mutex_unlock(&mutex);
 }
 
+void nct_log_sync_all(void)
+{
+    pthread_mutex_lock(&mutex);
+    for (struct nct_log *log = logs; log; log = log->next)
+        (void)nct_log_sync(log);
+    pthread_mutex_unlock(&mutex);
+}
+
 void nct_twins_note_publication(void)
 {
     publications++;

@@ -150,7 +150,7 @@ void contender_start(struct contender *contender, const struct options *options,
         (struct contender){.setting = &common->settings[index], .path = path, .salt = SALT_PREFILL};
     for (enum direction direction = 0; direction < DIRECTIONS; direction++)
         contender->speeds[direction] = job_alloc(common->repeats, sizeof(double));
-    if (snprintf(path, sizeof path, "%s.%d", common->path, index) >= PATH_MAX)
+    if (snprintf(path, PATH_MAX, "%s.%d", common->path, index) >= PATH_MAX)
         job_fail("--file: the path is too long");
     if (common->overwrite)
         delete_file(contender); /* an old file would keep its layout */

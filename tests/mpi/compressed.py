@@ -81,7 +81,9 @@ class CompressedContainer(Container):
     @property
     def records(self):
         found = {record for index in self.indexes for record in _decode_index(index)}
-        return sorted(found, key=lambda record: (record.stamp, record.kind != CUT, record.writer))
+        return sorted(
+            found, key=lambda record: (record.stamp, record.kind != CUT, record.writer, record)
+        )
 
     def subfile(self, record):
         beside = self.data_files[record.data_file]

@@ -1,15 +1,18 @@
 """What only compressed containers do. The rest of the suite runs on them as NCT_TEST_STORAGE=compressed."""
 
 import errno
+import itertools
+import os
 
 import pytest
 
 from .checked_file import OPT_IN, CheckedFile
 from .compressed import CompressedArray, CompressedContainer
-from .job import Each
+from .job import Each, Job
 from .storage import CompressedStorage
 from .test_chunked import CUBE, columns, whole
 from .test_container import leftovers, over, refusal
+from .test_every_fault import FAULTS, assert_old_or_new, library
 
 pytestmark = pytest.mark.plain  # they choose their own storage
 
@@ -162,6 +165,61 @@ def test_a_full_disk_is_told_at_the_sync_and_at_the_close(file):
     file.transfer("write", file.bytes(1000))
     assert "cannot store earlier writes" in file.job.expect_error("NO_SPACE", "sync")[0]
     file.job.expect_error("NO_SPACE", "close")
+
+
+def test_a_file_that_is_never_closed_keeps_its_bytes(tmp_path):
+    options = os.environ.get("ASAN_OPTIONS", "") + ":detect_leaks=0"  # the file leaks
+    file = CheckedFile(Job(1, tmp_path, {"ASAN_OPTIONS": options}), tmp_path)
+    try:
+        file.job.run("open", **file.open_arguments(ZSTD))
+        file.adopt_byte_views()
+        file.transfer("write", file.bytes(1000))
+        file.job.stop()
+    finally:
+        file.job.kill()
+    assert log_of(file).read() == file.content
+
+
+def live_until_an_error(pair):
+    """Returns the errors. Each step ends on all ranks, or the job would hang."""
+    errors = []
+    for step in ("write_at_all", "iwrite_at", "read_at_all", "sync", "close"):
+        if "_at" not in step:
+            replies = pair.job.attempt(step)
+        elif not errors:
+            offset = 3000 * (step == "iwrite_at")
+            transfers = [pair.predict(r, step, pair.bytes(3000), offset) for r in pair.job.ranks]
+            for rank, transfer in enumerate(transfers):
+                pair.job.send(rank, "transfer", **transfer.arguments)
+            replies = [pair.job.receive(rank) for rank in pair.job.ranks]
+            for transfer, reply in zip(transfers, replies, strict=True):
+                if not reply.error:
+                    transfer.check(reply)
+        errors += [reply for reply in replies if reply.error]
+    return errors
+
+
+@pytest.mark.parametrize("atomic", [False, True], ids=["nonatomic", "atomic"])
+@pytest.mark.parametrize("error", [errno.ENOSPC, errno.ENOMEM, errno.EINTR])
+def test_each_fault_is_told_or_overcome(pair, error, atomic):
+    failures = 0
+    for nth in itertools.count(1):
+        pair.fill(9000)
+        old = bytes(pair.content)
+        pair.job.run("open", **pair.open_arguments(OPT_IN, "RDWR"))
+        pair.set_view(pair.interleaved_views(100, 20))
+        pair.job.run("set_atomicity", atomic=atomic)
+        pair.watch([0], nth=nth, error=error, library=library(pair))
+        errors = live_until_an_error(pair)
+        struck = pair.counters().nth == 0
+        pair.watch()
+        assert {reply.error for reply in errors} <= {FAULTS[error]}, errors[0].message
+        assert_old_or_new(pair.stored().ljust(len(pair.content), b"\0"), old, pair.content)
+        assert errors or pair.stored() == pair.content
+        failures += bool(errors)
+        if not struck:
+            break
+    assert (failures > 0) == (FAULTS[error] is not None)
 
 
 def test_damage_is_an_error_that_names_its_place(file):

@@ -65,7 +65,8 @@ def sweep(file, error, attempt, rank=0, *, system_calls=True):
         failures += bool(failed)
         if file.path.exists():
             for path in [*file.storage.data_files(file.path), *file.path.glob("nct-*")]:
-                assert_unlocked(path)
+                if path.name != "nct-lock-log":  # locked for as long as the file is open
+                    assert_unlocked(path)
         return bool(failed)
 
     def arm():
@@ -116,6 +117,7 @@ def sweep_transfers(pair, call, errors, *, atomic=False, hole=16000, collective=
 
 @pytest.mark.parametrize("atomic", [False, True], ids=["nonatomic", "atomic"])
 @pytest.mark.parametrize("call", ["write_at", "iwrite_at", "read_at"])
+@pytest.mark.in_place
 def test_independent_calls(pair, call, atomic):
     sweep_transfers(pair, call, FAULTS, atomic=atomic)
 
@@ -129,6 +131,7 @@ def test_two_phase_calls(pair, call, hole):
 
 
 @pytest.mark.parametrize("call", ["iwrite_at", "write_at_all"])
+@pytest.mark.in_place
 def test_memory_for_the_first_call_of_an_open(pair, call):
     """It starts the file's thread, or hands the view to the MPI."""
 
@@ -172,6 +175,7 @@ def test_memory_for_an_open_and_a_view(pair, rank):
 
 
 @pytest.mark.parametrize("error", [error for error in FAULTS if error != SHORT_TRANSFER])
+@pytest.mark.in_place
 def test_preallocate_and_sync(file, error):
     def preallocate(arm, finish):
         arm()

@@ -4,6 +4,7 @@ import errno
 
 import pytest
 
+from . import settings
 from .call_forms import DIRECTIONS
 from .checked_file import ALWAYS_SIEVE, METHODS
 
@@ -21,12 +22,15 @@ def test_short_and_interrupted_calls_are_resumed(file, method, direction, data, 
         file.set_view(file.strided_view(data, hole))
         file.watch(byte_limit=byte_limit, interrupt=True)
         file.transfer(f"{direction}_at", file.bytes(8 * data), 1)
+        if settings.COMPRESSED:
+            file.job.run("sync")
         assert getattr(file.counters(), direction) > 10
 
 
 @pytest.mark.parametrize("name", ERROR_CLASSES)
 @pytest.mark.parametrize("hole", [0, 8], ids=["contiguous", "strided"])
 @pytest.mark.parametrize("call", ["write_at", "iwrite_at", "write_shared", "write_at_all"])
+@pytest.mark.in_place
 def test_a_failed_write_names_its_cause_and_the_file(file, call, hole, name):
     with file.open():
         file.set_view(file.strided_view(8, hole))
@@ -35,7 +39,7 @@ def test_a_failed_write_names_its_cause_and_the_file(file, call, hole, name):
         assert str(file.path) in message
 
 
-@pytest.mark.parametrize("direction", DIRECTIONS)
+@pytest.mark.parametrize("direction", ["read", pytest.param("write", marks=pytest.mark.in_place)])
 def test_a_failed_read_is_not_taken_for_the_end_of_the_file(file, direction):
     file.fill(1000)
     with file.open(ALWAYS_SIEVE):
@@ -47,6 +51,7 @@ def test_a_failed_read_is_not_taken_for_the_end_of_the_file(file, direction):
 
 @pytest.mark.parametrize("atomic", [False, True], ids=["nonatomic", "atomic"])
 @pytest.mark.parametrize(("target", "spared"), [("write", 0), ("write", 2), ("read", 1)])
+@pytest.mark.in_place
 def test_a_failed_write_releases_its_locks(pair, target, spared, atomic):
     pair.fill(1000)
     with pair.open(ALWAYS_SIEVE | {"nct_buffer_size": 100}):
@@ -59,6 +64,7 @@ def test_a_failed_write_releases_its_locks(pair, target, spared, atomic):
         pair.transfer("write_at", pair.bytes(200), ranks=[0])
 
 
+@pytest.mark.in_place
 def test_a_failed_sync_is_reported(file):
     with file.open():
         file.exercise()
@@ -67,6 +73,7 @@ def test_a_failed_sync_is_reported(file):
         file.watch()
 
 
+@pytest.mark.in_place
 def test_a_lock_that_fails_after_the_open_is_an_error(pair):
     pair.fill(1000)
     with pair.open(ALWAYS_SIEVE):
@@ -81,6 +88,7 @@ def test_a_lock_that_fails_after_the_open_is_an_error(pair):
     [([0, 1], {}), ([0], {}), ([1], {}), ([], {"nct_locking": "off"})],
     ids=["nowhere", "not on the first rank", "not on the last rank", "switched off"],
 )
+@pytest.mark.in_place
 def test_without_locks_all_ranks_write_exactly(pair, refusing_ranks, hints):
     pair.fill(3000)
     pair.watch()

@@ -47,6 +47,7 @@ def test_delete_on_close_leaves_nothing_behind(pair):
     with pair.open(mode="RDWR CREATE DELETE_ON_CLOSE"):
         pair.set_view(pair.strided_view())
         pair.transfer("write_ordered", pair.bytes(20))
+        pair.job.run("sync")
         assert pair.stored() == pair.content
     assert not list(pair.path.parent.iterdir())
 

@@ -100,6 +100,7 @@ def test_a_large_contiguous_call_overlaps_too(file):
         finish(file, transfer)
 
 
+@pytest.mark.in_place
 def test_a_small_call_runs_at_once_unless_it_would_overtake(file):
     with opened(file):
         with held(file):
@@ -191,7 +192,10 @@ def test_no_rank_rewrites_the_file_under_the_call_of_another(pair, rewrite):
 
 @pytest.mark.parametrize(
     ("call", "error", "error_class"),
-    [("iwrite", errno.ENOSPC, "NO_SPACE"), ("iread_all", errno.EIO, "IO")],
+    [
+        pytest.param("iwrite", errno.ENOSPC, "NO_SPACE", marks=pytest.mark.in_place),
+        ("iread_all", errno.EIO, "IO"),
+    ],
 )
 @pytest.mark.parametrize("how", ["wait", "test", "get_status", "waitany"])
 def test_a_failure_reaches_the_files_handler_and_the_caller(one, how, call, error, error_class):
@@ -207,6 +211,7 @@ def test_a_failure_reaches_the_files_handler_and_the_caller(one, how, call, erro
 
 
 @pytest.mark.parametrize("how", ["waitall", "testall", "waitsome", "testsome"])
+@pytest.mark.in_place
 def test_a_failure_among_many_is_in_its_own_status(one, how):
     with opened(one):
         one.job.run("count_errors")
@@ -220,6 +225,7 @@ def test_a_failure_among_many_is_in_its_own_status(one, how):
     assert one.values("world_is_fatal") == [True]
 
 
+@pytest.mark.in_place
 def test_the_failure_of_a_freed_request_comes_from_the_next_sync(one):
     with opened(one):
         start_failing(one)
@@ -229,6 +235,7 @@ def test_the_failure_of_a_freed_request_comes_from_the_next_sync(one):
         one.job.run("finish_newest")
 
 
+@pytest.mark.in_place
 def test_other_errors_stay_fatal_after_a_failure(tmp_path):
     file = CheckedFile(Job(1, tmp_path, {"NCT_TEST_THREAD_MULTIPLE": "1"}), tmp_path)
     with pytest.raises(JobError, match="crashed"), opened(file):
@@ -238,6 +245,7 @@ def test_other_errors_stay_fatal_after_a_failure(tmp_path):
         file.job.run("misuse_world")
 
 
+@pytest.mark.in_place
 def test_the_thread_lives_from_the_first_need_to_the_close(file):
     with opened(file):
         finish(file, start(file, "iread", size=4))
@@ -263,6 +271,7 @@ def test_finalize_ends_the_calls_of_a_file_left_open(tmp_path):
     assert file.stored() == file.content
 
 
+@pytest.mark.in_place
 def test_of_two_freed_requests_that_fail_the_first_is_reported(file):
     with opened(file):
         for error in (errno.ENOSPC, errno.EIO):

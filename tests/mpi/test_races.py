@@ -8,6 +8,7 @@ import contextlib
 
 import pytest
 
+from . import settings
 from .checked_file import ALWAYS_SIEVE
 from .job import Each
 
@@ -61,6 +62,7 @@ def race_for_a_hole(pair, name, locks):
 @WITH_AND_WITHOUT_LOCKS
 @pytest.mark.parametrize("size", [1000, 0], ids=["old holes", "new holes"])
 @pytest.mark.parametrize("name", WRITES_INTO_A_HOLE)
+@pytest.mark.in_place
 def test_a_sieved_write_does_not_undo_a_write_into_its_holes(pair, name, size, locks):
     pair.fill(size)
     with expected_outcome(locks), pair.open(ALWAYS_SIEVE):
@@ -68,12 +70,14 @@ def test_a_sieved_write_does_not_undo_a_write_into_its_holes(pair, name, size, l
 
 
 @WITH_AND_WITHOUT_LOCKS
+@pytest.mark.in_place
 def test_nor_a_write_through_a_separate_open(pair, locks):
     pair.fill(1000)
     with expected_outcome(locks), pair.open(ALWAYS_SIEVE, separately=True):
         race_for_a_hole(pair, "contiguous view", locks)
 
 
+@pytest.mark.in_place
 def test_sieving_that_starts_at_set_info_makes_other_ranks_lock(pair):
     pair.fill(1000)
     with pair.open({"nct_ds_method": "naive"}):
@@ -90,6 +94,8 @@ def test_sieving_that_starts_at_set_info_makes_other_ranks_lock(pair):
     ("method", "hole"), [("naive", 8), ("romio", 8), ("adaptive", 8), ("adaptive", 0)]
 )
 def test_atomic_calls_do_not_tear(pair, method, hole, first, second, locks):
+    if settings.COMPRESSED and not locks and second == "write":
+        pytest.skip("in a log, this race comes out right even without locks")
     pair.fill(1000)
     buffer = pair.bytes(400)
     with expected_outcome(locks), pair.open({"nct_ds_method": method, "nct_buffer_size": 100}):
@@ -101,6 +107,7 @@ def test_atomic_calls_do_not_tear(pair, method, hole, first, second, locks):
 
 
 @WITH_AND_WITHOUT_LOCKS
+@pytest.mark.in_place
 def test_separate_opens_that_always_lock(pair, locks):
     pair.fill(1000)
     hints = ALWAYS_SIEVE | {"nct_locking": "always"}

@@ -82,6 +82,7 @@ def test_ranks_that_preallocate_different_sizes(pair):
         (errno.EOVERFLOW, "ARG"),
     ],
 )
+@pytest.mark.in_place
 def test_rare_errors_have_their_class_and_survive_a_long_path(file, error, error_class):
     file.path = file.path.parent / ("d" * 90) / "data"
     file.path.parent.mkdir()

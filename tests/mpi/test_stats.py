@@ -9,6 +9,7 @@ from .checked_file import ALWAYS_SIEVE, METHODS, OPT_IN
 
 @pytest.mark.parametrize("direction", DIRECTIONS)
 @pytest.mark.parametrize("method", METHODS)
+@pytest.mark.in_place
 def test_the_report_sums_what_the_ranks_did(pair, method, direction):
     pair.fill(2400)
     with pair.open(pair.with_stats({"nct_ds_method": method, "nct_buffer_size": 1000})):
@@ -54,7 +55,7 @@ def test_the_shape_of_the_report(file):
     assert report == {
         "version": 1,
         "path": str(file.path),
-        "data_files": len(file.storage.data_files(file.path)) if settings.CONTAINERS else 0,
+        "data_files": 3 * settings.CONTAINERS,
         "ranks": 1,
         "served": True,
         "front": settings.FRONT,

@@ -21,6 +21,7 @@ TRUSTED = {"nct_locking": "trusted"}
         (CEPH, {}, None),
     ],
 )
+@pytest.mark.in_place
 def test_holes_are_left_alone_by_independent_and_collective_writes(pair, magic, hints, reason):
     pair.fill(3000)
     pair.watch(magic=magic)
@@ -54,6 +55,7 @@ def test_only_a_write_with_no_holes_goes_to_two_phase(pair, second_view, two_pha
     assert pair.stats()["two_phase_calls"] == two_phase_calls
 
 
+@pytest.mark.in_place
 def test_a_collective_write_beside_another_open_takes_locks(pair):
     pair.fill(1000)
     with pair.open(pair.with_stats(ALWAYS_SIEVE | {"romio_cb_write": "enable"}), separately=True):
