@@ -15,6 +15,9 @@ class Nct(AutotoolsPackage):
     variant("mpi", default=True, description="Build nct-run, libnct-mpi and the benchmarks")
     variant("inih", default=True, description="Read site hints from NCT_HINTS_FILE")
     variant("liburing", default=True, description="Queue requests through io_uring")
+    variant("zstd", default=True, description="Offer nct_codec=zstd")
+    variant("lz4", default=True, description="Offer nct_codec=lz4")
+    variant("blosc", default=True, description="Offer nct_codec=blosc")
 
     depends_on("c", type="build")
     depends_on("autoconf", type="build")
@@ -28,12 +31,16 @@ class Nct(AutotoolsPackage):
     depends_on("libinih", when="+inih")
     depends_on("xxhash", type="build")
     depends_on("liburing@2:", when="+liburing")
+    depends_on("zstd", when="+zstd")
+    depends_on("lz4", when="+lz4")
+    depends_on("c-blosc@1.19:", when="+blosc")
 
     build_directory = "build/spack"
 
     def configure_args(self):
-        arguments = self.with_or_without("mpi") + self.with_or_without("inih")
-        arguments += self.with_or_without("liburing")
+        arguments = []
+        for name in ("mpi", "inih", "liburing", "zstd", "lz4", "blosc"):
+            arguments += self.with_or_without(name)
         if self.spec.satisfies("+mpi"):
             # Another MPI on the PATH is not Spack's, and must not get a module.
             arguments += [f"MPICC={self.spec['mpi'].mpicc}", "--disable-mpi-search"]
