@@ -161,8 +161,9 @@ static int rewrite_range(struct nct_log *log, struct nct_range range, void *cont
     const char *bytes = buffer->bytes;
     int64_t start = range.start;
 
-    if (err == 0)
-        err = move_range(log, NCT_READ, range, bytes);
+    if (err != 0 || !bytes)
+        return err;
+    err = move_range(log, NCT_READ, range, bytes);
     for (int64_t at = start, size; err == 0 && at < range.end; at += size) {
         const char *piece = bytes + (at - range.start);
         size = nct_min(log->budget.chunk_size, range.end - at);

@@ -38,6 +38,13 @@ need_packages() {
         env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends "${missing[@]}"
 }
 
+# need_build_packages [NAME...]: those that NCT's own code needs, and these.
+# shellcheck disable=SC2120
+need_build_packages() {
+    need_packages build-essential autoconf automake libtool pkg-config libcjson-dev libinih-dev \
+        liburing-dev libxxhash-dev libzstd-dev liblz4-dev libblosc-dev "$@"
+}
+
 # step TITLE LOG COMMAND...: runs a command into a log, with a sign of life now and then.
 step() {
     local title=$1 log=$2 ticker status=0

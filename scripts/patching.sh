@@ -31,11 +31,6 @@ parse_arguments() {
         die "an MPI cannot be built or installed in a path with spaces"
 }
 
-need_patching_packages() {
-    need_packages build-essential autoconf automake libtool pkg-config xz-utils patch \
-        libcjson-dev libinih-dev liburing-dev libxxhash-dev libzstd-dev liblz4-dev libblosc-dev
-}
-
 # unpack TREE
 unpack() {
     mkdir "$1"

@@ -101,10 +101,13 @@ static void compact_and_count(void)
 /* Strangers take turns as MPI demands, with a sync on each side. Twins need none. */
 static void take_turns(bool as_twins)
 {
-    struct nct_container *opens[] = {open_any(as_twins), open_any(as_twins), open_any(as_twins)};
+    enum { OPENS = 3 };
+    struct nct_container *opens[OPENS];
 
+    for (int i = 0; i < OPENS; i++)
+        opens[i] = open_any(as_twins);
     for (int turn = 0; turn < 12; turn++) {
-        struct nct_container **open = &opens[random_below(COUNT(opens))];
+        struct nct_container **open = &opens[random_below(OPENS)];
         assert_int_equal(as_twins ? 0 : nct_container_sync(*open), 0);
         for (int64_t left = random_below(8); left >= 0; left--)
             act(*open);
@@ -115,7 +118,7 @@ static void take_turns(bool as_twins)
             *open = open_any(as_twins);
         }
     }
-    for (size_t i = 0; i < COUNT(opens); i++) {
+    for (int i = 0; i < OPENS; i++) {
         assert_int_equal(nct_container_sync(opens[i]), 0);
         assert_holds(opens[i], &model);
         assert_int_equal(nct_container_close(opens[i]), 0);

@@ -34,7 +34,7 @@ static void destroy(struct nct_container *container)
 static void read_a_little_of(int64_t chunks)
 {
     enum { CHUNK = 8, INDEX_BYTES = 32 << 10 };
-    int64_t *numbers = malloc((size_t)chunks * CHUNK), number;
+    int64_t *numbers = malloc((size_t)chunks * CHUNK), number = -1;
 
     create_log(NCT_LZ4, CHUNK, "");
     struct nct_container *container = open_log(true);

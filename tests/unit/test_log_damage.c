@@ -122,16 +122,19 @@ static void forge_numbers(char *bytes, int64_t size)
 /* Forges the header, a record or the tree's one page, and makes the checksum fit. */
 static void forge_index(char *bytes, int64_t size, int64_t records)
 {
+    static char piece[LARGEST_FILE];
     int64_t tree = NCT_INDEX_HEADER_SIZE + records * NCT_RECORD_SIZE, part = random_below(8);
     int64_t at = part == 0   ? 0
                  : part == 1 ? tree
                              : NCT_INDEX_HEADER_SIZE + random_below(records) * NCT_RECORD_SIZE;
     int64_t end = part == 0 ? NCT_INDEX_HEADER_SIZE : part == 1 ? size : at + NCT_RECORD_SIZE;
+    size_t summed = (size_t)(end - at - 8);
 
-    forge_numbers(bytes + at, end - at - 8);
-    nct_put_number(bytes + end - 8, 8,
-                   XXH64(bytes + at, (size_t)(end - at - 8),
-                         at ? nct_get_number(bytes + 24, 8) + (uint64_t)at : 0));
+    memcpy(piece, bytes + at, summed);
+    forge_numbers(piece, (int64_t)summed);
+    nct_put_number(piece + summed, 8,
+                   XXH64(piece, summed, at ? nct_get_number(bytes + 24, 8) + (uint64_t)at : 0));
+    memcpy(bytes + at, piece, summed + 8);
 }
 
 static int use_forged_log(void)
@@ -185,7 +188,8 @@ static void a_forged_index_does_no_harm(void **state)
     int64_t records = (int64_t)nct_get_number(good + 32, 8);
     assert_true(records > NCT_FAN_OUT);
     for (long run = 0; run < runs; run++) {
-        forge_index(memcpy(forged, good, (size_t)size), size, records);
+        memcpy(forged, good, (size_t)size);
+        forge_index(forged, size, records);
         assert_int_equal(pwrite(fd, forged, (size_t)size, 0), size);
         accepted += use_forged_log() == 0;
         if (run % 8 == 0)
