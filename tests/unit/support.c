@@ -19,6 +19,36 @@ __attribute__((constructor)) static void remember_os(void)
     real_os = nct_os;
 }
 
+atomic_int steps_left;
+
+bool step_fails(void)
+{
+    errno = ENOSPC;
+    return --steps_left == 0;
+}
+
+static void *failing_realloc(void *memory, size_t size)
+{
+    return step_fails() ? NULL : realloc(memory, size);
+}
+
+static ssize_t failing_pwrite(int fd, const void *data, size_t size, off_t offset)
+{
+    return step_fails() ? -1 : pwrite(fd, data, size, offset);
+}
+
+static ssize_t failing_pread(int fd, void *data, size_t size, off_t offset)
+{
+    return step_fails() ? -1 : pread(fd, data, size, offset);
+}
+
+void count_steps(void)
+{
+    nct_os.realloc = failing_realloc;
+    nct_os.pwrite = failing_pwrite;
+    nct_os.pread = failing_pread;
+}
+
 int restore_os(void **state)
 {
     (void)state;

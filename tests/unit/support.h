@@ -4,6 +4,7 @@
 
 #include <setjmp.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -40,6 +41,11 @@ nct_view simple_view(uint64_t origin, uint64_t data, uint64_t hole, size_t buffe
 /* For nct_os: every file lies on a parallel file system, and io_uring is forbidden. */
 int remote_fstatfs(int fd, struct statfs *status);
 int refused_ring(unsigned entries, struct io_uring *ring, unsigned flags);
+
+/* After count_steps, each allocation, read and write is a step. The one that reaches 0 fails. */
+extern atomic_int steps_left;
+void count_steps(void);
+bool step_fails(void);
 
 /* A teardown that undoes a test's changes to nct_os. */
 int restore_os(void **state);

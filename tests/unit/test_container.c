@@ -150,37 +150,14 @@ static void damage_to_a_header_is_found_or_harmless(void **state)
     destroy(container);
 }
 
-static atomic_int steps_left;
-
-static bool fails(void)
-{
-    errno = ENOSPC;
-    return --steps_left == 0;
-}
-
-static void *failing_realloc(void *memory, size_t size)
-{
-    return fails() ? NULL : realloc(memory, size);
-}
-
-static ssize_t failing_pwrite(int fd, const void *data, size_t size, off_t offset)
-{
-    return fails() ? -1 : pwrite(fd, data, size, offset);
-}
-
-static ssize_t failing_pread(int fd, void *data, size_t size, off_t offset)
-{
-    return fails() ? -1 : pread(fd, data, size, offset);
-}
-
 static int failing_fstat(int fd, struct stat *status)
 {
-    return fails() ? -1 : fstat(fd, status);
+    return step_fails() ? -1 : fstat(fd, status);
 }
 
 static int failing_truncate(int fd, off_t size)
 {
-    return fails() ? -1 : ftruncate(fd, size);
+    return step_fails() ? -1 : ftruncate(fd, size);
 }
 
 static int live(struct nct_container **container)
@@ -221,9 +198,7 @@ static void a_fault_at_any_step_leaves_a_whole_container_or_nothing(void **state
     for (int step = 1; steps_left <= 0; step++) {
         struct nct_container *container = NULL;
         steps_left = step;
-        nct_os.realloc = failing_realloc;
-        nct_os.pwrite = failing_pwrite;
-        nct_os.pread = failing_pread;
+        count_steps();
         nct_os.fstat = failing_fstat;
         nct_os.truncate = failing_truncate;
         int err = live(&container);

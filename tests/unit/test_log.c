@@ -212,39 +212,17 @@ static void the_service_writes_behind_and_its_error_comes_later(void **state)
     remove_log();
 }
 
-static atomic_int steps_left;
 static atomic_bool sync_has_failed;
-
-static bool fails(void)
-{
-    errno = ENOSPC;
-    return --steps_left == 0;
-}
-
-static void *failing_realloc(void *memory, size_t size)
-{
-    return fails() ? NULL : realloc(memory, size);
-}
-
-static ssize_t failing_pwrite(int fd, const void *data, size_t size, off_t offset)
-{
-    return fails() ? -1 : pwrite(fd, data, size, offset);
-}
-
-static ssize_t failing_pread(int fd, void *data, size_t size, off_t offset)
-{
-    return fails() ? -1 : pread(fd, data, size, offset);
-}
 
 static int failing_rename(int directory, const char *from, const char *to)
 {
-    return fails() ? -1 : renameat(directory, from, directory, to);
+    return step_fails() ? -1 : renameat(directory, from, directory, to);
 }
 
 static int failing_sync(int fd)
 {
     (void)fd;
-    if (!fails())
+    if (!step_fails())
         return 0;
     sync_has_failed = true;
     return -1;
@@ -276,9 +254,7 @@ static bool live_through_a_fault(struct nct_container *container)
 static void a_fault_at_any_step_loses_nothing_unnoticed(void **state)
 {
     (void)state;
-    nct_os.realloc = failing_realloc;
-    nct_os.pwrite = failing_pwrite;
-    nct_os.pread = failing_pread;
+    count_steps();
     nct_os.rename = failing_rename;
     nct_os.sync = failing_sync;
     for (int step = 1, left = 0; left <= 0; step++) {
