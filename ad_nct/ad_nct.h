@@ -24,6 +24,12 @@ ADIOI_Fns *ADIOI_NCT_Native(ADIOI_Fns *ops);
 void ADIOI_NCT_Drain(ADIO_File fd);
 void ADIOI_NCT_Close(ADIO_File fd, int *error_code);
 
+/*
+ * The end of MPICH's MPI_File_close, which would drop the file's error handler first. With buffered
+ * writes, the close may bring the only news of lost data.
+ */
+int ADIOI_NCT_Close_file(MPI_File *handle, int *error_code);
+
 /* Does not call the error handler. */
 int ADIOI_NCT_Delete(const char *filename, int *error_code);
 

@@ -20,6 +20,7 @@ struct nct_device {
     MPI_Datatype filetype; /* while attached */
     bool flattened;        /* the filetype has its list of blocks */
     bool no_shared_pointer;
+    bool has_handler_at_close;
     /* An aggregator that sees an error leaves the other ranks waiting, so it sees none. */
     bool in_two_phase;
     int held_error; /* a class; no more I/O is done after it */

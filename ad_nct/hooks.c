@@ -173,8 +173,26 @@ void ADIOI_NCT_Close(ADIO_File fd, int *error_code)
     detach(fd);
     fd->fns = device->native;
     fd->nct = NULL;
+    if (device->has_handler_at_close) {
+        if (*error_code != MPI_SUCCESS)
+            *error_code = nct_romio_raise(fd, *error_code);
+        nct_romio_release_handler(fd);
+    }
     nct_mpi_file_destroy(device->file);
     ADIOI_Free(device);
+}
+
+int ADIOI_NCT_Close_file(MPI_File *handle, int *error_code)
+{
+    ADIO_File fd = MPIO_File_resolve(*handle);
+    struct nct_device *device = nct_device_of(fd);
+
+    if (!device)
+        return 0;
+    device->has_handler_at_close = true;
+    ADIO_Close(fd, error_code);
+    MPIO_File_free(handle);
+    return 1;
 }
 
 void ADIOI_NCT_Drain(ADIO_File fd)

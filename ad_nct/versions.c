@@ -17,6 +17,11 @@ int nct_romio_raise(ADIO_File fd, int error_code)
     return error_code;
 }
 
+void nct_romio_release_handler(ADIO_File fd)
+{
+    (void)fd; /* the reference is Open MPI's */
+}
+
 /* Open MPI 5.0 hands over a copy in which no key has been read, and duplicates only those that
  * have. */
 void nct_romio_keep_keys(MPI_Info info)
@@ -46,6 +51,11 @@ int nct_romio_error(int error_class, const char *cause)
 int nct_romio_raise(ADIO_File fd, int error_code)
 {
     return MPIO_Err_return_file(fd, error_code);
+}
+
+void nct_romio_release_handler(ADIO_File fd)
+{
+    PMPI_File_set_errhandler(fd, MPI_ERRORS_RETURN);
 }
 
 void nct_romio_keep_keys(MPI_Info info)

@@ -23,6 +23,9 @@ int nct_romio_error(int error_class, const char *cause);
 /* Calls the file's error handler from outside any call on the file, and returns the code. */
 int nct_romio_raise(ADIO_File fd, int error_code);
 
+/* Gives up the file's reference to its error handler. */
+void nct_romio_release_handler(ADIO_File fd);
+
 /* Makes all keys of an info object from the MPI survive MPI_Info_dup. */
 void nct_romio_keep_keys(MPI_Info info);
 

@@ -12,9 +12,14 @@ struct ompi_file_t;
 struct ompi_info_t;
 
 /*
- * Collective; Open MPI 4 only. Passes hints to ROMIO if the file is this component's, and returns
- * an MPI error code. The library made from set_info.c finds it by name.
+ * The library made from calls.c finds these two by name. They are collective, return an MPI error
+ * code, and leave other components' files alone.
  */
+
+/* Closes ROMIO's file ahead of Open MPI's handle. */
+__attribute__((visibility("default"))) int nct_ompi_close(struct ompi_file_t *file);
+
+/* Open MPI 4 only. */
 __attribute__((visibility("default"))) int nct_ompi_set_info(struct ompi_file_t *file,
                                                              struct ompi_info_t *info);
 

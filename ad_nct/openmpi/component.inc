@@ -9,6 +9,12 @@
 
 #include "component.h"
 
+#if OMPI_MAJOR_VERSION < 5
+#define GLUE(name) mca_io_romio321_##name
+#else
+#define GLUE(name) mca_io_romio341_##name
+#endif
+
 /*
  * Programs compare Open MPI's codes with classes, so a code of our own would break them. The text
  * of the class changes instead, and keeps its name. Its last byte stays 0, whatever threads do.
@@ -37,16 +43,34 @@ void nct_ompi_raise(const void *romio_file, int error_code)
     }
 }
 
-#if OMPI_MAJOR_VERSION < 5
-static MPI_File romio_file_of(ompi_file_t *file)
+static bool is_ours(const ompi_file_t *file)
 {
-    return ((mca_io_romio321_data_t *)file->f_io_selected_data)->romio_fh;
+    return file && file->f_io_selected_module.v2_0_0.io_module_file_open == GLUE(file_open);
 }
 
+static MPI_File *romio_file_of(ompi_file_t *file)
+{
+    return &((GLUE(data_t) *)file->f_io_selected_data)->romio_fh;
+}
+
+/* Open MPI's own close then meets a null handle, which ROMIO refuses with no harm done. */
+int nct_ompi_close(ompi_file_t *file)
+{
+    if (!is_ours(file) || !*romio_file_of(file))
+        return MPI_SUCCESS;
+
+    OPAL_THREAD_LOCK(&GLUE(mutex));
+    int err = ROMIO_PREFIX(MPI_File_close)(romio_file_of(file));
+    *romio_file_of(file) = NULL;
+    OPAL_THREAD_UNLOCK(&GLUE(mutex));
+    return err;
+}
+
+#if OMPI_MAJOR_VERSION < 5
 /* MPI_File_get_info never asks ROMIO, so the hints in force go where it looks. */
 static void nct_ompi_publish_info(ompi_file_t *file)
 {
-    MPI_File romio_file = romio_file_of(file);
+    MPI_File romio_file = *romio_file_of(file);
     MPI_Info in_force;
 
     if (!romio_file || ROMIO_PREFIX(MPI_File_get_info)(romio_file, &in_force) != MPI_SUCCESS)
@@ -59,13 +83,13 @@ static void nct_ompi_publish_info(ompi_file_t *file)
 
 int nct_ompi_set_info(ompi_file_t *file, ompi_info_t *info)
 {
-    if (file->f_io_selected_module.v2_0_0.io_module_file_open != mca_io_romio321_file_open)
+    if (!is_ours(file))
         return MPI_SUCCESS;
 
-    OPAL_THREAD_LOCK(&mca_io_romio321_mutex);
-    int err = ROMIO_PREFIX(MPI_File_set_info)(romio_file_of(file), info);
+    OPAL_THREAD_LOCK(&GLUE(mutex));
+    int err = ROMIO_PREFIX(MPI_File_set_info)(*romio_file_of(file), info);
     nct_ompi_publish_info(file);
-    OPAL_THREAD_UNLOCK(&mca_io_romio321_mutex);
+    OPAL_THREAD_UNLOCK(&GLUE(mutex));
     return err;
 }
 #endif

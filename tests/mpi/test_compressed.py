@@ -164,7 +164,9 @@ def test_a_full_disk_is_told_at_the_sync_and_at_the_close(file):
     file.watch(target="write", error=errno.ENOSPC)
     file.transfer("write", file.bytes(1000))
     assert "cannot store earlier writes" in file.job.expect_error("NO_SPACE", "sync")[0]
+    file.job.run("count_errors")
     file.job.expect_error("NO_SPACE", "close")
+    assert file.values("errors_counted") == [1]
 
 
 def test_a_file_that_is_never_closed_keeps_its_bytes(tmp_path):
