@@ -142,6 +142,7 @@ def test_an_array_is_compressed_chunk_by_chunk(pair):
 
 
 def test_a_killed_job_leaves_what_it_had_synced(pair):
+    pair.job.stop()  # a kill would take the leak report and the coverage of earlier tests along
     pair.job.run("open", **pair.open_arguments(ZSTD | {"nct_codec_memory": "64K"}))
     pair.adopt_byte_views()
     pair.set_view(pair.interleaved_views())

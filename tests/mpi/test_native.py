@@ -55,7 +55,7 @@ def test_loading_the_library_leaves_the_programs_random_numbers_alone(striped):
     library = ctypes.CDLL(None)
     library.srandom(1)
     expected = [library.random() for _ in range(2)]
-    striped.job.kill()
+    striped.job.stop()
     striped.job.run("watch", magic=MAGIC)
     assert striped.values("random", seed=1) == expected[:1] * 2
     create(striped, NAMED)
