@@ -211,9 +211,10 @@ libsupport_la_SOURCES = \
 libsupport_la_LIBADD = libhints.la libengine.la $(CMOCKA_LIBS)
 LDADD = libsupport.la
 tests_unit_test_copy_SOURCES = tests/unit/test_copy.c tests/unit/avx512_double.c
+tests_unit_test_lustre_SOURCES = tests/unit/test_lustre.c tests/mpi/lustre_double.c
 TESTS = \
     tests/unit/test_log tests/unit/test_log_costs tests/unit/test_log_crashes \
-    tests/unit/test_log_damage \
+    tests/unit/test_log_damage tests/unit/test_life tests/unit/test_lustre \
     tests/unit/test_copy tests/unit/test_experience tests/unit/test_faults tests/unit/test_gluster \
     tests/unit/test_hints tests/unit/test_process tests/unit/test_threads \
     tests/unit/test_locking tests/unit/test_mapped tests/unit/test_overlap tests/unit/test_plan \

@@ -52,16 +52,22 @@ int fstatfs(int fd, struct statfs *status)
     return result;
 }
 
+/* A test that links the double in may set this, to have any call fail. */
+bool (*lustre_double_fails)(void);
+
 static int unless(bool valid)
 {
+    valid &= !(lustre_double_fails && lustre_double_fails());
     errno = EINVAL;
     return valid ? 0 : -1;
 }
 
 struct llapi_layout *llapi_layout_alloc(void)
 {
-    struct llapi_layout *layout = calloc(1, sizeof *layout);
+    struct llapi_layout *layout = unless(true) == 0 ? calloc(1, sizeof *layout) : NULL;
 
+    if (!layout)
+        return NULL;
     layout->at = &layout->components[layout->count++];
     *layout->at = fresh;
     return layout;
@@ -75,7 +81,7 @@ void llapi_layout_free(struct llapi_layout *layout)
 int llapi_layout_stripe_size_get(const struct llapi_layout *layout, uint64_t *size)
 {
     *size = layout->at->size;
-    return 0;
+    return unless(true);
 }
 
 int llapi_layout_stripe_size_set(struct llapi_layout *layout, uint64_t size)
@@ -87,7 +93,7 @@ int llapi_layout_stripe_size_set(struct llapi_layout *layout, uint64_t size)
 int llapi_layout_stripe_count_get(const struct llapi_layout *layout, uint64_t *count)
 {
     *count = layout->at->count;
-    return 0;
+    return unless(true);
 }
 
 /* 0 and -1 are no counts. */
@@ -121,7 +127,7 @@ int llapi_layout_ost_index_set(struct llapi_layout *layout, int stripe, uint64_t
     at->listed = (uint64_t)stripe + 1;
     if (at->count == DEFAULT || at->count < at->listed)
         at->count = at->listed;
-    return 0;
+    return unless(true);
 }
 
 /* Past the last component it returns 1. */
@@ -142,14 +148,14 @@ int llapi_layout_comp_add(struct llapi_layout *layout)
     layout->at = &layout->components[layout->count++];
     *layout->at = fresh;
     layout->at->start = end;
-    return 0;
+    return unless(true);
 }
 
 int llapi_layout_comp_extent_get(const struct llapi_layout *layout, uint64_t *start, uint64_t *end)
 {
     *start = layout->at->start;
     *end = layout->at->end;
-    return 0;
+    return unless(true);
 }
 
 int llapi_layout_comp_extent_set(struct llapi_layout *layout, uint64_t start, uint64_t end)
@@ -183,7 +189,7 @@ static void parse(struct component *component, char *line)
 struct llapi_layout *llapi_layout_get_by_fd(int fd, uint32_t flags)
 {
     struct llapi_layout *layout = llapi_layout_alloc();
-    FILE *record = open_record(fd, "r");
+    FILE *record = layout ? open_record(fd, "r") : NULL;
     char line[8 * MOST_STRIPES];
 
     (void)flags;
@@ -218,7 +224,9 @@ static bool choose_targets(struct component *c)
 int llapi_layout_file_create(const char *path, int flags, int mode, struct llapi_layout *layout)
 {
     struct component *end = layout->components + layout->count;
-    int fd = open(path, flags | O_CREAT | O_EXCL, mode);
+    int fd = lustre_double_fails && lustre_double_fails()
+                 ? -1
+                 : open(path, flags | O_CREAT | O_EXCL, mode);
 
     for (struct component *c = layout->components; fd >= 0 && c < end; c++) {
         if (!choose_targets(c))

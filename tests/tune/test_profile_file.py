@@ -1,5 +1,6 @@
 """Profiles as people save and type them: nct-tune and the library must read them alike."""
 
+import os
 import re
 import subprocess
 from pathlib import Path
@@ -9,12 +10,13 @@ from nct_tune import TuneError, profile
 from nct_tune.profile import Costs, Rule
 
 ROOT = Path(__file__).resolve().parents[2]
+PREFIX = Path(os.environ.get("NCT_TEST_PREFIX", ROOT / "build/prefix"))
 SAMPLE = Path(__file__).with_name("version-1.profile")
 CLEAN = SAMPLE.read_text()
 
 
 def explained(path):
-    command = [ROOT / "build/prefix/bin/nct-hints", "--explain", "8/100", "--on", "disk"]
+    command = [PREFIX / "bin/nct-hints", "--explain", "8/100", "--on", "disk"]
     return subprocess.run(
         [*command, f"nct_profile={path}"], capture_output=True, text=True, check=False
     )

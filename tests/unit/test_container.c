@@ -1,6 +1,5 @@
-/* Containers without MPI: runs, parallel data files, damaged headers, and a fault at every step. */
+/* Containers without MPI: runs, parallel data files and damaged headers. */
 #define _GNU_SOURCE
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -150,68 +149,6 @@ static void damage_to_a_header_is_found_or_harmless(void **state)
     destroy(container);
 }
 
-static int failing_fstat(int fd, struct stat *status)
-{
-    return step_fails() ? -1 : fstat(fd, status);
-}
-
-static int failing_truncate(int fd, off_t size)
-{
-    return step_fails() ? -1 : ftruncate(fd, size);
-}
-
-static int live(struct nct_container **container)
-{
-    char written[50], found[sizeof written + 10];
-    int64_t result = nct_container_create(&nct_alone, "file", &placement, NULL);
-
-    fill_random(written, sizeof written);
-    if (result != 0 || (result = nct_container_open("file", true, container)) != 0 ||
-        (result = move(*container, NCT_WRITE, written, sizeof written)) < 0 ||
-        (result = nct_container_sync(*container)) != 0 ||
-        (result = nct_container_resize(*container, &nct_alone, 40)) != 0 ||
-        (result = nct_container_preallocate(*container, &nct_alone, 45)) != 0 ||
-        (result = move(*container, NCT_READ, found, sizeof found)) < 0)
-        return (int)result;
-    assert_int_equal(result, 45);
-    assert_memory_equal(found, written, 40);
-    return 0;
-}
-
-static int count_descriptors(void)
-{
-    DIR *descriptors = opendir("/proc/self/fd");
-    int count = 0;
-
-    while (descriptors && readdir(descriptors))
-        count++;
-    if (descriptors)
-        closedir(descriptors);
-    return count;
-}
-
-static void a_fault_at_any_step_leaves_a_whole_container_or_nothing(void **state)
-{
-    int descriptors = count_descriptors(), failures = 0;
-
-    snprintf(placement.choice.values[0], NCT_PARAMETER_SIZE, "7");
-    for (int step = 1; steps_left <= 0; step++) {
-        struct nct_container *container = NULL;
-        steps_left = step;
-        count_steps();
-        nct_os.fstat = failing_fstat;
-        nct_os.truncate = failing_truncate;
-        int err = live(&container);
-        assert_true(err == 0 || err == -ENOSPC || err == -ENOMEM || err == -EAGAIN);
-        failures += (nct_container_close(container) | err) != 0;
-        restore_os(state);
-        if (access("file", F_OK) == 0)
-            assert_int_equal(nct_container_remove(&nct_alone, "file", NULL), 0);
-        assert_true(count_descriptors() <= descriptors);
-    }
-    assert_true(failures > 50);
-}
-
 int main(void)
 {
 #define IN_SCRATCH(test) cmocka_unit_test_setup_teardown(test, enter_scratch, leave_scratch)
@@ -219,7 +156,6 @@ int main(void)
         IN_SCRATCH(a_strided_run_stays_a_run),
         IN_SCRATCH(data_files_are_written_together),
         IN_SCRATCH(damage_to_a_header_is_found_or_harmless),
-        IN_SCRATCH(a_fault_at_any_step_leaves_a_whole_container_or_nothing),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -26,6 +26,7 @@ static struct attributes {
 } of_parent, of_child;
 static char layout[2 * LONGEST], scratch[32];
 static bool rival_creates_it;
+static int waits_for_rival; /* how often the rival's staging directory is still found */
 
 static char *attribute(const char *path, const char *name)
 {
@@ -43,12 +44,16 @@ int setxattr(const char *path, const char *name, const void *value, size_t size,
 {
     (void)flags;
     assert_true(size <= LONGEST);
+    if (step_fails())
+        return -1;
     snprintf(attribute(path, name), LONGEST + 1, "%.*s", (int)size, (const char *)value);
     return 0;
 }
 
 int removexattr(const char *path, const char *name)
 {
+    if (step_fails())
+        return -1;
     char *value = attribute(path, name);
     int result = value[0] ? 0 : -1;
 
@@ -59,14 +64,35 @@ int removexattr(const char *path, const char *name)
 
 int mkdir(const char *path, mode_t mode)
 {
+    if (step_fails())
+        return -1;
+    if (waits_for_rival > 0) {
+        if (--waits_for_rival == 0 && rival_creates_it)
+            assert_int_equal(symlink("the rival's", "file"), 0);
+        errno = EEXIST;
+        return -1;
+    }
     of_child = of_parent;
     return (int)syscall(SYS_mkdirat, AT_FDCWD, path, mode);
+}
+
+int rename(const char *from, const char *to)
+{
+    return step_fails() ? -1 : renameat(AT_FDCWD, from, AT_FDCWD, to);
+}
+
+int usleep(useconds_t microseconds)
+{
+    (void)microseconds;
+    return 0;
 }
 
 int openat(int directory, const char *path, int flags, ...)
 {
     const struct attributes *from = strstr(path, ".nct-new-") ? &of_child : &of_parent;
 
+    if (step_fails())
+        return -1;
     if (strtol(from->values[COUNT_OF_FILES], NULL, 10) > SERVERS) {
         errno = EINVAL;
         return -1;
@@ -92,6 +118,8 @@ static int enter_scratch(void **state)
     nct_os.fstatfs = as_orangefs;
     of_parent = (struct attributes){0};
     rival_creates_it = false;
+    waits_for_rival = 0;
+    steps_left = 0;
     snprintf(scratch, sizeof scratch, "/tmp/nct-test-XXXXXX");
     return !mkdtemp(scratch) || chdir(scratch);
 }
@@ -166,6 +194,37 @@ static void a_file_that_appears_meanwhile_is_kept(void **state)
     assert_int_equal(unlink("file"), 0);
 }
 
+static void a_rival_is_waited_for_but_not_forever(void **state)
+{
+    (void)state;
+    waits_for_rival = 3;
+    assert_creates("striping_factor=2", "2||");
+    waits_for_rival = 1 << 20;
+    assert_int_equal(create("striping_factor=2"), -EBUSY);
+    assert_error_says("unless another job is creating it, remove");
+    waits_for_rival = 3;
+    rival_creates_it = true;
+    assert_int_equal(create("striping_factor=2"), -EEXIST);
+    assert_int_equal(unlink("file"), 0);
+}
+
+static void a_fault_at_any_step_leaves_nothing(void **state)
+{
+    const char *hints = "distribution_name=basic_dist";
+    int step = 1, result;
+
+    (void)state;
+    of_parent = (struct attributes){{"2", "varstrip_dist", "strips:0:1M;1:2M"}};
+    for (steps_left = step; (result = create(hints)) != 1; steps_left = ++step) {
+        assert_true(result < 0 && steps_left <= 0);
+        assert_error_says(strerror(ENOSPC));
+        assert_int_not_equal(access("file", F_OK), 0);
+    }
+    assert_true(step > 6 && steps_left > 0);
+    assert_string_equal(layout, "1|basic_dist|");
+    assert_int_equal(unlink("file"), 0);
+}
+
 int main(void)
 {
 #define IN_SCRATCH(test) cmocka_unit_test_setup_teardown(test, enter_scratch, leave_scratch)
@@ -174,6 +233,8 @@ int main(void)
         IN_SCRATCH(only_what_is_not_hinted_is_inherited),
         IN_SCRATCH(a_refusal_leaves_nothing),
         IN_SCRATCH(a_file_that_appears_meanwhile_is_kept),
+        IN_SCRATCH(a_rival_is_waited_for_but_not_forever),
+        IN_SCRATCH(a_fault_at_any_step_leaves_nothing),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
