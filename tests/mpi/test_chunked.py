@@ -99,6 +99,28 @@ def test_the_first_array_view_tells_the_array_after_a_header(pair, order, sizes)
     assert 500 <= 4 * array.shape[0] * array.shape[1] * array.shape[2] <= 4000
 
 
+@pytest.mark.parametrize(
+    "wrap",
+    [lambda t, a: t.dup(a), lambda t, a: t.contiguous(2, a), lambda t, a: t.resized(a, 0, 480)],
+    ids=["dup", "contiguous", "resized"],
+)
+def test_the_array_is_found_inside_a_type_that_keeps_or_repeats_it(file, wrap):
+    types = file.types
+    with file.open(CHUNKED | {"nct_array_offset": 960}):
+        inner = types.subarray([10, 12], [5, 5], [2, 2], "C", types.int)
+        file.set_view(View(0, types.int, wrap(types, inner)))
+        file.transfer("write", whole(file, 5))
+    array = stored_array(file)
+    assert (array.sizes, array.item, array.offset) == ((10, 12), 4, 960)
+
+
+def test_an_array_of_too_many_dimensions_stays_flat(file):
+    with file.open(CHUNKED):
+        file.set_view(subarray(file, [1] * 31 + [8, 8], [1] * 31 + [4, 4], [0] * 33))
+        file.transfer("write", whole(file, 2))
+        assert "chunked" not in file.info()
+
+
 def test_what_was_written_before_the_view_stays_in_the_prefix(file):
     with file.open(CHUNKED):
         file.transfer("write", file.bytes(500))

@@ -219,6 +219,18 @@ def test_delete_takes_the_data_files_along(file, tmp_path):
     assert not leftovers(file)
 
 
+def test_delete_on_close_of_a_link_leaves_the_container(pair, tmp_path):
+    filled(pair)
+    link = tmp_path / "link"
+    link.symlink_to(pair.path)
+    pair.job.run(
+        "open", **pair.open_arguments(OPT_IN, "RDWR DELETE_ON_CLOSE") | {"path": str(link)}
+    )
+    pair.job.run("close")
+    assert not link.is_symlink()
+    assert pair.stored() == pair.content
+
+
 def test_a_missing_data_file_is_an_error_only_for_those_who_need_it(file):
     container = filled(file)
     missing = container.data_files[1]
