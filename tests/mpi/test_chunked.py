@@ -114,10 +114,12 @@ def test_the_array_is_found_inside_a_type_that_keeps_or_repeats_it(file, wrap):
     assert (array.sizes, array.item, array.offset) == ((10, 12), 4, 960)
 
 
-def test_an_array_of_too_many_dimensions_stays_flat(file):
+def test_an_array_whose_item_fits_no_chunk_stays_flat(file):
+    types = file.types
+    item = types.resized(types.int, 0, 1 << 31)
     with file.open(CHUNKED):
-        file.set_view(subarray(file, [1] * 31 + [8, 8], [1] * 31 + [4, 4], [0] * 33))
-        file.transfer("write", whole(file, 2))
+        file.set_view(View(0, types.int, types.subarray([2], [1], [0], "C", item)))
+        file.transfer("write", whole(file))
         assert "chunked" not in file.info()
 
 
