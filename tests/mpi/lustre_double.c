@@ -52,12 +52,17 @@ int fstatfs(int fd, struct statfs *status)
     return result;
 }
 
+static bool never(void)
+{
+    return false;
+}
+
 /* A test that links the double in may set this, to have any call fail. */
-bool (*lustre_double_fails)(void);
+bool (*lustre_double_fails)(void) = never;
 
 static int unless(bool valid)
 {
-    valid &= !(lustre_double_fails && lustre_double_fails());
+    valid &= !lustre_double_fails();
     errno = EINVAL;
     return valid ? 0 : -1;
 }
@@ -224,9 +229,7 @@ static bool choose_targets(struct component *c)
 int llapi_layout_file_create(const char *path, int flags, int mode, struct llapi_layout *layout)
 {
     struct component *end = layout->components + layout->count;
-    int fd = lustre_double_fails && lustre_double_fails()
-                 ? -1
-                 : open(path, flags | O_CREAT | O_EXCL, mode);
+    int fd = lustre_double_fails() ? -1 : open(path, flags | O_CREAT | O_EXCL, mode);
 
     for (struct component *c = layout->components; fd >= 0 && c < end; c++) {
         if (!choose_targets(c))

@@ -23,8 +23,10 @@ atomic_int steps_left;
 
 bool step_fails(void)
 {
+    if (--steps_left != 0)
+        return false;
     errno = ENOSPC;
-    return --steps_left == 0;
+    return true;
 }
 
 static void *failing_realloc(void *memory, size_t size)

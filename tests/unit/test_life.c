@@ -21,20 +21,9 @@
     {                                                        \
         result(*real) parameters;                            \
         *(void **)&real = dlsym(RTLD_NEXT, #name);           \
-        return call_fails() ? (failure) : real(__VA_ARGS__); \
+        return step_fails() ? (failure) : real(__VA_ARGS__); \
     }
 /* NOLINTEND(bugprone-macro-parentheses) */
-
-/* A call that succeeds must leave errno alone. */
-static bool call_fails(void)
-{
-    int before = errno;
-
-    if (step_fails())
-        return true;
-    errno = before;
-    return false;
-}
 
 /* The calls on names, which do not go through nct_os. */
 FAILING(int, mkdir, -1, (const char *path, mode_t mode), path, mode)
@@ -52,7 +41,7 @@ FAILING(DIR *, fdopendir, NULL, (int fd), fd)
 
 int openat(int directory, const char *path, int flags, ...)
 {
-    return call_fails() ? -1 : (int)syscall(SYS_openat, directory, path, flags, 0600);
+    return step_fails() ? -1 : (int)syscall(SYS_openat, directory, path, flags, 0600);
 }
 
 int open(const char *path, int flags, ...)
@@ -62,23 +51,23 @@ int open(const char *path, int flags, ...)
 
 static int failing_fstat(int fd, struct stat *status)
 {
-    return call_fails() ? -1 : fstat(fd, status);
+    return step_fails() ? -1 : fstat(fd, status);
 }
 
 static int failing_truncate(int fd, off_t size)
 {
-    return call_fails() ? -1 : ftruncate(fd, size);
+    return step_fails() ? -1 : ftruncate(fd, size);
 }
 
 static int failing_sync(int fd)
 {
     (void)fd;
-    return call_fails() ? -1 : 0;
+    return step_fails() ? -1 : 0;
 }
 
 static int failing_lock(int fd, int command, struct flock *range)
 {
-    return range->l_type != F_UNLCK && call_fails() ? -1 : fcntl(fd, command, range);
+    return range->l_type != F_UNLCK && step_fails() ? -1 : fcntl(fd, command, range);
 }
 
 enum { FILLED = 100, WRITTEN = 700, KEPT = 530, ROOM = 600 };
@@ -236,7 +225,20 @@ static void finish_removal(const struct life *life, const char *cause)
     if (strstr(cause, "its directory is left"))
         assert_int_equal(nftw(life->path, remove_entry, 4, FTW_DEPTH | FTW_PHYS), 0);
     else
-        assert_int_equal(nct_container_remove(&nct_alone, life->path, ignore_missing), 0);
+        assert_int_equal(
+            nct_container_remove(&nct_alone, life->path, life->is_ending ? ignore_missing : NULL),
+            0);
+}
+
+/* Three calls on names give codes of their own: fstatat, faccessat, and unlinkat at the rmdir. */
+static void assert_is_the_injected_error(int err, const char *cause)
+{
+    if (err == -ENOSPC || err == -ENOMEM || err == -EAGAIN)
+        return;
+    if (!(err == -EIO && strstr(cause, "cannot reach data file")) &&
+        !(err == -NCT_EPLACEMENT && strstr(cause, "no rank can create")) &&
+        !(err == -ENOTEMPTY && strstr(cause, "its directory is left")))
+        fail_msg("error %d: %s", err, cause);
 }
 
 static void sweep(const struct nct_placement *placement)
@@ -260,6 +262,8 @@ static void sweep(const struct nct_placement *placement)
         snprintf(cause, sizeof cause, "%s", nct_error_message());
         failures += err != 0;
         assert_true(err == 0 || (unreached <= 0 && cause[0]));
+        if (err != 0)
+            assert_is_the_injected_error(err, cause);
         if (life.path && !life.is_ending)
             assert_safe_bytes_are_there(&life);
         if (life.path && err != 0)
