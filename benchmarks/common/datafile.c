@@ -19,6 +19,7 @@
 enum {
     /* The size of these writes decides the size of the page cache's folios. */
     WRITE_CHUNK = 4 << 20,
+    SMALL_PAGE = 4096,
     READ_CHUNK = 128 << 10,
     /* One reader would spend its time waiting on a network file system. */
     CHECKING_THREADS = 8,
@@ -33,6 +34,7 @@ static struct {
     volatile sig_atomic_t remove_at_end;
     int64_t prefilled_size; /* -1 once the contents are anything else */
     bool loaded;            /* since the last prefill */
+    bool small_pages;
 } file;
 
 static void note_errno(struct problem *problem, const char *action)
@@ -59,7 +61,8 @@ static int64_t read_chunk(int fd, unsigned char *chunk, int64_t offset)
 static bool write_fully(int fd, const unsigned char *bytes, int64_t offset, int64_t length)
 {
     for (int64_t done = 0; done < length;) {
-        ssize_t put = pwrite(fd, bytes + done, (size_t)(length - done), offset + done);
+        int64_t size = file.small_pages ? min64(length - done, SMALL_PAGE) : length - done;
+        ssize_t put = pwrite(fd, bytes + done, (size_t)size, offset + done);
         if (put < 0 && errno != EINTR)
             return false;
         done += max64(put, 0);
@@ -250,6 +253,11 @@ static bool prefill(int fd, const struct part *part)
 {
     /* Truncating lets no folio of an earlier writer survive. */
     return ftruncate(fd, 0) == 0 && fill(fd, part) && fsync(fd) == 0;
+}
+
+void datafile_use_small_pages(void)
+{
+    file.small_pages = true;
 }
 
 bool datafile_prefill(int64_t size)

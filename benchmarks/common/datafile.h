@@ -31,6 +31,9 @@ struct part {
  */
 bool datafile_prefill(int64_t size);
 
+/* From now on, prefilling leaves pages of 4 KiB in the cache, where it would leave large folios. */
+void datafile_use_small_pages(void);
+
 /* Brings back the prefilled content, unflushed, if nothing but this part has changed. */
 void datafile_restore(const struct part *changed);
 

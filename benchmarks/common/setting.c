@@ -137,7 +137,9 @@ MPI_File setting_open_path(const struct setting *setting, const char *path, int 
 
     MPI_Info_dup(setting->hints, &hints);
     MPI_Info_set(hints, echo_key, "true");
+    outcome->seconds -= MPI_Wtime();
     int code = MPI_File_open(MPI_COMM_WORLD, path, mode, hints, &file);
+    outcome->seconds += MPI_Wtime();
     MPI_Info_free(&hints);
     if (!succeeded_everywhere(&outcome->problem, "MPI_File_open", code))
         return MPI_FILE_NULL;
@@ -156,7 +158,9 @@ MPI_File setting_open(const struct setting *setting, enum direction direction, i
         return file;
     if (direction == DIRECTION_WRITE)
         datafile_mark_changed();
+    outcome->seconds -= MPI_Wtime();
     int code = MPI_File_set_view(file, displacement, MPI_BYTE, filetype, "native", MPI_INFO_NULL);
+    outcome->seconds += MPI_Wtime();
     if (!succeeded_everywhere(&outcome->problem, "MPI_File_set_view", code)) {
         MPI_File_close(&file);
         outcome->opened = false;
@@ -167,7 +171,10 @@ MPI_File setting_open(const struct setting *setting, enum direction direction, i
 
 void setting_close(MPI_File *file, struct outcome *outcome)
 {
-    problem_note_mpi(&outcome->problem, "MPI_File_close", MPI_File_close(file));
+    outcome->seconds -= MPI_Wtime();
+    int code = MPI_File_close(file);
+    outcome->seconds += MPI_Wtime();
+    problem_note_mpi(&outcome->problem, "MPI_File_close", code);
     problem_agree(&outcome->problem);
 }
 

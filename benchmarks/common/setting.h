@@ -18,6 +18,7 @@ struct outcome {
     struct problem problem;
     bool opened;
     bool served_by_nct;
+    double seconds; /* that this rank has spent to open, set the view and close */
 };
 
 const char *direction_name(enum direction direction);

@@ -16,6 +16,8 @@ static void add_options(cJSON *object, const struct options *options)
     cJSON_AddBoolToObject(object, "collective", options->collective);
     cJSON_AddStringToObject(object, "cache", options->cold ? "cold" : "warm");
     cJSON_AddStringToObject(object, "target", options->new_file ? "new" : "prefilled");
+    cJSON_AddBoolToObject(object, "small_pages", options->small_pages);
+    cJSON_AddBoolToObject(object, "open_to_close", options->open_to_close);
     cJSON_AddBoolToObject(object, "sync", options->sync);
     cJSON_AddBoolToObject(object, "fit_calls", options->fit_calls);
     cJSON_AddBoolToObject(object, "lean", options->lean);

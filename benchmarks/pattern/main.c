@@ -64,6 +64,8 @@ int main(int argc, char **argv)
     }
     datafile_claim(options.common.path, options.file_size, options.common.overwrite,
                    options.common.keep);
+    if (options.small_pages)
+        datafile_use_small_pages();
     if (setting_asks_for_striping(&options.common.settings[0]))
         datafile_recreate(options.common.settings[0].hints);
     bool verified = measure_and_report(&options, cells, count);

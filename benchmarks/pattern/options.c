@@ -108,6 +108,18 @@ static void apply_cache(struct options *options, struct argument argument)
     options->cold = argument_choice(argument, "warm", "cold");
 }
 
+static void apply_small_pages(struct options *options, struct argument argument)
+{
+    (void)argument;
+    options->small_pages = true;
+}
+
+static void apply_open_to_close(struct options *options, struct argument argument)
+{
+    (void)argument;
+    options->open_to_close = true;
+}
+
 static void apply_target(struct options *options, struct argument argument)
 {
     options->new_file = argument_choice(argument, "prefilled", "new");
@@ -169,6 +181,10 @@ static const struct option_row rows[] = {
     {"ranks", "ORDER", "interleaved or partitioned (interleaved)", apply_ranks},
     {"collective", NULL, "make collective calls", apply_collective},
     {"cache", "STATE", "warm or cold (warm)", apply_cache},
+    {"small-pages", NULL, "cache the file in pages of 4 KiB, as older kernels do",
+     apply_small_pages},
+    {"open-to-close", NULL, "a sample is one pass, with its open, view and close",
+     apply_open_to_close},
     {"target", "STATE", "writes go to a prefilled or a new file (prefilled)", apply_target},
     {"sync", NULL, "end each pass of writes with a timed MPI_File_sync", apply_sync},
     {"deadline", "TIME", "stop a sample between calls after this much I/O time", apply_deadline},
@@ -258,6 +274,8 @@ static void check_combination(const struct options *options)
         job_fail("no pattern given; try --cell 64/4096, or see --help");
     if (options->fit_calls && options->deadline <= 0)
         job_fail("--fit-calls needs --deadline");
+    if (options->small_pages && (options->cold || options->new_file))
+        job_fail("--small-pages needs a warm cache and a prefilled file");
     if (options->size > INT64_MAX - largest_offset(options))
         job_fail("--offset and --size add up to more than any file holds");
     if ((options->new_file || options->sync) && !options->common.directions[DIRECTION_WRITE])

@@ -19,6 +19,8 @@ struct options {
     bool partitioned;
     bool collective;
     bool cold;
+    bool small_pages;
+    bool open_to_close;
     bool new_file;
     bool sync;
     bool offset_is_hole;

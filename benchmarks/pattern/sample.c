@@ -88,7 +88,7 @@ static bool stays_dirty(const struct sampler *sampler)
     const struct options *options = sampler->options;
 
     return options->lean && writes(sampler) && !options->new_file && !options->cold &&
-           !options->sync;
+           !options->sync && !options->open_to_close;
 }
 
 /* Whatever ran before, leaves known contents, and all pages of the file in the same state. */
@@ -308,7 +308,13 @@ static bool begin(struct run *run, const struct setting *setting)
 
 static void end(struct run *run)
 {
-    setting_close(&run->file, &run->sample.outcome);
+    struct outcome *outcome = &run->sample.outcome;
+
+    setting_close(&run->file, outcome);
+    if (run->sampler->options->open_to_close) {
+        MPI_Allreduce(MPI_IN_PLACE, &outcome->seconds, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+        run->sample.seconds += outcome->seconds;
+    }
     if (writes(run->sampler))
         check_writes(run, &run->sample.outcome.problem);
 }
@@ -324,8 +330,9 @@ struct sample sampler_take(struct sampler *sampler, const struct setting *settin
     };
 
     if (begin(&run, setting)) {
-        /* A second pass would find the file neither cold nor new. */
-        run_passes(&run, options->cold || starts_empty(sampler) ? 0 : options->common.min_time);
+        /* A second pass would find the file neither cold, new nor clean. */
+        bool once = options->cold || starts_empty(sampler) || options->open_to_close;
+        run_passes(&run, once ? 0 : options->common.min_time);
         end(&run);
     }
     return run.sample;

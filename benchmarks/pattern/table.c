@@ -35,6 +35,8 @@ static void print_conditions(const struct options *options)
     if (options->common.directions[DIRECTION_WRITE])
         printf(", %s file%s", options->new_file ? "new" : "prefilled",
                options->sync ? ", synced" : "");
+    printf("%s%s", options->small_pages ? ", small pages" : "",
+           options->open_to_close ? ", from open to close" : "");
     printf(", median of %d\n", options->common.repeats);
 }
 

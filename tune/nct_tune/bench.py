@@ -50,6 +50,9 @@ def command_of(launch: Launch) -> list[str]:
         "repeats": sampling.repeats,
     }
     words += [f"--{name}={value}" for name, value in options.items()]
+    words += ["--open-to-close"] * sampling.open_to_close
+    if sampling.small_pages and (scenario.cache, scenario.target) == ("warm", "prefilled"):
+        words.append("--small-pages")
     if stripes:
         words += [f"--hint=striping_factor={stripes.count}", f"--hint=striping_unit={stripes.size}"]
     for index, contender in enumerate(launch.contenders):

@@ -73,7 +73,15 @@ def make_plan(o: SimpleNamespace) -> Plan:
         contenders=[replace(each, hints=dict(o.hint) | each.hints) for each in field],
         scenarios=scenarios,
         sampling=Sampling(
-            o.size, o.call_size, o.min_time, o.deadline, o.repeats, o.rounds, o.reruns
+            o.size,
+            o.call_size,
+            o.min_time,
+            o.deadline,
+            o.repeats,
+            o.rounds,
+            o.reruns,
+            o.open_to_close,
+            o.small_pages,
         ),
     )
 
@@ -135,6 +143,8 @@ COUNTS = list_of("n", positive_size)
 @click.option("--call-size", type=SIZE, default="30MB", help="Useful bytes in a full call.")
 @click.option("--min-time", type=TIME, default="30ms", help="The least time of a warm sample.")
 @click.option("--deadline", type=TIME, default="100ms", help="About the most time of a sample.")
+@click.option("--open-to-close", is_flag=True, help="Time one pass, with its open and close.")
+@click.option("--small-pages", is_flag=True, help="Cache a warm file in pages of 4 KiB.")
 @click.option("--repeats", type=click.IntRange(1), help="Samples of each.  [default: 5]")
 @click.option("--rounds", type=click.IntRange(1), default=2, help="Turns of each MPI at a cell.")
 @click.option("--reruns", type=click.IntRange(0), default=1, help="Extra rounds of a noisy cell.")

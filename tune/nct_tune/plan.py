@@ -63,6 +63,8 @@ class Sampling:
     repeats: int
     rounds: int
     reruns: int
+    open_to_close: bool = False
+    small_pages: bool = False
 
 
 @dataclass(frozen=True)
