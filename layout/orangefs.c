@@ -41,7 +41,7 @@ static int set_distribution(const char *directory, const struct nct_distribution
     for (int i = 0; i < NCT_MOST_PARAMETERS && used < PARAMETERS_SIZE; i++) {
         if (choice->values[i][0])
             used += snprintf(parameters + used, (size_t)(PARAMETERS_SIZE - used), "%s%s:%s",
-                             used ? "+" : "", choice->kind->parameters[i].name, choice->values[i]);
+                             used ? "," : "", choice->kind->parameters[i].name, choice->values[i]);
     }
     if (used >= PARAMETERS_SIZE)
         return nct_fail(-NCT_EPLACEMENT, "OrangeFS takes at most %d characters of parameters",

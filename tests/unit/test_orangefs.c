@@ -160,6 +160,21 @@ static void hints_become_attributes(void **state)
     assert_int_equal(create("nct_stats=off"), 0);
 }
 
+static void parameters_are_joined_with_commas(void **state)
+{
+    static struct nct_distribution_kind twod;
+
+    (void)state;
+    twod = nct_simple_stripe;
+    twod.name = "twod_stripe";
+    twod.parameters[1] = (struct nct_parameter){.name = "num_groups", .type = NCT_INT};
+    assert_int_equal(nct_distribution_register(&twod), 0);
+    assert_creates(
+        "striping_factor=4 distribution_name=twod_stripe twod_stripe:int64:strip_size=4096 "
+        "twod_stripe:int:num_groups=2",
+        "4|twod_stripe|strip_size:4096,num_groups:2");
+}
+
 static void only_what_is_not_hinted_is_inherited(void **state)
 {
     (void)state;
@@ -230,6 +245,7 @@ int main(void)
 #define IN_SCRATCH(test) cmocka_unit_test_setup_teardown(test, enter_scratch, leave_scratch)
     const struct CMUnitTest tests[] = {
         IN_SCRATCH(hints_become_attributes),
+        IN_SCRATCH(parameters_are_joined_with_commas),
         IN_SCRATCH(only_what_is_not_hinted_is_inherited),
         IN_SCRATCH(a_refusal_leaves_nothing),
         IN_SCRATCH(a_file_that_appears_meanwhile_is_kept),
