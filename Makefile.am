@@ -12,6 +12,7 @@ libengine_la_SOURCES = \
     nct/copy_avx2.c nct/copy_avx512.c nct/copy_blocks.h nct/crew.c nct/cursor.c nct/cursor.h \
     nct/descriptor.c nct/descriptor.h nct/error.c nct/error.h nct/experience.c nct/experience.h \
     nct/file.c nct/file.h nct/filesystem.c nct/filesystem.h nct/gluster.c nct/gluster.h \
+    nct/guard.c nct/guard.h \
     nct/in_place.c nct/leg.c nct/leg.h nct/lock.c nct/lock.h nct/mapped.c nct/method.c \
     nct/method.h nct/model.c nct/model.h nct/os.c nct/os.h nct/plan.c nct/plan.h nct/pool.c \
     nct/pool.h nct/prefetch.c nct/queue.c nct/queue.h nct/queued.c nct/registry.c nct/ring.c \
@@ -41,7 +42,8 @@ liblayout_la_LIBADD = $(ZSTD_LIBS) $(LZ4_LIBS) $(BLOSC_LIBS)
 libhints_la_SOURCES = \
     hints/config_file.c hints/config_file.h hints/hints.h hints/list.c hints/list.h \
     hints/parameters.c hints/parse.c hints/plugins.c hints/profile.c hints/profile.h \
-    hints/settings.c hints/site.c hints/table.c hints/table.h
+    hints/mpi_defaults.c hints/settings.c hints/site.c hints/table.c hints/table.h \
+    hints/text_file.c hints/text_file.h
 libhints_la_LIBADD = liblayout.la $(INIH_LIBS)
 
 lib_LTLIBRARIES = libnct.la
@@ -220,7 +222,8 @@ TESTS = \
     tests/unit/test_locking tests/unit/test_mapped tests/unit/test_overlap tests/unit/test_plan \
     tests/unit/test_array tests/unit/test_chunked \
     tests/unit/test_container tests/unit/test_distribution tests/unit/test_orangefs \
-    tests/unit/test_shape tests/unit/test_signature tests/unit/test_striping tests/unit/test_view
+    tests/unit/test_shape tests/unit/test_signature tests/unit/test_stores \
+    tests/unit/test_striping tests/unit/test_view
 if HAVE_INIH
 TESTS += tests/unit/test_site
 if HAVE_MPI

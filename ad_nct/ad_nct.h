@@ -41,6 +41,9 @@ void ADIOI_NCT_Set_info(ADIO_File fd, MPI_Info info, int *error_code);
 void ADIOI_NCT_Set_view(ADIO_File fd, ADIO_Offset disp, MPI_Datatype etype, MPI_Datatype filetype,
                         MPI_Info info, int *error_code);
 
+/* Adds the hints in force to what MPI_File_get_info is about to return. */
+void ADIOI_NCT_Get_info(ADIO_File fd, MPI_Info info);
+
 /* Corrects the filetype that MPI_File_get_view is about to return. */
 void ADIOI_NCT_Get_view(ADIO_File fd, MPI_Datatype *filetype);
 

@@ -48,7 +48,7 @@ static void detach(ADIO_File fd)
     fd->filetype = device->filetype;
 }
 
-/* Collective. Brings the function table, the locking and fd->info in line with the hints. */
+/* Collective. Brings the function table and the locking in line with the hints. */
 static void settle(ADIO_File fd)
 {
     struct nct_device *device = nct_device_of(fd);
@@ -69,23 +69,14 @@ static void settle(ADIO_File fd)
         nct_device_fill_table(device);
         fd->fns = &device->fns;
     }
-    nct_mpi_file_describe(device->file, fd->info);
 }
 
-/* Collective. Adds the hints from ROMIO_HINTS, which ADIO_Open would only read later. */
-static MPI_Info with_system_hints(MPI_Comm comm, MPI_Info info)
+void ADIOI_NCT_Get_info(ADIO_File fd, MPI_Info info)
 {
-    int loaded = ADIOI_syshints != MPI_INFO_NULL, all_loaded;
-    ADIOI_FileD unopened = {.comm = comm};
-    MPI_Info merged;
+    struct nct_device *device = nct_device_of(fd);
 
-    MPI_Allreduce(&loaded, &all_loaded, 1, MPI_INT, MPI_MIN, comm);
-    if (!loaded)
-        MPI_Info_create(&ADIOI_syshints);
-    if (!all_loaded)
-        ADIOI_process_system_hints(&unopened, ADIOI_syshints);
-    ADIOI_incorporate_system_hints(info, ADIOI_syshints, &merged);
-    return merged;
+    if (device)
+        nct_mpi_file_describe(device->file, info);
 }
 
 static bool has_descriptor(int file_system)
@@ -99,7 +90,6 @@ static int prepare(struct nct_mpi_file *file, int file_system, MPI_Info info,
                    const struct nct_mpi_view_types *view, MPI_Info *native_info,
                    struct nct_mpi_target *target)
 {
-    MPI_Info merged = with_system_hints(file->comm, info);
     int length, has_front = false;
 
     if (info != MPI_INFO_NULL)
@@ -107,9 +97,7 @@ static int prepare(struct nct_mpi_file *file, int file_system, MPI_Info info,
     file->dormant = has_front;
     if (!has_descriptor(file_system))
         file->unservable = "ROMIO's driver for this file system has no POSIX descriptor";
-    int err = nct_mpi_file_open(file, file->path, merged, view, native_info, target);
-    nct_mpi_info_free(&merged);
-    return err;
+    return nct_mpi_file_open(file, file->path, info, view, native_info, target);
 }
 
 MPI_File ADIOI_NCT_Open(int prefixed, MPI_Comm orig_comm, MPI_Comm comm, const char *filename,

@@ -262,14 +262,16 @@ int ADIOI_NCT_Preallocate(ADIO_File fd, ADIO_Offset size, int *error_code)
 static void control(ADIO_File fd, int command, ADIO_Fcntl_t *arguments, int *error_code)
 {
     struct nct_device *device = nct_device_of(fd);
-    MPI_Offset size;
+    MPI_Offset size = 0;
 
     nct_mpi_drain(device->file);
     *error_code = MPI_SUCCESS;
     if (command == ADIO_FCNTL_SET_ATOMICITY && arguments->atomicity)
         *error_code = error_code_for(fd, nct_mpi_file_allow_atomic(device->file));
-    if (command == ADIO_FCNTL_GET_FSIZE && device->file->container) {
-        *error_code = error_code_for(fd, nct_mpi_size(device->file, &size));
+    if (command == ADIO_FCNTL_GET_FSIZE) {
+        *error_code = get_ready(fd, NCT_READ);
+        if (*error_code == MPI_SUCCESS)
+            *error_code = error_code_for(fd, nct_mpi_size(device->file, &size));
         arguments->fsize = size;
     } else if (*error_code == MPI_SUCCESS) {
         device->native->ADIOI_xxx_Fcntl(fd, command, arguments, error_code);
@@ -295,6 +297,7 @@ static void resize(ADIO_File fd, ADIO_Offset size, int *error_code)
         return;
     }
     nct_mpi_drain_all(device->file);
+    nct_mpi_note_write(device->file);
     device->native->ADIOI_xxx_Resize(fd, size, error_code);
 }
 

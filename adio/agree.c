@@ -201,13 +201,16 @@ static int agree(MPI_Comm comm, int rank, MPI_Info info, const struct nct_hint_l
 static int read_surroundings(const char *path, struct nct_mpi_hints *hints,
                              struct nct_hint_list *environment)
 {
-    const char *site_file = hints->site_was_read ? NULL : nct_site_file();
+    if (hints->site_was_read)
+        return nct_list_read_environment(environment);
 
+    const char *site_file = nct_site_file();
     hints->site_was_read = true;
     int err = site_file ? nct_site_read(&hints->site, site_file, path) : 0;
     if (err)
         return nct_fail(err, "NCT_HINTS_FILE: %s", nct_error_message());
-    return nct_list_read_environment(environment);
+    err = nct_read_mpi_defaults(&hints->site, path);
+    return err ? err : nct_list_read_environment(environment);
 }
 
 /* Collective. `err` is this rank's result so far. */

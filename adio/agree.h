@@ -13,12 +13,14 @@ struct nct_mpi_hints {
     struct nct_hint_list given; /* the known keys, from all calls so far */
     struct nct_profile profile; /* that `parsed` names */
     bool site_was_read;
-    struct nct_hint_list site; /* on rank 0: the site's hints, until the file opts in */
+    struct nct_hint_list
+        site; /* on rank 0: the site's and the MPI's hints, until the file opts in */
 };
 
 /*
  * Collective. Adds `info`, and rank 0's NCT_HINTS over it, to the hints so far. The first call
- * puts the site's hints for `path` under them. They are undefined after an error, so pass a copy.
+ * puts the site's and the MPI's hints for `path` under them. They are undefined after an error, so
+ * pass a copy.
  *
  * If the file has opted in and the hints change, `*native` is a new info object for the MPI's own
  * hint checks, on which all ranks agree. Otherwise it is MPI_INFO_NULL, and `info` will do.

@@ -1,6 +1,7 @@
 /* The choice between the MPI's two-phase code and independent I/O, for one collective call. */
 #include "adio/access.h"
 #include "adio/nonblocking.h"
+#include "adio/storage.h"
 #include "nct/arith.h"
 
 enum vote { UNABLE, INTERLEAVED, MINUS_START, END, FILE_SIZE, VOTES };
@@ -65,14 +66,15 @@ static bool is_safe_to_write(const struct nct_mpi_file *file, const struct nct_r
                              int64_t start, int64_t end)
 {
     const struct nct_mpi_locking *locking = &file->locking;
+    bool may_rewrite_holes = nct_mpi_is_sole_open(file) && !locking->incoherent &&
+                             file->hints.parsed.number[NCT_HINT_SIEVE_WRITES] != NCT_SWITCH_DISABLE;
 
     /* A range that fits into a hole of another open's window could be undone by it. */
-    if (locking->among_other_opens &&
+    if (locking->beside_sieving &&
         end - start <
             nct_max(file->engine.settings.buffer_size[NCT_WRITE], NCT_DEFAULT_BUFFER_SIZE))
         return false;
-    return !(locking->among_other_opens || locking->incoherent) ||
-           tile_range(file, request, start, end);
+    return may_rewrite_holes || tile_range(file, request, start, end);
 }
 
 bool nct_mpi_may_use_two_phase(const struct nct_mpi_file *file, nct_direction direction,
@@ -105,7 +107,7 @@ bool nct_mpi_choose_two_phase(struct nct_mpi_file *file, struct nct_mpi_access *
     mine[MINUS_START] = start < mine[END] ? -start : -NCT_MAX_OFFSET;
     mine[INTERLEAVED] = policy == NCT_TWO_PHASE_ALWAYS || is_interleaved(file, start, mine[END]);
     if (file->rank == file->locking.sizing_rank)
-        mine[FILE_SIZE] = nct_descriptor_size(&file->engine.descriptor);
+        mine[FILE_SIZE] = nct_descriptor_fresh_size(&file->engine.descriptor);
     PMPI_Allreduce(mine, votes, VOTES, MPI_INT64_T, MPI_MAX, file->comm);
 
     /* Two-phase reads do not notice the end of the file. */
@@ -117,5 +119,7 @@ bool nct_mpi_choose_two_phase(struct nct_mpi_file *file, struct nct_mpi_access *
         return false;
     access->extends_file = mine[END] == votes[END] && mine[END] > nct_max(votes[FILE_SIZE], 0);
     file->two_phase_calls++;
+    if (!reads)
+        nct_mpi_note_write(file); /* any rank may be an aggregator */
     return true;
 }

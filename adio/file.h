@@ -15,7 +15,8 @@ struct nct_mpi_locking {
     const char *not_atomic; /* why locks cannot make calls atomic, or NULL */
     bool incoherent;        /* the MPI's own reads may come from a stale cache */
     bool bypasses_cache;    /* NCT's do not */
-    bool among_other_opens; /* which may write at the same time */
+    bool lacks_grant;       /* writes are exact only since nobody has vouched for the holes */
+    bool beside_sieving;    /* other opens may be rewriting holes, under locks */
     bool may_be_atomic;     /* a container's data files have a vote even if no rank sieves */
     int sizing_rank;        /* a rank that has the file open */
 };
@@ -86,7 +87,7 @@ int nct_mpi_file_update(struct nct_mpi_file *file, MPI_Info info,
  */
 int nct_mpi_file_bind(struct nct_mpi_file *file, int fd);
 
-/* Whether no other rank of the job can have the file open apart. */
+/* Whether the program has promised that nobody else has the file open, and no hint denies it. */
 bool nct_mpi_is_sole_open(const struct nct_mpi_file *file);
 
 /* Collective. Decides which writes sieve, and which take locks. */

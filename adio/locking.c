@@ -1,8 +1,9 @@
 /*
  * The locking policy of an open file.
  *
- * A sieved write rewrites its holes, so it must exclude every other writer to them. So while any
- * rank may sieve, all writes lock; and unless locks can be relied on by all, nobody sieves.
+ * By default writes are exact, and take no locks. A sieved write rewrites its holes, so it needs
+ * somebody's word that every other writer locks, and then all writes of this open lock too. Unless
+ * locks can be relied on by all ranks, nobody sieves.
  */
 #include "adio/error.h"
 #include "adio/file.h"
@@ -16,6 +17,7 @@ enum vote {
     CACHES_UNRELIABLE,
     INCOHERENT,
     BYPASSES_CACHE,
+    REWRITES_PAGES, /* the file system does, so that all its writers must lock anyway */
     WANTS_TO_SIEVE,
     OPEN_RANK,
     VOTES
@@ -44,10 +46,10 @@ int nct_mpi_file_bind(struct nct_mpi_file *file, int fd)
 
 bool nct_mpi_is_sole_open(const struct nct_mpi_file *file)
 {
-    int world;
+    const struct nct_hints *hints = &file->hints.parsed;
 
-    PMPI_Comm_size(MPI_COMM_WORLD, &world);
-    return file->ranks >= world || (file->mode & MPI_MODE_UNIQUE_OPEN);
+    return (file->mode & MPI_MODE_UNIQUE_OPEN) &&
+           hints->number[NCT_HINT_LOCKING] != NCT_LOCKING_ALWAYS;
 }
 
 static bool may_rewrite_holes(const struct nct_mpi_file *file)
@@ -61,7 +63,7 @@ static bool may_rewrite_holes(const struct nct_mpi_file *file)
     if (!(file->view.has_holes || nct_mpi_is_chunked(file)) || !engine->settings.sieve[NCT_WRITE])
         return false;
     /* Most of a wide hole may lie in other data files. */
-    if (file->container)
+    if (file->container || engine->widest_rewritten_hole == 0)
         return engine->widest_rewritten_hole > 0;
     /* A rank that opens late may find another file system, with other costs. */
     return nct_shape_narrowest_hole(filetype->shape, filetype->extent) <=
@@ -101,6 +103,7 @@ static void cast_votes(const struct nct_mpi_file *file, const struct nct_file *d
         return;
     votes[LOCKS_UNRELIABLE] = nct_file_locking_obstacle(data) != NULL;
     votes[INCOHERENT] = !nct_file_is_coherent(data);
+    votes[REWRITES_PAGES] = data->descriptor.filesystem.needs_locks;
     /* One rank that cannot read only keeps that rank from sieving. */
     votes[CACHES_UNRELIABLE] = data->descriptor.readable && nct_file_sieving_obstacle(data);
 }
@@ -130,6 +133,20 @@ static void give_reasons(struct nct_mpi_file *file, const struct nct_file *data,
     locking->not_atomic = votes[CACHES_UNRELIABLE] ? locking->exact : locking->unreliable;
     if (!engine->settings.sieve[NCT_WRITE])
         locking->exact = either(locking->exact, "romio_ds_write is set to disable");
+    locking->lacks_grant =
+        !locking->exact && !nct_settings_grant_holes(&engine->settings) && !votes[REWRITES_PAGES];
+    if (locking->lacks_grant)
+        locking->exact = "another program may be writing the holes";
+}
+
+/* Whether another open with the same hints may rewrite holes, whatever its view and its node. */
+static bool expects_sieving(const struct nct_mpi_file *file, const int votes[VOTES])
+{
+    const struct nct_settings *settings = &file->engine.settings;
+
+    if (settings->locking == NCT_LOCKING_ALWAYS || file->container || votes[REWRITES_PAGES])
+        return true;
+    return settings->sieve[NCT_WRITE] && file->engine.widest_rewritten_hole > 0;
 }
 
 static void count_votes(struct nct_mpi_file *file, const struct nct_file *data,
@@ -153,11 +170,12 @@ static void count_votes(struct nct_mpi_file *file, const struct nct_file *data,
     /* Each data file of a container decides that for itself. */
     bool can_lock =
         !file->container && (is_bound(file) ? nct_file_may_lock(engine) : !votes[LOCKS_UNRELIABLE]);
+    locking->beside_sieving = !nct_mpi_is_sole_open(file) && settings->locking != NCT_LOCKING_OFF &&
+                              expects_sieving(file, votes);
     settings->sieve[NCT_WRITE] = !locking->exact;
-    locking->among_other_opens =
-        settings->locking == NCT_LOCKING_ALWAYS ||
-        (settings->locking != NCT_LOCKING_OFF && !nct_mpi_is_sole_open(file));
-    settings->lock_exact_writes = anyone_sieves || (can_lock && locking->among_other_opens);
+    settings->is_sole_writer = nct_mpi_is_sole_open(file) && file->ranks == 1;
+    settings->lock_exact_writes =
+        (anyone_sieves && !settings->is_sole_writer) || (can_lock && locking->beside_sieving);
 }
 
 static void make_settings(const struct nct_mpi_file *file, struct nct_settings *settings)
@@ -169,6 +187,7 @@ static void make_settings(const struct nct_mpi_file *file, struct nct_settings *
                        nct_layout_repeat(&view, filetype->shape, 0, filetype->extent, 2) == 0;
 
     nct_hints_to_settings(&file->hints.parsed, settings);
+    settings->grants_holes |= file->container || nct_mpi_is_sole_open(file);
     nct_profile_apply(&file->hints.profile, &file->hints.parsed, has_pattern ? &view : NULL,
                       settings);
 }
@@ -190,8 +209,7 @@ void nct_mpi_file_settle(struct nct_mpi_file *file)
     PMPI_Allreduce(mine, votes, VOTES, MPI_INT, MPI_MAX, file->comm);
     count_votes(file, data, votes);
     if (file->container)
-        nct_container_configure(file->container, &engine->settings,
-                                file->locking.among_other_opens);
+        nct_container_configure(file->container, &engine->settings, !nct_mpi_is_sole_open(file));
     pthread_mutex_unlock(&engine->mutex);
 }
 

@@ -206,11 +206,18 @@ int nct_mpi_size(struct nct_mpi_file *file, MPI_Offset *size)
     nct_mpi_drain(file);
     pthread_mutex_lock(&file->engine.mutex);
     int64_t result = file->container ? nct_container_size(file->container)
-                                     : nct_descriptor_size(&file->engine.descriptor);
+                                     : nct_descriptor_fresh_size(&file->engine.descriptor);
     pthread_mutex_unlock(&file->engine.mutex);
 
     *size = result < 0 ? 0 : result;
     return result < 0 ? nct_mpi_error_class((int)result) : MPI_SUCCESS;
+}
+
+void nct_mpi_note_write(struct nct_mpi_file *file)
+{
+    pthread_mutex_lock(&file->engine.mutex);
+    file->engine.written |= file->engine.descriptor.writable;
+    pthread_mutex_unlock(&file->engine.mutex);
 }
 
 int nct_mpi_sync(struct nct_mpi_file *file)

@@ -37,6 +37,9 @@ bool nct_mpi_delete(const char *path, int *error_class);
 int nct_mpi_size(struct nct_mpi_file *file, MPI_Offset *size);
 int nct_mpi_sync(struct nct_mpi_file *file);
 
+/* For a change that the MPI makes. Some of its drivers would never sync it. */
+void nct_mpi_note_write(struct nct_mpi_file *file);
+
 /* Collective. The first is for containers only. For the second, rank 0 must be bound. */
 int nct_mpi_resize(struct nct_mpi_file *file, MPI_Offset size);
 int nct_mpi_preallocate(struct nct_mpi_file *file, MPI_Offset size);

@@ -17,22 +17,17 @@ int nct_config_read(const char *file, struct nct_config_handler *handler)
 
 #else
 
-#include <fcntl.h>
 #include <ini.h>
 #include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "hints/list.h"
-#include "nct/os.h"
+#include "hints/text_file.h"
 
 #define BLANKS " \t"
 #define NO_BREAK_SPACE "\xc2\xa0" /* comes with text from web pages, and looks like a blank */
-
-/* ---- Lines ---- */
 
 struct reader {
     char *rest;
@@ -178,52 +173,15 @@ static int parse(struct reader *reader, const char *file)
     return reader->err;
 }
 
-/* ---- The file ---- */
-
-static int read_open_file(int fd, const char *file, char *text)
-{
-    struct stat status;
-    size_t used = 0;
-
-    if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode))
-        return nct_fail(-EINVAL, "%s: not a regular file", file);
-    for (ssize_t got; (got = read(fd, text + used, NCT_CONFIG_FILE_SIZE + 1 - used)) != 0;) {
-        if (got < 0 && errno != EINTR)
-            return nct_fail_errno(file, errno);
-        used += got > 0 ? (size_t)got : 0;
-        if (used > NCT_CONFIG_FILE_SIZE)
-            return nct_fail(-E2BIG, "%s: larger than %d bytes", file, NCT_CONFIG_FILE_SIZE);
-    }
-    text[used] = '\0';
-    if (strlen(text) < used)
-        return nct_fail(-EINVAL, "%s: holds a NUL byte, as UTF-16 does; save it as UTF-8", file);
-    return 0;
-}
-
-static int read_text(const char *file, char *text)
-{
-    int fd = open(file, O_RDONLY | O_CLOEXEC | O_NONBLOCK); /* a FIFO must not hang the job */
-
-    if (fd < 0)
-        return nct_fail_errno(nct_path_tail(file), errno);
-    int err = read_open_file(fd, nct_path_tail(file), text);
-    close(fd);
-    return err;
-}
-
 int nct_config_read(const char *file, struct nct_config_handler *handler)
 {
-    char *text = nct_os.realloc(NULL, NCT_CONFIG_FILE_SIZE + 1);
     struct reader reader = {.handler = handler};
+    char *text;
+    int err = nct_text_file_read(file, &text);
 
-    if (!text)
-        return nct_fail(-ENOMEM, "%s: no memory", nct_path_tail(file));
-    text[0] = '\0';
-    int err = read_text(file, text);
-    if (err == 0) {
-        reader.rest = text + nct_byte_order_mark_size(text);
+    reader.rest = text;
+    if (err == 0)
         err = parse(&reader, nct_path_tail(file));
-    }
     free(text);
     return err;
 }

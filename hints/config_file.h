@@ -2,8 +2,6 @@
 #ifndef NCT_CONFIG_FILE_H
 #define NCT_CONFIG_FILE_H
 
-enum { NCT_CONFIG_FILE_SIZE = 1 << 20 };
-
 /* Each function returns 0, or -errno to stop the reading. */
 struct nct_config_handler {
     const char *section_word; /* what stands between brackets, for messages */

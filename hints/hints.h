@@ -56,7 +56,7 @@ int nct_hints_encode(const struct nct_hints *hints, struct nct_hint_list *list);
 /* Writes what a hint may be, for people. */
 void nct_hint_describe_values(const struct nct_hint *hint, char *text, size_t capacity);
 
-/* Settings for a writer that is alone, and may sieve. */
+/* Settings before the file system and the other ranks have had their say on holes and locks. */
 void nct_hints_to_settings(const struct nct_hints *hints, struct nct_settings *settings);
 
 /*
@@ -81,6 +81,12 @@ const char *nct_site_file(void);
  * none, and checks every key and value instead. Returns 0 or -errno.
  */
 int nct_site_read(struct nct_hint_list *list, const char *site_file, const char *path);
+
+/*
+ * Adds those that NCT reads of the hints that the MPI itself takes from its surroundings: ROMIO's
+ * hints file, and over it Cray's MPICH_MPIIO_HINTS. Returns 0 or -errno.
+ */
+int nct_read_mpi_defaults(struct nct_hint_list *list, const char *path);
 
 /* Loads those of the colon-separated plugins that are new to this process. All return 0 or -errno.
  */

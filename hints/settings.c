@@ -46,6 +46,7 @@ void nct_hints_to_settings(const struct nct_hints *hints, struct nct_settings *s
         .buffer_size[NCT_WRITE] = buffer_size(hints, NCT_HINT_WRITE_BUFFER_SIZE),
         .sieve[NCT_READ] = whole_or(hints, NCT_HINT_SIEVE_READS, -1) != NCT_SWITCH_DISABLE,
         .sieve[NCT_WRITE] = whole_or(hints, NCT_HINT_SIEVE_WRITES, -1) != NCT_SWITCH_DISABLE,
+        .grants_holes = whole_or(hints, NCT_HINT_SIEVE_WRITES, -1) == NCT_SWITCH_ENABLE,
         .locking = (nct_locking)whole_or(hints, NCT_HINT_LOCKING, NCT_LOCKING_AUTO),
         .queue_depth = (int)whole_or(hints, NCT_HINT_QUEUE_DEPTH, 0),
         .hold_size = whole_or(hints, NCT_HINT_HOLD_SIZE, 0),

@@ -128,6 +128,7 @@ void nct_container_configure(struct nct_container *container, const struct nct_s
     container->among_other_opens = among_other_opens;
     container->stats[NCT_READ].timed = container->stats[NCT_WRITE].timed = settings->timed;
     *own = *settings;
+    own->grants_holes = true; /* only NCT writes the data files */
     own->buffer_size[NCT_READ] /= container->lanes;
     own->buffer_size[NCT_WRITE] /= container->lanes;
     /* The striping hints speak of the container, not of a data file. */

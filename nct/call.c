@@ -33,18 +33,22 @@ static void plan_leg(struct nct_call *call, struct nct_leg *leg)
     if (call->experience)
         limits = nct_experience_pace(call->experience, &call->plan, call->depth,
                                      nct_file_buffer_size(call->file, call->request->direction));
+    if (call->request->direction == NCT_WRITE && !call->file->descriptor.stores)
+        call->plan.maps = false;
     if (call->helper_count > 0 && call->plan.capacity > call->share)
         nct_plan_use(&call->plan, call->plan.model, call->share);
     nct_leg_plan(leg, &call->plan, &limits);
 }
 
-static bool take_leg(struct nct_call *call, struct nct_leg *leg)
+static bool take_leg(struct nct_call *call, const struct nct_transfer *t, struct nct_leg *leg)
 {
     enter(call);
     bool found = call->planned < call->reached;
     if (found) {
         plan_leg(call, leg);
-        if (call->experience &&
+        /* Past the file's old end nothing is on the disk, and asking would start read-ahead. */
+        bool is_new = t->file_size >= 0 && nct_leg_offset(leg) >= t->file_size;
+        if (call->experience && !is_new &&
             !nct_experience_confirms(call->experience, call->file->descriptor.fd, leg)) {
             nct_plan_seek(&call->plan, call->planned);
             plan_leg(call, leg);
@@ -67,14 +71,18 @@ static bool has_several_requests(const struct nct_call *call, const struct nct_l
 
 static struct nct_manner manner_of(const struct nct_call *call, const struct nct_leg *leg)
 {
-    if (!leg->uncached)
-        return (struct nct_manner){.depth = leg->batched ? call->depth : 1};
-    if (is_remote(call))
-        return (struct nct_manner){.locks_once = true,
-                                   .depth = has_several_requests(call, leg) ? call->depth : 1};
-    return (struct nct_manner){.prefetches = !leg->streams && call->depth > 1,
-                               .streams = leg->streams && leg->bridges,
-                               .depth = 1};
+    struct nct_manner manner = {
+        .reserves_space = leg->fills_range && call->file->descriptor.filesystem.reserves_quickly,
+        .depth = leg->batched ? call->depth : 1};
+
+    if (leg->uncached && is_remote(call)) {
+        manner.locks_once = true;
+        manner.depth = has_several_requests(call, leg) ? call->depth : 1;
+    } else if (leg->uncached) {
+        manner.prefetches = !leg->streams && call->depth > 1;
+        manner.streams = leg->streams && leg->bridges;
+    }
+    return manner;
 }
 
 static void report_leg(struct nct_call *call, const struct nct_transfer *t,
@@ -88,7 +96,10 @@ static void report_leg(struct nct_call *call, const struct nct_transfer *t,
     if (err != 0 || t->at_end_of_file)
         call->reached = nct_min(call->reached, leg->start + t->moved);
     else if (call->experience)
-        nct_experience_learn(call->experience, leg, (double)nanoseconds * 1e-9, t->mapping.outcome);
+        nct_experience_learn(call->experience, leg,
+                             &(struct nct_lesson){(double)nanoseconds * 1e-9,
+                                                  (double)t->mapping.nanoseconds * 1e-9,
+                                                  t->mapping.outcome});
     leave(call);
 }
 
@@ -97,19 +108,17 @@ void nct_call_work(struct nct_call *call, struct nct_transfer *t, bool is_caller
     bool recruits = is_caller && call->experience && !is_remote(call);
     struct nct_leg leg;
 
-    while (take_leg(call, &leg)) {
+    while (take_leg(call, t, &leg)) {
         if (recruits && call->helper_count == 0 && call->planned < call->reached)
             nct_crew_recruit(call, &leg);
 
-        if (!is_caller)
-            nct_crew_adapt(call, &leg);
         const struct nct_manner manner = manner_of(call, &leg);
         int64_t started = nct_nanoseconds(), locked;
         int err = nct_move_leg(t, &leg, &manner, &locked);
         report_leg(call, t, &leg, err, nct_nanoseconds() - started - locked);
         t->stats->count[NCT_UNCACHED_BYTES] += leg.uncached ? t->moved : 0;
         t->stats->count[NCT_HELPED_BYTES] += is_caller ? 0 : t->moved;
-        if (!is_caller && !nct_crew_is_of_use(call, &leg, t->mapping.outcome))
+        if (!is_caller && !nct_crew_can_share(call, &leg))
             break;
     }
     nct_unmap(t);
@@ -120,8 +129,12 @@ static void start_call(struct nct_call *call, struct nct_file *file,
 {
     const struct nct_settings *settings = &file->settings;
     nct_direction direction = request->direction;
+    int64_t widest_hole = direction == NCT_WRITE ? file->widest_rewritten_hole : INT64_MAX;
+
+    if (!settings->sieve[direction])
+        widest_hole = 0;
     const struct nct_method *method =
-        settings->sieve[direction] ? &settings->method : &nct_naive_method;
+        widest_hole > 0 ? &settings->method : nct_exact_method(&settings->method, direction);
 
     nct_file_tune(file, request);
     /* Field by field: zeroing it all would show in a small call. */
@@ -143,8 +156,7 @@ static void start_call(struct nct_call *call, struct nct_file *file,
                    nct_file_buffer_size(file, direction));
     if (file->striping.count > 0)
         call->plan.striping = &file->striping;
-    if (direction == NCT_WRITE)
-        call->plan.widest_hole = file->widest_rewritten_hole;
+    call->plan.widest_hole = widest_hole;
 }
 
 static int64_t move_planned(struct nct_file *file, const struct nct_request *request)
@@ -164,7 +176,8 @@ static int64_t move_planned(struct nct_file *file, const struct nct_request *req
             return err;
     }
     start_call(&call, file, request);
-    call.locks_legs = writes && !locks_request;
+    call.locks_legs = writes && !locks_request &&
+                      (!file->settings.is_sole_writer || nct_file_cache_needs_locks(file));
     nct_transfer_init(&transfer, file, request, stats, call.locks_legs);
     nct_call_work(&call, &transfer, true);
     nct_crew_dismiss(&call);

@@ -42,12 +42,8 @@ void nct_call_work(struct nct_call *call, struct nct_transfer *transfer, bool is
 /* Sets idle cores to work on the call, if enough of it is left after this leg. */
 void nct_crew_recruit(struct nct_call *call, const struct nct_leg *leg);
 
-/* Suits a leg to a helper. */
-void nct_crew_adapt(const struct nct_call *call, struct nct_leg *leg);
-
-/* Whether a helper has been of use on this leg, and so should take another. */
-bool nct_crew_is_of_use(const struct nct_call *call, const struct nct_leg *leg,
-                        enum nct_mapping_outcome mapping);
+/* Whether a helper is of use on legs like this one. */
+bool nct_crew_can_share(const struct nct_call *call, const struct nct_leg *leg);
 
 /* Waits for the helpers, and adds up their statistics. */
 void nct_crew_dismiss(struct nct_call *call);

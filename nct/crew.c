@@ -22,39 +22,23 @@ static void help(struct nct_task *task)
     nct_call_work(call, &transfer, false);
 }
 
-/* The kernel lets one write into a file at a time, so a helper can share these only by a mapping.
- */
-static bool is_exact_write(const struct nct_call *call, const struct nct_leg *leg)
+bool nct_crew_can_share(const struct nct_call *call, const struct nct_leg *leg)
 {
-    return call->request->direction == NCT_WRITE && !leg->rewrites_holes;
-}
-
-void nct_crew_adapt(const struct nct_call *call, struct nct_leg *leg)
-{
-    for (int i = 0; is_exact_write(call, leg) && i < leg->count; i++)
-        leg->windows[i].mapped = leg->fills_pages;
-}
-
-static bool can_be_shared(const struct nct_call *call, const struct nct_leg *leg)
-{
-    if (is_exact_write(call, leg))
-        return leg->fills_pages;
-    /* Two readers upset read-ahead, and two that map wait for each other's page tables. */
-    return !(leg->uncached && leg->streams) &&
-           !(call->request->direction == NCT_READ && leg->windows[0].mapped);
-}
-
-bool nct_crew_is_of_use(const struct nct_call *call, const struct nct_leg *leg,
-                        enum nct_mapping_outcome mapping)
-{
-    return is_exact_write(call, leg) ? mapping == NCT_MAPPED : can_be_shared(call, leg);
+    /* Two threads upset read-ahead. */
+    if (leg->uncached && leg->streams)
+        return false;
+    /* Two that map to read wait for each other's page tables. */
+    if (call->request->direction == NCT_READ)
+        return !leg->windows[0].mapped;
+    /* The kernel lets one pwrite into a file at a time. */
+    return leg->rewrites_holes || leg->mapped_seconds > 0;
 }
 
 static int helpers_wanted(const struct nct_call *call, const struct nct_leg *leg)
 {
     const struct nct_request *request = call->request;
 
-    if (!can_be_shared(call, leg))
+    if (!nct_crew_can_share(call, leg))
         return 0;
     double left = leg->seconds * (double)(request->length - call->planned) / (double)leg->data;
     int64_t shares = nct_file_buffer_size(call->file, request->direction) / call->plan.capacity;

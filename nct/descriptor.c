@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "nct/arith.h"
 #include "nct/error.h"
 #include "nct/os.h"
 #include "nct/text.h"
@@ -42,6 +43,8 @@ int nct_descriptor_attach(struct nct_descriptor *descriptor, int fd)
     descriptor->writable = writable;
     descriptor->appends = (flags & O_APPEND) != 0;
     descriptor->direct = (flags & O_DIRECT) != 0;
+    descriptor->stores =
+        descriptor->filesystem.maps && readable && writable && !(flags & (O_DIRECT | O_DSYNC));
     /* Set after the open, the flag never reaches the server, and so asks for no alignment. */
     if (descriptor->filesystem.needs_direct && !descriptor->direct) {
         descriptor->direct = nct_os.set_flags(fd, flags | O_DIRECT) == 0;
@@ -106,14 +109,11 @@ int nct_descriptor_sync(const struct nct_descriptor *descriptor)
     return 0;
 }
 
-int nct_descriptor_allocate(const struct nct_descriptor *descriptor, int64_t size)
+int nct_descriptor_flush(const struct nct_descriptor *descriptor)
 {
-    int errnum;
-
-    do
-        errnum = nct_os.allocate(descriptor->fd, 0, size);
-    while (errnum == EINTR);
-    return errnum ? nct_fail_errno("cannot preallocate", errnum) : 0;
+    if (nct_filesystem_is_coherent(&descriptor->filesystem) || nct_os.flush(descriptor->fd) == 0)
+        return 0;
+    return nct_fail_errno("cannot flush", errno);
 }
 
 int64_t nct_descriptor_size(const struct nct_descriptor *descriptor)
@@ -126,11 +126,41 @@ int64_t nct_descriptor_size(const struct nct_descriptor *descriptor)
 
 int64_t nct_descriptor_fresh_size(const struct nct_descriptor *descriptor)
 {
-    while (descriptor->filesystem.remote && nct_os.refresh_size(descriptor->fd) != 0) {
+    int64_t size;
+
+    if (!descriptor->filesystem.remote)
+        return nct_descriptor_size(descriptor);
+    while ((size = nct_os.fresh_size(descriptor->fd)) < 0) {
         if (errno != EINTR)
             return nct_fail_errno("cannot stat", errno);
     }
-    return nct_descriptor_size(descriptor);
+    return size;
+}
+
+static int append_zeros(const struct nct_descriptor *descriptor, int64_t size)
+{
+    static char zeros[1 << 16];
+    struct nct_stats uncounted = {0};
+    int64_t end = nct_descriptor_fresh_size(descriptor);
+
+    while (end >= 0 && end < size) {
+        struct iovec piece = {zeros, (size_t)nct_min(size - end, sizeof zeros)};
+        int64_t written = nct_descriptor_move(descriptor, NCT_WRITE, &piece, 1, end, &uncounted);
+        end = written < 0 ? written : end + written;
+    }
+    return (int)nct_min(end, 0);
+}
+
+/* Not posix_fallocate, which falls back on rewriting a byte of each block. */
+int nct_descriptor_allocate(const struct nct_descriptor *descriptor, int64_t size)
+{
+    while (nct_os.allocate(descriptor->fd, 0, 0, size) != 0) {
+        if (errno == EOPNOTSUPP)
+            return append_zeros(descriptor, size);
+        if (errno != EINTR)
+            return nct_fail_errno("cannot preallocate", errno);
+    }
+    return 0;
 }
 
 static ssize_t move_once(int fd, nct_direction direction, const struct iovec *segments, int count,
@@ -162,7 +192,8 @@ int64_t nct_descriptor_move(const struct nct_descriptor *descriptor, nct_directi
     const struct iovec *end = segments + count;
     const bool reads = direction == NCT_READ;
     int64_t started = nct_stats_start(stats), total = 0;
-    bool size_is_fresh = !descriptor->filesystem.needs_direct;
+    /* Other clients end a read at a size that they have cached, even under a lock. */
+    bool size_is_fresh = nct_filesystem_is_coherent(&descriptor->filesystem);
     int errnum = 0;
 
     while (segments < end && errnum == 0) {
@@ -179,7 +210,10 @@ int64_t nct_descriptor_move(const struct nct_descriptor *descriptor, nct_directi
         } else if (size_is_fresh) {
             break;
         } else {
-            size_is_fresh = nct_os.refresh_size(descriptor->fd) == 0;
+            int64_t size = nct_os.fresh_size(descriptor->fd);
+            if (size >= 0 && size <= offset + total)
+                break;
+            size_is_fresh = size >= 0;
             errnum = size_is_fresh || errno == EINTR ? 0 : errno;
         }
     }

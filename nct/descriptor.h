@@ -14,6 +14,7 @@ struct nct_descriptor {
     dev_t device;
     ino_t inode;
     bool readable, writable, appends, direct;
+    bool stores; /* a store into a shared mapping does what a write would */
     struct nct_filesystem filesystem;
 };
 
@@ -35,9 +36,11 @@ int nct_descriptor_close(struct nct_descriptor *descriptor);
 int64_t nct_descriptor_size(const struct nct_descriptor *descriptor);
 int64_t nct_descriptor_fresh_size(const struct nct_descriptor *descriptor);
 
-/* All return 0 or -errno. The last never shrinks the file, or changes a byte of it. */
+/* All return 0 or -errno. The last never shrinks the file, or rewrites a byte of it. */
 int nct_descriptor_resize(const struct nct_descriptor *descriptor, int64_t size);
 int nct_descriptor_sync(const struct nct_descriptor *descriptor);
+/* Where clients cache writes, lets those that open the file from now on see them. */
+int nct_descriptor_flush(const struct nct_descriptor *descriptor);
 int nct_descriptor_allocate(const struct nct_descriptor *descriptor, int64_t size);
 
 /*

@@ -34,6 +34,10 @@
 #define LEAST_CORRECTION (1.0 / 256)
 #define MOST_CORRECTION 4096.0
 
+#define LEAST_SHARE 0.05 /* of a leg, for a way to learn from it */
+#define FORGIVING 0.005
+#define LEAST_WAY_RATIO 0.5
+
 static void rebuild(struct nct_experience *experience)
 {
     struct nct_model *model = &experience->uncached;
@@ -72,6 +76,8 @@ void nct_experience_init(struct nct_experience *experience, nct_direction direct
         .remote = filesystem->remote,
         .largest_request = filesystem->largest_request,
         .correction = {.request = 1, .byte = 1},
+        .stores.ratio = 1,
+        .calls.ratio = 1,
         .is_uncached = filesystem->remote,
         .can_probe = !filesystem->remote,
         .disk_reads = -1,
@@ -109,8 +115,10 @@ struct nct_leg_limits nct_experience_pace(const struct nct_experience *experienc
     plan->most_pieces =
         nct_min(next.requests, (int64_t)(next.seconds / model->request[NCT_READ])) + 1;
     plan->scatters = !queues;
-    plan->maps = plan->method->maps && !experience->remote && !experience->is_uncached &&
-                 experience->mapping.pause == 0 && model->window + NCT_HUGE_PAGE <= buffer_size;
+    plan->maps = plan->method->maps && !experience->remote && experience->mapping.pause == 0;
+    if (experience->direction == NCT_READ)
+        plan->maps &= !experience->is_uncached && model->window + NCT_HUGE_PAGE <= buffer_size;
+    plan->store_price = experience->stores.ratio / experience->calls.ratio;
     return next;
 }
 
@@ -222,9 +230,40 @@ static bool is_slow(const struct nct_experience *experience, const struct nct_le
            SLOW * cached + (experience->remote && leg->uncached ? QUEUED_REQUEST * requests : 0);
 }
 
-void nct_experience_learn(struct nct_experience *experience, const struct nct_leg *leg,
-                          double seconds, enum nct_mapping_outcome mapping)
+/* A way that rests is slowly forgiven, so that one stall cannot rule it out for good. */
+static void time_way(struct nct_way *way, double share, double ratio)
 {
+    if (share < LEAST_SHARE) {
+        way->ratio -= FORGIVING * nct_larger(way->ratio - 1, 0);
+    } else {
+        ratio = nct_smaller(nct_larger(ratio, LEAST_WAY_RATIO), way->ratio * WORST_RATIO);
+        /* A stall only ever makes a way look slow, so good news after a rest counts in full. */
+        way->ratio += (way->is_recent || ratio > way->ratio ? GAIN : 1) * (ratio - way->ratio);
+    }
+    way->is_recent = share >= LEAST_SHARE;
+}
+
+/*
+ * A store costs ten times more in small pages than in huge ones, and a pwrite half as much. The
+ * kernel does not tell which it has, so both ways are timed.
+ */
+static void compare_ways(struct nct_experience *experience, const struct nct_leg *leg,
+                         const struct nct_lesson *lesson)
+{
+    double price = experience->stores.ratio / experience->calls.ratio;
+    double share = leg->mapped_seconds / leg->seconds;
+
+    time_way(&experience->stores, share, price * lesson->mapped_seconds / leg->mapped_seconds);
+    time_way(&experience->calls, 1 - share,
+             (lesson->seconds - lesson->mapped_seconds) / (leg->seconds - leg->mapped_seconds));
+}
+
+void nct_experience_learn(struct nct_experience *experience, const struct nct_leg *leg,
+                          const struct nct_lesson *lesson)
+{
+    const enum nct_mapping_outcome mapping = lesson->mapping;
+    const double seconds = lesson->seconds;
+
     experience->has_learned = true;
     experience->was_slow = is_slow(experience, leg, seconds);
     consider_batching(experience, leg);
@@ -233,9 +272,12 @@ void nct_experience_learn(struct nct_experience *experience, const struct nct_le
     else if (!nct_backoff_skips(&experience->mapping) && mapping == NCT_MAPPED)
         experience->mapping.length = 0;
 
+    if (experience->direction == NCT_WRITE && !experience->remote && mapping != NCT_MAPPING_FAILED)
+        compare_ways(experience, leg, lesson);
+
     /* Writes over a network wait for their locks, whatever the client caches. */
     bool stays_uncached = experience->remote && experience->direction == NCT_WRITE;
-    if (leg->uncached && (experience->was_slow || stays_uncached))
+    if (leg->uncached && leg->mapped_seconds == 0 && (experience->was_slow || stays_uncached))
         correct(experience, leg, seconds);
     if (!experience->can_probe && !stays_uncached)
         experience->is_uncached = experience->was_slow;

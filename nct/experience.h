@@ -11,6 +11,18 @@
 
 enum nct_mapping_outcome { NCT_NOT_MAPPED, NCT_MAPPED, NCT_MAPPING_FAILED };
 
+/* How a leg has gone. */
+struct nct_lesson {
+    double seconds, mapped_seconds; /* the second is part of the first */
+    enum nct_mapping_outcome mapping;
+};
+
+/* What one way of writing has taken, as a multiple of the model's figure. */
+struct nct_way {
+    double ratio;
+    bool is_recent;
+};
+
 struct nct_experience {
     struct nct_machine stated;
     nct_direction direction;
@@ -26,6 +38,7 @@ struct nct_experience {
     bool can_probe;
     bool has_learned;
     struct nct_backoff mapping;      /* in legs */
+    struct nct_way stores, calls;    /* into a mapping, and to the kernel */
     int64_t disk_reads;              /* of the process, when last looked at; or -1 */
     int64_t small_reads;             /* of cached data, one by one */
     double unprobed, probe_interval; /* predicted seconds of legs */
@@ -59,6 +72,6 @@ bool nct_experience_confirms(struct nct_experience *experience, int fd, const st
 bool nct_experience_batches(const struct nct_experience *experience, const struct nct_leg *leg);
 
 void nct_experience_learn(struct nct_experience *experience, const struct nct_leg *leg,
-                          double seconds, enum nct_mapping_outcome mapping);
+                          const struct nct_lesson *lesson);
 
 #endif

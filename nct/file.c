@@ -96,6 +96,9 @@ static int64_t widest_rewritten_hole(const struct nct_file *file)
 
     if (settings->method.joins == nct_naive_method.joins)
         return 0;
+    /* Such a client writes whole pages back, so it rewrites these holes anyway. */
+    if (!nct_settings_grant_holes(settings))
+        return file->descriptor.filesystem.needs_locks ? NCT_PAGE - 1 : 0;
     if (!settings->method.paced || settings->machine.max_hole >= 0)
         return settings->buffer_size[NCT_WRITE];
     return (int64_t)nct_smaller(nct_larger(MARGIN * break_even, SEEK_OF_A_DISK),
@@ -239,18 +242,18 @@ bool nct_file_is_coherent(const struct nct_file *file)
     return !filesystem->needs_locks || !nct_file_locking_obstacle(file);
 }
 
-/* Where the file system cannot allocate, the C library rewrites a byte of each block. */
+/* Where the file system cannot allocate, this is a write like any other. */
 int nct_file_preallocate(struct nct_file *file, int64_t size)
 {
     struct nct_stats uncounted = {0};
     struct nct_lock lock = {0};
+    int err = 0;
 
     if (size == 0)
         return 0;
     file->written |= file->descriptor.writable;
-    int err = file->descriptor.writable && nct_file_may_lock(file)
-                  ? nct_lock_acquire(&lock, &file->descriptor, 0, size, true, &uncounted)
-                  : 0;
+    if (file->descriptor.writable && nct_file_locks_exact_writes(file))
+        err = nct_lock_acquire(&lock, &file->descriptor, 0, size, true, &uncounted);
     if (err == 0)
         err = nct_descriptor_allocate(&file->descriptor, size);
     int unlock_err = nct_lock_release(&lock, &uncounted);

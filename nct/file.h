@@ -29,8 +29,10 @@ struct nct_settings {
     struct nct_machine machine;
     bool states_io_nodes;   /* else the machine's count comes from a hint about striping */
     int64_t buffer_size[2]; /* by direction */
-    bool sieve[2];          /* by direction: may holes be touched? */
+    bool sieve[2];          /* by direction: false forbids touching holes */
+    bool grants_holes;      /* somebody vouches that whoever writes them takes locks */
     bool lock_exact_writes; /* because another writer may be sieving */
+    bool is_sole_writer;    /* so that even sieving needs no lock */
     nct_locking locking;
     int queue_depth; /* 0 leaves it to the file system */
     bool timed;
@@ -38,6 +40,13 @@ struct nct_settings {
     struct nct_compression compression;
     struct nct_tuning ruled[2][2]; /* by direction, and by warm or cold */
 };
+
+/* To trust the locks, or to name a method that follows a fixed rule of sieving, vouches too. */
+static inline bool nct_settings_grant_holes(const struct nct_settings *settings)
+{
+    return settings->grants_holes || settings->locking == NCT_LOCKING_TRUSTED ||
+           !settings->method.paced;
+}
 
 struct nct_file {
     pthread_mutex_t mutex; /* a caller holds it around every function below but init and destroy */
@@ -50,7 +59,7 @@ struct nct_file {
     const struct nct_component *focus;   /* whose figures the experience has, or NULL */
     struct nct_model model;              /* as stated, for the methods that follow a fixed rule */
     struct nct_experience experience[2]; /* by direction */
-    int64_t widest_rewritten_hole;       /* so writes with only wider holes are always exact */
+    int64_t widest_rewritten_hole;       /* 0 if all writes are exact */
     const struct nct_copy_kernel *kernel;
     char *buffer;
     int64_t buffer_size;
@@ -103,6 +112,11 @@ static inline bool nct_file_cache_needs_locks(const struct nct_file *file)
     return (filesystem->needs_locks ||
             (!filesystem->known_safe && file->settings.locking == NCT_LOCKING_TRUSTED)) &&
            nct_file_may_lock(file);
+}
+
+static inline bool nct_file_locks_exact_writes(const struct nct_file *file)
+{
+    return file->settings.lock_exact_writes || nct_file_cache_needs_locks(file);
 }
 
 /* The most requests that may be in flight. */

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/statfs.h>
+#include <sys/statvfs.h>
 #include <sys/sysmacros.h>
 
 #include "nct/gluster.h"
@@ -22,14 +23,14 @@ struct kind {
 
 /* docs/locking.md gives the grounds for each row. */
 static const struct kind kinds[] = {
-    {.magic = 0x0000EF53, {"ext4", .known_safe = true}},
-    {.magic = 0x58465342, {"xfs", .known_safe = true}},
-    {.magic = 0x9123683E, {"btrfs", .known_safe = true}},
+    {.magic = 0x0000EF53, {"ext4", .known_safe = true, .maps = true, .reserves_quickly = true}},
+    {.magic = 0x58465342, {"xfs", .known_safe = true, .maps = true}},
+    {.magic = 0x9123683E, {"btrfs", .known_safe = true, .maps = true}},
     {.magic = 0x2FC12FC1, {"zfs", .known_safe = true}},
-    {.magic = 0xF2F52010, {"f2fs", .known_safe = true}},
-    {.magic = 0x01021994, {"tmpfs", .known_safe = true}},
-    {.magic = 0x858458F6, {"ramfs", .known_safe = true}},
-    {.magic = 0x794C7630, {"overlay", .known_safe = true}},
+    {.magic = 0xF2F52010, {"f2fs", .known_safe = true, .maps = true}},
+    {.magic = 0x01021994, {"tmpfs", .known_safe = true, .maps = true}},
+    {.magic = 0x858458F6, {"ramfs", .known_safe = true, .maps = true}},
+    {.magic = 0x794C7630, {"overlay", .known_safe = true, .maps = true}},
     {.magic = 0x0BD00BD0,
      {"lustre", .remote = true, .stripes = true, .known_safe = true},
      {"localflock"}},
@@ -144,10 +145,13 @@ struct nct_filesystem nct_filesystem_of(int fd, dev_t device)
             return nct_unknown_filesystem;
     }
     for (const struct kind *kind = kinds; kind < kinds + sizeof kinds / sizeof *kinds; kind++) {
-        if (kind->magic == (uint32_t)status.f_type)
-            return kind->local_lock_options[0] || kind->magic == FUSE_MAGIC
-                       ? as_mounted(kind, fd, device)
-                       : kind->traits;
+        if (kind->magic != (uint32_t)status.f_type)
+            continue;
+        if (kind->local_lock_options[0] || kind->magic == FUSE_MAGIC)
+            return as_mounted(kind, fd, device);
+        struct nct_filesystem found = kind->traits;
+        found.maps &= !(status.f_flags & ST_SYNCHRONOUS); /* a store would not wait for the disk */
+        return found;
     }
     return nct_unknown_filesystem;
 }

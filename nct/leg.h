@@ -16,9 +16,9 @@ struct nct_leg {
     bool all_direct;  /* with none mapped, and no piece scattered in memory */
     bool streams;     /* it reads most of its range, which read-ahead does best */
     bool bridges;     /* the gaps between its windows may be read, to keep read-ahead going */
-    bool fills_pages; /* a mapping would dirty little more than its data */
+    bool fills_range; /* it is a long write, and dirties about every page of it */
     struct nct_work work;
-    double seconds; /* as predicted */
+    double seconds, mapped_seconds; /* as predicted: for all windows, and for the mapped ones */
     int count;
     struct nct_window windows[NCT_LEG_WINDOWS];
 };

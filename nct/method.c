@@ -98,3 +98,10 @@ static const struct nct_method scanfile = {
 const struct nct_method *const nct_builtin_methods[] = {
     &nct_adaptive_method, &nct_naive_method, &romio, &simple, &extent, &scanfile, NULL,
 };
+
+const struct nct_method *nct_exact_method(const struct nct_method *method, nct_direction direction)
+{
+    /* Only adaptive knows how to write exactly through a mapping. */
+    return direction == NCT_WRITE && method->joins != never ? &nct_adaptive_method
+                                                            : &nct_naive_method;
+}

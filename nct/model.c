@@ -16,7 +16,8 @@
 #define MAPPED_BYTE 0.12e-9 /* on top of the bandwidth: the user's pages are pinned */
 #define MAPPED_TINY_BLOCK 55e-9
 #define MAPPED_BLOCK 220e-9 /* past a cache line, the kernel's copy is slow to start */
-#define DIRTY_HUGE_PAGE 100e-6
+#define DIRTY_BYTE 0.05e-9  /* to make a mapped byte writable, at best: in a huge page */
+#define STORE_REQUESTS 8    /* to map, guard, check and unmap takes as long as these writes */
 #define MAPPING_REQUESTS 20 /* to map, check and unmap a huge page takes as long as these reads */
 
 /* What slows the entry to the kernel slows its work too. These are multiples of an empty call. */
@@ -250,14 +251,26 @@ double nct_copy_cost(int64_t bytes, int64_t blocks)
     return COPY_BYTE * (double)bytes + COPY_BLOCK * (double)blocks;
 }
 
-double nct_mapped_cost(const struct nct_model *model, nct_direction direction, double pages,
-                       int64_t bytes, int64_t blocks)
+double nct_mapped_read_cost(const struct nct_model *model, double pages, int64_t bytes,
+                            int64_t blocks)
 {
-    double page = MAPPING_REQUESTS * model->request[NCT_READ] +
-                  (direction == NCT_WRITE ? DIRTY_HUGE_PAGE : 0);
-
-    return pages * page + (model->byte[direction] + MAPPED_BYTE) * (double)bytes +
+    return pages * MAPPING_REQUESTS * model->request[NCT_READ] +
+           (model->byte[NCT_READ] + MAPPED_BYTE) * (double)bytes +
            (bytes / blocks <= 64 ? MAPPED_TINY_BLOCK : MAPPED_BLOCK) * (double)blocks;
+}
+
+double nct_store_setup_cost(const struct nct_model *model)
+{
+    return STORE_REQUESTS * model->request[NCT_WRITE];
+}
+
+double nct_store_cost(const struct nct_model *model, int64_t span, int64_t bytes, int64_t blocks)
+{
+    /* A fault reads its page, even if all of it is about to be stored into. */
+    double fetched_byte = model->medium == NCT_DISK ? model->byte[NCT_READ] : 0;
+
+    return (DIRTY_BYTE + fetched_byte) * (double)span + model->byte[NCT_WRITE] * (double)bytes +
+           COPY_BLOCK * (double)blocks;
 }
 
 double nct_segment_cost(int64_t segments)

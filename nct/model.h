@@ -93,12 +93,17 @@ double nct_sieve_cost(const struct nct_model *model, nct_direction direction, in
 /* Seconds to copy blocks between the sieve buffer and the user's memory. */
 double nct_copy_cost(int64_t bytes, int64_t blocks);
 
-/* The size of a huge page, in which cached files are mapped. */
+/* The smallest page, and the huge one in whose size files are mapped. */
+#define NCT_PAGE ((int64_t)4 << 10)
 #define NCT_HUGE_PAGE ((int64_t)2 << 20)
 
-/* Seconds to map `pages` huge pages, and have the kernel copy these blocks to or from them. */
-double nct_mapped_cost(const struct nct_model *model, nct_direction direction, double pages,
-                       int64_t bytes, int64_t blocks);
+/* Seconds to map `pages` huge pages, and have the kernel copy these blocks from them. */
+double nct_mapped_read_cost(const struct nct_model *model, double pages, int64_t bytes,
+                            int64_t blocks);
+
+/* Seconds to map part of a file for writing, and to store blocks that lie within `span` bytes. */
+double nct_store_setup_cost(const struct nct_model *model);
+double nct_store_cost(const struct nct_model *model, int64_t span, int64_t bytes, int64_t blocks);
 
 /* Seconds that the kernel spends on the segments of a vectored request. */
 double nct_segment_cost(int64_t segments);

@@ -77,11 +77,20 @@ static int set_flags(int fd, int flags)
     return fcntl(fd, F_SETFL, flags);
 }
 
-static int refresh_size(int fd)
+static int flush(int fd)
+{
+    int copy = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+
+    return copy < 0 ? copy : close(copy);
+}
+
+static off_t fresh_size(int fd)
 {
     struct statx status;
 
-    return statx(fd, "", AT_EMPTY_PATH | AT_STATX_FORCE_SYNC, STATX_SIZE, &status);
+    if (statx(fd, "", AT_EMPTY_PATH | AT_STATX_FORCE_SYNC, STATX_SIZE, &status) != 0)
+        return -1;
+    return (off_t)status.stx_size;
 }
 
 static long page_faults(void)
@@ -149,15 +158,17 @@ struct nct_os nct_os = {
     .get_flags = get_flags,
     .set_flags = set_flags,
     .sync = fsync,
-    .allocate = posix_fallocate,
+    .allocate = fallocate,
+    .flush = flush,
     .truncate = ftruncate,
     .rename = rename_within,
     .unlink = unlink_file,
-    .refresh_size = refresh_size,
+    .fresh_size = fresh_size,
     .fstat = fstat,
     .fstatfs = fstatfs,
     .mmap = mmap,
     .munmap = munmap,
+    .madvise = madvise,
     .is_one_cached_page = is_one_cached_page,
     .copy_pieces = copy_pieces,
     .realloc = realloc,

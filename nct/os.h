@@ -31,16 +31,19 @@ struct nct_os {
     int (*get_flags)(int fd);
     int (*set_flags)(int fd, int flags);
     int (*sync)(int fd);
-    int (*allocate)(int fd, off_t offset, off_t length); /* returns 0 or errno */
+    int (*allocate)(int fd, int mode, off_t offset, off_t length);
+    /* Makes a network client send the writes that it holds, as a close does. */
+    int (*flush)(int fd);
     int (*truncate)(int fd, off_t size);
     int (*rename)(int directory, const char *from, const char *to);
     int (*unlink)(int directory, const char *name);
     /* Makes a network client ask its server for the file's size. */
-    int (*refresh_size)(int fd);
+    off_t (*fresh_size)(int fd);
     int (*fstat)(int fd, struct stat *status);
     int (*fstatfs)(int fd, struct statfs *status);
     void *(*mmap)(void *address, size_t size, int protection, int flags, int fd, off_t offset);
     int (*munmap)(void *address, size_t size);
+    int (*madvise)(void *address, size_t size, int advice);
     /* Whether a fresh mapping is in the page cache, as a single huge page. */
     bool (*is_one_cached_page)(char *mapping, size_t size);
     /* Has the kernel gather from the pieces, or scatter to them: a bad page is then no SIGBUS. */

@@ -1,6 +1,7 @@
 #include "nct/plan.h"
 
 #include <errno.h>
+#include <float.h>
 #include <inttypes.h>
 
 #include "nct/arith.h"
@@ -18,6 +19,10 @@ enum {
     SMALL_MEMORY_BLOCK = 512,
     /* A system call copies one block of the user's memory to or from a mapping. */
     LEAST_MAPPED_MEMORY_BLOCK = 1 << 16,
+    /* A store dirties all of a large folio, so wider holes would multiply what goes to the disk. */
+    WIDEST_STORED_HOLE = 2 * NCT_PAGE,
+    /* A system call costs little beside the copy of a larger block. */
+    LARGEST_STORED_BLOCK = 64 << 10,
 };
 
 void nct_plan_use(struct nct_plan *plan, const struct nct_model *model, int64_t capacity)
@@ -54,6 +59,7 @@ void nct_plan_start(struct nct_plan *plan, const struct nct_request *request,
     plan->most_pieces = MOST_DIRECT_PIECES;
     plan->scatters = true;
     plan->maps = false;
+    plan->store_price = 1;
     nct_plan_use(plan, model, capacity);
     nct_plan_seek(plan, 0);
 }
@@ -140,6 +146,15 @@ static void add_familiar_blocks(struct nct_plan *plan, struct nct_window *window
     nct_cursor_skip_lone_blocks(&plan->ahead, part, data);
 }
 
+bool nct_plan_may_store(const struct nct_plan *plan, int64_t block, int64_t hole)
+{
+    /* A fault would read from the disk the very pages that a write replaces. */
+    if (plan->model->medium == NCT_DISK && (block | hole) % NCT_PAGE == 0)
+        return false;
+    return plan->maps && plan->request->direction == NCT_WRITE && block <= LARGEST_STORED_BLOCK &&
+           hole <= WIDEST_STORED_HOLE;
+}
+
 /* Returns false if the method refused a hole, and true if the window ended for another reason. */
 static bool grow(struct nct_plan *plan, struct nct_window *window)
 {
@@ -155,7 +170,7 @@ static bool grow(struct nct_plan *plan, struct nct_window *window)
         if (run->offset == window->end)
             continue;
         const struct nct_gap gap = next_gap(run, window);
-        if (gap.hole > plan->widest_hole)
+        if (gap.hole > plan->widest_hole && !nct_plan_may_store(plan, gap.block, gap.hole))
             return false;
         wanted = nct_min(plan->method->joins(plan, window, &gap), gap.repeats);
         if (wanted <= 0)
@@ -217,34 +232,45 @@ static enum nct_window_kind natural_kind(const struct nct_plan *plan,
     return NCT_SIEVED;
 }
 
-bool nct_plan_may_map(const struct nct_plan *plan)
-{
-    return plan->maps && plan->memory_block >= LEAST_MAPPED_MEMORY_BLOCK &&
-           plan->model->machine.max_hole < 0;
-}
-
-static bool may_map(const struct nct_plan *plan, const struct nct_window *window)
-{
-    /* A mapped write dirties the whole huge page, so it only replaces one that rewrites holes. */
-    return nct_plan_may_map(plan) && window->pieces > 1 && !window->overlaps &&
-           (plan->request->direction == NCT_READ || window->kind == NCT_SIEVED);
-}
-
-static void consider_mapping(struct nct_plan *plan, struct nct_window *window)
+static double mapped_read_cost(const struct nct_plan *plan, const struct nct_window *window)
 {
     double pages = (double)(window->end - window->offset) / NCT_HUGE_PAGE;
     bool fills_window = window->limit - window->end < (window->end - window->offset) / 8;
 
+    if (plan->memory_block < LEAST_MAPPED_MEMORY_BLOCK || plan->model->machine.max_hole >= 0)
+        return DBL_MAX;
     /* A full window will share its page with the next. */
     if (pages < 1 && !fills_window && plan->mapped_page != window->offset / NCT_HUGE_PAGE)
         pages = 1;
-    double seconds =
-        nct_mapped_cost(plan->model, plan->request->direction, pages, window->data, window->pieces);
-    if (seconds * (plan->request->direction == NCT_READ ? MAPPING_MARGIN : 1) < window->seconds) {
-        window->mapped = true;
-        window->seconds = seconds;
-        plan->mapped_page = (window->end - 1) / NCT_HUGE_PAGE;
-    }
+    return nct_mapped_read_cost(plan->model, pages, window->data, window->pieces);
+}
+
+static double store_cost(const struct nct_plan *plan, const struct nct_window *window)
+{
+    int64_t span = window->end - window->offset;
+    double seconds = nct_store_cost(plan->model, span, window->data,
+                                    window->pieces + window->data / plan->memory_block);
+
+    if (!nct_plan_may_store(plan, window->data / window->pieces,
+                            (span - window->data) / (window->pieces - 1)))
+        return DBL_MAX;
+    if (plan->mapped_page != window->offset / NCT_HUGE_PAGE)
+        seconds += nct_store_setup_cost(plan->model);
+    return seconds * plan->store_price;
+}
+
+static void consider_mapping(struct nct_plan *plan, struct nct_window *window)
+{
+    bool reads = plan->request->direction == NCT_READ;
+    double seconds = reads ? mapped_read_cost(plan, window) : store_cost(plan, window);
+
+    if (seconds >= window->seconds / (reads ? MAPPING_MARGIN : 1))
+        return;
+    window->mapped = true;
+    window->seconds = seconds;
+    plan->mapped_page = (window->end - 1) / NCT_HUGE_PAGE;
+    if (!reads)
+        window->kind = NCT_DIRECT; /* so that it needs no more of a lock than any exact write */
 }
 
 bool nct_plan_next(struct nct_plan *plan, struct nct_window *window)
@@ -266,10 +292,12 @@ bool nct_plan_next(struct nct_plan *plan, struct nct_window *window)
         add_lone_pieces(plan, window);
     else if (method->close)
         method->close(plan, window);
+    if (plan->widest_hole == 0 && nct_window_rewrites_holes(window))
+        window->kind = NCT_DIRECT; /* it took in its holes only to be mapped */
     if (window->end - window->offset <= plan->capacity - window->offset % CACHE_LINE)
         window->skew = (int)(window->offset % CACHE_LINE);
     window->seconds = nct_window_cost(plan, window, window->kind);
-    if (may_map(plan, window))
+    if (plan->maps && window->pieces > 1 && !window->overlaps)
         consider_mapping(plan, window);
     plan->previous_end = window->end;
     return true;

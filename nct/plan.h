@@ -105,13 +105,14 @@ struct nct_plan {
     int64_t memory_block;                /* the mean size of a block in the user's memory */
     int64_t previous_end;                /* of the window before, or -1 */
     double sieved_byte;  /* seconds per byte of file in a sieved window of the best size */
-    int64_t widest_hole; /* that a window may take in */
+    int64_t widest_hole; /* that may be read or rewritten; with 0, a write is exact */
     int64_t mapped_page; /* the huge page in which the window before ends, if mapped; or -1 */
     /* These may change between windows. */
     int64_t boundary;    /* windows and long pieces end at its multiples */
     int64_t most_pieces; /* in a direct window */
     bool scatters;       /* one request may fill many blocks of memory */
     bool maps;
+    double store_price; /* what stores into a mapping cost, as a multiple of the model's figure */
     struct nct_cursor ahead;
 };
 
@@ -125,7 +126,8 @@ void nct_plan_use(struct nct_plan *plan, const struct nct_model *model, int64_t 
 /* Goes on from this data byte of the request. */
 void nct_plan_seek(struct nct_plan *plan, int64_t position);
 
-bool nct_plan_may_map(const struct nct_plan *plan);
+/* Whether blocks and holes of these sizes may be written through a mapping. */
+bool nct_plan_may_store(const struct nct_plan *plan, int64_t block, int64_t hole);
 
 /* Returns false when the request is used up. */
 bool nct_plan_next(struct nct_plan *plan, struct nct_window *window);

@@ -226,7 +226,7 @@ static int extend_file(struct nct_transfer *t, const struct nct_leg *leg)
     if (leg->rewrites_holes && nct_descriptor_move(descriptor, NCT_READ, &(struct iovec){&byte, 1},
                                                    1, size, t->stats) == 0)
         t->file_end = nct_min(t->file_end, size);
-    return nct_write_last_byte(t, leg);
+    return nct_write_ahead(t, leg->start + leg->data - 1);
 }
 
 int nct_move_queued(struct nct_transfer *t, const struct nct_leg *leg, int depth)

@@ -43,7 +43,8 @@ static int64_t count_blocks(const struct nct_transfer *t, int64_t size, int64_t 
     return count;
 }
 
-static void copy_blocks(struct nct_transfer *t, char *buffered, int64_t size, int64_t count)
+static void copy_blocks(struct nct_transfer *t, char *buffered, int64_t size, int64_t count,
+                        bool owns_holes)
 {
     char *memory = nct_transfer_memory(t);
     int64_t file_stride = stride_for(&t->in_file.run, size);
@@ -54,7 +55,7 @@ static void copy_blocks(struct nct_transfer *t, char *buffered, int64_t size, in
                                                  count, .own_from = true});
     else
         t->file->kernel->copy(&(struct nct_copy){buffered, memory, file_stride, memory_stride, size,
-                                                 count, .own_to = true});
+                                                 count, .own_to = owns_holes});
 }
 
 /* Copies the lone blocks that come next, while they are whole before `end`. Returns the bytes. */
@@ -99,7 +100,8 @@ static int64_t copy_data(struct nct_transfer *t, const struct nct_window *window
         int64_t size = nct_min(nct_min(piece->size, t->in_memory.run.size), nct_min(wanted, room));
         int64_t count = count_blocks(t, size, wanted, room);
 
-        copy_blocks(t, buffer + (piece->offset - window->offset), size, count);
+        copy_blocks(t, buffer + (piece->offset - window->offset), size, count,
+                    window->kind == NCT_SIEVED);
         skip(&t->in_file, size, count);
         skip(&t->in_memory, size, count);
         wanted -= size * count;
@@ -119,6 +121,11 @@ void nct_scatter(struct nct_transfer *t, const struct nct_window *window, char *
     if (!nct_window_is_dense(window))
         memset(buffer + got, 0, (size_t)(window->end - window->offset - got));
     copy_data(t, window, buffer, window->end);
+}
+
+int64_t nct_store(struct nct_transfer *t, const struct nct_window *window, char *at, int64_t end)
+{
+    return copy_data(t, window, at, end);
 }
 
 bool nct_needs_reading(const struct nct_transfer *t, const struct nct_window *window)

@@ -1,5 +1,11 @@
 /* The executor: locks the windows of a leg, and has them moved. */
+#define _GNU_SOURCE
 #include "nct/transfer.h"
+
+#include <fcntl.h>
+
+#include "nct/arith.h"
+#include "nct/os.h"
 
 void nct_transfer_init(struct nct_transfer *t, struct nct_file *file,
                        const struct nct_request *request, struct nct_stats *stats, bool locks)
@@ -10,11 +16,11 @@ void nct_transfer_init(struct nct_transfer *t, struct nct_file *file,
     t->stats = stats;
     t->share = 0;
     t->locks = locks;
-    t->position = t->stream_end = -1;
+    t->position = t->stream_end = t->file_size = -1;
     t->file_end = INT64_MAX;
     t->at_end_of_file = false;
     t->lock.descriptor = NULL;
-    t->mapping = (struct nct_mapping){.file_size = -1};
+    t->mapping = (struct nct_mapping){0};
 }
 
 void nct_transfer_seek(struct nct_transfer *t, int64_t position)
@@ -44,7 +50,7 @@ static int lock_range(struct nct_transfer *t, int64_t start, int64_t end, bool e
 /* Keeps sieving writers, who would put back the old bytes, off the range. */
 static int lock_exact_write(struct nct_transfer *t, int64_t start, int64_t end)
 {
-    if (!t->file->settings.lock_exact_writes && !nct_file_cache_needs_locks(t->file))
+    if (!nct_file_locks_exact_writes(t->file))
         return 0;
     if (t->lock.descriptor && t->lock.start <= start && end <= t->lock.end)
         return 0;
@@ -56,9 +62,9 @@ static int move(struct nct_transfer *t, struct nct_window *window)
     if (t->stream_end >= 0)
         nct_keep_streaming(t, window);
     if (window->mapped && t->mapping.outcome != NCT_MAPPING_FAILED) {
-        nct_move_mapped(t, window);
-        if (window->data == 0)
-            return 0;
+        int err = nct_move_mapped(t, window);
+        if (err != 0 || window->data == 0)
+            return err;
     }
     t->stats->count[NCT_DIRECT_WINDOWS + window->kind]++;
     return window->kind == NCT_SIEVED ? nct_move_sieved(t, window) : nct_move_in_place(t, window);
@@ -85,7 +91,7 @@ static int move_in_turn(struct nct_transfer *t, struct nct_leg *leg, bool locks_
         err = locks_windows ? write_under_lock(t, &leg->windows[i], nct_leg_end(leg))
                             : move(t, &leg->windows[i]);
     t->position = leg->start + t->moved;
-    return err;
+    return err ? err : nct_finish_stores(t);
 }
 
 static int lock_leg(struct nct_transfer *t, const struct nct_leg *leg)
@@ -95,13 +101,26 @@ static int lock_leg(struct nct_transfer *t, const struct nct_leg *leg)
     return leg->rewrites_holes ? lock_range(t, start, end, true) : lock_exact_write(t, start, end);
 }
 
-int nct_write_last_byte(struct nct_transfer *t, const struct nct_leg *leg)
+int nct_write_ahead(struct nct_transfer *t, int64_t position)
 {
-    nct_transfer_seek(t, leg->start + leg->data - 1);
-    struct iovec last = {nct_transfer_memory(t), 1};
-    int64_t written = nct_descriptor_move(&t->file->descriptor, NCT_WRITE, &last, 1,
-                                          nct_leg_end(leg) - 1, t->stats);
+    const struct nct_request *request = t->request;
+    uintptr_t address = request->address + (uintptr_t)nct_layout_locate(request->memory, position);
+    int64_t written = nct_descriptor_move(
+        &t->file->descriptor, NCT_WRITE, &(struct iovec){(char *)address, 1}, 1,
+        nct_layout_locate(request->file, request->position + position), t->stats);
+
     return written < 0 ? (int)written : 0;
+}
+
+/* One call for a new range is quicker than the bookkeeping for each block. It only tries. */
+static void reserve_space(struct nct_transfer *t, const struct nct_leg *leg)
+{
+    const struct nct_descriptor *descriptor = &t->file->descriptor;
+    int64_t end = nct_leg_end(leg), size = nct_transfer_file_size(t);
+    int64_t start = nct_max(size, nct_leg_offset(leg));
+
+    if (size >= 0 && start < end)
+        nct_os.allocate(descriptor->fd, FALLOC_FL_KEEP_SIZE, start, end - start);
 }
 
 int nct_move_leg(struct nct_transfer *t, struct nct_leg *leg, const struct nct_manner *manner,
@@ -116,10 +135,14 @@ int nct_move_leg(struct nct_transfer *t, struct nct_leg *leg, const struct nct_m
     if (!manner->streams || t->stream_end < 0)
         t->stream_end = manner->streams ? nct_leg_offset(leg) : -1;
     t->mapping.outcome = NCT_NOT_MAPPED;
+    t->mapping.nanoseconds = 0;
+    t->mapping.streams = leg->fills_range;
     /* Even a direct read ends at the size that the client has cached, and the holes past it would
-     * be zeroed. The byte needs no lock, since its window writes it again. */
+     * be zeroed. */
     if (err == 0 && leg->rewrites_holes && t->file->descriptor.filesystem.needs_direct)
-        err = nct_write_last_byte(t, leg);
+        err = nct_write_ahead(t, leg->start + leg->data - 1);
+    if (err == 0 && manner->reserves_space)
+        reserve_space(t, leg);
     if (err == 0 && manner->prefetches)
         nct_prefetch(t, leg);
     if (err == 0)

@@ -3,14 +3,19 @@
 #define NCT_TRANSFER_H
 
 #include "nct/file.h"
+#include "nct/guard.h"
 #include "nct/lock.h"
 
-/* The huge page of the file that is mapped now. */
+/* The part of the file that is mapped now: as much as a huge page holds. */
 struct nct_mapping {
     char *bytes; /* NULL if none is */
     int64_t offset;
-    int64_t file_size;                /* -1 until it is needed */
+    bool has_extended;                /* the file, to the request's end */
+    struct nct_guard *guard;          /* for stores; without one, the kernel copies */
+    int64_t stored_end;               /* of what has been stored, or tried, since the last check */
+    bool streams;                     /* the current leg fills its range */
     enum nct_mapping_outcome outcome; /* in the current leg */
+    int64_t nanoseconds;              /* likewise */
 };
 
 struct nct_transfer {
@@ -22,6 +27,7 @@ struct nct_transfer {
     int64_t position;   /* of the cursors, in the request; -1 if they must be set anew */
     int64_t moved;      /* of the current leg */
     int64_t file_end;   /* from here on, a read under the present lock has found nothing */
+    int64_t file_size;  /* as first seen in this call; -1 until it is needed */
     int64_t stream_end; /* of the window before, while read-ahead is relied on; else -1 */
     bool at_end_of_file;
     struct nct_lock lock;
@@ -40,9 +46,18 @@ static inline char *nct_transfer_memory(const struct nct_transfer *transfer)
     return (char *)(transfer->request->address + (uintptr_t)transfer->in_memory.run.offset);
 }
 
+/* Returns `file_size`, or -errno. */
+static inline int64_t nct_transfer_file_size(struct nct_transfer *transfer)
+{
+    if (transfer->file_size < 0)
+        transfer->file_size = nct_descriptor_size(&transfer->file->descriptor);
+    return transfer->file_size;
+}
+
 /* How a leg is to be moved. */
 struct nct_manner {
     bool locks_once; /* for the whole leg, not for each window */
+    bool reserves_space;
     bool prefetches;
     bool streams;
     int depth; /* requests in flight; 1 for no queue */
@@ -55,8 +70,8 @@ struct nct_manner {
 int nct_move_leg(struct nct_transfer *transfer, struct nct_leg *leg,
                  const struct nct_manner *manner, int64_t *locked);
 
-/* Writes the leg's last byte ahead of its turn. */
-int nct_write_last_byte(struct nct_transfer *transfer, const struct nct_leg *leg);
+/* Writes a data byte of the request ahead of its turn. It needs no lock, as it is written again. */
+int nct_write_ahead(struct nct_transfer *transfer, int64_t position);
 
 void nct_prefetch(struct nct_transfer *transfer, const struct nct_leg *leg);
 void nct_keep_streaming(struct nct_transfer *transfer, const struct nct_window *window);
@@ -74,8 +89,15 @@ int64_t nct_gather(struct nct_transfer *transfer, const struct nct_window *windo
 void nct_scatter(struct nct_transfer *transfer, const struct nct_window *window, char *buffer,
                  int64_t got);
 
+/* Copies the window's next bytes before `end` into a mapping, where `at` is its offset. */
+int64_t nct_store(struct nct_transfer *transfer, const struct nct_window *window, char *at,
+                  int64_t end);
+
 /* Moves as much of the window as it can through a mapping, and leaves the rest in `window`. */
-void nct_move_mapped(struct nct_transfer *transfer, struct nct_window *window);
+int nct_move_mapped(struct nct_transfer *transfer, struct nct_window *window);
 void nct_unmap(struct nct_transfer *transfer);
+
+/* Unmaps, and fails if the file no longer reaches what has been stored. */
+int nct_finish_stores(struct nct_transfer *transfer);
 
 #endif

@@ -157,7 +157,7 @@ static int64_t transfer_on(int fd, nct_view view, const struct nct_request *requ
 
     if (err != 0)
         return err;
-    /* Writers that don't know of each other cannot agree to do without locks. */
+    /* Others may be rewriting holes under locks, and there is no open at which to settle that. */
     file->settings.lock_exact_writes = nct_file_may_lock(file);
     file->settings.sieve[NCT_WRITE] = !nct_file_sieving_obstacle(file);
     return nct_file_transfer(file, request);

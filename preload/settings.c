@@ -274,11 +274,9 @@ int nct_File_get_size(MPI_File mpi, MPI_Offset *size)
 {
     struct nct_handle *handle = nct_handle_if_served(mpi);
 
-    if (handle && handle->file->container && size)
-        return nct_handle_raise(handle, nct_mpi_size(handle->file, size));
-    if (handle)
-        nct_mpi_drain(handle->file);
-    return REAL(File_get_size)(mpi, size);
+    if (!handle || !size)
+        return REAL(File_get_size)(mpi, size);
+    return nct_handle_raise(handle, nct_mpi_size(handle->file, size));
 }
 
 int nct_File_set_size(MPI_File mpi, MPI_Offset size)
@@ -287,8 +285,10 @@ int nct_File_set_size(MPI_File mpi, MPI_Offset size)
 
     if (handle && handle->file->container)
         return nct_handle_raise(handle, nct_mpi_resize(handle->file, size));
-    if (handle)
+    if (handle) {
         nct_mpi_drain_all(handle->file);
+        nct_mpi_note_write(handle->file);
+    }
     return REAL(File_set_size)(mpi, size);
 }
 

@@ -152,7 +152,13 @@ static struct total plan_all(const struct nct_request *request, const struct nct
                         depth > 1);
     experience.is_uncached = medium != NCT_CACHE;
     nct_model_init(&model, &settings->machine, medium == NCT_NETWORK ? NCT_NETWORK : NCT_CACHE);
+    bool is_exact = !settings->sieve[request->direction] ||
+                    (request->direction == NCT_WRITE && !nct_settings_grant_holes(settings));
+    if (is_exact)
+        method = nct_exact_method(method, request->direction);
     nct_plan_start(&plan, request, method, &model, buffer_size);
+    if (is_exact)
+        plan.widest_hole = 0;
     if (method->paced)
         limits = nct_experience_pace(&experience, &plan, depth, buffer_size);
     while (total.data < request->length && total.count < MOST_WINDOWS) {
@@ -199,8 +205,8 @@ static void print_method(const struct nct_request *request, const struct nct_met
         tuned.machine.max_hole = rule->max_hole;
         tuned.queue_depth = rule->queue_depth;
     }
-    const struct total total = plan_all(
-        request, settings->sieve[request->direction] ? method : &nct_naive_method, &tuned, medium);
+    tuned.method = *method;
+    const struct total total = plan_all(request, method, &tuned, medium);
     print_plan(method->name, &total, request->length);
 }
 

@@ -32,10 +32,9 @@ static int read_legs(struct nct_experience *experience, int64_t hole, struct tru
         const struct nct_leg_limits limits = nct_experience_pace(experience, &plan, DEPTH, BUFFER);
         leg.uncached = experience->is_uncached;
         nct_leg_plan(&leg, &plan, &limits);
-        nct_experience_learn(experience, &leg,
-                             truth.request * (double)leg.work.requests +
-                                 truth.byte * (double)leg.work.bytes,
-                             NCT_NOT_MAPPED);
+        const struct nct_lesson lesson = {.seconds = truth.request * (double)leg.work.requests +
+                                                     truth.byte * (double)leg.work.bytes};
+        nct_experience_learn(experience, &leg, &lesson);
         sieved += i >= legs / 2 && leg.work.bytes > leg.data;
     }
     nct_shape_release(block);

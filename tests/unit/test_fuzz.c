@@ -10,15 +10,15 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "hints/config_file.h"
 #include "hints/hints.h"
+#include "hints/text_file.h"
 #include "nct/error.h"
 #include "tests/unit/support.h"
 #include "tools/explain.h"
 
 int64_t benchmark_pattern_extent(const char *text);
 
-enum { LONGEST = 20000, MOST_MEMORY = 2 * NCT_CONFIG_FILE_SIZE, SECONDS_FOR_ONE = 20 };
+enum { LONGEST = 20000, MOST_MEMORY = 2 * NCT_TEXT_FILE_SIZE, SECONDS_FOR_ONE = 20 };
 
 static const char *const words[] = {
     "=",

@@ -130,13 +130,16 @@ static void a_classic_lock_of_the_caller_is_an_error_not_a_hang(void **state)
     close(fd);
 }
 
+enum sieving { NEVER, IF_GRANTED, ALWAYS };
+
 struct mount {
     long magic;
     const char *options; /* NULL if the mount table lacks it */
     bool has_locks;
     int open_flags;
     nct_locking locking;
-    bool sieves, locks_writes, locks_reads; /* what must happen */
+    enum sieving sieves; /* from here on, what must happen */
+    bool locks_writes, locks_reads;
 };
 
 static const struct mount *mount;
@@ -175,9 +178,10 @@ static int fake_mount_table(int fd)
     return scratch_file(text, strlen(text));
 }
 
-static void check_mount(void)
+static void check_mount(const char *method, bool sieves)
 {
-    nct_view view = simple_view(0, 1, 1, 0, &(nct_info){.locking = mount->locking});
+    nct_view view =
+        simple_view(0, 1, 1, 0, &(nct_info){.dsMethod = method, .locking = mount->locking});
     int fd = scratch_file("................", 16), table = fake_mount_table(fd);
     int writer = reopen(fd, mount->open_flags);
     char table_path[64], found[8];
@@ -187,7 +191,7 @@ static void check_mount(void)
     reads = data_locks = 0;
     assert_int_equal(nct_write(writer, "abcdefgh", 0, 8, view), 8);
     assert_file_is(fd, "a.b.c.d.e.f.g.h.", 16);
-    assert_int_equal(reads > 0, mount->sieves);
+    assert_int_equal(reads > 0, sieves);
     assert_int_equal(data_locks > 0, mount->locks_writes);
 
     data_locks = 0;
@@ -203,33 +207,35 @@ static void holes_are_rewritten_only_where_that_is_safe(void **state)
     enum { EXT4 = 0xEF53, LUSTRE = 0x0BD00BD0, NFS = 0x6969, FUSE = 0x65735546, OTHER = 1 };
     enum { GPFS = 0x47504653, BEEGFS = 0x19830326, CEPH = 0x00C36400, ORANGEFS = 0x20030528 };
     static const struct mount mounts[] = {
-        {EXT4, "rw", true, O_RDWR, NCT_LOCKING_AUTO, true, true, false},
-        {EXT4, "rw", true, O_WRONLY, NCT_LOCKING_AUTO, false, true, false},
-        {EXT4, "rw", true, O_RDWR, NCT_LOCKING_OFF, false, false, false},
-        {EXT4, "rw", false, O_RDWR, NCT_LOCKING_TRUSTED, false, false, false},
-        {LUSTRE, "rw,flock,lazystatfs", true, O_RDWR, NCT_LOCKING_AUTO, true, true, false},
-        {LUSTRE, "rw,localflock", true, O_RDWR, NCT_LOCKING_ALWAYS, false, true, false},
-        {LUSTRE, "rw,localflock", true, O_RDWR, NCT_LOCKING_TRUSTED, true, true, false},
-        {LUSTRE, NULL, true, O_RDWR, NCT_LOCKING_AUTO, false, true, false},
-        {NFS, "rw,vers=4.2,local_lock=none", true, O_RDWR, NCT_LOCKING_AUTO, true, true, true},
-        {NFS, "rw,nolock,vers=3", true, O_RDWR, NCT_LOCKING_AUTO, false, true, true},
-        {NFS, "rw,local_lock=posix", true, O_RDWR, NCT_LOCKING_AUTO, false, true, true},
-        {FUSE, "rw", true, O_RDWR, NCT_LOCKING_AUTO, false, true, false},
-        {FUSE, "rw", true, O_RDWR, NCT_LOCKING_TRUSTED, true, true, true},
-        {GPFS, "rw", true, O_RDWR, NCT_LOCKING_AUTO, true, true, false},
-        {CEPH, "rw", true, O_RDWR, NCT_LOCKING_AUTO, true, true, false},
-        {BEEGFS, "rw", true, O_RDWR, NCT_LOCKING_AUTO, false, true, false},
-        {BEEGFS, "rw", true, O_RDWR, NCT_LOCKING_TRUSTED, true, true, true},
-        {ORANGEFS, "rw,local_lock", true, O_RDWR, NCT_LOCKING_AUTO, false, true, false},
-        {OTHER, "rw", true, O_RDWR, NCT_LOCKING_AUTO, false, true, false},
+        {EXT4, "rw", true, O_RDWR, NCT_LOCKING_AUTO, IF_GRANTED, true, false},
+        {EXT4, "rw", true, O_WRONLY, NCT_LOCKING_AUTO, NEVER, true, false},
+        {EXT4, "rw", true, O_RDWR, NCT_LOCKING_OFF, NEVER, false, false},
+        {EXT4, "rw", false, O_RDWR, NCT_LOCKING_TRUSTED, NEVER, false, false},
+        {LUSTRE, "rw,flock,lazystatfs", true, O_RDWR, NCT_LOCKING_AUTO, IF_GRANTED, true, false},
+        {LUSTRE, "rw,localflock", true, O_RDWR, NCT_LOCKING_ALWAYS, NEVER, true, false},
+        {LUSTRE, "rw,localflock", true, O_RDWR, NCT_LOCKING_TRUSTED, ALWAYS, true, false},
+        {LUSTRE, NULL, true, O_RDWR, NCT_LOCKING_AUTO, NEVER, true, false},
+        {NFS, "rw,vers=4.2,local_lock=none", true, O_RDWR, NCT_LOCKING_AUTO, ALWAYS, true, true},
+        {NFS, "rw,nolock,vers=3", true, O_RDWR, NCT_LOCKING_AUTO, NEVER, true, true},
+        {NFS, "rw,local_lock=posix", true, O_RDWR, NCT_LOCKING_AUTO, NEVER, true, true},
+        {FUSE, "rw", true, O_RDWR, NCT_LOCKING_AUTO, NEVER, true, false},
+        {FUSE, "rw", true, O_RDWR, NCT_LOCKING_TRUSTED, ALWAYS, true, true},
+        {GPFS, "rw", true, O_RDWR, NCT_LOCKING_AUTO, IF_GRANTED, true, false},
+        {CEPH, "rw", true, O_RDWR, NCT_LOCKING_AUTO, IF_GRANTED, true, false},
+        {BEEGFS, "rw", true, O_RDWR, NCT_LOCKING_AUTO, NEVER, true, false},
+        {BEEGFS, "rw", true, O_RDWR, NCT_LOCKING_TRUSTED, ALWAYS, true, true},
+        {ORANGEFS, "rw,local_lock", true, O_RDWR, NCT_LOCKING_AUTO, NEVER, true, false},
+        {OTHER, "rw", true, O_RDWR, NCT_LOCKING_AUTO, NEVER, true, false},
     };
 
     (void)state;
     nct_os.fstatfs = fake_fstatfs;
     nct_os.lock = counted_lock;
     nct_os.pread = counted_pread;
-    for (mount = mounts; mount < mounts + COUNT(mounts); mount++)
-        check_mount();
+    for (mount = mounts; mount < mounts + COUNT(mounts); mount++) {
+        check_mount(NULL, mount->sieves == ALWAYS);
+        check_mount("simple", mount->sieves != NEVER);
+    }
 }
 
 int main(void)

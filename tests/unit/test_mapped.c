@@ -1,4 +1,4 @@
-/* Mapped windows. Whether the kernel uses huge pages is out of our hands, so the tests say it does.
+/* Mapped reads. Whether the kernel uses huge pages is out of our hands, so the tests say it does.
  */
 #define _GNU_SOURCE
 #include <errno.h>
@@ -66,9 +66,9 @@ static int follow_script(void **state)
     return 0;
 }
 
-static void check(nct_direction direction, size_t buffer_size)
+static void check(size_t buffer_size)
 {
-    static char file[SPAN], data[WANTED];
+    static char file[FILE_SIZE], data[WANTED];
     /* A slow file system makes the choice the same on every machine, and one thread the order. */
     const nct_info info = {.bandwidth = 2e9, .latencyFS = 5e-6, .queueDepth = 1};
     nct_view view = nct_create_view(ORIGIN, buffer_size, NULL, COUNT(tuples), tuples, &info);
@@ -79,18 +79,10 @@ static void check(nct_direction direction, size_t buffer_size)
     fill_random(data, WANTED);
     script.fd = scratch_file(file, FILE_SIZE);
     script.copies = script.mappings = 0;
-    memset(file + final_size, 0, SPAN - final_size);
-    if (direction == NCT_READ) {
-        int64_t got = nct_read(script.fd, data, 0, WANTED, view);
-        for (; offsets[present] < (int64_t)final_size; present++)
-            assert_int_equal(data[present], file[offsets[present]]);
-        assert_int_equal(got, present);
-    } else {
-        assert_int_equal(nct_write(script.fd, data, 0, WANTED, view), WANTED);
-        for (int i = 0; i < WANTED; i++)
-            file[offsets[i]] = data[i];
-        assert_file_is(script.fd, file, (size_t)offsets[WANTED - 1] + 1);
-    }
+    int64_t got = nct_read(script.fd, data, 0, WANTED, view);
+    for (; offsets[present] < (int64_t)final_size; present++)
+        assert_int_equal(data[present], file[offsets[present]]);
+    assert_int_equal(got, present);
     assert_int_equal(script.open_mappings, 0);
     nct_destroy_view(view);
     close(script.fd);
@@ -100,19 +92,16 @@ static void check(nct_direction direction, size_t buffer_size)
 static void each_whole_page_is_mapped_once(void **state)
 {
     (void)state;
-    for (nct_direction direction = NCT_READ; direction <= NCT_WRITE; direction++) {
-        check(direction, 0);
-        assert_int_equal(script.mappings, 3);
-        assert_true(script.copies >= 3);
-    }
+    check(0);
+    assert_int_equal(script.mappings, 3);
+    assert_true(script.copies >= 3);
 }
 
 static void a_copy_that_fails_is_made_good(void **state)
 {
     (void)state;
     for (script.failing_copy = 1; script.failing_copy <= 5; script.failing_copy++) {
-        check(NCT_READ, 0);
-        check(NCT_WRITE, 0);
+        check(0);
         assert_true(script.copies >= script.failing_copy);
     }
 }
@@ -121,9 +110,7 @@ static void truncation_under_a_mapping_raises_no_signal(void **state)
 {
     (void)state;
     script.truncating_copy = 4;
-    check(NCT_READ, 0);
-    assert_true(script.copies >= script.truncating_copy);
-    check(NCT_WRITE, 0);
+    check(0);
     assert_true(script.copies >= script.truncating_copy);
 }
 
@@ -131,7 +118,7 @@ static void small_pages_are_tried_less_and_less(void **state)
 {
     (void)state;
     script.small_pages = true;
-    check(NCT_READ, 0);
+    check(0);
     assert_int_equal(script.copies, 0);
     assert_in_range(script.mappings, 1, 3);
 }
@@ -139,7 +126,7 @@ static void small_pages_are_tried_less_and_less(void **state)
 static void a_mapping_counts_against_the_buffer(void **state)
 {
     (void)state;
-    check(NCT_READ, 2 << 20);
+    check(2 << 20);
     assert_int_equal(script.mappings, 0);
 }
 

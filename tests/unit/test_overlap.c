@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/statfs.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -142,6 +143,7 @@ struct trial {
     int64_t buffer_size;
     int depth;
     int64_t stripe_size; /* of a progressive layout's start, or 0 for none */
+    bool is_exact;       /* as by default; else holes may be rewritten */
 };
 
 struct outcome {
@@ -165,6 +167,7 @@ static struct outcome transfer(const struct trial *trial, int fd, char *memory)
         .machine = nct_unknown_machine,
         .buffer_size = {trial->buffer_size, trial->buffer_size},
         .sieve = {true, true},
+        .grants_holes = !trial->is_exact,
         .lock_exact_writes = true,
         .queue_depth = trial->depth,
     };
@@ -243,6 +246,10 @@ static struct outcome check(const struct trial *trial)
         assert_true(memcmp(memory, expected, used) == 0);
         assert_file_is(fd, file, (size_t)size);
     }
+    /* The last byte of a leg may go ahead, to extend the file. */
+    if (trial->is_exact && trial->direction == NCT_WRITE)
+        assert_in_range(outcome.stats.count[NCT_FILE_BYTES_WRITTEN], trial->length,
+                        trial->length + 50);
     close(fd);
     return outcome;
 }
@@ -280,6 +287,7 @@ static struct trial random_trial(void)
     trial.memory_block = random_below(3) ? 0 : 16 * any_size(14);
     trial.buffer_size = random_below(3) ? NCT_DEFAULT_BUFFER_SIZE : 4096 * any_size(9);
     trial.depth = random_below(3) ? 0 : (int)any_size(8);
+    trial.is_exact = random_below(2);
     return trial;
 }
 
@@ -442,11 +450,20 @@ static void helpers_move_the_right_bytes(void **state)
     assert_true(check_random_trials(NCT_MAPPED_WINDOWS) > 0);
 }
 
+static void *refused_mmap(void *address, size_t size, int protection, int flags, int fd,
+                          off_t offset)
+{
+    (void)address, (void)size, (void)protection, (void)flags, (void)fd, (void)offset;
+    errno = ENODEV;
+    return MAP_FAILED;
+}
+
 static void an_error_on_any_thread_is_returned(void **state)
 {
     const struct trial trial = regular(NCT_WRITE, 1000, 100);
 
     (void)state;
+    nct_os.mmap = refused_mmap;
     nct_os.idle_cores = three_cores;
     nct_os.open_ring = counted_refusal;
     for (int remote = 0; remote <= 1; remote++) {

@@ -9,8 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "hints/config_file.h"
 #include "hints/hints.h"
+#include "hints/text_file.h"
 #include "tests/unit/support.h"
 
 #define FIFTY "01234567890123456789012345678901234567890123456789"
@@ -179,7 +179,7 @@ static void a_long_hint_is_whole_or_refused(void **state)
 
 static void files_that_cannot_be_read_are_refused(void **state)
 {
-    static char large[NCT_CONFIG_FILE_SIZE + 1];
+    static char large[NCT_TEXT_FILE_SIZE + 1];
 
     (void)state;
     memset(large, '\n', sizeof large);
