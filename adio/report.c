@@ -11,6 +11,7 @@
 
 #include "adio/error.h"
 #include "adio/file.h"
+#include "nct/arith.h"
 
 enum { FORMAT_VERSION = 1 };
 
@@ -18,6 +19,7 @@ struct report {
     const struct nct_mpi_file *file;
     const char *method;
     const char *reason; /* why the file is not served, or its writes are exact; or NULL */
+    const char *advice; /* or NULL */
     int64_t count[2][NCT_COUNTERS];
     struct nct_mpi_record sum[2];
     int64_t slowest[2]; /* the nanoseconds of the rank with the most */
@@ -63,6 +65,24 @@ static double speed(const struct report *report, int direction)
     double seconds = (double)report->slowest[direction] / 1e9;
 
     return seconds > 0 ? (double)report->count[direction][NCT_BYTES_MOVED] / seconds : 0;
+}
+
+/* Whether the writes went piece by piece, where sieving should have been twice as quick. */
+static bool exactness_was_costly(const struct report *report)
+{
+    const struct nct_model *model = &report->file->engine.model;
+    const struct nct_signature *signature = &report->sum[NCT_WRITE].signature;
+    const int64_t *count = report->count[NCT_WRITE];
+    double byte = model->byte[NCT_READ] + model->byte[NCT_WRITE],
+           request = model->request[NCT_WRITE];
+    double data = (double)signature->data.bytes;
+    double exact = (double)count[NCT_SYSTEM_CALLS] * request + data * model->byte[NCT_WRITE];
+    double sieved = (double)count[NCT_CALLS] * nct_sieve_cost(model, NCT_WRITE, 0, 1) + data * byte;
+
+    for (int bin = 0; bin < NCT_BINS; bin++)
+        sieved += (double)signature->holes.count[bin] *
+                  nct_smaller(request, 1.5 * (double)((int64_t)1 << bin) * byte);
+    return 2 * sieved < exact;
 }
 
 static void print_histogram(const char *name, const struct nct_histogram *histogram)
@@ -125,6 +145,8 @@ static void print_text(const struct report *report)
                 file->two_phase_calls);
     for (int direction = NCT_READ; direction <= NCT_WRITE; direction++)
         print_direction(report, direction);
+    if (report->advice)
+        fprintf(stderr, "nct:   advice: %s\n", report->advice);
 }
 
 static bool add_histogram(cJSON *json, const struct nct_histogram *histogram)
@@ -201,6 +223,7 @@ static char *format_json(const struct report *report)
                                 file->container ? nct_container_count(file->container) : 0) &&
         cJSON_AddBoolToObject(json, "sieved_writes", sieves) &&
         add_text_or_null(json, "reason", report->reason) &&
+        add_text_or_null(json, "advice", report->advice) &&
         add_text_or_null(json, "passed_through", file->passed_through) &&
         cJSON_AddNumberToObject(json, "two_phase_calls", (double)file->two_phase_calls) &&
         cJSON_AddNumberToObject(json, "aggregated_calls", (double)file->aggregated_calls) &&
@@ -274,6 +297,9 @@ void nct_mpi_file_report(const struct nct_mpi_file *file)
     if (!file->served) {
         report.method = "off";
         report.reason = file->unservable ? file->unservable : "nct_ds_method is off";
+    } else if (file->locking.lacks_grant && exactness_was_costly(&report)) {
+        report.advice = "exact writes were slow. Set romio_ds_write=enable if no other program "
+                        "writes the file while this one does";
     }
 
     /* The data is safe, so a report that cannot be written does not fail the close. */

@@ -24,36 +24,22 @@ static void open_aligned(const struct nct_plan *plan, struct nct_window *window)
     window->limit = limit;
 }
 
-static bool is_cheaper_stored(const struct nct_plan *plan, const struct nct_gap *gap, double apart)
-{
-    return nct_plan_may_store(plan, gap->block, gap->hole) &&
-           plan->store_price * nct_store_cost(plan->model, gap->hole + gap->block, gap->block, 1) <
-               apart;
-}
-
-static bool is_cheaper_sieved(const struct nct_plan *plan, const struct nct_gap *gap, double apart)
-{
-    int64_t max_hole = plan->model->machine.max_hole;
-    double delivery = nct_copy_cost(gap->block, 1);
-
-    if (gap->hole > plan->widest_hole)
-        return false;
-    if (max_hole >= 0)
-        return gap->hole <= max_hole;
-    if (plan->request->direction == NCT_READ)
-        delivery = nct_smaller(delivery, nct_segment_cost(2));
-    return plan->sieved_byte * ((double)gap->hole + (double)gap->block) + delivery < apart;
-}
-
 /* Is the next block cheaper as a part of this window than as a request of its own? */
 static int64_t if_cheaper(const struct nct_plan *plan, const struct nct_window *window,
                           const struct nct_gap *gap)
 {
-    double apart =
-        nct_piece_cost(plan->model, plan->request->direction, window->end + gap->hole, gap->block);
+    const struct nct_model *model = plan->model;
+    nct_direction direction = plan->request->direction;
 
-    return is_cheaper_sieved(plan, gap, apart) || is_cheaper_stored(plan, gap, apart) ? gap->repeats
-                                                                                      : 0;
+    if (model->machine.max_hole >= 0)
+        return gap->hole <= model->machine.max_hole ? gap->repeats : 0;
+
+    double delivery = nct_copy_cost(gap->block, 1);
+    if (direction == NCT_READ && delivery > nct_segment_cost(2))
+        delivery = nct_segment_cost(2);
+    double joined = plan->sieved_byte * ((double)gap->hole + (double)gap->block) + delivery;
+    double apart = nct_piece_cost(model, direction, window->end + gap->hole, gap->block);
+    return joined < apart ? gap->repeats : 0;
 }
 
 /* A few pieces may not earn back the fixed costs of a sieved write: its lock and its read. */

@@ -4,7 +4,8 @@ import pytest
 
 from . import settings
 from .call_forms import DIRECTIONS
-from .checked_file import ALWAYS_SIEVE, METHODS, OPT_IN
+from .checked_file import ALWAYS_SIEVE, MAY_SIEVE, METHODS, OPT_IN
+from .file_systems import BEEGFS, CEPH
 
 
 @pytest.mark.parametrize("direction", DIRECTIONS)
@@ -12,9 +13,11 @@ from .checked_file import ALWAYS_SIEVE, METHODS, OPT_IN
 @pytest.mark.in_place
 def test_the_report_sums_what_the_ranks_did(pair, method, direction):
     pair.fill(2400)
-    with pair.open(pair.with_stats({"nct_ds_method": method, "nct_buffer_size": 1000})):
+    hints = {"nct_ds_method": method, "nct_buffer_size": 1000}
+    pair.watch(magic=CEPH)  # where nothing is mapped
+    with pair.open(pair.with_stats(hints | {"nct_queue_depth": 1})):
         pair.set_view(pair.interleaved_views())
-        pair.watch()
+        pair.watch(magic=CEPH)
         pair.transfer(direction, pair.bytes(600))
         pair.transfer(direction, pair.bytes(400))  # only half of it is in the file
         seen = [pair.counters(rank) for rank in pair.job.ranks]
@@ -61,8 +64,9 @@ def test_the_shape_of_the_report(file):
         "front": settings.FRONT,
         "passed_through": None,
         "method": "adaptive",
-        "sieved_writes": True,
-        "reason": None,
+        "sieved_writes": settings.CONTAINERS,
+        "reason": None if settings.CONTAINERS else "another program may be writing the holes",
+        "advice": None,
         "two_phase_calls": 0,
         "aggregated_calls": 0,
         "read": nothing,
@@ -85,6 +89,28 @@ def test_the_signature_counts_the_blocks_and_holes_of_all_ranks(pair, direction)
     }
     slowest = 245 / moved["bytes_per_second"]
     assert 0.499 < slowest / moved["seconds"]["calls"] < 1
+
+
+@pytest.mark.parametrize(
+    ("magic", "hints", "hole", "advises"),
+    [
+        (CEPH, OPT_IN, 8, True),
+        (CEPH, OPT_IN, 1 << 20, False),
+        (CEPH, MAY_SIEVE, 8, False),
+        (BEEGFS, OPT_IN, 8, False),
+        (0, OPT_IN, 8, False),
+    ],
+    ids=["slow", "wide holes", "sieved", "unsafe to sieve", "mapped"],
+)
+@pytest.mark.plain
+def test_the_hint_that_would_speed_up_exact_writes_is_named(file, magic, hints, hole, advises):
+    for target in ("stderr", file.stats_path):
+        file.watch(magic=magic, maps=True)
+        with file.open(hints | {"nct_stats": target}):
+            file.set_view(file.strided_view(8, hole))
+            file.transfer("write", file.bytes(8 * (5000 if hole == 8 else 20)))
+    for report in (file.job.take_stderr(), file.stats()["advice"] or ""):
+        assert ("romio_ds_write=enable if no other program writes" in report) == advises
 
 
 def test_each_close_appends_one_line(pair):

@@ -94,3 +94,31 @@ def test_the_pattern_is_told_from_darshans_counters(posix, fill, sieving):
     data, holes = usage.signature.data.bytes, usage.signature.holes.bytes
     assert data / (data + holes) == pytest.approx(fill, rel=0.01)
     assert usage.hints.get("romio_ds_read") == sieving
+
+
+def as_a_write(record, **changes):
+    return json.dumps(record | {"read": record["write"], "write": record["read"]} | changes)
+
+
+@pytest.mark.parametrize(
+    ("file_system", "reason", "words"),
+    [
+        ("lustre", "another program may be writing the holes", "romio_ds_write=enable if no other"),
+        ("beegfs", "its locks are local to one node", "nct_locking=trusted only if"),
+        ("ext4", "another program may be writing the holes", None),
+    ],
+)
+def test_slow_exact_writes_get_their_hint_only_with_its_condition(tune, file_system, reason, words):
+    record = tune.record("nct_ds_method=adaptive")
+    changes = {"file_system": file_system, "reason": reason, "sieved_writes": False}
+    (tune.directory / "stats").write_text(as_a_write(record, **changes))
+    shown = tune.run("advise stats")
+    assert words in shown if words else "Sieving" not in shown
+    assert "export" not in shown
+
+
+def test_a_job_that_sieves_goes_on_doing_so_under_another_method(tune):
+    record = tune.record("nct_ds_method=romio", cell="64/2M", size="16M")
+    changes = {"file_system": "lustre", "reason": None, "sieved_writes": True}
+    (tune.directory / "stats").write_text(as_a_write(record, **changes))
+    assert "'nct_ds_method=adaptive romio_ds_write=enable'" in tune.run("advise stats")

@@ -12,7 +12,13 @@ from .units import format_amount, format_rate, format_time
 WORTHWHILE = 1.1
 # Whatever overrules the engine's own choices, and the value that gives them back.
 RELEASED = settings.ADAPTIVE | dict.fromkeys(settings.TUNABLE, "auto")
-RELEASED |= dict.fromkeys(["romio_ds_read", "romio_ds_write"], "automatic")
+RELEASED |= {"romio_ds_read": "automatic"}
+# The reasons for exact writes that nct_stats gives where sieving is safe for a sole writer.
+LIFTED_BY_A_HINT = (
+    "",
+    "another program may be writing the holes",
+    "romio_ds_write is set to disable",
+)
 
 
 @dataclass(frozen=True)
@@ -33,20 +39,23 @@ class Adviser:
         remote = is_remote(self.usage.file_system)
         return self.given if self.given.costs else costs.usual_profile(remote)
 
-    @property
-    def is_held_to_exact_writes(self) -> bool:
-        return bool(self.usage.reason) and "romio_ds_write" not in self.usage.reason
+    def manner(self, hints: dict[str, str], exact: bool) -> costs.Manner:
+        usage = self.usage
+        return costs.Manner.of(hints, usage.direction, is_remote(usage.file_system), exact)
 
     def predict(self, hints: dict[str, str], exact: bool) -> float:
-        usage = self.usage
-        manner = costs.Manner.of(hints, usage.direction, exact)
+        usage, manner = self.usage, self.manner(hints, exact)
         return costs.seconds(self.model, usage.case, usage.signature, usage.calls, manner)
 
     def best_hints(self) -> tuple[dict[str, str], float]:
-        usage, exact = self.usage, self.is_held_to_exact_writes
+        """They never make a job rewrite holes that NCT has left alone."""
+        usage, exact = self.usage, not self.usage.may_sieve
         hints = {k: v for k, v in RELEASED.items() if usage.hints.get(k, v) != v}
-        hints.pop("romio_ds_read" if usage.direction == "write" else "romio_ds_write", None)
-        gain = self.predict(usage.hints, exact) / self.predict({}, exact)
+        if usage.direction == "write":
+            hints.pop("romio_ds_read", None)
+            if usage.may_sieve and "nct_ds_method" in hints:
+                hints |= settings.SOLE_WRITER  # the method's name was the leave
+        gain = self.predict(usage.hints, bool(usage.reason)) / self.predict({}, exact)
         rule = self.given.rule_for(usage.case, usage.signature)
         if (
             rule
@@ -71,7 +80,7 @@ class Adviser:
     def causes(self) -> Iterator[tuple[float, str]]:
         """Each with its share of the time, which the model tells where nothing measured it."""
         usage, figures = self.usage, self.model.costs[self.usage.case]
-        overlaps = costs.Manner.of(usage.hints, usage.direction).overlaps
+        overlaps = self.manner(usage.hints, exact=False).overlaps
         shares_latency = overlaps and usage.requests > 2 * usage.calls
         waiting = usage.requests * figures.latency / (figures.latency_gain if shares_latency else 1)
         holes = max(usage.file_bytes - usage.bytes, 0)
@@ -83,18 +92,29 @@ class Adviser:
         size = format_amount(usage.file_bytes / max(usage.requests, 1))
         yield scale * waiting, f"waiting for {usage.requests:,} requests of {size}"
 
+    def price_of_exactness(self) -> Iterator[str]:
+        usage = self.usage
+        gain = self.predict({}, exact=True) / self.predict({}, exact=False)
+        if gain < WORTHWHILE:
+            return
+        if usage.reason in LIFTED_BY_A_HINT:
+            yield (
+                f"NCT's writes are exact by default. Sieving would be {gain:.1f}x as fast: set "
+                "romio_ds_write=enable if no other program writes the file while this one does."
+            )
+        else:
+            yield (
+                f"Its writes were exact, because {usage.reason}. Sieving would be {gain:.1f}x "
+                "as fast, but can lose data here. Set nct_locking=trusted only if the locks "
+                "do work across nodes, and nct-torture passes with it."
+            )
+
     def remarks(self) -> Iterator[str]:
         usage, figures = self.usage, self.model.costs[self.usage.case]
         if usage.assumption:
             yield f"This assumes {usage.assumption}."
-        if self.is_held_to_exact_writes:
-            gain = self.predict({}, exact=True) / self.predict({}, exact=False)
-            if gain >= WORTHWHILE:
-                yield (
-                    f"Its writes were exact, because {usage.reason}. Sieving would be {gain:.1f}x "
-                    "as fast, but can lose data here. Set nct_locking=trusted only if the locks "
-                    "do work across nodes, and nct-torture passes with it."
-                )
+        if usage.direction == "write" and not usage.may_sieve:
+            yield from self.price_of_exactness()
         if usage.hints.get("nct_locking") == "always" and usage.lock_seconds > usage.seconds / 5:
             yield "nct_locking=always is needed only while other jobs write the same file."
         if usage.collective_calls:

@@ -20,7 +20,7 @@ from .text import printable
 
 LARGEST_CALL = 256 << 20
 # A record may be anybody's, so a replay takes no hint from it that names a file.
-REPLAYED = (*RELEASED, "nct_locking", "nct_latency_", "nct_bandwidth", "ind_")
+REPLAYED = (*RELEASED, "romio_ds_write", "nct_locking", "nct_latency_", "nct_bandwidth", "ind_")
 
 
 def replay(advice: Advice, store: Store, directory: Path, mpi: Mpi, size: int, repeats: int) -> str:

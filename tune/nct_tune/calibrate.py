@@ -17,7 +17,7 @@ from .plan import Contender, Mpi
 from .profile import CASES, Costs, Profile
 from .results import Turn
 from .session import plan_of, progress_bar, scenario_of, short_samples
-from .settings import ADAPTIVE
+from .settings import ADAPTIVE, SOLE_WRITER
 from .slurm import open_store
 from .store import Campaign, Store
 
@@ -88,7 +88,7 @@ class Prober:
 
     def costs(self, case: str, block: Cell) -> Costs:
         exact = self.time(case, [block, LARGE], {"alone": ALONE, "overlapped": EXACT})
-        sieved = self.time(case, [DENSE, SPARSE, TINY], {"nct": ADAPTIVE})
+        sieved = self.time(case, [DENSE, SPARSE, TINY], {"nct": ADAPTIVE | SOLE_WRITER})
 
         def figures(name: str) -> tuple[float, float]:
             bandwidth, request = LARGE.data / exact[LARGE, name], exact[block, name]

@@ -43,7 +43,9 @@ def model_error(table: Table, cell: Cell, found: Profile) -> float:
     entry, scenario = table.entry(cell, "nct"), table.scenario
     call = statistics.median(result.bytes_per_call for result in entry.results)
     signature = Signature.of(cell, max(round(call / cell.data), 1))
-    case, manner = f"{scenario.cache} {scenario.direction}", costs.Manner(None, overlaps=True)
+    case = f"{scenario.cache} {scenario.direction}"
+    remote = machine.is_remote(table.campaign.machine.get("file system", ""))
+    manner = costs.Manner.of({}, scenario.direction, remote, exact=True)
     measured = signature.data.bytes / statistics.median(entry.rates)
     return abs(costs.seconds(found, case, signature, 1, manner) / measured - 1)
 

@@ -31,10 +31,15 @@ class Manner:
     overlaps: bool
 
     @classmethod
-    def of(cls, hints: Mapping[str, str], direction: str, exact: bool = False) -> "Manner":
+    def of(cls, hints: Mapping[str, str], direction: str, remote: bool, exact: bool) -> "Manner":
+        """`exact` says that no hole may be rewritten."""
         method, setting = hints.get("nct_ds_method", "adaptive"), dict(setting_of(hints))
         overlaps = method in ("adaptive", "naive") and setting.get("nct_queue_depth") != 1
-        if exact or method == "naive" or hints.get(f"romio_ds_{direction}") == "disable":
+        disabled = hints.get(f"romio_ds_{direction}") == "disable"
+        if direction == "write" and (exact or disabled):
+            # Stores into a mapping cost about what sieving does.
+            return cls(None if method == "adaptive" and not remote else 0, overlaps)
+        if method == "naive" or disabled:
             return cls(0, overlaps)
         buffer = STOCK_BUFFER[direction if method == "off" else "read"]
         if method in ("off", "romio", "scanfile"):

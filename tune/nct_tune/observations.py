@@ -54,6 +54,9 @@ def case_of(table: Table) -> str:
 def from_tables(tables: Iterable[Table]) -> Iterator[Observation]:
     for table in tables:
         usable = [c for c in table.contenders if c.asks_for_nct and is_learnable(c.hints)]
+        if table.scenario.direction == "write":
+            # These writes were exact. A limit that did nothing here would bind a job that sieves.
+            usable = [c for c in usable if "nct_max_hole" not in c.hints]
         for cell in table.scenario.cells:
             speeds: dict[Setting, list[float]] = defaultdict(list)
             for contender in usable:

@@ -36,6 +36,7 @@ class Usage:
     speed: float = 0
     signature: Signature = field(default=Signature(Histogram({}, 0), Histogram({}, 0)))
     reason: str = ""  # why NCT did not serve, or why its writes were exact
+    may_sieve: bool = False  # whether NCT had leave to rewrite holes
     assumption: str = ""
 
     @property
@@ -92,6 +93,7 @@ def usages_of(record: Any) -> Iterator[Usage]:
             speed=number(done["bytes_per_second"]),
             signature=Signature(*(histogram_of(done["signature"][k]) for k in ("data", "holes"))),
             reason=str(record["reason"] or "") if direction == "write" else "",
+            may_sieve=record["sieved_writes"] is True,
         )
 
 

@@ -40,6 +40,7 @@ CANDIDATES = {
     "sieve-deep": SIEVE | DEEP,
 }
 ADAPTIVE = {"nct_ds_method": "adaptive"}
+SOLE_WRITER = {"romio_ds_write": "enable"}
 
 
 def setting_of(hints: Mapping[str, str]) -> Setting:
