@@ -146,13 +146,22 @@ static void add_familiar_blocks(struct nct_plan *plan, struct nct_window *window
     nct_cursor_skip_lone_blocks(&plan->ahead, part, data);
 }
 
-bool nct_plan_may_store(const struct nct_plan *plan, int64_t block, int64_t hole)
+static bool may_store(const struct nct_plan *plan, int64_t block, int64_t hole)
 {
     /* A fault would read from the disk the very pages that a write replaces. */
     if (plan->model->medium == NCT_DISK && (block | hole) % NCT_PAGE == 0)
         return false;
     return plan->maps && plan->request->direction == NCT_WRITE && block <= LARGEST_STORED_BLOCK &&
            hole <= WIDEST_STORED_HOLE;
+}
+
+/* Than as a request of its own. */
+static bool is_cheaper_stored(const struct nct_plan *plan, int64_t offset,
+                              const struct nct_gap *gap)
+{
+    return may_store(plan, gap->block, gap->hole) &&
+           plan->store_price * nct_store_cost(plan->model, gap->hole + gap->block, gap->block, 1) <
+               nct_piece_cost(plan->model, NCT_WRITE, offset, gap->block);
 }
 
 /* Returns false if the method refused a hole, and true if the window ended for another reason. */
@@ -170,11 +179,15 @@ static bool grow(struct nct_plan *plan, struct nct_window *window)
         if (run->offset == window->end)
             continue;
         const struct nct_gap gap = next_gap(run, window);
-        if (gap.hole > plan->widest_hole && !nct_plan_may_store(plan, gap.block, gap.hole))
-            return false;
-        wanted = nct_min(plan->method->joins(plan, window, &gap), gap.repeats);
-        if (wanted <= 0)
-            return false;
+        wanted = gap.hole > plan->widest_hole
+                     ? 0
+                     : nct_min(plan->method->joins(plan, window, &gap), gap.repeats);
+        if (wanted <= 0) {
+            if (!is_cheaper_stored(plan, run->offset, &gap))
+                return false;
+            wanted = gap.repeats;
+            window->keeps_holes = true;
+        }
         if (!plan->method->aggregate)
             largest = (struct nct_gap){.hole = nct_max(largest.hole, gap.hole),
                                        .block = nct_max(largest.block, gap.block)};
@@ -222,6 +235,8 @@ double nct_window_cost(const struct nct_plan *plan, const struct nct_window *win
 static enum nct_window_kind natural_kind(const struct nct_plan *plan,
                                          const struct nct_window *window)
 {
+    if (window->keeps_holes && !nct_window_is_dense(window))
+        return NCT_DIRECT;
     if (window->data > 0 && nct_window_is_dense(window))
         return window->end <= window->limit && needs_staging(plan, window->data) ? NCT_SIEVED
                                                                                  : NCT_DIRECT;
@@ -251,8 +266,8 @@ static double store_cost(const struct nct_plan *plan, const struct nct_window *w
     double seconds = nct_store_cost(plan->model, span, window->data,
                                     window->pieces + window->data / plan->memory_block);
 
-    if (!nct_plan_may_store(plan, window->data / window->pieces,
-                            (span - window->data) / (window->pieces - 1)))
+    if (!may_store(plan, window->data / window->pieces,
+                   (span - window->data) / (window->pieces - 1)))
         return DBL_MAX;
     if (plan->mapped_page != window->offset / NCT_HUGE_PAGE)
         seconds += nct_store_setup_cost(plan->model);
@@ -292,8 +307,6 @@ bool nct_plan_next(struct nct_plan *plan, struct nct_window *window)
         add_lone_pieces(plan, window);
     else if (method->close)
         method->close(plan, window);
-    if (plan->widest_hole == 0 && nct_window_rewrites_holes(window))
-        window->kind = NCT_DIRECT; /* it took in its holes only to be mapped */
     if (window->end - window->offset <= plan->capacity - window->offset % CACHE_LINE)
         window->skew = (int)(window->offset % CACHE_LINE);
     window->seconds = nct_window_cost(plan, window, window->kind);

@@ -28,9 +28,10 @@ struct nct_window {
     /* Where it starts in the buffer: some processors copy four times slower between addresses that
      * differ by a few bytes in their pages. */
     int skew;
-    bool overlaps;  /* some bytes are wanted twice */
-    bool mapped;    /* a mapping of the file is cheaper than its kind, and is tried first */
-    double seconds; /* as predicted */
+    bool overlaps;    /* some bytes are wanted twice */
+    bool keeps_holes; /* it has taken some in only to be mapped, so it must not be sieved */
+    bool mapped;      /* a mapping of the file is cheaper than its kind, and is tried first */
+    double seconds;   /* as predicted */
 };
 
 /* `repeats` times, a hole and then a block, starting at the end of the window. */
@@ -125,9 +126,6 @@ void nct_plan_use(struct nct_plan *plan, const struct nct_model *model, int64_t 
 
 /* Goes on from this data byte of the request. */
 void nct_plan_seek(struct nct_plan *plan, int64_t position);
-
-/* Whether blocks and holes of these sizes may be written through a mapping. */
-bool nct_plan_may_store(const struct nct_plan *plan, int64_t block, int64_t hole);
 
 /* Returns false when the request is used up. */
 bool nct_plan_next(struct nct_plan *plan, struct nct_window *window);

@@ -14,6 +14,7 @@ METHODS = ("naive", "romio", "simple", "extent", "scanfile", "adaptive")
 OPT_IN = {"nct_ds_method": "adaptive"}
 # Makes a test independent of what the cost model would choose.
 ALWAYS_SIEVE = {"nct_ds_method": "romio"}
+MAY_SIEVE = OPT_IN | {"romio_ds_write": "enable"}
 
 _WITHOUT_ZEROS = bytes([1, *range(1, 256)])
 

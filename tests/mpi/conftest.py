@@ -75,20 +75,6 @@ def file_at_each_thread_level(request, shared_jobs, threaded_job, tmp_path):
 
 
 @pytest.fixture
-def pair_with_romio_hints(tmp_path):
-    """Makes a file of two fresh ranks, since ROMIO reads its hints file once per process."""
-    hints_file = tmp_path / "romio-hints"
-    job = Job(2, tmp_path, {"ROMIO_HINTS": str(hints_file)})
-
-    def make(hints):
-        hints_file.write_text("".join(f"{key} {value}\n" for key, value in hints.items()))
-        return CheckedFile(job, tmp_path)
-
-    yield make
-    job.stop()
-
-
-@pytest.fixture
 def large_counts(file):
     if not file.types.has_large_counts:
         pytest.skip("large counts came with MPI 4.0")

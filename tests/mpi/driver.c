@@ -4,6 +4,7 @@
 #endif
 #include "driver.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -38,6 +39,19 @@ static int change_directory(const cJSON *args, cJSON *reply)
     return chdir(get_text(args, "path")) == 0 ? MPI_SUCCESS : MPI_ERR_ARG;
 }
 
+/* Locks all of a file, as a program's guard against a second run does. No path releases it. */
+static int hold_lock(const cJSON *args, cJSON *reply)
+{
+    static int fd = -1;
+    int command = get_flag(args, "ofd") ? F_OFD_SETLK : F_SETLK;
+
+    (void)reply;
+    if (!member(args, "path"))
+        return close(fd) == 0 ? MPI_SUCCESS : MPI_ERR_ARG;
+    fd = open(get_text(args, "path"), O_RDWR);
+    return fcntl(fd, command, &(struct flock){.l_type = F_WRLCK}) == 0 ? MPI_SUCCESS : MPI_ERR_ARG;
+}
+
 static int draw_random(const cJSON *args, cJSON *reply)
 {
     if (member(args, "seed"))
@@ -67,6 +81,7 @@ static const struct command process_commands[] = {
     {"identify", identify},
     {"set_variable", set_variable},
     {"change_directory", change_directory},
+    {"hold_lock", hold_lock},
     {"random", draw_random},
     {"world_is_fatal", world_is_fatal},
     {"misuse_world", misuse_world},

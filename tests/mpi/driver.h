@@ -18,7 +18,7 @@ struct command {
 extern const struct command file_commands[], syscall_commands[], transfer_commands[],
     type_commands[];
 
-/* The one file that this rank has open. */
+/* The file that commands work on. */
 extern MPI_File open_file;
 
 /* driver_channel.c. A malformed command is a bug in the tests, so it ends the process. */

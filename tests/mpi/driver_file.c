@@ -58,6 +58,18 @@ static int file_open(const cJSON *args, cJSON *reply)
     return code;
 }
 
+/* So that a rank can have two files open. */
+static int swap_files(const cJSON *args, cJSON *reply)
+{
+    static MPI_File spare;
+    MPI_File file = open_file;
+
+    (void)args, (void)reply;
+    open_file = spare;
+    spare = file;
+    return MPI_SUCCESS;
+}
+
 static int file_delete(const cJSON *args, cJSON *reply)
 {
     (void)reply;
@@ -192,6 +204,7 @@ ONE_CALL(errors_counted, int, (value = handler_calls, MPI_SUCCESS))
 const struct command file_commands[] = {
     {"open", file_open},
     {"close", file_close},
+    {"swap_files", swap_files},
     {"delete", file_delete},
     {"sync", file_sync},
     {"set_view", set_view},

@@ -16,6 +16,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
 #include <sys/uio.h>
@@ -52,6 +53,10 @@ static struct watch {
     bool refuse_locks;   /* on every file, as a file system without locks does */
     bool announce_waits; /* tells pytest when a lock is held by another */
     bool write_only;     /* as if the file had no read permission */
+    bool maps;           /* a writable mapping counts as a write; else it is refused */
+
+    /* A client's cached size, at which reads end too, until statx forces a fresh one; or 0. */
+    off64_t stale_size;
 
     _Atomic int64_t calls[KINDS], bytes[KINDS];
     size_t largest_staged; /* the longest piece moved through memory that is not the caller's */
@@ -67,7 +72,7 @@ void syscalls_note_user_memory(const void *start, size_t size)
 
 static bool is_watched(int fd)
 {
-    struct stat named, opened;
+    struct stat64 named, opened;
     char link[32], path[PATH_MAX] = "";
 
     if (watch.tree[0]) {
@@ -75,7 +80,7 @@ static bool is_watched(int fd)
         if (readlink(link, path, sizeof path - 1) > 0 && strstr(path, watch.tree) == path)
             return true;
     }
-    return watch.path[0] && stat(watch.path, &named) == 0 && fstat(fd, &opened) == 0 &&
+    return watch.path[0] && stat64(watch.path, &named) == 0 && REAL(fstat64)(fd, &opened) == 0 &&
            named.st_dev == opened.st_dev && named.st_ino == opened.st_ino;
 }
 
@@ -159,6 +164,10 @@ static ssize_t move(int kind, int fd, const struct iovec *pieces, int count, off
     if ((watch.byte_limit || error == SHORT_TRANSFER) && count <= IOV_MAX) {
         count = shorten(pieces, count, error ? 1 : watch.byte_limit, shortened);
         pieces = shortened;
+    } else if (kind == READ && watch.stale_size && count <= IOV_MAX) {
+        off64_t left = watch.stale_size - offset;
+        count = shorten(pieces, count, left > 0 ? (size_t)left : 0, shortened);
+        pieces = shortened;
     }
 
     ssize_t moved = real(fd, pieces, count, offset);
@@ -211,6 +220,17 @@ static int open_path(const char *path, int flags, va_list rest)
     return REAL(open64)(path, flags, has_mode ? va_arg(rest, mode_t) : 0);
 }
 
+static bool refuses_mapping(int protection, int fd)
+{
+    return (protection & PROT_WRITE) && fd >= 0 && is_watched(fd) &&
+           (!watch.maps || admit(WRITE, false) > 0);
+}
+
+static off64_t as_cached(int fd, off64_t size)
+{
+    return watch.stale_size && is_watched(fd) ? watch.stale_size : size;
+}
+
 /* The C library has each of these twice, with and without the suffix 64. */
 #define INTERPOSE(suffix)                                                                          \
     ssize_t pread##suffix(int fd, void *buffer, size_t size, off##suffix##_t offset)               \
@@ -237,10 +257,28 @@ static int open_path(const char *path, int flags, va_list rest)
         va_end(rest);                                                                              \
         return result;                                                                             \
     }                                                                                              \
-    int posix_fallocate##suffix(int fd, off##suffix##_t offset, off##suffix##_t length)            \
+    int fallocate##suffix(int fd, int mode, off##suffix##_t offset, off##suffix##_t length)        \
     {                                                                                              \
-        int error = is_watched(fd) ? admit(SYNC, false) : 0;                                       \
-        return error ? error : REAL(posix_fallocate64)(fd, offset, length);                        \
+        int error = mode == 0 && is_watched(fd) ? admit(SYNC, false) : 0;                          \
+        return error ? fail(error) : REAL(fallocate64)(fd, mode, offset, length);                  \
+    }                                                                                              \
+    void *mmap##suffix(void *address, size_t size, int protection, int flags, int fd,              \
+                       off##suffix##_t offset)                                                     \
+    {                                                                                              \
+        if (refuses_mapping(protection, fd))                                                       \
+            return errno = ENODEV, MAP_FAILED;                                                     \
+        return REAL(mmap64)(address, size, protection, flags, fd, offset);                         \
+    }                                                                                              \
+    int fstat##suffix(int fd, struct stat##suffix *status)                                         \
+    {                                                                                              \
+        int result = REAL(fstat##suffix)(fd, status);                                              \
+        status->st_size = as_cached(fd, status->st_size);                                          \
+        return result;                                                                             \
+    }                                                                                              \
+    off##suffix##_t lseek##suffix(int fd, off##suffix##_t offset, int whence)                      \
+    {                                                                                              \
+        off64_t position = REAL(lseek64)(fd, offset, whence);                                      \
+        return whence == SEEK_END ? as_cached(fd, position) : position;                            \
     }                                                                                              \
     int fstatfs##suffix(int fd, struct statfs##suffix *status)                                     \
     {                                                                                              \
@@ -267,6 +305,13 @@ int fsync(int fd)
     return error ? fail(error) : REAL(fsync)(fd);
 }
 
+int statx(int fd, const char *path, int flags, unsigned mask, struct statx *status)
+{
+    if ((flags & AT_STATX_FORCE_SYNC) && is_watched(fd))
+        watch.stale_size = 0;
+    return REAL(statx)(fd, path, flags, mask, status);
+}
+
 int gethostname(char *name, size_t size)
 {
     return watch.host[0] ? snprintf(name, size, "%s", watch.host) < 0
@@ -290,6 +335,8 @@ static int start_watching(const cJSON *args, cJSON *reply)
         .refuse_locks = get_flag(args, "refuse_locks"),
         .announce_waits = get_flag(args, "announce_waits"),
         .write_only = get_flag(args, "write_only"),
+        .maps = get_flag(args, "maps"),
+        .stale_size = get_integer(args, "stale_size"),
     };
     snprintf(watch.path, sizeof watch.path, "%s", get_text(args, "path"));
     snprintf(watch.tree, sizeof watch.tree, "%s", get_text(args, "tree"));

@@ -24,6 +24,11 @@ def driver_command(ranks, program="mpi-driver"):
 
 def driver_environment():
     """The caller's environment, without the hints that would opt every file in."""
-    hint_sources = ("NCT_RUN", "NCT_HINTS", "NCT_HINTS_FILE", "ROMIO_HINTS")
+    hint_sources = ("NCT_RUN", "NCT_HINTS", "NCT_HINTS_FILE", "ROMIO_HINTS", "MPICH_MPIIO_HINTS")
     kept = {name: value for name, value in os.environ.items() if name not in hint_sources}
-    return kept | {"HWLOC_PLUGINS_PATH": "/nonexistent"}  # they leak in MPI_Init, and slow it
+    return kept | {
+        "HWLOC_PLUGINS_PATH": "/nonexistent",  # they leak in MPI_Init, and slow it
+        # Both would patch the driver's mmap out.
+        "UCX_MEM_EVENTS": "no",
+        "OMPI_MCA_memory": "^patcher",
+    }

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from . import settings, strategies
 from .call_forms import COLLECTIVE, DIRECTIONS, calls, direction_of
-from .checked_file import OPT_IN
+from .checked_file import MAY_SIEVE, OPT_IN
 from .job import Each
 from .oracle import View
 from .strategies import examples
@@ -16,10 +16,11 @@ LONG = 3000  # holds every access of check_interleaved
 FILE_SIZES = pytest.mark.parametrize("size", [LONG, 505, 0], ids=["long", "short", "empty"])
 
 
-def check_interleaved(file, call, hints, size):
+def check_interleaved(file, call, hints, size, mode="RDWR UNIQUE_OPEN"):
+    """The ranks leave holes, which two-phase writes may touch only in a unique open."""
     file.fill(size)
     buffers = Each(file.bytes(301 - 50 * rank) for rank in file.job.ranks)
-    with file.open(file.with_stats(OPT_IN | hints)):
+    with file.open(file.with_stats(OPT_IN | hints), mode):
         file.set_view(file.interleaved_views())
         file.transfer(call, buffers, offset=3)
         file.transfer(call, buffers, offset=310)
@@ -52,6 +53,13 @@ def test_variants_of_two_phase(pair, hints, call, size):
     check_interleaved(pair, call, hints, size)
 
 
+@FILE_SIZES
+@pytest.mark.parametrize("call", ["write_all", "write_at_all"])
+def test_by_default_a_write_with_holes_stays_out_of_two_phase(pair, call, size):
+    check_interleaved(pair, call, {"romio_cb_write": "enable"}, size, "RDWR")
+    assert pair.stats()["two_phase_calls"] == 0
+
+
 @pytest.mark.parametrize("call", calls("{}_at_all"))
 def test_three_interleaved_ranks(trio, call):
     check_interleaved(trio, call, {}, LONG)
@@ -79,7 +87,7 @@ def test_nct_serves_ranks_that_do_not_interleave(pair, direction):
 @pytest.mark.parametrize("hint", [{"romio_no_indep_rw": "true"}, {"romio_cb_pfr": "enable"}])
 def test_independent_calls_between_collective_ones(pair, hint):
     pair.fill(3000)
-    with pair.open(OPT_IN | hint):
+    with pair.open(OPT_IN | hint, "RDWR UNIQUE_OPEN"):
         pair.set_view(pair.interleaved_views())
         for call in ("write_all", "write", "read_all", "read", "write_all"):
             pair.transfer(call, pair.bytes(100))
@@ -89,7 +97,7 @@ def test_independent_calls_between_collective_ones(pair, hint):
 @pytest.mark.romio
 def test_the_first_call_of_a_rank_whose_open_was_deferred_is_a_sieved_write(pair):
     pair.fill(1000)
-    with pair.open(OPT_IN | {"romio_no_indep_rw": "true"}):
+    with pair.open(MAY_SIEVE | {"romio_no_indep_rw": "true"}):
         pair.set_view(pair.interleaved_views())
         pair.transfer("write", pair.bytes(100), ranks=[1])
 
@@ -105,7 +113,8 @@ def test_random_types_on_interleaved_ranks(pair, direction, data):
     accesses = [data.draw(strategies.accesses(types, view)) for view in views]
     pair.fill(data.draw(strategies.file_sizes(max(access.end for access in accesses))))
     two_phase = data.draw(st.sampled_from(["enable", "automatic", "disable"]))
-    with pair.open(OPT_IN | {f"romio_cb_{direction}": two_phase}):
+    mode = data.draw(st.sampled_from(["RDWR", "RDWR UNIQUE_OPEN"]))
+    with pair.open(OPT_IN | {f"romio_cb_{direction}": two_phase}, mode):
         pair.set_view(views)
         pair.seek(Each(access.offset for access in accesses))
         pair.transfer(f"{direction}_all", Each(access.buffer for access in accesses))
@@ -135,3 +144,18 @@ def test_a_view_whose_blocks_overlap_is_read_alone(pair):
         pair.set_view(pair.byte_view(pair.types.hindexed([2, 2], [0, 4], pair.types.int)))
         pair.transfer("read_all", pair.bytes(32))
     assert pair.stats()["two_phase_calls"] == 0
+
+
+@pytest.mark.parametrize(
+    "prefix", ["", pytest.param("nfs:", marks=[pytest.mark.romio, pytest.mark.front("preload")])]
+)
+@pytest.mark.plain
+def test_each_sync_after_a_two_phase_write_reaches_the_disk(pair, prefix):
+    with pair.open(pair.with_stats(), prefix=prefix):
+        pair.set_view(pair.interleaved_views(8, 0))
+        for _ in range(3):
+            pair.transfer("write_all", pair.bytes(400))
+            pair.watch()
+            pair.job.run("sync")
+            assert pair.counters().sync > 0
+    assert pair.stats()["two_phase_calls"] == 3

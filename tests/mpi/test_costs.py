@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from .call_forms import DIRECTIONS
-from .checked_file import ALWAYS_SIEVE, METHODS, OPT_IN
+from .checked_file import ALWAYS_SIEVE, MAY_SIEVE, METHODS, OPT_IN
 from .job import Each
 
 pytestmark = pytest.mark.plain
@@ -17,12 +17,12 @@ KIB = 1024
 MIB = 1024 * KIB
 
 
-def cost_of(file, hints, direction, filetype, tiles):
+def cost_of(file, hints, direction, filetype, tiles, maps=False):
     """The system calls of one access to `tiles` whole tiles."""
     file.fill(tiles * filetype.extent)
     with file.open(hints):
         file.set_view(file.byte_view(filetype))
-        file.watch()
+        file.watch(maps=maps)
         file.transfer(direction, file.bytes(tiles * filetype.size))
         return file.counters()
 
@@ -45,7 +45,7 @@ def test_blocks_larger_than_the_buffer_are_not_staged_whole(file, method, direct
 def test_dense_clusters_far_apart_are_sieved_one_by_one(file, direction):
     types, clusters = file.types, 8
     cluster = types.resized(types.vector(1024, 8, 16, types.byte), 0, MIB)
-    cost = cost_of(file, OPT_IN, direction, cluster, clusters)
+    cost = cost_of(file, OPT_IN, direction, cluster, clusters, maps=True)
     assert max(cost.bytes_read, cost.bytes_written) <= 4 * clusters * cluster.size
     assert max(cost.read, cost.write) <= 2 * clusters
 
@@ -55,7 +55,7 @@ def test_dense_clusters_far_apart_are_sieved_one_by_one(file, direction):
     "hints",
     [
         {"nct_ds_method": "naive"},
-        {"nct_max_hole": 7},
+        MAY_SIEVE | {"nct_max_hole": 7},
         ALWAYS_SIEVE | {"romio_ds_read": "disable", "romio_ds_write": "disable"},
         {"nct_ds_method": "simple", "nct_bandwidth": "1K", "nct_node_bandwidth": "1K"},
     ],
@@ -71,9 +71,9 @@ def test_hints_that_forbid_sieving(file, hints, direction):
     "hints",
     [
         ALWAYS_SIEVE,
-        {"nct_max_hole": "64K"},
+        MAY_SIEVE | {"nct_max_hole": "64K"},
         {"nct_ds_method": "extent", "nct_latency_network": "1s"},
-        {"nct_ds_method": "adaptive", "nct_latency_fs": "1s"},
+        MAY_SIEVE | {"nct_latency_fs": "1s"},
     ],
     ids=["romio", "max hole", "slow network", "slow file system"],
 )
@@ -95,9 +95,19 @@ def test_windows_stay_within_the_buffer_size(file, direction, key):
     assert 500 < cost.largest_staged <= 1000
 
 
-@pytest.mark.parametrize(("locking", "locks"), [("auto", False), ("always", True), ("off", False)])
-def test_a_contiguous_program_locks_only_when_told_to(pair, locking, locks):
-    with pair.open({"nct_locking": locking}):
+@pytest.mark.parametrize("separately", [False, True], ids=["shared", "a file each"])
+@pytest.mark.parametrize(
+    ("hints", "locks"),
+    [
+        (OPT_IN, False),
+        ({"nct_locking": "off"}, False),
+        ({"nct_locking": "always"}, True),
+        ({"nct_locking": "trusted"}, True),
+        (MAY_SIEVE, True),
+    ],
+)
+def test_a_contiguous_program_locks_only_beside_sieving(pair, hints, locks, separately):
+    with pair.open(hints, separately=separately):
         pair.watch()
         pair.transfer("write", pair.bytes(100), ranks=[0])
         cost = pair.counters()
@@ -107,15 +117,18 @@ def test_a_contiguous_program_locks_only_when_told_to(pair, locking, locks):
 @pytest.mark.parametrize(
     ("hints", "hole", "locks"),
     [
-        (OPT_IN, MIB, False),
-        (OPT_IN, 100 * KIB, True),
+        (OPT_IN, 32, False),
+        ({"nct_max_hole": 2 * MIB}, 32, False),
+        (MAY_SIEVE, MIB, False),
+        (MAY_SIEVE, 100 * KIB, True),
         (ALWAYS_SIEVE, MIB, True),
         (ALWAYS_SIEVE | {"nct_buffer_size": KIB}, 2 * KIB, False),
-        ({"nct_max_hole": 2 * MIB}, MIB, True),
+        (MAY_SIEVE | {"nct_max_hole": 2 * MIB}, MIB, True),
     ],
 )
-def test_nobody_locks_unless_a_hole_is_narrow_enough_to_rewrite(pair, hints, hole, locks):
-    with pair.open(hints):
+def test_nobody_locks_unless_a_hole_may_be_rewritten(pair, hints, hole, locks):
+    """Only a unique open can know that no other has narrower holes."""
+    with pair.open(hints, "RDWR CREATE" + " UNIQUE_OPEN" * (hole > 32)):
         pair.set_view(Each([pair.strided_view(8, hole), pair.strided_view(8, 0, displacement=8)]))
         pair.watch()
         pair.transfer("write", pair.bytes(24))

@@ -107,7 +107,7 @@ def transfer_attempt(file, call, collective=False):
 
 def sweep_transfers(pair, call, errors, *, atomic=False, hole=16000, collective=False):
     pair.fill(100_000)
-    with pair.open(HINTS):
+    with pair.open(HINTS, "RDWR" + " UNIQUE_OPEN" * collective):
         pair.set_view(pair.interleaved_views(8, hole))
         pair.job.run("set_atomicity", atomic=atomic)
         for error in errors:

@@ -173,8 +173,8 @@ def test_the_environment_carries_romio_hints_too(pair):
     pair.job.run("set_variable", [0], name="NCT_HINTS", value=text)
     with pair.open(pair.with_stats({"romio_cb_write": "enable"})):
         assert [info["romio_cb_write"] for info in pair.values("get_info")] == ["disable"] * 2
-        pair.set_view(pair.interleaved_views())
-        pair.transfer("write_all", pair.bytes(100))
+        pair.set_view(pair.interleaved_views(8, 0))
+        pair.transfer("write_all", pair.bytes(96))
     assert pair.stats()["two_phase_calls"] == 0
 
 

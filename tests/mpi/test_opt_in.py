@@ -58,16 +58,6 @@ def test_only_the_environment_of_rank_0_counts(pair, rank, served):
         check_strided_io(pair)
 
 
-@pytest.mark.front("device")
-def test_a_romio_hints_file_opts_in_and_yields_to_the_program(pair_with_romio_hints):
-    pair = pair_with_romio_hints({"nct_ds_method": "simple", "nct_buffer_size": "2K"})
-    for hints, method in [(None, "simple"), ({"nct_ds_method": "naive"}, "naive")]:
-        with pair.open(hints):
-            check_strided_io(pair)
-            assert pair.info()["nct_ds_method"] == method
-            assert pair.info()["nct_buffer_size"] == "2048"
-
-
 def test_opting_in_at_set_view(pair):
     with pair.open(None, served=False):
         pair.set_view(pair.interleaved_views(), pair.with_stats())

@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+from .file_systems import CEPH
 from .job import Each
 
 pytestmark = pytest.mark.plain
@@ -46,7 +47,10 @@ def sieves(file, hints, direction="read", data=8, hole=100, cold=False):
 @pytest.mark.parametrize("direction", ["read", "write"])
 @pytest.mark.parametrize(("latency", "expected"), [("10 ns", False), ("1 ms", True)])
 def test_the_figures_decide_what_is_sieved(file, profile, direction, latency, expected):
-    assert sieves(file, profile(COSTS.format(latency=latency)), direction) == expected
+    if direction == "write":
+        file.watch(magic=CEPH)  # where no mapping competes
+    hints = profile(COSTS.format(latency=latency)) | {"romio_ds_write": "enable"}
+    assert sieves(file, hints, direction) == expected
 
 
 def test_a_hint_overrules_a_figure(file, profile):

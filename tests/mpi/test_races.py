@@ -119,7 +119,7 @@ def test_separate_opens_that_always_lock(pair, locks):
 def test_no_rank_leaves_a_two_phase_write_before_its_data_is_written(pair):
     """Or its next write, into a hole or over its own bytes, would race with the aggregator."""
     pair.fill(1000)
-    with pair.open(ALWAYS_SIEVE | {"romio_cb_write": "enable"}):
+    with pair.open(ALWAYS_SIEVE | {"romio_cb_write": "enable"}, "RDWR UNIQUE_OPEN"):
         pair.set_view(pair.interleaved_views())
         transfers = [pair.predict(0, "write_all", pair.bytes(80))]
         transfers.append(pair.predict(1, "write_all", pair.bytes(80)))

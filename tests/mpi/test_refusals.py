@@ -183,7 +183,9 @@ def test_a_report_that_cannot_be_written_spares_the_data(file, target, cause):
 )
 @pytest.mark.plain
 def test_the_report_on_stderr_says_why(file, hints, served, words):
-    with file.open(ALWAYS_SIEVE | {"nct_stats": "stderr"} | hints, served=served):
+    with file.open(
+        ALWAYS_SIEVE | {"nct_stats": "stderr"} | hints, "RDWR CREATE UNIQUE_OPEN", served=served
+    ):
         file.transfer("write_all", file.bytes(10))
     assert words in file.job.take_stderr()
 

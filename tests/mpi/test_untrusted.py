@@ -5,10 +5,10 @@ import json
 import pytest
 
 from . import settings
-from .checked_file import ALWAYS_SIEVE, OPT_IN
+from .checked_file import ALWAYS_SIEVE, MAY_SIEVE, OPT_IN
+from .file_systems import BEEGFS, CEPH, NFS, UNHEARD_OF
 from .job import Each
 
-BEEGFS, CEPH, UNHEARD_OF = 0x19830326, 0x00C36400, 0x12345678
 TRUSTED = {"nct_locking": "trusted"}
 
 
@@ -25,7 +25,9 @@ TRUSTED = {"nct_locking": "trusted"}
 def test_holes_are_left_alone_by_independent_and_collective_writes(pair, magic, hints, reason):
     pair.fill(3000)
     pair.watch(magic=magic)
-    with pair.open(pair.with_stats(ALWAYS_SIEVE | hints | {"nct_queue_depth": 1})):
+    with pair.open(
+        pair.with_stats(ALWAYS_SIEVE | hints | {"nct_queue_depth": 1}), "RDWR UNIQUE_OPEN"
+    ):
         pair.set_view(pair.interleaved_views())
         pair.transfer("write", pair.bytes(400))
         pair.transfer("write_all", pair.bytes(400))
@@ -93,11 +95,13 @@ def test_the_shared_pointer_does_not_count_across_nodes_with_local_locks(pair, m
     ],
 )
 @pytest.mark.plain
-def test_two_phase_beside_other_opens_needs_a_long_range_with_no_holes(
+def test_two_phase_beside_sieving_needs_a_long_range_with_no_holes(
     pair, mode, hole, size, two_phase_calls
 ):
     pair.fill(0)
-    with pair.open(pair.with_stats(OPT_IN | {"romio_cb_write": "enable"}), mode, separately=True):
+    with pair.open(
+        pair.with_stats(MAY_SIEVE | {"romio_cb_write": "enable"}), mode, separately=True
+    ):
         pair.set_view(pair.strided_view(1 << 19, hole))
         pair.transfer("write_all", pair.bytes(size), ranks=[0])
     reports = map(json.loads, pair.stats_path.read_text().splitlines())
@@ -120,3 +124,30 @@ def test_a_rank_whose_open_is_deferred_writes_exactly_if_it_or_another_must(pair
         else:
             pair.transfer("write", pair.bytes(80), ranks=[1])
             assert pair.counters(1).bytes_written == 80
+
+
+@pytest.mark.parametrize("magic", [NFS, BEEGFS])
+@pytest.mark.parametrize("call", ["seek", "seek_shared", "get_size", "read_at"])
+@pytest.mark.plain
+def test_a_size_that_the_client_has_cached_is_not_believed(file, call, magic):
+    file.fill(1000)
+    file.watch(magic=magic)
+    with file.open(OPT_IN | TRUSTED):
+        file.watch(magic=magic, stale_size=600)
+        if call == "read_at":
+            file.transfer(call, file.bytes(800), 100)
+        elif call == "get_size":
+            assert file.values(call) == [1000]
+        else:
+            file.job.run(call, offset=0, whence="END")
+            assert file.values(call.replace("seek", "get_position")) == [1000]
+
+
+@pytest.mark.plain
+def test_a_short_read_does_not_make_a_sieved_write_zero_its_holes(file):
+    file.fill(1000)
+    file.watch(magic=BEEGFS)
+    with file.open(ALWAYS_SIEVE | TRUSTED):
+        file.set_view(file.strided_view())
+        file.watch(magic=BEEGFS, stale_size=600)
+        file.transfer("write", file.bytes(400))
