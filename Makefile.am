@@ -28,14 +28,16 @@ liblayout_la_SOURCES = \
     layout/small_file.h \
     layout/basic_dist.c layout/checksum.h layout/container.c layout/container.h \
     layout/container_io.c layout/data_file.c layout/distribution.c layout/distribution.h \
-    layout/extent.c layout/header.c layout/header.h layout/home.c layout/life.c \
+    layout/extent.c layout/gate.c layout/gate.h layout/part.c layout/part.h \
+    layout/header.c layout/header.h layout/home.c layout/life.c \
     layout/lustre_api.c layout/lustre_api.h layout/lustre_create.c layout/lustre_read.c \
     layout/native.c layout/native.h layout/orangefs.c layout/parameter.c layout/path.c \
     layout/path.h layout/placement.c layout/placement.h layout/simple_stripe.c layout/sizes.c \
     layout/sizes.h layout/split.c layout/split.h layout/team.c layout/team.h \
     layout/resize.c layout/varstrip_dist.c \
     codec/blocks.c codec/blocks.h codec/buffer.h codec/cache.c codec/catalog.c codec/catalog.h \
-    codec/codec.c codec/codec.h codec/index.c codec/index.h codec/log.c codec/log.h codec/merge.c \
+    codec/clock.c codec/clock.h codec/codec.c codec/codec.h codec/index.c codec/index.h \
+    codec/journal.c codec/journal.h codec/listing.c codec/listing.h codec/log.c codec/log.h codec/merge.c \
     codec/reader.c codec/record.c codec/record.h codec/service.c codec/service.h codec/state.h \
     codec/subfile.c codec/subfile.h codec/twins.c codec/upkeep.c codec/writer.c
 liblayout_la_LIBADD = $(ZSTD_LIBS) $(LZ4_LIBS) $(BLOSC_LIBS)

@@ -5,6 +5,7 @@
 
 #include "adio/file.h"
 #include "codec/codec.h"
+#include "layout/gate.h"
 #include "nct/text.h"
 
 static bool is_echo(const struct nct_mpi_file *file, const char *key)
@@ -70,18 +71,16 @@ static void describe_log(const struct nct_container *container, struct nct_hint_
     set_number(list, NCT_HINT_CODEC_MEMORY, compression.memory);
     if (!container->chunked)
         set_number(list, NCT_HINT_CHUNK_SIZE, compression.chunk_size);
-    /* From 1.14 on, HDF5 then syncs wherever one rank may read what another has written. */
-    (void)nct_list_set(list, "romio_visibility_immediate", "false");
 }
 
 static void describe_container(const struct nct_container *container, struct nct_hint_list *list)
 {
-    char directories[NCT_VALUE_SIZE];
+    char directories[NCT_VALUE_SIZE], site[PATH_MAX];
     int used = 0;
 
     for (int i = 0; i < nct_container_count(container) && used < NCT_VALUE_SIZE; i++)
         used += snprintf(directories + used, (size_t)(NCT_VALUE_SIZE - used), "%s%s", i ? ":" : "",
-                         container->header.addresses[i].directory);
+                         nct_gate_site(&container->header, i, site));
     if (container->chunked && nct_array_is_known(&container->chunked->array))
         describe_array(&container->chunked->array.spec, list);
     /* A copy of these hints must not put another file's data into this container. */
@@ -92,6 +91,8 @@ static void describe_container(const struct nct_container *container, struct nct
         (void)nct_hints_describe_choice(&container->header.distribution->choice, list);
     if (container->log)
         describe_log(container, list);
+    if (container->settings.hold_size > 0 && (container->log || container->chunked))
+        (void)nct_list_set(list, "romio_visibility_immediate", "false");
 }
 
 static void describe_plain_file(const struct nct_mpi_file *file, struct nct_hint_list *list)

@@ -1,12 +1,12 @@
 /*
  * Each rank moves its own data. But programs take a collective call to come after all earlier calls
- * of all ranks, with no sync between, so the ranks first compare their clocks and their news.
+ * of all ranks, with no sync between, so the ranks first compare what they hold.
  */
 #include "adio/log.h"
 
 #include "adio/nonblocking.h"
 
-enum vote { CLOCK, NEWS, VOTES };
+enum vote { STAMP, HOLDS_WRITES, VOTES };
 
 static int sync_open_files(MPI_Comm comm, int key, void *value, void *unused)
 {
@@ -40,12 +40,11 @@ int nct_mpi_join_writers(const struct nct_mpi_file *file)
 static int share_writes(struct nct_mpi_file *file)
 {
     pthread_mutex_lock(&file->engine.mutex);
-    int err = nct_container_sync(file->container);
+    int err = nct_hold_flush(file->container);
+    if (err == 0)
+        err = nct_log_share(file->container->log);
     pthread_mutex_unlock(&file->engine.mutex);
-
-    err = nct_mpi_share_error(file->comm, nct_mpi_error_class(err));
-    nct_log_look_again(file->container->log, err != MPI_SUCCESS);
-    return err;
+    return nct_mpi_share_error(file->comm, nct_mpi_error_class(err));
 }
 
 int nct_mpi_run_in_step(struct nct_mpi_file *file, nct_direction direction,
@@ -57,18 +56,19 @@ int nct_mpi_run_in_step(struct nct_mpi_file *file, nct_direction direction,
 
     if (container->writable) {
         pthread_mutex_lock(&file->engine.mutex);
-        votes[CLOCK] = (int64_t)nct_log_clock(container->log);
-        votes[NEWS] =
-            direction == NCT_READ && (nct_log_take_news(container->log) ||
-                                      (container->chunked && container->chunked->hold.count > 0));
+        const struct nct_log_news news = nct_log_news(container->log);
+        votes[STAMP] = (int64_t)news.stamp;
+        votes[HOLDS_WRITES] =
+            news.holds_writes || (container->chunked && container->chunked->hold.count > 0);
         pthread_mutex_unlock(&file->engine.mutex);
         PMPI_Allreduce(MPI_IN_PLACE, votes, VOTES, MPI_INT64_T, MPI_MAX, file->comm);
     }
-    if (votes[NEWS])
+    if (direction == NCT_READ && votes[HOLDS_WRITES])
         err = share_writes(file);
-    nct_log_agree(container->log, (uint64_t)votes[CLOCK], true);
+    nct_log_agree(container->log, (uint64_t)votes[STAMP]);
     if (err == MPI_SUCCESS && access)
         err = nct_mpi_run(file, access, moved);
-    nct_log_agree(container->log, (uint64_t)votes[CLOCK] + 1, false);
+    if (votes[STAMP] > 0)
+        nct_log_agree(container->log, (uint64_t)votes[STAMP] + 1);
     return err;
 }

@@ -54,7 +54,7 @@ static int create(struct nct_mpi_file *file, const struct nct_team *team)
     const struct nct_placement *placement = &file->hints.parsed.placement;
 
     if (nct_placement_is_container(placement)) {
-        const struct nct_filling filling = {choose_hinted_array, file};
+        const struct nct_filling filling = {choose_hinted_array, file, 0};
         bool knows_array =
             placement->choice.kind == &nct_chunked_dist && placement->array.sizes.count;
         int err = nct_container_create(team, file->path, placement, knows_array ? &filling : NULL);
@@ -78,6 +78,8 @@ static int open_container(struct nct_mpi_file *file, const struct nct_team *team
 
     if (err == 0)
         err = nct_container_open(file->path, !(mode & MPI_MODE_RDONLY), &file->container);
+    if (err == 0 && file->rank == 0)
+        nct_container_conform(file->container);
     if (err == 0 && !(mode & MPI_MODE_RDONLY) && file->rank == 0)
         err = nct_container_claim(file->container);
     if (err == 0 && !(mode & MPI_MODE_RDONLY) && file->container->log)

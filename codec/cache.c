@@ -15,10 +15,12 @@ static int read_checked(struct nct_cached_chunk *cached, char *bytes)
                                       &(struct iovec){bytes, (size_t)chunk->stored}, 1,
                                       chunk->offset, &cached->stats);
 
+    if (got < 0)
+        return got == -NCT_ETORN ? -EIO : (int)got;
     if (got < chunk->stored)
-        return got < 0 ? (int)got : nct_fail(-EIO, "it has lost its end");
+        return nct_fail(-NCT_ETORN, "it has lost its end");
     if (XXH64(bytes, (size_t)got, 0) != chunk->checksum)
-        return nct_fail(-EIO, "the checksum is wrong");
+        return nct_fail(-NCT_ETORN, "the checksum is wrong");
     return 0;
 }
 
@@ -225,10 +227,10 @@ static int blame(const struct nct_log *log, const struct nct_record *record, int
     const struct nct_chunk *chunk = &record->chunk;
     char name[NCT_SUBFILE_NAME_SIZE];
 
-    if (err == -NCT_EUNREACHABLE)
+    if (err == -NCT_EUNREACHABLE || (err == -NCT_ETORN && record->may_be_torn))
         return err;
     nct_subfile_name(log->container, chunk->data_file, chunk->writer, name);
-    return nct_fail(err,
+    return nct_fail(err == -NCT_ETORN ? -EIO : err,
                     "offsets %" PRId64 " to %" PRId64 ", in bytes %" PRId64 " to %" PRId64
                     " of subfile %s: %s",
                     record->range.start, record->range.end - 1, chunk->offset,

@@ -1,6 +1,6 @@
 /*
- * Nobody locks the indexes. A merged one appears before its parts go, and a record that is seen
- * twice does no harm, so any number of processes may publish and merge at once.
+ * Nobody locks the indexes or the journals. An index appears before the files that it replaces go,
+ * and a record that is seen twice does no harm, so any number of processes may work at once.
  */
 #define _GNU_SOURCE
 #include "codec/catalog.h"
@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "layout/small_file.h"
+#include "codec/listing.h"
 #include "nct/arith.h"
 #include "nct/error.h"
 #include "nct/os.h"
@@ -35,70 +35,10 @@ void nct_catalog_free(struct nct_catalog *catalog)
     for (int i = 0; i < catalog->count; i++)
         nct_index_free(catalog->indexes[i]);
     free(catalog->indexes);
-    free(catalog->pending);
-}
-
-struct listing {
-    struct nct_index_name *names;
-    size_t count, capacity;
-};
-
-static int note_name(void *context, int directory, const char *text)
-{
-    struct listing *listing = context;
-    struct nct_index_name name;
-
-    (void)directory;
-    if (!nct_index_parse_name(&name, text))
-        return 0;
-    if (listing->count == listing->capacity) {
-        size_t capacity = 2 * listing->capacity + 16;
-        struct nct_index_name *names = nct_os.realloc(listing->names, capacity * sizeof *names);
-        if (!names)
-            return nct_fail(-ENOMEM, "no memory to list the indexes");
-        listing->names = names;
-        listing->capacity = capacity;
-    }
-    listing->names[listing->count++] = name;
-    return 0;
-}
-
-static int by_name(const void *first, const void *second)
-{
-    const struct nct_index_name *a = first, *b = second;
-
-    if (a->newest != b->newest)
-        return a->newest < b->newest ? -1 : 1;
-    return a->id < b->id ? -1 : a->id > b->id;
-}
-
-/* Twice, since a listing that is under way during a merge may miss both the whole and its parts. */
-static int list(struct listing *listing, int directory)
-{
-    size_t kept = 0;
-    int err = nct_list_directory(directory, ".", NCT_INDEX_PREFIX, note_name, listing);
-
-    if (err == 0)
-        err = nct_list_directory(directory, ".", NCT_INDEX_PREFIX, note_name, listing);
-    if (err != 0 || listing->count == 0)
-        return err ? err : nct_fail(-EIO, "the container has lost its " NCT_INDEX_PREFIX "* files");
-    qsort(listing->names, listing->count, sizeof *listing->names, by_name);
-    for (size_t i = 0; i < listing->count; i++) {
-        if (i == 0 || by_name(&listing->names[i], &listing->names[kept - 1]) != 0)
-            listing->names[kept++] = listing->names[i];
-    }
-    listing->count = kept;
-    return 0;
-}
-
-int nct_catalog_epoch(const struct nct_catalog *catalog, uint64_t *stamp)
-{
-    struct listing listing = {0};
-    int err = list(&listing, catalog->directory);
-
-    *stamp = err ? 0 : listing.names[listing.count - 1].newest;
-    free(listing.names);
-    return err;
+    for (int i = 0; i < catalog->journal_count; i++)
+        nct_journal_free(&catalog->journals[i]);
+    free(catalog->journals);
+    nct_journal_free(&catalog->own);
 }
 
 static int add_index(struct nct_catalog *catalog, struct nct_index_name name, bool own)
@@ -129,53 +69,135 @@ static void drop_index(struct nct_catalog *catalog, int number)
 
 static int by_index_name(const void *first, const void *second)
 {
-    return by_name(&(*(struct nct_index *const *)first)->header.name,
-                   &(*(struct nct_index *const *)second)->header.name);
+    return nct_index_name_order(&(*(struct nct_index *const *)first)->header.name,
+                                &(*(struct nct_index *const *)second)->header.name);
 }
 
-static int follow(struct nct_catalog *catalog, const struct listing *listing)
+static int follow_indexes(struct nct_catalog *catalog, const struct nct_names *listed)
 {
     int err = 0, known = 0;
 
     for (int i = catalog->count - 1; i >= 0; i--) {
-        if (!bsearch(&catalog->indexes[i]->header.name, listing->names, listing->count,
-                     sizeof *listing->names, by_name))
+        if (!bsearch(&catalog->indexes[i]->header.name, listed->at, listed->count,
+                     sizeof *listed->at, nct_index_name_order))
             drop_index(catalog, i);
     }
     int kept = catalog->count;
     if (kept > 1)
         qsort(catalog->indexes, (size_t)kept, sizeof(struct nct_index *), by_index_name);
-    for (size_t i = 0; (err == 0 || err == -ESTALE) && i < listing->count; i++) {
+    for (size_t i = 0; (err == 0 || err == -ESTALE) && i < listed->count; i++) {
         if (known < kept &&
-            by_name(&catalog->indexes[known]->header.name, &listing->names[i]) == 0) {
+            nct_index_name_order(&catalog->indexes[known]->header.name, &listed->at[i]) == 0) {
             known++;
             continue;
         }
-        int result = add_index(catalog, listing->names[i], false);
+        int result = add_index(catalog, listed->at[i], false);
         err = result ? result : err;
     }
     return err;
 }
 
+/* Keeps what it has read of the journals that are still listed, and adds the new ones. */
+static int match_journals(struct nct_catalog *catalog, const struct nct_names *listed)
+{
+    struct nct_journal *old = catalog->journals, *end = old + catalog->journal_count;
+    struct nct_journal *journals = nct_os.realloc(NULL, (listed->count + 1) * sizeof *journals);
+    int count = 0;
+
+    if (!journals)
+        return nct_fail(-ENOMEM, "no memory for the journals");
+    for (const struct nct_index_name *name = listed->at; name < listed->at + listed->count;
+         name++) {
+        for (; old < end && old->name < name->id; catalog->versions++)
+            nct_journal_free(old++);
+        if (name->id != catalog->own.name)
+            journals[count++] =
+                old < end && old->name == name->id ? *old++ : nct_empty_journal(name->id);
+    }
+    for (; old < end; catalog->versions++)
+        nct_journal_free(old++);
+    free(catalog->journals);
+    catalog->journals = journals;
+    catalog->journal_count = count;
+    return 0;
+}
+
+static int follow_journals(struct nct_catalog *catalog, const struct nct_names *listed)
+{
+    int err = match_journals(catalog, listed);
+
+    catalog->size = -1;
+    for (int i = 0; err == 0 && i < catalog->journal_count; i++) {
+        struct nct_journal *journal = &catalog->journals[i];
+        int64_t before = journal->count;
+        err = nct_journal_follow(journal, catalog->directory, &catalog->stats[NCT_READ]);
+        catalog->versions += journal->count > before;
+        catalog->newest = nct_later_stamp(catalog->newest, journal->newest);
+    }
+    return err;
+}
+
+static int follow(struct nct_catalog *catalog, bool opens_indexes)
+{
+    int err = -ESTALE;
+
+    for (int attempt = 0; err == -ESTALE && attempt < MOST_ATTEMPTS; attempt++) {
+        struct nct_listing listing;
+        const struct nct_names *indexes = &listing.indexes;
+        if ((err = nct_listing_make(&listing, catalog->directory)) == 0) {
+            catalog->newest =
+                nct_later_stamp(catalog->newest, indexes->at[indexes->count - 1].newest);
+            err = follow_journals(catalog, &listing.journals);
+        }
+        if (err == 0 && opens_indexes)
+            err = follow_indexes(catalog, indexes);
+        nct_listing_free(&listing);
+    }
+    return err == -ESTALE ? -EIO : err;
+}
+
+int nct_catalog_find_newest(struct nct_catalog *catalog)
+{
+    catalog->is_current = false;
+    return follow(catalog, false);
+}
+
 int nct_catalog_refresh(struct nct_catalog *catalog)
 {
     bool has_origin = false;
-    int err = -ESTALE;
 
     if (catalog->is_current)
         return 0;
-    for (int attempt = 0; err == -ESTALE && attempt < MOST_ATTEMPTS; attempt++) {
-        struct listing listing = {0};
-        if ((err = list(&listing, catalog->directory)) == 0)
-            err = follow(catalog, &listing);
-        free(listing.names);
-    }
+    int err = follow(catalog, true);
     for (int i = 0; i < catalog->count; i++)
         has_origin |= catalog->indexes[i]->header.has_origin;
     if (err == 0 && !has_origin)
         err = nct_fail(-EIO, "the container has lost its oldest " NCT_INDEX_PREFIX "* file");
     catalog->is_current = err == 0;
-    return err == -ESTALE ? -EIO : err;
+    return err;
+}
+
+static int search_journal(const struct nct_journal *journal, const struct nct_search *search)
+{
+    const struct nct_record *records = journal->records.bytes;
+    int err = 0;
+
+    if (journal->count == 0 || !search->wants(search->context, journal->range))
+        return 0;
+    for (int64_t i = 0; err == 0 && i < journal->count; i++) {
+        if (search->wants(search->context, records[i].range))
+            err = search->visit(search->context, &records[i]);
+    }
+    return err;
+}
+
+static int search_journals(const struct nct_catalog *catalog, const struct nct_search *search)
+{
+    int err = search_journal(&catalog->own, search);
+
+    for (int i = 0; err == 0 && i < catalog->journal_count; i++)
+        err = search_journal(&catalog->journals[i], search);
+    return err;
 }
 
 struct extent {
@@ -208,14 +230,16 @@ int64_t nct_catalog_size(struct nct_catalog *catalog)
         cut = nct_later_cut(cut, catalog->indexes[i]->header.cut);
 
     struct extent extent = {cut.stamp, cut.size};
+    const struct nct_search further = {reaches_further, extend, &extent};
     for (int i = 0; err == 0 && i < catalog->count; i++) {
         const struct nct_index_header *header = &catalog->indexes[i]->header;
         if (header->cut.stamp == cut.stamp || header->oldest >= cut.stamp)
             extent.size = nct_max(extent.size, header->end);
         else if (header->name.newest >= cut.stamp)
-            err = nct_index_search(catalog->indexes[i],
-                                   &(struct nct_search){reaches_further, extend, &extent});
+            err = nct_index_search(catalog->indexes[i], &further);
     }
+    if (err == 0)
+        err = search_journals(catalog, &further);
     return err ? err : (catalog->size = extent.size);
 }
 
@@ -225,27 +249,13 @@ int nct_catalog_search(struct nct_catalog *catalog, const struct nct_search *sea
 
     for (int i = 0; err == 0 && i < catalog->count; i++)
         err = nct_index_search(catalog->indexes[i], search);
-    for (int64_t i = 0; err == 0 && i < catalog->pending_count; i++) {
-        if (search->wants(search->context, catalog->pending[i].range))
-            err = search->visit(search->context, &catalog->pending[i]);
-    }
-    return err;
+    return err ? err : search_journals(catalog, search);
 }
 
 int nct_catalog_add(struct nct_catalog *catalog, const struct nct_record *records, int64_t count)
 {
-    if (catalog->pending_count + count > catalog->pending_capacity) {
-        int64_t capacity = 2 * (catalog->pending_count + count);
-        struct nct_record *pending =
-            nct_os.realloc(catalog->pending, (size_t)capacity * sizeof *pending);
-        if (!pending)
-            return nct_fail(-ENOMEM, "no memory for the index");
-        catalog->pending = pending;
-        catalog->pending_capacity = capacity;
-    }
-    memcpy(catalog->pending + catalog->pending_count, records, (size_t)count * sizeof *records);
-    catalog->pending_count += count;
-    return 0;
+    catalog->size = -1;
+    return nct_journal_add(&catalog->own, records, count);
 }
 
 /*
@@ -254,7 +264,7 @@ int nct_catalog_add(struct nct_catalog *catalog, const struct nct_record *record
  */
 static int choose_parts(struct nct_catalog *catalog, bool only_own, int64_t always)
 {
-    int64_t records = catalog->pending_count;
+    int64_t records = catalog->own.count;
     int chosen = 0;
 
     for (int before = -1; chosen > before;) {
@@ -276,13 +286,13 @@ static int replace_parts(struct nct_catalog *catalog, int parts)
     char text[NCT_INDEX_NAME_SIZE];
     struct nct_index_name name;
     int err = nct_index_merge(&(struct nct_merge){catalog->directory, catalog->indexes, parts,
-                                                  catalog->pending, catalog->pending_count, false,
-                                                  &catalog->stats[NCT_WRITE]},
+                                                  catalog->own.records.bytes, catalog->own.count,
+                                                  false, &catalog->stats[NCT_WRITE]},
                               &name);
 
     if (err != 0)
         return err;
-    catalog->pending_count = 0;
+    nct_journal_discard(&catalog->own, catalog->directory);
     /* One that stays only repeats records, and the next merge takes it. */
     for (; parts > 0; drop_index(catalog, --parts))
         nct_os.unlink(catalog->directory,
@@ -292,9 +302,9 @@ static int replace_parts(struct nct_catalog *catalog, int parts)
     return 0;
 }
 
-int nct_catalog_publish(struct nct_catalog *catalog)
+int nct_catalog_commit(struct nct_catalog *catalog)
 {
-    if (catalog->pending_count == 0)
+    if (catalog->own.count == 0)
         return 0;
     int err = replace_parts(catalog, choose_parts(catalog, true, ALWAYS_MERGED_AT_SYNC));
     return err == -ESTALE ? replace_parts(catalog, 0) : err;

@@ -48,7 +48,7 @@ void nct_index_encode_header(char bytes[NCT_INDEX_HEADER_SIZE],
                                 (uint64_t)header->end};
 
     memcpy(bytes, magic, sizeof magic);
-    nct_put_number(bytes + FORMAT, 4, NCT_LOG_VERSION);
+    nct_put_number(bytes + FORMAT, 4, NCT_INDEX_VERSION);
     nct_put_number(bytes + FLAGS, 4, header->has_origin);
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
         nct_put_number(bytes + NUMBERS + 8 * i, 8, numbers[i]);
@@ -123,7 +123,7 @@ static int read_header(struct nct_index *index)
     if (memcmp(bytes, magic, sizeof magic) != 0 ||
         nct_get_number(bytes + CHECKSUM, 8) != XXH64(bytes, CHECKSUM, 0))
         return damaged(index, 0, sizeof bytes);
-    if (nct_get_number(bytes + FORMAT, 4) != NCT_LOG_VERSION)
+    if (nct_get_number(bytes + FORMAT, 4) != NCT_INDEX_VERSION)
         return nct_fail(-ENOTSUP, "the log has format %" PRIu64 ", and needs a newer NCT",
                         nct_get_number(bytes + FORMAT, 4));
     if (numbers[0] != header->name.newest || numbers[1] != header->name.id ||

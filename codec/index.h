@@ -1,6 +1,6 @@
 /*
  * An index: a file of records in the order of their ranges, under a tree of the ranges that they
- * cover. It appears by a rename, and never changes. docs/container.md specifies it.
+ * cover. It appears by a rename, and never changes. docs/log.md specifies it.
  *
  * Functions return 0 or -errno, and -ESTALE if another process has merged the index away.
  */
@@ -14,7 +14,7 @@
 #define NCT_DRAFT_PREFIX NCT_INDEX_PREFIX "draft."
 
 enum {
-    NCT_LOG_VERSION = 1,
+    NCT_INDEX_VERSION = 1,
     NCT_INDEX_HEADER_SIZE = 80,
     NCT_INDEX_NAME_SIZE = 48,
     NCT_FAN_OUT = 128,
@@ -93,7 +93,7 @@ struct nct_merge {
     int directory;
     struct nct_index *const *indexes;
     int index_count;
-    struct nct_record *records; /* are sorted in place */
+    const struct nct_record *records;
     int64_t record_count;
     bool is_origin;
     struct nct_stats *stats;

@@ -1,7 +1,6 @@
-/* An open log: its life, its clock, and the way of a call through it. */
+/* An open log: its life, its stamps, and the way of a call through it. */
 #define _GNU_SOURCE
 #include <fcntl.h>
-#include <time.h>
 
 #include "codec/codec.h"
 #include "codec/state.h"
@@ -13,6 +12,8 @@ int nct_log_create(int directory)
 {
     int err = nct_small_file_create_empty(directory, NCT_LOG_LOCK_NAME);
 
+    if (err == 0)
+        err = nct_clock_create(directory);
     return err ? err : nct_catalog_create(directory);
 }
 
@@ -22,12 +23,15 @@ int nct_log_open(struct nct_container *container)
 
     if (!log)
         return nct_fail(-ENOMEM, "no memory for a container");
-    *log = (struct nct_log){
-        .mutex = PTHREAD_MUTEX_INITIALIZER,
-        .container = container,
-        .catalog = {.directory = container->directory, .stats = log->stats, .size = -1},
-        .writer.ranks = 1,
-        .presence.fd = -1};
+    *log = (struct nct_log){.mutex = PTHREAD_MUTEX_INITIALIZER,
+                            .container = container,
+                            .catalog = {.directory = container->directory,
+                                        .stats = log->stats,
+                                        .own = nct_empty_journal(0),
+                                        .size = -1},
+                            .clock = {container->directory, container->writable, {.fd = -1}},
+                            .writer.ranks = 1,
+                            .presence.fd = -1};
     nct_service_init(&log->writer.service);
     nct_twins_enter(log);
     container->log = log;
@@ -47,6 +51,7 @@ int nct_log_close(struct nct_log *log)
     nct_cache_destroy(log);
     nct_reader_destroy(&log->reader);
     nct_catalog_free(&log->catalog);
+    (void)nct_descriptor_close(&log->clock.descriptor);
     (void)nct_descriptor_close(&log->presence);
     free(log);
     return err ? err : writer_err;
@@ -105,6 +110,22 @@ void nct_log_seat(struct nct_log *log, int rank, int ranks)
 {
     log->writer.rank = rank;
     log->writer.ranks = ranks;
+    log->stamps.is_wound = rank > 0; /* by the claim of rank 0 */
+}
+
+/* A crash may have set the clock back, and a log of version 1 has none. */
+static int wind_clock(struct nct_log *log)
+{
+    uint64_t now;
+    int err = log->stamps.is_wound ? 0 : nct_clock_create(log->catalog.directory);
+
+    if (err != 0 || log->stamps.is_wound)
+        return err;
+    if ((err = nct_catalog_find_newest(&log->catalog)) == 0 &&
+        (err = nct_clock_read(&log->clock, &now)) == 0 && now <= log->catalog.newest)
+        err = nct_clock_pass(&log->clock, log->catalog.newest);
+    log->stamps.is_wound = err == 0;
+    return err;
 }
 
 int nct_log_claim(struct nct_log *log, bool may_lock)
@@ -118,108 +139,108 @@ int nct_log_claim(struct nct_log *log, bool may_lock)
     if (may_lock && err == 0 && nct_os.lock(log->presence.fd, F_OFD_SETLK, &shared) != 0 &&
         (errno == EAGAIN || errno == EACCES))
         err = nct_fail(-EBUSY, "nct-file is compacting the container");
+    if (err == 0)
+        err = wind_clock(log);
     log->leads = err == 0;
     return err == -ENOENT ? -EIO : err;
 }
 
-static uint64_t later(uint64_t a, uint64_t b)
+void nct_log_follow(struct nct_log *log, uint64_t stamp)
 {
-    return a > b ? a : b;
+    log->stamps.last = nct_later_stamp(log->stamps.last, stamp);
+    log->writer.may_share_record = false;
 }
 
-static uint64_t time_of_day(void)
+static int follow_clock(struct nct_log *log)
 {
-    struct timespec now = {0};
+    uint64_t now;
+    int err = wind_clock(log);
 
-    nct_os.time_of_day(&now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+    if (err != 0 || (err = nct_clock_read(&log->clock, &now)) != 0)
+        return err;
+    nct_log_follow(log, nct_later_stamp(now - 1, log->catalog.newest));
+    return log->stamps.last < INT64_MAX
+               ? 0
+               : nct_fail(-EIO, "the log is damaged: a stamp is out of range");
 }
 
-/*
- * The epoch alone gives what MPI promises. The time of day also orders what programs only assume,
- * as when one rank fills a variable, and after a barrier another overwrites it.
- */
 int nct_log_stamp(struct nct_log *log, uint64_t *stamp)
 {
-    struct nct_clock *clock = &log->clock;
-    uint64_t epoch = 0;
-    int err = clock->knows_epoch ? 0 : nct_catalog_epoch(&log->catalog, &epoch);
+    int err = follow_clock(log);
 
-    if (err == 0 && epoch > INT64_MAX)
-        err = nct_fail(-EIO, "an index is damaged: its stamp is out of range");
-    if (err != 0)
-        return err;
-    clock->last = later(later(clock->last, epoch) + 1, clock->agreed ? 0 : time_of_day());
-    clock->knows_epoch = true;
-    clock->agreed = false;
-    *stamp = clock->last;
-    return 0;
+    *stamp = ++log->stamps.last;
+    return err;
 }
 
-uint64_t nct_log_clock(struct nct_log *log)
+struct nct_log_news nct_log_news(struct nct_log *log)
 {
     pthread_mutex_lock(&log->mutex);
-    uint64_t clock = later(log->clock.last, time_of_day());
+    const struct nct_log_news news = {log->stamps.last, log->writer.held > 0};
     pthread_mutex_unlock(&log->mutex);
-    return clock;
+    return news;
 }
 
-void nct_log_agree(struct nct_log *log, uint64_t clock, bool is_in_call)
+void nct_log_agree(struct nct_log *log, uint64_t stamp)
 {
     pthread_mutex_lock(&log->mutex);
-    log->clock.last = later(log->clock.last, clock);
-    log->clock.agreed = is_in_call;
-    log->writer.streak = 0;
+    nct_log_follow(log, stamp);
     pthread_mutex_unlock(&log->mutex);
 }
 
-bool nct_log_take_news(struct nct_log *log)
+static int blame_earlier_writes(int err)
 {
-    bool has_news = log->has_news;
-
-    log->has_news = false;
-    return has_news;
+    return err ? nct_fail(err, "cannot store earlier writes: %s", nct_error_message()) : 0;
 }
 
-void nct_log_look_again(struct nct_log *log, bool has_news)
+/* Takes this open's writes one step further, and then tells the others. */
+static int advance(struct nct_log *log, int (*step)(struct nct_log *))
 {
-    pthread_mutex_lock(&log->mutex);
-    log->catalog.is_current = log->clock.knows_epoch = false;
-    log->has_news |= has_news;
-    pthread_mutex_unlock(&log->mutex);
+    int err = nct_writer_settle(log);
+
+    if (err == 0 && (err = step(log)) == 0 && log->writer.held > 0)
+        err = nct_clock_pass(&log->clock, log->stamps.last);
+    if (err == 0)
+        log->writer.held = 0;
+    log->writer.may_share_record = false;
+    return err;
 }
 
 int nct_log_publish(struct nct_log *log)
 {
-    int err = nct_writer_settle(log);
+    return log->writer.held > 0 ? blame_earlier_writes(advance(log, nct_writer_publish)) : 0;
+}
 
-    if (err == 0 && (err = nct_writer_commit(log)) == 0)
-        log->writer.end = 0;
+int nct_log_share(struct nct_log *log)
+{
+    pthread_mutex_lock(&log->mutex);
+    int err = nct_log_publish(log);
+    pthread_mutex_unlock(&log->mutex);
     return err;
 }
 
-int nct_log_publish_mark(struct nct_log *log, enum nct_record_kind kind, int64_t size,
-                         uint64_t stamp)
+int nct_log_commit_mark(struct nct_log *log, enum nct_record_kind kind, int64_t size,
+                        uint64_t stamp)
 {
     const struct nct_record mark = {.range = {size, kind == NCT_CUT ? NCT_MAX_OFFSET : size},
                                     .stamp = stamp,
                                     .kind = kind,
                                     .chunk.writer = log->writer.id};
-    int err = nct_log_publish(log);
+    int err = advance(log, nct_writer_commit);
 
-    if (err == 0 && (err = nct_catalog_add(&log->catalog, &mark, 1)) == 0)
-        err = nct_log_publish(log);
-    if (err != 0 && log->catalog.pending_count == 1 && !nct_record_has_data(log->catalog.pending))
-        log->catalog.pending_count = 0; /* a call that has failed must not take effect later */
-    return err;
+    if (err != 0 || (err = nct_catalog_add(&log->catalog, &mark, 1)) != 0)
+        return err;
+    /* A call that has failed must not take effect later. */
+    if ((err = nct_writer_commit(log)) != 0)
+        nct_journal_discard(&log->catalog.own, log->catalog.directory);
+    return err ? err : nct_clock_pass(&log->clock, log->stamps.last);
 }
 
 static int sync_locked(struct nct_log *log)
 {
-    int err = nct_log_publish(log);
+    int err = advance(log, nct_writer_commit);
 
-    log->catalog.is_current = log->clock.knows_epoch = false;
-    return err;
+    log->catalog.is_current = false;
+    return blame_earlier_writes(err);
 }
 
 int nct_log_sync(struct nct_log *log)
@@ -236,7 +257,22 @@ int64_t nct_log_known_size(struct nct_log *log)
 
     if (size == 0)
         size = nct_catalog_size(&log->catalog);
-    return size < 0 ? size : nct_max(size, log->writer.end);
+    return size < 0 ? size : nct_max(size, log->writer.unsettled.end);
+}
+
+static int notice_others(struct nct_log *log)
+{
+    const struct nct_container *container = log->container;
+    uint64_t now;
+
+    if (!container->among_other_opens && log->writer.ranks == 1 && !log->has_twins)
+        return 0;
+    int err = nct_clock_read(&log->clock, &now);
+    if (err == 0 && now != log->stamps.seen) {
+        log->stamps.seen = now;
+        log->catalog.is_current = false;
+    }
+    return err;
 }
 
 /* With no request, it returns the size. */
@@ -251,8 +287,10 @@ static int64_t look(struct nct_log *log, const struct nct_request *request)
 static int64_t look_until_stable(struct nct_log *log, const struct nct_request *request)
 {
     enum { MOST_ATTEMPTS = 100 };
-    int64_t result = look(log, request), seen = -1;
+    int64_t result = notice_others(log), seen = -1;
 
+    if (result == 0)
+        result = look(log, request);
     for (int i = 0; result == -ESTALE && seen != log->catalog.versions && i < MOST_ATTEMPTS; i++) {
         seen = log->catalog.versions;
         log->catalog.is_current = false;
@@ -263,7 +301,7 @@ static int64_t look_until_stable(struct nct_log *log, const struct nct_request *
 
 int64_t nct_log_size(struct nct_log *log)
 {
-    int64_t result = nct_twins_lock(log, NCT_READ);
+    int64_t result = nct_twins_lock(log);
 
     if (result == 0)
         result = look_until_stable(log, NULL);
@@ -277,22 +315,52 @@ static int64_t read_locked(struct nct_log *log, const struct nct_request *reques
 
     nct_layout_span(request->file, request->position, request->length, &span.start, &span.end);
     int err = nct_ranges_overlap(span, log->writer.unsettled) ? nct_writer_settle(log) : 0;
-    return err ? err : look_until_stable(log, request);
+    return err ? blame_earlier_writes(err) : look_until_stable(log, request);
+}
+
+static int hold(struct nct_log *log, const struct nct_request *request)
+{
+    int err = log->writer.held == 0 ? follow_clock(log) : 0;
+
+    log->writer.held += err ? 0 : request->length;
+    return err ? err : nct_writer_write(log, request);
+}
+
+/* As in a plain file, a write that fails leaves nothing behind that could fail a later call. */
+static int write_through(struct nct_log *log, const struct nct_request *request)
+{
+    int err = nct_log_publish(log);
+
+    if (err != 0 || (err = follow_clock(log)) != 0)
+        return err;
+    log->writer.held = request->length;
+    if ((err = nct_writer_write(log, request)) == 0)
+        err = advance(log, nct_writer_publish);
+    if (err != 0)
+        nct_writer_abandon(&log->writer);
+    return err;
+}
+
+static int write_locked(struct nct_log *log, const struct nct_request *request)
+{
+    int64_t capacity = log->container->settings.hold_size;
+
+    if (request->atomic || request->length > capacity)
+        return write_through(log, request);
+    int err = log->writer.held + request->length > capacity ? nct_log_publish(log) : 0;
+    return err ? err : hold(log, request);
 }
 
 int64_t nct_log_transfer(struct nct_log *log, const struct nct_request *request)
 {
-    int64_t result = nct_twins_lock(log, request->direction);
+    int64_t result = nct_twins_lock(log);
 
     if (result == 0)
-        result = nct_service_check(&log->writer.service);
-    if (result == 0 && request->direction == NCT_READ) {
+        result = blame_earlier_writes(nct_service_check(&log->writer.service));
+    if (result == 0 && request->direction == NCT_READ)
         result = read_locked(log, request);
-    } else if (result == 0) {
-        log->has_news = true;
-        result = nct_writer_write(log, request);
-        result = result ? result : request->length;
-    }
+    else if (result == 0 && (result = write_locked(log, request)) == 0)
+        result = request->length;
     pthread_mutex_unlock(&log->mutex);
     return result;
 }
@@ -307,12 +375,12 @@ static int resize_locked(struct nct_log *log, int64_t size, bool may_shrink)
     if (now < 0 || size == now || (size < now && !may_shrink))
         return (int)nct_min(now, 0);
     int err = nct_log_stamp(log, &stamp);
-    return err ? err : nct_log_publish_mark(log, size < now ? NCT_CUT : NCT_EXTEND, size, stamp);
+    return err ? err : nct_log_commit_mark(log, size < now ? NCT_CUT : NCT_EXTEND, size, stamp);
 }
 
 int nct_log_resize(struct nct_log *log, int64_t size, bool may_shrink)
 {
-    int err = nct_twins_lock(log, NCT_READ);
+    int err = nct_twins_lock(log);
 
     if (err == 0)
         err = resize_locked(log, size, may_shrink);

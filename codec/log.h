@@ -1,7 +1,7 @@
 /*
  * The compressed log of a container, which stands for one flat file. Each writer appends chunks to
- * subfiles of its own, and at a sync publishes an index of them. Where records overlap, the one
- * with the later stamp counts. docs/compression.md has the design.
+ * subfiles of its own, and publishes their records in a journal, which a sync turns into an index.
+ * Where records overlap, the one with the later stamp counts. docs/compression.md has the design.
  *
  * Functions return 0 or -errno, unless they say otherwise. One thread calls at a time.
  */
@@ -40,24 +40,23 @@ int64_t nct_log_transfer(struct nct_log *log, const struct nct_request *request)
 /* Returns the size or -errno. */
 int64_t nct_log_size(struct nct_log *log);
 
-/* Publishes this open's writes, and from then on shows all that others have published. */
+/* Publishes what nct_hold_size has held back. A sync also makes all its writes durable. */
+int nct_log_share(struct nct_log *log);
 int nct_log_sync(struct nct_log *log);
 
-/* Tries the same on each log that the process has open. Any thread may call it. */
+/* Tries a sync on each log that the process has open. Any thread may call it. */
 void nct_log_sync_all(void);
 
 /* Syncs before and after. Without `may_shrink`, a larger file stays as it is. */
 int nct_log_resize(struct nct_log *log, int64_t size, bool may_shrink);
 
-/* What the ranks compare at a collective call. They then follow the latest clock. */
-uint64_t nct_log_clock(struct nct_log *log);
-void nct_log_agree(struct nct_log *log, uint64_t clock, bool is_in_call);
-
-/* Whether it has been written since this was last asked. */
-bool nct_log_take_news(struct nct_log *log);
-
-/* Shows what others have published by now. With `has_news`, the next asking finds some again. */
-void nct_log_look_again(struct nct_log *log, bool has_news);
+/* What the ranks compare at a collective call. Their next writes then follow the latest stamp. */
+struct nct_log_news {
+    uint64_t stamp;
+    bool holds_writes;
+};
+struct nct_log_news nct_log_news(struct nct_log *log);
+void nct_log_agree(struct nct_log *log, uint64_t stamp);
 
 void nct_log_count_work(struct nct_log *log, nct_direction direction, struct nct_stats *sum);
 
@@ -70,6 +69,7 @@ struct nct_census {
     int64_t live;       /* bytes that have been written, and still count */
     double live_stored; /* their share of their chunks */
     int64_t stored, subfiles, records, indexes;
+    int64_t unsynced; /* records in journals */
 };
 int nct_log_census(struct nct_log *log, struct nct_census *census, nct_progress_fn *progress);
 

@@ -5,10 +5,12 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "codec/index.h"
 #include "layout/checksum.h"
+#include "layout/part.h"
 #include "layout/path.h"
 #include "layout/small_file.h"
 #include "nct/arith.h"
@@ -25,6 +27,7 @@ struct input {
 
 struct output {
     const struct nct_merge *merge;
+    struct nct_record *sorted; /* the fresh records, whose order their journal relies on */
     struct nct_index_header header;
     struct nct_descriptor descriptor;
     struct nct_range *ranges; /* of each page */
@@ -118,13 +121,13 @@ static int put_tree(struct output *output)
     return err;
 }
 
-static int advance(const struct nct_merge *merge, struct input *input)
+static int advance(const struct output *output, struct input *input)
 {
     int64_t number = input->next++;
 
     input->record = NULL;
-    if (!input->index && number < merge->record_count)
-        input->record = &merge->records[number];
+    if (!input->index && number < output->merge->record_count)
+        input->record = &output->sorted[number];
     else if (input->index && number < input->index->header.count)
         return nct_index_record(input->index, number, &input->record);
     return 0;
@@ -155,14 +158,14 @@ static int put_records(struct output *output)
 
     for (int i = output->inputs - 1; err == 0 && i >= 0; i--) {
         heap[i] = (struct input){.index = i < merge->index_count ? merge->indexes[i] : NULL};
-        err = advance(merge, &heap[i]);
+        err = advance(output, &heap[i]);
         sift_down(heap, output->inputs, i);
     }
     while (err == 0 && heap->record) {
         if (!is_superseded(output, heap->record))
             err = put_record(output, heap->record);
         if (err == 0)
-            err = advance(merge, heap);
+            err = advance(output, heap);
         sift_down(heap, output->inputs, 0);
     }
     return err;
@@ -216,8 +219,7 @@ static int publish(struct output *output)
     int err = nct_random_number(&output->header.name.id);
 
     snprintf(draft, sizeof draft, NCT_DRAFT_PREFIX "%016" PRIx64, output->header.name.id);
-    if (err != 0 || (err = nct_descriptor_open(&output->descriptor, directory, draft,
-                                               O_WRONLY | O_CREAT | O_EXCL)) != 0)
+    if (err != 0 || (err = nct_part_create(&output->descriptor, directory, draft)) != 0)
         return err;
     if ((err = fill_draft(output)) == 0)
         err = nct_descriptor_close(&output->descriptor);
@@ -247,12 +249,16 @@ int nct_index_merge(const struct nct_merge *merge, struct nct_index_name *name)
     memset(output->buffer, 0, NCT_INDEX_HEADER_SIZE);
     output->ranges = nct_os.realloc(NULL, (size_t)pages * sizeof *output->ranges);
     output->heap = nct_os.realloc(NULL, (size_t)output->inputs * sizeof *output->heap);
-    if (merge->record_count > 1)
-        qsort(merge->records, (size_t)merge->record_count, sizeof *merge->records,
-              nct_record_by_range);
+    size_t count = (size_t)merge->record_count;
+    output->sorted = nct_os.realloc(NULL, (count + 1) * sizeof *output->sorted);
+    if (output->sorted && count > 0)
+        qsort(memcpy(output->sorted, merge->records, count * sizeof *output->sorted), count,
+              sizeof *output->sorted, nct_record_by_range);
 
-    int err = output->ranges && output->heap ? publish(output) : nct_fail(-ENOMEM, "no memory");
+    int err = output->ranges && output->heap && output->sorted ? publish(output)
+                                                               : nct_fail(-ENOMEM, "no memory");
     *name = output->header.name;
+    free(output->sorted);
     free(output->heap);
     free(output->ranges);
     free(output);

@@ -160,12 +160,13 @@ static int apply(struct window *window, const struct nct_record *record)
     int64_t missing = window->missing;
 
     window->source = NULL;
-    if (record->kind == NCT_CUT || (window->census && record->kind == NCT_DENSE)) {
+    if (record->kind == NCT_CUT ||
+        (window->census && record->kind == NCT_DENSE && !record->may_be_torn)) {
         meet_envelope(window, record, 0, fill);
     } else {
         int err = nct_cache_get(window->log, record, &contents);
         if (err != 0)
-            return err;
+            return err == -NCT_ETORN ? 0 : err;
         window->source = contents.data;
         nct_blocks_intersect(window->wanted, contents.tuples, record->range, fill, window);
     }

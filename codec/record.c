@@ -170,6 +170,7 @@ bool nct_record_decode(struct nct_record *record, const char bytes[NCT_RECORD_SI
     struct nct_chunk *chunk = &record->chunk;
     const char *at = bytes;
 
+    record->may_be_torn = false;
     record->range.start = (int64_t)get(&at, 8);
     record->range.end = (int64_t)get(&at, 8);
     record->stamp = get(&at, 8);

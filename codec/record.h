@@ -1,4 +1,4 @@
-/* A record of the index: a write, or its part in one chunk. docs/container.md specifies it. */
+/* A record of the index: a write, or its part in one chunk. docs/log.md specifies it. */
 #ifndef NCT_RECORD_H
 #define NCT_RECORD_H
 
@@ -40,7 +40,13 @@ struct nct_record {
     int32_t first_tuple, tuples;
     struct nct_chunk chunk;
     struct nct_filter filters[NCT_FILTERS];
+    bool may_be_torn; /* it is from a journal, so a crash may have spared it and not its chunk */
 };
+
+static inline uint64_t nct_later_stamp(uint64_t a, uint64_t b)
+{
+    return a > b ? a : b;
+}
 
 static inline bool nct_record_has_data(const struct nct_record *record)
 {

@@ -88,7 +88,7 @@ static int store(struct nct_worker *worker, struct nct_batch *batch)
     service->running--;
     push(err ? &service->failed : &service->stored, batch);
     pthread_cond_signal(&service->finished);
-    return err ? nct_fail(err, "cannot store earlier writes: %s", nct_error_message()) : 0;
+    return err;
 }
 
 static void serve(struct nct_task *task)
@@ -122,17 +122,27 @@ void nct_batch_free(struct nct_batch *batch)
     free(batch);
 }
 
+void nct_service_abandon(struct nct_service *service)
+{
+    pthread_mutex_lock(&service->mutex);
+    while (service->waiting)
+        nct_batch_free(pop(&service->waiting));
+    while (service->running > 0)
+        pthread_cond_wait(&service->finished, &service->mutex);
+    for (struct nct_batch *batch;
+         (batch = pop(&service->failed)) || (batch = pop(&service->stored));)
+        nct_batch_free(batch);
+    pthread_mutex_unlock(&service->mutex);
+}
+
 void nct_service_destroy(struct nct_service *service)
 {
+    nct_service_abandon(service);
     for (int i = 0; i <= NCT_MOST_HELPERS; i++) {
         if (service->workers[i].offered)
             nct_pool_finish(&service->workers[i].task);
         nct_buffer_free(&service->workers[i].output);
     }
-    for (struct nct_batch *batch; (batch = pop(&service->waiting)) ||
-                                  (batch = pop(&service->failed)) ||
-                                  (batch = pop(&service->stored));)
-        nct_batch_free(batch);
 }
 
 void nct_service_submit(struct nct_service *service, struct nct_batch *batch, int helpers)

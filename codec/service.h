@@ -1,7 +1,7 @@
 /*
  * The service: threads that compress batches of chunks and append them to subfiles, while the
- * program goes on. A caller that would wait for them works with them. A batch that fails stays, and
- * the caller's next look tries it again, so an error is the caller's own. Functions return 0 or
+ * caller packs more. A caller that would wait for them works with them. A batch that fails stays,
+ * and the caller's next look tries it again, so an error is the caller's own. Functions return 0 or
  * -errno.
  */
 #ifndef NCT_SERVICE_H
@@ -40,7 +40,8 @@ struct nct_service {
 
 void nct_service_init(struct nct_service *service);
 
-/* Waits for the threads, and frees all batches that it still has. */
+/* Both wait for the threads, and free all batches that it still has. */
+void nct_service_abandon(struct nct_service *service);
 void nct_service_destroy(struct nct_service *service);
 void nct_batch_free(struct nct_batch *batch);
 

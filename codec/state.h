@@ -3,6 +3,7 @@
 #define NCT_LOG_STATE_H
 
 #include "codec/catalog.h"
+#include "codec/clock.h"
 #include "codec/log.h"
 #include "codec/service.h"
 
@@ -15,10 +16,10 @@ struct nct_budget {
     int threads; /* besides the caller */
 };
 
-struct nct_clock {
-    uint64_t last;
-    bool knows_epoch; /* since the latest sync */
-    bool agreed;      /* the next stamp follows `last`, whatever the time */
+struct nct_stamps {
+    uint64_t last; /* that this open has given out */
+    uint64_t seen; /* the clock, when the catalog last followed it */
+    bool is_wound; /* the clock has passed all stamps that the log had at the open */
 };
 
 /* The chunk that is being filled. */
@@ -36,11 +37,13 @@ struct nct_writer {
     int64_t turns;
     struct nct_service service;
     struct nct_batch *batch; /* that is being filled, or NULL */
-    int64_t batches_out;     /* at the service */
+    struct nct_batch *spares;
+    int64_t batches_out; /* at the service */
     struct nct_open_chunk chunk;
     struct nct_range unsettled; /* holds all that has no record in the catalog yet */
-    int64_t end;                /* of all that is not published */
-    int64_t streak, last_end, last_time;
+    int64_t last_end;           /* of the latest bytes */
+    bool may_share_record;      /* no other open's write is known to have come after those */
+    int64_t held;               /* bytes that have been written, and not published */
     int lost; /* a sync has failed with this, after which the system may have dropped any page */
 };
 
@@ -74,27 +77,30 @@ struct nct_log {
     struct nct_stats stats[2];
     struct nct_catalog catalog;
     struct nct_clock clock;
+    struct nct_stamps stamps;
     struct nct_writer writer;
     struct nct_cache cache;
     struct nct_reader reader;
     struct nct_descriptor presence; /* locked by the leader of a team that writes */
-    bool leads, has_news;
+    bool leads;
     struct nct_log *next; /* in this process */
     atomic_bool has_twins;
-    int64_t publications_seen;
 };
 
 /* ---- log.c ---- */
 
-/* Later than all that this open has written, and than all that was published before its sync. */
+/* Later than all that this open has written or read, and than all that has been published. */
 int nct_log_stamp(struct nct_log *log, uint64_t *stamp);
 
-/* Makes all of this writer's records durable and visible. */
+/* Makes what this open holds visible to all. */
 int nct_log_publish(struct nct_log *log);
 
-/* The same with a record that has no data. */
-int nct_log_publish_mark(struct nct_log *log, enum nct_record_kind kind, int64_t size,
-                         uint64_t stamp);
+/* Makes all its writes durable, and then a record that has no data. */
+int nct_log_commit_mark(struct nct_log *log, enum nct_record_kind kind, int64_t size,
+                        uint64_t stamp);
+
+/* Its next write comes after this stamp. */
+void nct_log_follow(struct nct_log *log, uint64_t stamp);
 
 int64_t nct_log_known_size(struct nct_log *log);
 
@@ -102,23 +108,30 @@ int64_t nct_log_known_size(struct nct_log *log);
 
 void nct_twins_enter(struct nct_log *log);
 void nct_twins_leave(struct nct_log *log);
-void nct_twins_note_publication(void);
 
 /* Locks the log, whatever it returns, and has it follow the other opens in this process. */
-int nct_twins_lock(struct nct_log *log, nct_direction direction);
+int nct_twins_lock(struct nct_log *log);
 
 /* ---- writer.c ---- */
 
+/* Unless they share a record, its bytes get the stamps after the last. */
 int nct_writer_write(struct nct_log *log, const struct nct_request *request);
 
 /* Stores all that is written, and gives the catalog its records. */
 int nct_writer_settle(struct nct_log *log);
 
-/* Publishes the records that the catalog has got. */
+/* Both move those records on with their chunks: to the journal, or durably to an index. */
+int nct_writer_publish(struct nct_log *log);
 int nct_writer_commit(struct nct_log *log);
+
+/* Drops all that has no record yet. */
+void nct_writer_abandon(struct nct_writer *writer);
 int nct_writer_destroy(struct nct_writer *writer);
 
 /* ---- cache.c ---- */
+
+/* For a record that may be torn, and is. It counts for nothing. */
+#define NCT_ETORN EBADMSG
 
 /* Both last until the next call on the cache. */
 struct nct_record_contents {

@@ -9,6 +9,7 @@
 
 #include "layout/container.h"
 #include "layout/native.h"
+#include "layout/part.h"
 #include "nct/error.h"
 #include "nct/os.h"
 
@@ -66,8 +67,11 @@ int nct_subfile_create(const struct nct_container *container, struct nct_subfile
     subfile->descriptor.fd = -1;
     if (result != 0 || (result = create_beside(container, path)) < 0)
         return result;
-    int err = nct_descriptor_open(&subfile->descriptor, container->directory, path,
-                                  result ? O_WRONLY : O_WRONLY | O_CREAT | O_EXCL);
+    if (result)
+        (void)nct_part_conform(container->directory, path);
+    int err = result
+                  ? nct_descriptor_open(&subfile->descriptor, container->directory, path, O_WRONLY)
+                  : nct_part_create(&subfile->descriptor, container->directory, path);
     if (err == 0 && (err = nct_sync_names(container->directory, directory)) != 0) {
         (void)nct_descriptor_close(&subfile->descriptor);
         nct_os.unlink(container->directory, path);

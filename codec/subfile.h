@@ -17,8 +17,8 @@ struct nct_subfile {
     struct nct_descriptor descriptor;
     uint64_t writer;
     int data_file;
-    int64_t end;   /* of what this writer has appended */
-    bool unsynced; /* it has been written since it was synced */
+    int64_t end, flushed_end; /* of what this writer has appended, and other clients can see */
+    bool unsynced;            /* it has been written since it was synced */
 };
 
 void nct_subfile_name(const struct nct_container *container, int data_file, uint64_t writer,

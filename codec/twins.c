@@ -1,5 +1,5 @@
 /*
- * Opens of one log in one process see each other's writes without a sync. MPI does not promise
+ * Opens of one log in one process see even the writes that each other hold. MPI does not promise
  * that, but PnetCDF opens each file twice, and counts on it.
  */
 #define _GNU_SOURCE
@@ -11,7 +11,6 @@
 /* It is taken before any log's, and no thread holds those of two logs. */
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct nct_log *logs;
-static _Atomic int64_t publications;
 
 static bool are_twins(const struct nct_log *a, const struct nct_log *b)
 {
@@ -65,12 +64,7 @@ void nct_log_sync_all(void)
     pthread_mutex_unlock(&mutex);
 }
 
-void nct_twins_note_publication(void)
-{
-    publications++;
-}
-
-static int hear_twins(const struct nct_log *log, nct_direction direction, uint64_t *clock)
+static int hear_twins(const struct nct_log *log, uint64_t *last)
 {
     int err = 0;
 
@@ -79,30 +73,21 @@ static int hear_twins(const struct nct_log *log, nct_direction direction, uint64
         if (!are_twins(log, other))
             continue;
         pthread_mutex_lock(&other->mutex);
-        *clock = other->clock.last > *clock ? other->clock.last : *clock;
-        if (direction == NCT_READ)
-            err = nct_log_publish(other);
+        *last = nct_later_stamp(*last, other->stamps.last);
+        err = nct_log_publish(other);
         pthread_mutex_unlock(&other->mutex);
     }
     pthread_mutex_unlock(&mutex);
     return err;
 }
 
-int nct_twins_lock(struct nct_log *log, nct_direction direction)
+int nct_twins_lock(struct nct_log *log)
 {
-    bool has_twins = log->has_twins;
-    uint64_t clock = 0;
-    int err = has_twins ? hear_twins(log, direction, &clock) : 0;
-    int64_t published = publications;
+    uint64_t last = 0;
+    int err = log->has_twins ? hear_twins(log, &last) : 0;
 
     pthread_mutex_lock(&log->mutex);
-    if (clock > log->clock.last) {
-        log->clock.last = clock;
-        log->writer.streak = 0;
-    }
-    if (has_twins && log->publications_seen != published) {
-        log->publications_seen = published;
-        log->catalog.is_current = log->clock.knows_epoch = false;
-    }
+    if (last > log->stamps.last)
+        nct_log_follow(log, last);
     return err;
 }

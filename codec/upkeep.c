@@ -31,7 +31,7 @@ static int seek_in_record(void *context, const struct nct_record *record)
         seeker->found = nct_max(record->range.start, seeker->from);
     else if ((err = nct_cache_get(seeker->log, record, &contents)) == 0)
         seeker->found = nct_min(seeker->found, nct_blocks_next_byte(contents.tuples, seeker->from));
-    return err;
+    return err == -NCT_ETORN ? 0 : err;
 }
 
 typedef int range_fn(struct nct_log *log, struct nct_range range, void *context);
@@ -82,6 +82,8 @@ int nct_log_census(struct nct_log *log, struct nct_census *census, nct_progress_
     census->indexes = log->catalog.count;
     for (int i = 0; i < log->catalog.count; i++)
         census->records += log->catalog.indexes[i]->header.count;
+    for (int i = 0; i < log->catalog.journal_count; i++)
+        census->unsynced += log->catalog.journals[i].count;
     for (int i = 0; err == 0 && i < nct_container_count(log->container); i++)
         err = nct_subfiles_list(log->container, i, count_subfile, census);
     return err;
@@ -104,8 +106,9 @@ static int verify_record(void *context, const struct nct_record *record)
 {
     struct verifier *verifier = context;
     struct nct_record_contents contents;
+    int err = nct_record_has_data(record) ? nct_cache_get(verifier->log, record, &contents) : 0;
 
-    if (nct_record_has_data(record) && nct_cache_get(verifier->log, record, &contents) != 0) {
+    if (err != 0 && err != -NCT_ETORN) {
         verifier->report();
         verifier->faults++;
     }
@@ -178,32 +181,44 @@ static int rewrite_range(struct nct_log *log, struct nct_range range, void *cont
                             bytes + (start - range.start));
 }
 
+struct sweep {
+    const struct nct_log *log;
+    uint64_t start; /* of the compaction */
+};
+
 static int refuse_foreign(void *context, const struct nct_record *record)
 {
-    const struct nct_log *log = context;
+    const struct sweep *sweep = context;
 
-    return record->chunk.writer == log->writer.id
+    return record->chunk.writer == sweep->log->writer.id ||
+                   (record->may_be_torn && record->stamp < sweep->start)
                ? 0
                : nct_fail(-EBUSY, "a job has written the container meanwhile");
 }
 
-static int remove_draft(void *context, int directory, const char *name)
+static int remove_file(void *context, int directory, const char *name)
 {
     (void)context;
     return nct_os.unlink(directory, name) == 0 ? 0 : nct_fail_errno(name, errno);
 }
 
-/* Only once no index that a crash could bring back names the old subfiles. */
-static int sweep(struct nct_log *log)
+/* The old subfiles go only once no index or journal that a crash could bring back names them. */
+static int sweep(struct nct_log *log, uint64_t start)
 {
-    int directory = log->container->directory, err = nct_sync_names(directory, ".");
+    int directory = log->container->directory;
 
     log->catalog.is_current = false;
-    if (err == 0 && (err = nct_catalog_refresh(&log->catalog)) == 0)
-        err = nct_catalog_search(&log->catalog, &(struct nct_search){is_any, refuse_foreign, log});
+    int err = nct_catalog_refresh(&log->catalog);
+    if (err == 0)
+        err = nct_catalog_search(&log->catalog, &(struct nct_search){is_any, refuse_foreign,
+                                                                     &(struct sweep){log, start}});
+    log->catalog.is_current = false;
+    if (err == 0 &&
+        (err = nct_list_directory(directory, ".", NCT_JOURNAL_PREFIX, remove_file, NULL)) == 0)
+        err = nct_sync_names(directory, ".");
     for (int i = 0; err == 0 && i < nct_container_count(log->container); i++)
         err = nct_subfiles_remove(log->container, i, &log->writer.id);
-    return err ? err : nct_list_directory(directory, ".", NCT_DRAFT_PREFIX, remove_draft, NULL);
+    return err ? err : nct_list_directory(directory, ".", NCT_DRAFT_PREFIX, remove_file, NULL);
 }
 
 /* The copy is an ordinary write of the same bytes. A cut from just before it then ends the rest. */
@@ -220,10 +235,10 @@ int nct_log_compact(struct nct_log *log, bool forced, nct_progress_fn *progress)
     err = walk(log, rewrite_range, &buffer, progress);
     nct_buffer_free(&buffer);
     if (err == 0 && (err = nct_log_stamp(log, &after)) == 0)
-        err = nct_log_publish_mark(log, NCT_EXTEND, size, after);
+        err = nct_log_commit_mark(log, NCT_EXTEND, size, after);
     if (err == 0)
-        err = nct_log_publish_mark(log, NCT_CUT, 0, before);
+        err = nct_log_commit_mark(log, NCT_CUT, 0, before);
     if (err == 0)
         err = nct_catalog_merge(&log->catalog, true);
-    return err ? err : sweep(log);
+    return err ? err : sweep(log, before);
 }

@@ -6,12 +6,9 @@
 #include "nct/arith.h"
 
 enum {
-    BATCH_SIZE = 1 << 20, /* small chunks share a request */
-    MOST_PENDING = 1 << 14,
-    /* Calls that follow each other closely, in the file and in time, come to share a record. */
-    STREAK = 16,
-    STREAK_NANOSECONDS = 50000,
-    STREAK_BYTES = 64 << 10,
+    BATCH_SIZE = 1 << 20,    /* small chunks share a request */
+    MOST_UNSYNCED = 1 << 12, /* records, since a reader searches a journal from end to end */
+    NEAR = 64 << 10,         /* held calls that follow each other so closely share a record */
 };
 
 static int64_t batch_size(const struct nct_budget *budget)
@@ -89,8 +86,7 @@ static int collect(struct nct_log *log, bool waits, struct nct_batch **batch)
         nct_service_return(&writer->service, *batch);
     else
         writer->batches_out--;
-    if (err == 0 && log->catalog.pending_count >= MOST_PENDING &&
-        (err = nct_writer_commit(log)) != 0)
+    if (err == 0 && log->catalog.own.count >= MOST_UNSYNCED && (err = nct_writer_commit(log)) != 0)
         nct_batch_free(*batch);
     *batch = err ? NULL : *batch;
     return err;
@@ -105,6 +101,8 @@ static int open_batch(struct nct_log *log)
 
     if (err == 0)
         err = collect(log, writer->batches_out >= most || count_helpers(log) == 0, &batch);
+    if (err == 0 && !batch && (batch = writer->spares))
+        writer->spares = batch->next;
     if (err == 0 && !batch && (batch = nct_os.realloc(NULL, sizeof *batch)))
         *batch = (struct nct_batch){0};
     if (!batch)
@@ -194,9 +192,7 @@ static int start_chunk(struct nct_log *log, int64_t size)
 struct packing {
     struct nct_cursor in_file, in_memory;
     uintptr_t address;
-    uint64_t stamp;
-    int64_t end;           /* of its latest bytes */
-    bool continues_record; /* the last one of the open chunk */
+    int64_t end; /* bytes from here on may have the latest stamp too */
     const struct nct_array *array;
 };
 
@@ -207,13 +203,11 @@ static void add_tuple(struct nct_log *log, struct packing *packing, const struct
     struct nct_blocks *tuples = chunk->tuples.bytes;
 
     /* Records with one stamp must not overlap. */
-    if (tuple->offset < packing->end) {
-        packing->stamp = ++log->clock.last;
-        packing->continues_record = false;
-    }
-    if (!packing->continues_record || chunk->data == 0) {
+    if (tuple->offset < packing->end)
+        log->stamps.last++;
+    if (tuple->offset < packing->end || chunk->data == 0) {
         writer->batch->record_count++;
-        *last_record(writer) = (struct nct_record){.stamp = packing->stamp,
+        *last_record(writer) = (struct nct_record){.stamp = log->stamps.last,
                                                    .first_tuple = (int32_t)chunk->tuple_count};
     }
     if (last_record(writer)->tuples == 0 ||
@@ -221,7 +215,6 @@ static void add_tuple(struct nct_log *log, struct packing *packing, const struct
         tuples[chunk->tuple_count++] = *tuple;
         last_record(writer)->tuples++;
     }
-    packing->continues_record = true;
     packing->end = nct_blocks_end(tuple);
 }
 
@@ -231,7 +224,6 @@ static void note_range(struct nct_writer *writer, struct nct_range range)
 
     unsettled->start = unsettled->end ? nct_min(unsettled->start, range.start) : range.start;
     unsettled->end = nct_max(unsettled->end, range.end);
-    writer->end = nct_max(writer->end, range.end);
     writer->last_end = range.end;
 }
 
@@ -275,41 +267,33 @@ static int pack_blocks(struct nct_log *log, struct packing *packing)
     return 0;
 }
 
-/* A shared record has the stamp of its first call, so no other rank should have come between. */
-static bool continues_streak(struct nct_writer *writer, int64_t offset)
-{
-    bool follows = offset >= writer->last_end && offset - writer->last_end <= STREAK_BYTES &&
-                   nct_nanoseconds() - writer->last_time <= STREAK_NANOSECONDS;
-
-    writer->streak = follows ? writer->streak + 1 : 0;
-    return writer->streak >= STREAK;
-}
-
 static int refuse_after_loss(const struct nct_writer *writer)
 {
-    return nct_fail_errno("a sync has failed, and all writes since the one before are lost",
+    return nct_fail_errno("a sync has failed, and all writes since the one before may be lost",
                           -writer->lost);
 }
 
 int nct_writer_write(struct nct_log *log, const struct nct_request *request)
 {
     const struct nct_chunked *chunked = log->container->chunked;
+    struct nct_writer *writer = &log->writer;
     struct packing packing; /* not zeroed: the cursors would show in a small call */
-    int err =
-        log->writer.lost ? refuse_after_loss(&log->writer) : nct_log_stamp(log, &packing.stamp);
+    int err = writer->lost ? refuse_after_loss(writer) : 0;
 
     nct_cursor_start(&packing.in_file, request->file, request->position, request->length);
     nct_cursor_start(&packing.in_memory, request->memory, 0, request->length);
     packing.address = request->address;
-    packing.end = 0;
-    packing.continues_record = continues_streak(&log->writer, packing.in_file.run.offset);
+    packing.end = writer->may_share_record && packing.in_file.run.offset - writer->last_end <= NEAR
+                      ? writer->last_end
+                      : INT64_MAX;
     packing.array = chunked && nct_array_is_known(&chunked->array) ? &chunked->array : NULL;
     while (err == 0 && packing.in_file.run.count > 0)
         err = pack_blocks(log, &packing);
-    log->writer.last_time = nct_nanoseconds();
+    writer->may_share_record = err == 0;
     return err;
 }
 
+/* Batches are kept, since fresh memory for each call would cost as much as packing it. */
 int nct_writer_settle(struct nct_log *log)
 {
     struct nct_writer *writer = &log->writer;
@@ -318,19 +302,46 @@ int nct_writer_settle(struct nct_log *log)
     submit(log, 0);
     while (err == 0 && writer->batches_out > 0) {
         struct nct_batch *batch;
-        err = collect(log, true, &batch);
-        nct_batch_free(batch);
+        if ((err = collect(log, true, &batch)) == 0 && batch) {
+            batch->next = writer->spares;
+            writer->spares = batch;
+        }
     }
     if (err == 0)
         writer->unsettled = (struct nct_range){0};
     return err;
 }
 
+void nct_writer_abandon(struct nct_writer *writer)
+{
+    nct_service_abandon(&writer->service);
+    nct_batch_free(writer->batch);
+    writer->batch = NULL;
+    writer->batches_out = writer->chunk.data = writer->chunk.tuple_count = 0;
+    writer->unsettled = (struct nct_range){0};
+    writer->may_share_record = false;
+}
+
+int nct_writer_publish(struct nct_log *log)
+{
+    struct nct_writer *writer = &log->writer;
+
+    for (struct nct_subfile *s = writer->subfiles; s < writer->subfiles + writer->subfile_count;
+         s++) {
+        int err = s->flushed_end == s->end ? 0 : nct_descriptor_flush(&s->descriptor);
+        /* As with a sync, the client may have dropped what it could not send. */
+        if (err != 0)
+            return writer->lost = err;
+        s->flushed_end = s->end;
+    }
+    return nct_journal_store(&log->catalog.own, log->catalog.directory, &log->stats[NCT_WRITE]);
+}
+
 int nct_writer_commit(struct nct_log *log)
 {
     struct nct_writer *writer = &log->writer;
 
-    if (log->catalog.pending_count == 0)
+    if (log->catalog.own.count == 0)
         return 0;
     if (writer->lost)
         return refuse_after_loss(writer);
@@ -343,9 +354,7 @@ int nct_writer_commit(struct nct_log *log)
         pthread_mutex_unlock(&writer->service.mutex);
         writer->lost = unsynced ? nct_descriptor_sync(&subfile->descriptor) : 0;
     }
-    int err = writer->lost ? writer->lost : nct_catalog_publish(&log->catalog);
-    nct_twins_note_publication();
-    return err;
+    return writer->lost ? writer->lost : nct_catalog_commit(&log->catalog);
 }
 
 int nct_writer_destroy(struct nct_writer *writer)
@@ -354,6 +363,8 @@ int nct_writer_destroy(struct nct_writer *writer)
 
     nct_service_destroy(&writer->service);
     nct_batch_free(writer->batch);
+    for (struct nct_batch *spare; (spare = writer->spares); nct_batch_free(spare))
+        writer->spares = spare->next;
     nct_buffer_free(&writer->chunk.tuples);
     for (int i = 0; i < writer->subfile_count; i++) {
         int close_err = nct_descriptor_close(&writer->subfiles[i].descriptor);

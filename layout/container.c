@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "codec/codec.h"
+#include "layout/part.h"
 #include "nct/arith.h"
 #include "nct/error.h"
 #include "nct/method.h"
@@ -35,7 +36,7 @@ static int read_directory(struct nct_container *container, const char *path)
     container->owner = status.st_uid;
 
     int err = nct_header_read(&container->header, container->directory);
-    if (err != 0)
+    if (err != 0 || (err = nct_part_check_access(container->directory, R_OK)) != 0)
         return err;
     if (container->writable && container->header.write_version > NCT_CONTAINER_VERSION)
         return nct_fail(-EROFS, "changing this container needs a newer NCT");

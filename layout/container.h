@@ -87,8 +87,7 @@ int nct_container_run_round(struct nct_container *container, struct nct_split *s
 int64_t nct_container_size(struct nct_container *container);
 
 /*
- * Makes this process's writes durable, and their sizes known to those that cannot reach them. A log
- * also shows what others have synced.
+ * Makes this process's writes durable, and their sizes known to those that cannot reach them.
  */
 int nct_container_sync(struct nct_container *container);
 
@@ -146,6 +145,7 @@ int nct_container_record_sizes(struct nct_container *container);
 struct nct_filling {
     int (*fill)(void *context, struct nct_container *container);
     void *context;
+    mode_t withheld; /* permissions, as by a second umask */
 };
 
 /* Collective. It appears whole or not at all, and fails with -EEXIST if the path is taken. */
@@ -169,7 +169,13 @@ int nct_container_original(const struct nct_container *container, struct nct_con
 bool nct_container_borrows(const struct nct_container *copy, const struct nct_container *original,
                            int index);
 
-/* Refuses a copy that would write its original's data files. Notes where a container has moved. */
+/*
+ * Refuses a container that is read-only, as is a copy that shares data files with its original.
+ * Notes where it has moved, and brings an old format up to date.
+ */
 int nct_container_claim(struct nct_container *container);
+
+/* For its owner, has the parts outside it follow a chmod, a chgrp or a move. */
+void nct_container_conform(const struct nct_container *container);
 
 #endif

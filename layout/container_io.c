@@ -200,11 +200,11 @@ static int64_t move_atomically(struct nct_container *container, const struct nct
         result = nct_lock_acquire(&lock, &container->lock_file, start, end,
                                   request->direction == NCT_WRITE, stats);
     if (result == 0 && container->log)
-        result = nct_log_sync(container->log);
+        result = nct_log_share(container->log);
     if (result == 0)
         result = move(container, request);
     int err = result < 0       ? (int)result
-              : container->log ? nct_container_sync(container)
+              : container->log ? nct_log_share(container->log)
                                : nct_container_record_sizes(container);
     int unlock_err = nct_lock_release(&lock, stats);
     return err ? err : unlock_err ? unlock_err : result;

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "layout/container.h"
+#include "layout/gate.h"
 #include "layout/native.h"
 #include "nct/error.h"
 #include "nct/os.h"
@@ -21,7 +22,7 @@ int nct_data_file_find(const struct nct_header *header, int container, int index
 {
     const struct nct_address *address = &header->addresses[index];
     const char *const directories[] = {".", address->way, address->directory};
-    char name[NCT_DATA_NAME_SIZE], here[NCT_HOST_SIZE] = "";
+    char name[NCT_DATA_NAME_SIZE], here[NCT_HOST_SIZE] = "", site[PATH_MAX];
     int errnum = ENOENT;
 
     nct_header_data_name(header, index, name);
@@ -37,7 +38,7 @@ int nct_data_file_find(const struct nct_header *header, int container, int index
                             nct_path_tail(path));
     }
     gethostname(here, sizeof here - 1);
-    nct_explain_errno(nct_path_tail(address->directory), errnum);
+    nct_explain_errno(nct_path_tail(nct_gate_site(header, index, site)), errnum);
     /* Open MPI cuts a message at 255 characters, so the hosts come first. */
     return nct_fail(is_absence(errnum) ? -NCT_EUNREACHABLE : -EIO,
                     "host %s cannot reach data file %d, made on host %s in %s", here, index,
@@ -59,10 +60,11 @@ int nct_container_find(const struct nct_container *container, int index, char pa
 int nct_data_file_blame(const struct nct_container *container, int index, int err)
 {
     const struct nct_address *address = &container->header.addresses[index];
+    char site[PATH_MAX];
 
     if (err < 0)
         nct_explain("%s, in data file %d, made on host %s in %s", nct_error_message(), index,
-                    address->host, nct_path_tail(address->directory));
+                    address->host, nct_path_tail(nct_gate_site(&container->header, index, site)));
     return err;
 }
 

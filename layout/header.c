@@ -22,7 +22,6 @@ enum {
     STRINGS = 52,
     CHECKSUM_SIZE = 8,
     NUMBER_SIZE = 24,
-    COMPRESSED = 2, /* the version */
 };
 
 static const char magic[READ_VERSION] = {'\x89', 'N', 'C', 'T', '\r', '\n', '\x1a', '\n'};
@@ -72,7 +71,7 @@ static size_t put_strings(char *bytes, const struct nct_header *draft)
 int nct_header_encode(struct nct_header *header, const struct nct_header *draft)
 {
     size_t end = put_strings(NULL, draft);
-    uint64_t version = draft->compression.codec == NCT_RAW ? 1 : COMPRESSED;
+    uint64_t version = draft->compression.codec == NCT_RAW ? 1 : NCT_CONTAINER_VERSION;
     char *bytes = nct_os.realloc(NULL, end + CHECKSUM_SIZE);
 
     *header = (struct nct_header){0};
@@ -156,7 +155,7 @@ int nct_header_decode(struct nct_header *header, char *bytes, size_t size)
         return damaged("its id is not hexadecimal");
     if (version == 0 || data_files == 0 || data_files > NCT_MOST_DATA_FILES)
         return damaged("its version or its count of data files is out of range");
-    return decode_strings(header, (int)data_files, version == COMPRESSED);
+    return decode_strings(header, (int)data_files, version > 1);
 }
 
 int nct_header_read(struct nct_header *header, int directory)

@@ -9,8 +9,8 @@
 #define NCT_SIZES_NAME "nct-sizes"
 #define NCT_LOCK_NAME "nct-lock"
 
-/* Only a compressed container needs version 2. */
-enum { NCT_CONTAINER_VERSION = 2, NCT_HOST_SIZE = 65, NCT_DATA_NAME_SIZE = 48 };
+/* Only a compressed container has a version above 1. */
+enum { NCT_CONTAINER_VERSION = 3, NCT_HOST_SIZE = 65, NCT_DATA_NAME_SIZE = 48 };
 
 /* Where a data file was last seen. */
 struct nct_address {

@@ -6,8 +6,12 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "codec/subfile.h"
 #include "layout/container.h"
+#include "layout/gate.h"
+#include "layout/part.h"
 #include "nct/error.h"
 #include "nct/os.h"
 #include "nct/text.h"
@@ -84,7 +88,7 @@ static int readdress(const struct nct_container *container, int index, struct nc
     return nct_path_to_directory(paths->way, container->path, address->directory);
 }
 
-static int move_home(struct nct_container *container)
+static int rewrite_header(struct nct_container *container)
 {
     struct nct_header draft = container->header, moved = {0};
     int count = nct_container_count(container), err = 0;
@@ -106,8 +110,57 @@ static int move_home(struct nct_container *container)
 
 int nct_container_claim(struct nct_container *container)
 {
-    if (is_at_home(container))
-        return 0;
-    int err = refuse_copy(container);
-    return err ? err : move_home(container);
+    /* An older NCT would not see the journals, and the new header keeps it away. */
+    bool is_old = container->log && container->header.write_version < NCT_CONTAINER_VERSION;
+    int err = nct_part_check_access(container->directory, W_OK);
+
+    if (err != 0 || (is_at_home(container) && !is_old))
+        return err;
+    err = refuse_copy(container);
+    return err ? err : rewrite_header(container);
+}
+
+struct conforming {
+    int container;
+    const char *directory;
+};
+
+static int conform_subfile(void *context, int directory, const char *name)
+{
+    const struct conforming *beside = context;
+    char path[PATH_MAX];
+
+    (void)directory;
+    if (nct_path_format(path, "%s/%s", beside->directory, name) == 0)
+        (void)nct_part_conform(beside->container, path);
+    return 0;
+}
+
+static void conform_data_file(const struct nct_container *container, int index)
+{
+    char path[PATH_MAX];
+    struct stat status;
+
+    if (strcmp(container->header.addresses[index].way, ".") == 0 ||
+        nct_data_file_find(&container->header, container->directory, index, path, &status) != 0 ||
+        status.st_uid != container->owner || !nct_part_conform(container->directory, path))
+        return;
+    *strrchr(path, '/') = '\0';
+    if (path[nct_gate_start(path, &container->header, index)])
+        nct_gate_conform(container->directory, path);
+    if (container->log)
+        (void)nct_subfiles_list(container, index, conform_subfile,
+                                &(struct conforming){container->directory, path});
+}
+
+void nct_container_conform(const struct nct_container *container)
+{
+    struct nct_container *original = NULL;
+
+    if (container->owner == geteuid() && nct_container_original(container, &original) == 0 &&
+        !original) {
+        for (int i = 0; i < nct_container_count(container); i++)
+            conform_data_file(container, i);
+    }
+    (void)nct_container_close(original);
 }

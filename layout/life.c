@@ -13,11 +13,15 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "codec/clock.h"
 #include "codec/codec.h"
 #include "codec/index.h"
+#include "codec/journal.h"
 #include "codec/subfile.h"
 #include "layout/container.h"
+#include "layout/gate.h"
 #include "layout/native.h"
+#include "layout/part.h"
 #include "layout/small_file.h"
 #include "nct/arith.h"
 #include "nct/error.h"
@@ -27,7 +31,7 @@
 struct draft {
     /* Rank 0 decides these. */
     struct {
-        char id[NCT_ID_SIZE];
+        char id[NCT_ID_SIZE], secret[NCT_ID_SIZE];
         char working_directory[PATH_MAX], home[PATH_MAX], staging[PATH_MAX];
     } names;
     struct nct_header header;
@@ -51,6 +55,8 @@ static int choose_names(struct draft *draft, const char *path)
         err = nct_path_format(draft->names.home, "%s/%s", parent, nct_path_name(path));
     if (err == 0)
         err = nct_path_staging(draft->names.staging, path);
+    if (err == 0)
+        err = nct_random_id(draft->names.secret);
     return err ? err : nct_random_id(draft->names.id);
 }
 
@@ -71,6 +77,24 @@ static int name_directories(struct draft *draft, const struct nct_placement *pla
                               directory);
         draft->header.addresses[i] =
             (struct nct_address){draft->hosts[i], draft->paths[i].directory, draft->paths[i].way};
+    }
+    return err;
+}
+
+/* Only rank 0, which writes the header, needs the ways. */
+static int name_gates(struct draft *draft, int rank)
+{
+    const char *secret = draft->names.secret;
+    int err = 0;
+
+    for (int i = 0; err == 0 && i < draft->header.distribution->data_files; i++) {
+        char *directory = draft->paths[i].directory, *way = draft->paths[i].way;
+        way[0] = '\0';
+        if (rank == 0)
+            err = nct_path_to_directory(way, draft->names.home, directory);
+        if (err == 0 && !draft->inside &&
+            (err = nct_gate_extend(way, &draft->header, i, secret)) == 0)
+            err = nct_gate_extend(directory, &draft->header, i, secret);
     }
     return err;
 }
@@ -98,24 +122,42 @@ static int can_create(void *context, int index)
                     nct_error_message());
 }
 
-static int create_on_target(const char *path, int target)
+static int create_on_target(const struct draft *draft, int index, int container)
 {
-    int created = nct_native_create_on(path, target);
+    const struct nct_targets *targets = &draft->targets;
+    char path[PATH_MAX];
+    int result = name_data_file(draft, index, path);
 
-    return created ? (int)nct_min(created, 0) : nct_small_file_create_empty(AT_FDCWD, path);
+    if (result == 0)
+        result =
+            nct_native_create_on(path, targets->count ? targets->at[index % targets->count] : -1);
+    const char *part = draft->inside ? nct_path_name(path) : path;
+    if (result == 1)
+        (void)nct_part_conform(container, part);
+    return result ? (int)nct_min(result, 0) : nct_small_file_create_empty(container, part);
+}
+
+/* Returns a descriptor or -errno. */
+static int open_staging(const struct draft *draft)
+{
+    int directory = open(draft->names.staging, O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+    return directory < 0 ? nct_fail_errno("cannot open the new container", errno) : directory;
 }
 
 static int create_data_file(void *context, int index)
 {
     const struct draft *draft = context;
-    const struct nct_targets *targets = &draft->targets;
-    char path[PATH_MAX];
-    int err = name_data_file(draft, index, path);
+    int container = open_staging(draft);
 
+    if (container < 0)
+        return container;
+    int err = draft->inside ? 0 : nct_gate_create(container, draft->paths[index].directory);
     if (err == 0)
-        err = create_on_target(path, targets->count ? targets->at[index % targets->count] : -1);
+        err = create_on_target(draft, index, container);
     if (err == 0 && !draft->inside)
         nct_sync_directory(draft->paths[index].directory);
+    close(container);
     return err;
 }
 
@@ -129,8 +171,8 @@ static bool goes_before_header(const char *name)
 {
     return starts_with(name, NCT_HEADER_NAME ".") || strcmp(name, NCT_SIZES_NAME) == 0 ||
            starts_with(name, NCT_ARRAY_NAME) || strcmp(name, NCT_LENGTH_NAME) == 0 ||
-           starts_with(name, NCT_INDEX_PREFIX) ||
-           starts_with(name + (name[0] == '.'), NCT_LOCK_NAME);
+           starts_with(name, NCT_INDEX_PREFIX) || starts_with(name, NCT_JOURNAL_PREFIX) ||
+           strcmp(name, NCT_CLOCK_NAME) == 0 || starts_with(name + (name[0] == '.'), NCT_LOCK_NAME);
 }
 
 static int remove_directory(const char *path)
@@ -152,13 +194,8 @@ static int remove_directory(const char *path)
 static int fill_directory(struct draft *draft, int directory)
 {
     struct nct_header header = {0};
-    int err = 0;
+    int err = nct_header_encode(&header, &draft->header);
 
-    for (int i = 0; err == 0 && i < draft->header.distribution->data_files; i++)
-        err = nct_path_to_directory(draft->paths[i].way, draft->names.home,
-                                    draft->paths[i].directory);
-    if (err == 0)
-        err = nct_header_encode(&header, &draft->header);
     if (err == 0)
         err = nct_small_file_create_empty(directory, NCT_SIZES_NAME);
     if (err == 0)
@@ -173,17 +210,17 @@ static int fill_directory(struct draft *draft, int directory)
     return err;
 }
 
-static int create_directory(struct draft *draft)
+static int create_directory(struct draft *draft, mode_t withheld)
 {
     const char *staging = draft->names.staging;
 
-    if (mkdir(staging, 0777) != 0)
+    if (mkdir(staging, ACCESSPERMS & ~withheld) != 0)
         return nct_fail_errno("cannot create the container", errno);
-    int directory = open(staging, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    int err = directory < 0 ? nct_fail_errno("cannot open the new container", errno)
-                            : fill_directory(draft, directory);
-    if (directory >= 0)
-        close(directory);
+    int directory = open_staging(draft);
+    if (directory < 0)
+        return directory;
+    int err = fill_directory(draft, directory);
+    close(directory);
     if (err == 0)
         nct_sync_directory(staging);
     return err;
@@ -211,6 +248,7 @@ static int abandon(const struct nct_team *team, const struct draft *draft, int e
         *strrchr(path, '/') = '\0';
         if (draft->header.compression.codec != NCT_RAW)
             (void)nct_list_directory(AT_FDCWD, path, subfiles, remove_if_named_so, NULL);
+        (void)nct_gate_remove(AT_FDCWD, path, &draft->header, i);
     }
     (void)nct_team_agree(team, 0); /* data files inside it go before the directory */
     if (team->rank == 0)
@@ -249,6 +287,8 @@ static int find_keepers(const struct nct_team *team, struct draft *draft, const 
     err = name_directories(draft, placement); /* the same on all ranks */
     if (err == 0)
         err = nct_team_find_keepers(team, count, can_create, draft, draft->keepers);
+    if (err == 0)
+        err = nct_team_agree(team, name_gates(draft, team->rank));
     for (int i = 0; err == 0 && i < count; i++) {
         if (draft->keepers[i] == team->rank)
             gethostname(draft->hosts[i], NCT_HOST_SIZE - 1);
@@ -272,7 +312,8 @@ static int fill(const char *staging, const struct nct_filling *filling)
 static int build(const struct nct_team *team, struct draft *draft, const char *path,
                  const struct nct_filling *filling)
 {
-    int err = nct_team_agree(team, team->rank == 0 ? create_directory(draft) : 0);
+    int err = nct_team_agree(
+        team, team->rank == 0 ? create_directory(draft, filling ? filling->withheld : 0) : 0);
 
     if (err == 0)
         err = nct_team_act(team, draft->header.distribution->data_files, draft->keepers,
@@ -365,6 +406,11 @@ static int remove_data_file(void *context, int index)
     if (err == 0 && unlinkat(removal->container->directory, path, 0) != 0)
         err =
             nct_data_file_blame(removal->container, index, nct_fail_errno("cannot remove", errno));
+    if (err == 0) {
+        *strrchr(path, '/') = '\0';
+        err = nct_gate_remove(removal->container->directory, path, &removal->container->header,
+                              index);
+    }
     return err;
 }
 
@@ -390,9 +436,12 @@ static int remove_all(const struct nct_team *team, struct removal *removal,
     if (err != 0 && !left)
         return nct_fail(err, "nothing was removed: %s", nct_error_message());
     for (int i = 0; left && i < count; i++) {
-        nct_header_data_name(&removal->container->header, i, name);
-        if (keepers[i] < 0 && can_remove(removal, i) != 0)
-            left(name);
+        const struct nct_header *header = &removal->container->header;
+        if (keepers[i] >= 0 || can_remove(removal, i) == 0)
+            continue;
+        nct_header_data_name(header, i, name);
+        left(name);
+        (void)nct_gate_remove(AT_FDCWD, header->addresses[i].directory, header, i);
     }
     err = nct_team_act(team, count, keepers, remove_data_file, removal);
     if (err == 0 && team->rank == 0)

@@ -97,7 +97,7 @@ static int make_directory(const char *directory, const char *path)
 static int create_and_move(const char *staging, const char *path)
 {
     struct nct_descriptor created;
-    int err = nct_descriptor_open(&created, AT_FDCWD, staging, O_WRONLY | O_CREAT | O_EXCL);
+    int err = nct_descriptor_create(&created, AT_FDCWD, staging, DEFFILEMODE);
 
     if (err == -EINVAL)
         return nct_fail(-NCT_EPLACEMENT, "OrangeFS refuses the distribution");

@@ -101,10 +101,7 @@ static int change_log(const struct change *change, const struct nct_team *team)
     struct nct_log *log = change->container->log;
     int err = nct_team_agree(team, nct_log_sync(log));
 
-    if (err == 0)
-        err = nct_team_agree(team, team->rank == 0 ? resize_log(change) : 0);
-    nct_log_look_again(log, false);
-    return err;
+    return err ? err : nct_team_agree(team, team->rank == 0 ? resize_log(change) : 0);
 }
 
 static int prepare_chunks(struct nct_container *container, const struct nct_team *team)

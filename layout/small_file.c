@@ -8,8 +8,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "layout/part.h"
 #include "layout/path.h"
-#include "nct/descriptor.h"
 #include "nct/error.h"
 #include "nct/os.h"
 #include "nct/text.h"
@@ -45,7 +45,7 @@ int64_t nct_small_file_read(int directory, const char *name, char **bytes)
 int nct_small_file_create_empty(int directory, const char *name)
 {
     struct nct_descriptor created;
-    int err = nct_descriptor_open(&created, directory, name, O_WRONLY | O_CREAT | O_EXCL);
+    int err = nct_part_create(&created, directory, name);
 
     return err ? err : nct_descriptor_close(&created);
 }
@@ -60,7 +60,7 @@ int nct_small_file_replace(int directory, const char *name, const char *bytes, s
     if (result != 0)
         return (int)result;
     snprintf(draft, sizeof draft, "%s.%s", name, id);
-    result = nct_descriptor_open(&descriptor, directory, draft, O_WRONLY | O_CREAT | O_EXCL);
+    result = nct_part_create(&descriptor, directory, draft);
     if (result == 0)
         result = nct_descriptor_move(&descriptor, NCT_WRITE, &(struct iovec){(char *)bytes, size},
                                      1, 0, &uncounted);

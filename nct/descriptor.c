@@ -66,14 +66,14 @@ static int attach_if_regular(struct nct_descriptor *descriptor, int fd, const ch
     return err ? err : nct_descriptor_attach(descriptor, fd);
 }
 
-int nct_descriptor_open(struct nct_descriptor *descriptor, int directory, const char *name,
-                        int flags)
+static int open_regular(struct nct_descriptor *descriptor, int directory, const char *name,
+                        int flags, mode_t mode)
 {
     int fd;
 
     descriptor->fd = -1;
     /* A FIFO in the file's place must not hang the job. */
-    while ((fd = openat(directory, name, flags | O_NOFOLLOW | O_CLOEXEC | O_NONBLOCK, 0666)) < 0) {
+    while ((fd = openat(directory, name, flags | O_NOFOLLOW | O_CLOEXEC | O_NONBLOCK, mode)) < 0) {
         if (errno != EINTR)
             return nct_fail_errno(nct_path_tail(name), errno);
     }
@@ -81,6 +81,18 @@ int nct_descriptor_open(struct nct_descriptor *descriptor, int directory, const 
     if (err != 0)
         close(fd);
     return err;
+}
+
+int nct_descriptor_open(struct nct_descriptor *descriptor, int directory, const char *name,
+                        int flags)
+{
+    return open_regular(descriptor, directory, name, flags, 0);
+}
+
+int nct_descriptor_create(struct nct_descriptor *descriptor, int directory, const char *name,
+                          mode_t mode)
+{
+    return open_regular(descriptor, directory, name, O_WRONLY | O_CREAT | O_EXCL, mode);
 }
 
 int nct_descriptor_close(struct nct_descriptor *descriptor)

@@ -30,6 +30,8 @@ int nct_descriptor_attach(struct nct_descriptor *descriptor, int fd);
  */
 int nct_descriptor_open(struct nct_descriptor *descriptor, int directory, const char *name,
                         int flags);
+int nct_descriptor_create(struct nct_descriptor *descriptor, int directory, const char *name,
+                          mode_t mode);
 int nct_descriptor_close(struct nct_descriptor *descriptor);
 
 /* The file's size, or -errno. The second does not rely on a network client's cache. */

@@ -137,11 +137,6 @@ static int unlink_file(int directory, const char *name)
     return unlinkat(directory, name, 0);
 }
 
-static void time_of_day(struct timespec *now)
-{
-    clock_gettime(CLOCK_REALTIME, now);
-}
-
 struct nct_os nct_os = {
     .pread = pread,
     .pwrite = pwrite,
@@ -174,6 +169,5 @@ struct nct_os nct_os = {
     .realloc = realloc,
     .create_thread = pthread_create,
     .idle_cores = idle_cores,
-    .time_of_day = time_of_day,
     .mount_table = "/proc/self/mountinfo",
 };

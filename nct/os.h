@@ -13,7 +13,6 @@ struct io_uring;
 struct iovec;
 struct stat;
 struct statfs;
-struct timespec;
 
 struct nct_os {
     ssize_t (*pread)(int fd, void *data, size_t size, off_t offset);
@@ -54,7 +53,6 @@ struct nct_os {
                          void *argument);
     /* How many more threads of this process could run right now. */
     int (*idle_cores)(void);
-    void (*time_of_day)(struct timespec *now);
     const char *mount_table; /* a file in the format of /proc/self/mountinfo */
 };
 

@@ -122,8 +122,8 @@ static void evict_data_files(const char *directory, struct problem *problem)
     char pattern[PATH_MAX];
     glob_t found;
 
-    snprintf(pattern, sizeof pattern, "%s/nct-*.[0-9]*", directory);
-    if (glob(pattern, 0, NULL, &found) != 0)
+    snprintf(pattern, sizeof pattern, "%s/{,nct-*/*/}nct-*.[0-9]*", directory);
+    if (glob(pattern, GLOB_BRACE, NULL, &found) != 0)
         return;
     for (size_t i = 0; i < found.gl_pathc; i++)
         evict_path(found.gl_pathv[i], problem);

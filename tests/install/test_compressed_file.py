@@ -45,6 +45,18 @@ def test_a_log_of_version_1_opens_whole(sample):
     assert len(sample.records) > 128 and len(sample.indexes) > 1
 
 
+def test_a_log_of_version_2_opens_whole(tmp_path):
+    """Never regenerate it. Two ranks overwrote each other, and were killed after their last sync."""
+    killed = CompressedContainer.load(shutil.copytree(HERE / "compressed-2", tmp_path / "box"))
+    assert len(killed.journals) == 2
+    assert cat("box") == killed.read() == sample_content()[:20000]
+    assert nct_file("verify", "box") == "ok: 20000 bytes in 1 data file\n"
+    assert info("box")["unsynced records"] == "10"
+    nct_file("compact", "box")
+    assert not killed.journals
+    assert cat("box") == sample_content()[:20000]
+
+
 @pytest.mark.parametrize("codec", ["zstd", "zstd:19", "lz4", "lz4:12", "blosc", "blosc:9"])
 def test_each_codec_gives_every_byte_back(tmp_path, codec):
     content = FIELD + NOISE
@@ -69,7 +81,7 @@ def test_an_array_is_compressed_over_several_directories(tmp_path):
     nct_file("import", "plain", "box", *ARRAY, *layout, "nct_codec=blosc")
     container = CompressedArray.load(tmp_path / "box")
     assert cat("box") == container.read() == FIELD
-    assert [path.parent.name for path in container.subfiles] == ["a", "b"]
+    assert [path.parents[2].name for path in container.subfiles] == ["a", "b"]
     nct_file("compact", "box")
     assert container.read() == FIELD
     nct_file("rm", "box")

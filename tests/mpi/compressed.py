@@ -65,9 +65,18 @@ def _decode_index(path):
     return records
 
 
+def _decode_journal(path):
+    journal, name = path.read_bytes(), int(path.suffix[1:], 16)
+    for at in range(0, len(journal) - 127, 128):
+        if journal[at : at + 128] != _sealed(journal[at : at + 120], name + at):
+            return
+        yield Record(*RECORD.unpack_from(journal, at))
+
+
 class CompressedContainer(Container):
     @classmethod
     def create_with(cls, path, chunk_size, directories, content):
+        """With a log of version 1, which NCT must bring up to date."""
         container = Container.create(path, "simple_stripe\nstrip_size=65536", directories)
         container.versions, container.compression = (2, 2), ("zstd:1", str(chunk_size))
         container.store_header()
@@ -79,8 +88,13 @@ class CompressedContainer(Container):
         return sorted(self.path.glob("nct-index.????????????????.*"))
 
     @property
+    def journals(self):
+        return sorted(self.path.glob("nct-journal.*"))
+
+    @property
     def records(self):
         found = {record for index in self.indexes for record in _decode_index(index)}
+        found |= {record for journal in self.journals for record in _decode_journal(journal)}
         return sorted(
             found, key=lambda record: (record.stamp, record.kind != CUT, record.writer, record)
         )
@@ -134,7 +148,7 @@ class CompressedContainer(Container):
 
     def write(self, content):
         """Replaces the log."""
-        for old in self.indexes + self.subfiles:
+        for old in self.indexes + self.journals + self.subfiles:
             old.unlink()
         records, size, name = [], int(self.compression[1]), random.getrandbits(64)
         subfiles = [bytearray() for _ in self.addresses]

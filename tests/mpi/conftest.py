@@ -11,12 +11,12 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "romio: needs ROMIO's hints, prefixes or two-phase I/O")
     config.addinivalue_line("markers", "front(name): holds for the device or the preload front")
     config.addinivalue_line("markers", "plain: does not hold, or adds nothing, on containers")
-    config.addinivalue_line("markers", "in_place: needs a write to reach its place within the call")
+    config.addinivalue_line("markers", "in_place: needs a write to go to its place in the file")
 
 
 def pytest_runtest_setup(item):
     if settings.COMPRESSED and item.get_closest_marker("in_place"):
-        pytest.skip("a log is written later, and rewrites no hole")
+        pytest.skip("a log rewrites no hole")
     if settings.CONTAINERS and item.get_closest_marker("plain"):
         pytest.skip("only for plain files")
     for marker in item.iter_markers("front"):

@@ -36,7 +36,7 @@ class Container:
         assert header[-8:] == struct.pack("<Q", xxh64_intdigest(header[:-8]))
         home, distribution, *rest = map(os.fsdecode, header[52:-9].split(b"\0"))
         rest, compression = rest[: 3 * count], tuple(rest[3 * count :])
-        assert len(rest) == 3 * count and len(compression) == 2 * (versions[0] == 2)
+        assert len(rest) == 3 * count and len(compression) == 2 * (versions[0] >= 2)
         addresses = list(zip(rest[::3], rest[1::3], rest[2::3], strict=True))
         return cls(path, name.decode(), home, distribution, addresses, tuple(versions), compression)
 
@@ -64,6 +64,14 @@ class Container:
         return [
             Path(os.path.normpath(self.path.resolve() / way)) / f"nct-{self.id}.{i}"
             for i, (_, _, way) in enumerate(self.addresses)
+        ]
+
+    @property
+    def sites(self):
+        """The directories that were named for the data files."""
+        return [
+            path.parents[2] if path.parents[1].name == f"nct-{self.id}-{i}" else path.parent
+            for i, path in enumerate(self.data_files)
         ]
 
     @property
@@ -123,4 +131,6 @@ class Container:
     def remove(self):
         for path in self.data_files + self.subfiles:
             path.unlink()
+        for i, site in enumerate(self.sites):
+            shutil.rmtree(site / f"nct-{self.id}-{i}", ignore_errors=True)
         shutil.rmtree(self.path)

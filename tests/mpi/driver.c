@@ -5,9 +5,12 @@
 #include "driver.h"
 
 #include <fcntl.h>
+#include <linux/capability.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static int identify(const cJSON *args, cJSON *reply)
@@ -52,6 +55,24 @@ static int hold_lock(const cJSON *args, cJSON *reply)
     return fcntl(fd, command, &(struct flock){.l_type = F_WRLCK}) == 0 ? MPI_SUCCESS : MPI_ERR_ARG;
 }
 
+static int set_umask(const cJSON *args, cJSON *reply)
+{
+    put_integer(reply, "value", umask((mode_t)get_integer(args, "mask")));
+    return MPI_SUCCESS;
+}
+
+/* Without its capabilities, root is bound by permissions like any owner. */
+static int use_capabilities(const cJSON *args, cJSON *reply)
+{
+    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+    struct __user_cap_data_struct sets[2];
+
+    (void)reply;
+    syscall(SYS_capget, &header, sets);
+    sets[0].effective = get_flag(args, "all") ? sets[0].permitted : 0;
+    return syscall(SYS_capset, &header, sets) == 0 ? MPI_SUCCESS : MPI_ERR_ARG;
+}
+
 static int draw_random(const cJSON *args, cJSON *reply)
 {
     if (member(args, "seed"))
@@ -82,6 +103,8 @@ static const struct command process_commands[] = {
     {"set_variable", set_variable},
     {"change_directory", change_directory},
     {"hold_lock", hold_lock},
+    {"umask", set_umask},
+    {"capabilities", use_capabilities},
     {"random", draw_random},
     {"world_is_fatal", world_is_fatal},
     {"misuse_world", misuse_world},

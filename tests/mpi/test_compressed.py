@@ -17,6 +17,7 @@ from .test_every_fault import FAULTS, assert_old_or_new, library
 pytestmark = pytest.mark.plain  # they choose their own storage
 
 ZSTD = {"nct_codec": "zstd"}
+HELD = ZSTD | {"nct_hold_size": "1M"}
 
 
 class AsHinted(CompressedStorage):
@@ -37,11 +38,6 @@ def _as_hinted_with_bytes_that_shrink(request, monkeypatch):
 
 def log_of(file):
     return CompressedContainer.load(file.path)
-
-
-def hand_over(file):
-    for _ in range(2):
-        file.job.run("sync")
 
 
 @pytest.mark.parametrize(
@@ -97,21 +93,44 @@ def test_it_reopens_on_other_ranks_and_later_writes_win(pair, trio):
         trio.set_info({"nct_codec": "lz4"})
         for rank in (2, 0, 1):
             trio.transfer("write_at", trio.bytes(9000), 1000 * rank, [rank])
-            hand_over(trio)
         trio.set_view(trio.interleaved_views(7, 1))
         trio.transfer("read_at", trio.bytes(40000))
     assert {record.codec for record in log_of(pair).records} == {1, 2}
 
 
-def test_a_collective_call_follows_all_earlier_ones_without_a_sync(pair):
-    with pair.open(ZSTD):
+@pytest.mark.parametrize("separately", [False, True], ids=["one open", "an open each"])
+@pytest.mark.parametrize("array", [False, True], ids=["flat", "array"])
+def test_a_write_that_has_returned_is_in_the_file(pair, array, separately):
+    """Parallel HDF5 updates a filtered chunk so, and never syncs."""
+    pair.storage.kind = CompressedArray if array else CompressedContainer
+    with pair.open(ZSTD | (CUBE if array else {}), separately=separately):
+        assert pair.info().get("romio_visibility_immediate") != "false"
+        pair.transfer("write_at_all", pair.bytes(900), Each([0, 1000]))
+        for turn, rank in enumerate([1, 0, 0, 0, 1, 0, 1]):
+            pair.transfer("read_at", pair.bytes(5000), 0, [rank])
+            pair.transfer("write_at", pair.bytes(1500), 300 * turn, [rank])
+            assert pair.values("get_size") == [len(pair.content)] * 2
+            assert pair.stored() == pair.content
+
+
+@pytest.mark.parametrize("hints", [ZSTD, CUBE], ids=["compressed", "chunked"])
+def test_held_writes_are_said_not_to_be_visible_at_once(file, hints):
+    file.job.run("open", **file.open_arguments(hints))
+    for size in ("1M", "0"):
+        file.set_info({"nct_hold_size": size})
+        assert (file.info().get("romio_visibility_immediate") == "false") == (size != "0")
+    file.job.run("close")
+
+
+def test_a_collective_call_follows_all_held_writes_without_a_sync(pair):
+    with pair.open(HELD):
         pair.transfer("write_at", pair.bytes(900), Each([0, 1000]))
         pair.transfer("write_at_all", pair.bytes(500), Each([1200, 200]))
         pair.transfer("read_at_all", pair.bytes(3000))
 
 
-def test_atomic_mode_needs_no_sync(pair):
-    with pair.open(ZSTD):
+def test_atomic_mode_holds_nothing(pair):
+    with pair.open(HELD):
         pair.job.run("set_atomicity", atomic=True)
         for rank in (0, 1, 0):
             pair.transfer("write_at", pair.bytes(900), 10 * rank, [rank])
@@ -128,7 +147,7 @@ def test_subfiles_spread_evenly(file, pair):
     assert not leftovers(file)
     with pair.open(hints | {"striping_factor": 2}):
         pair.transfer("write_at", pair.bytes(90000), Each([0, 90000]))
-    assert [path.parent.name for path in log_of(pair).subfiles] == ["0", "1"]
+    assert [path.parents[2].name for path in log_of(pair).subfiles] == ["0", "1"]
 
 
 def test_an_array_is_compressed_chunk_by_chunk(pair):
@@ -141,26 +160,28 @@ def test_an_array_is_compressed_chunk_by_chunk(pair):
     assert all(record.end - record.start <= 6 * 20 * 18 * 4 for record in log_of(pair).records)
 
 
-def test_a_killed_job_leaves_what_it_had_synced(pair):
+@pytest.mark.parametrize("mode", ["RDWR", "WRONLY", "WRONLY UNIQUE_OPEN"])
+@pytest.mark.parametrize("held", [False, True], ids=["default", "held"])
+def test_a_killed_job_leaves_all_that_it_has_not_held(pair, held, mode):
     pair.job.stop()  # a kill would take the leak report and the coverage of earlier tests along
-    pair.job.run("open", **pair.open_arguments(ZSTD | {"nct_codec_memory": "64K"}))
+    hints = (HELD if held else ZSTD) | {"nct_codec_memory": "64K"}
+    pair.job.run("open", **pair.open_arguments(hints, f"{mode} CREATE"))
     pair.adopt_byte_views()
     pair.set_view(pair.interleaved_views())
     pair.transfer("write_at", pair.bytes(30000))
     pair.job.run("sync")
-    synced, stored = pair.content[:], sum(path.stat().st_size for path in log_of(pair).subfiles)
-    pair.transfer("write_at", pair.bytes(300_000))
+    synced = pair.content[:]
+    pair.transfer("write_at", pair.bytes(300_000), 7)
     pair.job.kill()
-    assert sum(path.stat().st_size for path in log_of(pair).subfiles) > stored
-    pair.content = synced
+    pair.content = synced if held else pair.content
     with pair.open(OPT_IN, "RDWR"):
-        pair.transfer("read_at", pair.bytes(len(synced) + 1))
+        pair.transfer("read_at", pair.bytes(len(pair.content) + 1))
         pair.set_view(pair.interleaved_views())
         pair.exercise()
 
 
-def test_a_full_disk_is_told_at_the_sync_and_at_the_close(file):
-    file.job.run("open", **file.open_arguments(over(file.storage.directories, **ZSTD)))
+def test_a_full_disk_is_told_at_the_sync_and_at_the_close_if_writes_are_held(file):
+    file.job.run("open", **file.open_arguments(over(file.storage.directories, **HELD)))
     file.adopt_byte_views()
     file.watch(target="write", error=errno.ENOSPC)
     file.transfer("write", file.bytes(1000))
@@ -174,7 +195,7 @@ def test_a_file_that_is_never_closed_keeps_its_bytes(tmp_path):
     options = os.environ.get("ASAN_OPTIONS", "") + ":detect_leaks=0"  # the file leaks
     file = CheckedFile(Job(1, tmp_path, {"ASAN_OPTIONS": options}), tmp_path)
     try:
-        file.job.run("open", **file.open_arguments(ZSTD))
+        file.job.run("open", **file.open_arguments(HELD))
         file.adopt_byte_views()
         file.transfer("write", file.bytes(1000))
         file.job.stop()
@@ -223,6 +244,16 @@ def test_each_fault_is_told_or_overcome(pair, error, atomic):
         if not struck:
             break
     assert (failures > 0) == (FAULTS[error] is not None)
+
+
+def test_a_log_of_version_1_is_brought_up_to_date_only_by_a_writer(file):
+    file.fill(10000)
+    with file.open(None, "RDONLY"):
+        file.transfer("read_at", file.bytes(10000))
+    assert log_of(file).versions == (2, 2)
+    with file.open(None, "RDWR"):
+        assert log_of(file).versions == (3, 3)
+        file.exercise()
 
 
 def test_damage_is_an_error_that_names_its_place(file):

@@ -74,7 +74,7 @@ def test_hints_lay_a_new_container_out(pair, hints, distribution, order):
         info = pair.info()
     container = Container.load(pair.path)
     assert container.distribution == distribution
-    assert [path.parent.name for path in container.data_files] == list(order)
+    assert [site.name for site in container.sites] == list(order)
     assert container.recorded_sizes() == [path.stat().st_size for path in container.data_files]
     assert {host for host, _, _ in container.addresses} == {socket.gethostname()}
     assert info["distribution_name"] == distribution.split()[0]
@@ -293,7 +293,7 @@ def test_each_rank_may_see_only_its_own_disk(pair, tmp_path):
         in pair.expect_transfer_error("IO", "read_at", pair.bytes(1), 300, [0])[0]
     )
     pair.job.run("close")
-    assert [path.stat().st_size for path in sorted(tmp_path.glob("node*/*/*"))] == [900, 1100]
+    assert [path.stat().st_size for path in sorted(tmp_path.glob("node*/*/*/*/*"))] == [900, 1100]
 
     pair.job.run("open", **pair.open_arguments(None, "RDONLY DELETE_ON_CLOSE"))
     pair.job.run("close")
@@ -347,14 +347,14 @@ def test_a_damaged_header_is_refused(pair):
 
 def test_a_newer_format_is_read_only_or_refused(file):
     container = filled(file)
-    container.versions = (1, 3)
+    container.versions = (1, 4)
     container.store_header()
     assert "needs a newer NCT" in refusal(file, "READ_ONLY", None, "RDWR")
     with file.open(None, "RDONLY"):
         file.transfer("read", file.bytes(20000))
-    container.versions = (3, 3)
+    container.versions = (4, 4)
     container.store_header()
-    assert "has format 3" in refusal(file, "IO", None, "RDONLY")
+    assert "has format 4" in refusal(file, "IO", None, "RDONLY")
 
 
 def test_a_data_file_without_locks_makes_all_writes_exact(pair):

@@ -4,7 +4,6 @@ import errno
 
 import pytest
 
-from . import settings
 from .call_forms import DIRECTIONS
 from .checked_file import ALWAYS_SIEVE, METHODS
 
@@ -22,15 +21,12 @@ def test_short_and_interrupted_calls_are_resumed(file, method, direction, data, 
         file.set_view(file.strided_view(data, hole))
         file.watch(byte_limit=byte_limit, interrupt=True)
         file.transfer(f"{direction}_at", file.bytes(8 * data), 1)
-        if settings.COMPRESSED:
-            file.job.run("sync")
         assert getattr(file.counters(), direction) > 10
 
 
 @pytest.mark.parametrize("name", ERROR_CLASSES)
 @pytest.mark.parametrize("hole", [0, 8], ids=["contiguous", "strided"])
 @pytest.mark.parametrize("call", ["write_at", "iwrite_at", "write_shared", "write_at_all"])
-@pytest.mark.in_place
 def test_a_failed_write_names_its_cause_and_the_file(file, call, hole, name):
     with file.open():
         file.set_view(file.strided_view(8, hole))

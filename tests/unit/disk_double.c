@@ -14,7 +14,7 @@
 #include "layout/small_file.h"
 #include "tests/unit/support.h"
 
-enum { MOST_FILES = 256, SECTOR = 512, PATH_SIZE = 160 };
+enum { MOST_FILES = 256, SECTOR = 512, PATH_SIZE = 256 };
 
 struct image {
     char *bytes; /* NULL if there is no such file */
@@ -73,8 +73,12 @@ static void keep_content(struct file *file)
 
 static int note(void *is_durable, int directory, const char *name)
 {
-    struct file *file = find(directory, name);
+    struct stat status;
 
+    /* The gates of data files were synced when they were made. */
+    if (fstatat(directory, name, &status, 0) == 0 && S_ISDIR(status.st_mode))
+        return name[0] == '.' ? 0 : nct_list_directory(directory, name, "", note, is_durable);
+    struct file *file = find(directory, name);
     file->has_durable_name |= is_durable != NULL;
     if (is_durable)
         keep_content(file);

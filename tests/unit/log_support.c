@@ -50,7 +50,12 @@ void configure(struct nct_container *container, struct nct_compression compressi
 
     settings.compression = compression;
     settings.queue_depth = depth;
-    nct_container_configure(container, &settings, false);
+    nct_container_configure(container, &settings, true);
+}
+
+void hold_writes(struct nct_container *container, int64_t size)
+{
+    container->settings.hold_size = size;
 }
 
 struct nct_container *open_log(bool writable)
@@ -58,6 +63,7 @@ struct nct_container *open_log(bool writable)
     struct nct_container *container;
 
     assert_int_equal(nct_container_open("file", writable, &container), 0);
+    container->among_other_opens = true;
     return container;
 }
 

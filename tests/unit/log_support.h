@@ -31,6 +31,7 @@ int leave_scratch(void **state);
 void create_log(int codec, int64_t chunk_size, const char *directories);
 void remove_log(void);
 void configure(struct nct_container *container, struct nct_compression compression, int depth);
+void hold_writes(struct nct_container *container, int64_t size);
 
 /* Like one of another process, a stranger sees only what is published. */
 struct nct_container *open_log(bool writable);

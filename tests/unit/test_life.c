@@ -98,7 +98,7 @@ static int fill(void *context, struct nct_container *container)
 static int begin(struct life *life)
 {
     int err = nct_container_create(&nct_alone, "file", life->placement,
-                                   &(struct nct_filling){fill, NULL});
+                                   &(struct nct_filling){.fill = fill});
 
     if (err == 0)
         *life = (struct life){life->placement, "file", FILLED, false, NULL};

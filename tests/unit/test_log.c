@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <semaphore.h>
 #include <stdio.h>
-#include <time.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "nct/arith.h"
@@ -34,7 +34,7 @@ static void check_some_blocks(struct nct_container *container)
     assert_int_equal(got, expected);
 }
 
-/* Calls this close come to share a record. */
+/* Calls this close share a record, if they are held. */
 static void write_streak(struct nct_container *container)
 {
     change.offset = random_below(CAPACITY / 2);
@@ -67,26 +67,25 @@ static void act(struct nct_container *container)
     }
 }
 
-static void wrong_time(struct timespec *now)
-{
-    *now = (struct timespec){.tv_sec = random_below(3) * 1000};
-}
+enum manner { AT_ONCE, HELD, HELD_BY_TWINS, MANNERS };
 
-static struct nct_container *open_any(bool as_twin)
+static struct nct_container *open_any(enum manner manner)
 {
-    struct nct_container *container = as_twin ? open_log(true) : open_stranger(true);
+    struct nct_container *container =
+        manner == HELD_BY_TWINS ? open_log(true) : open_stranger(true);
 
     configure(container,
               (struct nct_compression){1 + (int)random_below(NCT_CODECS - 1),
                                        1 + (int)random_below(3), 100 << random_below(8),
                                        SMALL_MEMORY << random_below(4)},
               1 + (int)random_below(4));
+    hold_writes(container, manner == AT_ONCE ? 0 : 1 << random_below(20));
     return container;
 }
 
 static void compact_and_count(void)
 {
-    struct nct_container *container = open_any(false);
+    struct nct_container *container = open_any(AT_ONCE);
     struct nct_census census;
 
     assert_int_equal(nct_log_compact(container->log, true, ignore_progress), 0);
@@ -98,24 +97,24 @@ static void compact_and_count(void)
     assert_int_equal(nct_container_close(container), 0);
 }
 
-/* Strangers take turns as MPI demands, with a sync on each side. Twins need none. */
-static void take_turns(bool as_twins)
+/* Only strangers that hold their writes need what MPI demands: a sync on each side of a turn. */
+static void take_turns(enum manner manner)
 {
     enum { OPENS = 3 };
     struct nct_container *opens[OPENS];
 
     for (int i = 0; i < OPENS; i++)
-        opens[i] = open_any(as_twins);
+        opens[i] = open_any(manner);
     for (int turn = 0; turn < 12; turn++) {
         struct nct_container **open = &opens[random_below(OPENS)];
-        assert_int_equal(as_twins ? 0 : nct_container_sync(*open), 0);
+        assert_int_equal(manner == HELD ? nct_container_sync(*open) : 0, 0);
         for (int64_t left = random_below(8); left >= 0; left--)
             act(*open);
-        assert_int_equal(as_twins ? 0 : nct_container_sync(*open), 0);
+        assert_int_equal(manner == HELD ? nct_container_sync(*open) : 0, 0);
         if (random_below(4) == 0) {
             assert_int_equal(random_below(2) ? nct_log_claim((*open)->log, true) : 0, 0);
             assert_int_equal(nct_container_close(*open), 0);
-            *open = open_any(as_twins);
+            *open = open_any(manner);
         }
     }
     for (int i = 0; i < OPENS; i++) {
@@ -125,19 +124,52 @@ static void take_turns(bool as_twins)
     }
 }
 
-static void later_writes_win_whatever_the_clocks_say(void **state)
+static void later_writes_win_and_later_reads_see_them(void **state)
 {
     (void)state;
-    nct_os.time_of_day = wrong_time;
-    for (int seed = 0; seed < 60; seed++) {
+    for (int seed = 0; seed < 90; seed++) {
         seed_random((uint64_t)seed);
         model = (struct flat_file){0};
-        create_log(NCT_ZSTD, 0, seed % 3 ? "a:b" : "");
-        take_turns(seed % 2);
+        create_log(NCT_ZSTD, 0, seed % 4 ? "a:b" : "");
+        take_turns((enum manner)(seed % MANNERS));
         compact_and_count();
-        take_turns(seed % 2);
+        take_turns((enum manner)(seed % MANNERS));
         remove_log();
     }
+}
+
+static void write_and_die(int seed)
+{
+    struct nct_container *container = open_stranger(true);
+    int status;
+
+    seed_random((uint64_t)seed);
+    pid_t child = fork();
+    for (int i = 0; i < 5; i++) {
+        draw_blocks(&change, CAPACITY);
+        apply_change(&model, &change);
+        if (child == 0 && move_blocks(container, NCT_WRITE, &change) < 0)
+            _exit(1);
+    }
+    if (child == 0)
+        _exit(0);
+    assert_true(waitpid(child, &status, 0) == child && status == 0);
+    assert_int_equal(nct_container_close(container), 0);
+}
+
+static void writes_outlive_their_process_and_a_clock_that_is_lost(void **state)
+{
+    (void)state;
+    model = (struct flat_file){0};
+    create_log(NCT_ZSTD, 0, "a:b");
+    for (int seed = 0; seed < 12; seed++) {
+        write_and_die(seed);
+        assert_int_equal(seed % 2 ? unlink("file/nct-clock") : truncate("file/nct-clock", 1), 0);
+        if (seed % 3 == 0)
+            take_turns(AT_ONCE);
+    }
+    compact_and_count();
+    remove_log();
 }
 
 static void a_reader_follows_a_compaction(void **state)
@@ -146,7 +178,7 @@ static void a_reader_follows_a_compaction(void **state)
     seed_random(1);
     model = (struct flat_file){0};
     create_log(NCT_LZ4, 0, "");
-    take_turns(false);
+    take_turns(AT_ONCE);
     struct nct_container *reader = open_stranger(false), *writer = open_stranger(true);
     struct nct_container *compactor = open_stranger(true);
     assert_int_equal(nct_container_size(reader), model.size);
@@ -165,6 +197,7 @@ static void more_overwrites_than_one_pass_holds_keep_their_order(void **state)
     model = (struct flat_file){0};
     create_log(NCT_LZ4, 0, "");
     struct nct_container *container = open_log(true);
+    hold_writes(container, CAPACITY);
     for (change.count = 1, change.offset = 40000; change.offset > 0; change.offset--) {
         change.stride = change.size = 1 + random_below(4);
         fill_random(change.bytes, (size_t)change.size);
@@ -187,7 +220,7 @@ static ssize_t fail_when_released(int fd, const void *data, size_t size, off_t o
     return -1;
 }
 
-static void the_service_writes_behind_and_its_error_comes_later(void **state)
+static void held_writes_are_stored_behind_and_their_error_comes_later(void **state)
 {
     (void)state;
     model = (struct flat_file){0};
@@ -196,6 +229,7 @@ static void the_service_writes_behind_and_its_error_comes_later(void **state)
     create_log(NCT_ZSTD, 4096, "");
     struct nct_container *container = open_log(true);
     configure(container, (struct nct_compression){.memory = 4 * SMALL_MEMORY}, 2);
+    hold_writes(container, CAPACITY);
     nct_os.pwrite = fail_when_released;
     change = (struct change){0, 40000, 40000, 1, "text"};
     write_change(container);
@@ -204,6 +238,29 @@ static void the_service_writes_behind_and_its_error_comes_later(void **state)
     assert_int_equal(nct_container_sync(container), -EDQUOT);
     assert_non_null(strstr(nct_error_message(), "cannot store earlier writes"));
     assert_int_equal(move_blocks(container, NCT_WRITE, &change), -EDQUOT);
+
+    nct_os.pwrite = pwrite;
+    assert_int_equal(nct_container_close(container), 0);
+    assert_holds(container = open_log(false), &model);
+    assert_int_equal(nct_container_close(container), 0);
+    remove_log();
+}
+
+static void a_write_that_fails_fails_no_later_call(void **state)
+{
+    (void)state;
+    model = (struct flat_file){0};
+    sem_init(&entered, 0, 0);
+    sem_init(&released, 0, 1);
+    create_log(NCT_ZSTD, 4096, "");
+    struct nct_container *container = open_log(true);
+    configure(container, (struct nct_compression){.memory = 4 * SMALL_MEMORY}, 2);
+    change = (struct change){0, 4, 4, 1, "text"};
+    write_change(container);
+    nct_os.pwrite = fail_when_released;
+    change = (struct change){0, CAPACITY, CAPACITY, 1, "lost"};
+    assert_int_equal(move_blocks(container, NCT_WRITE, &change), -EDQUOT);
+    assert_holds(container, &model);
 
     nct_os.pwrite = pwrite;
     assert_int_equal(nct_container_close(container), 0);
@@ -241,6 +298,7 @@ static bool live_through_a_fault(struct nct_container *container)
     configure(container, (struct nct_compression){.memory = SMALL_MEMORY}, 2);
     for (int i = 0; ok && i < 9; i++) {
         draw_blocks(&change, CAPACITY / 4);
+        hold_writes(container, i > 4 ? CAPACITY : 0);
         change.count = i == 4 ? 0 : change.count;
         ok = INSIST(move_blocks(container, NCT_WRITE, &change)) &&
              (i % 3 || INSIST(nct_container_sync(container)));
@@ -301,10 +359,12 @@ static void a_failed_sync_is_not_forgotten(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        IN_SCRATCH(later_writes_win_whatever_the_clocks_say),
+        IN_SCRATCH(later_writes_win_and_later_reads_see_them),
+        IN_SCRATCH(writes_outlive_their_process_and_a_clock_that_is_lost),
         IN_SCRATCH(a_reader_follows_a_compaction),
         IN_SCRATCH(more_overwrites_than_one_pass_holds_keep_their_order),
-        IN_SCRATCH(the_service_writes_behind_and_its_error_comes_later),
+        IN_SCRATCH(held_writes_are_stored_behind_and_their_error_comes_later),
+        IN_SCRATCH(a_write_that_fails_fails_no_later_call),
         IN_SCRATCH(a_fault_at_any_step_loses_nothing_unnoticed),
         IN_SCRATCH(a_failed_sync_is_not_forgotten),
     };

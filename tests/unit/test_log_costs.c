@@ -108,6 +108,36 @@ static void syncs_leave_few_indexes(void **state)
     destroy(container);
 }
 
+static int syncs;
+
+static int count_sync(int fd)
+{
+    (void)fd;
+    syncs++;
+    return 0;
+}
+
+static void a_write_is_published_without_a_sync_and_held_ones_share_records(void **state)
+{
+    enum { CALLS = 1000 };
+
+    (void)state;
+    nct_os.sync = count_sync;
+    for (int holds = 0; holds <= 1; holds++) {
+        create_log(NCT_LZ4, 0, "");
+        struct nct_container *container = open_log(true);
+        hold_writes(container, holds * CAPACITY);
+        syncs = 0;
+        for (int64_t i = 0; i < CALLS; i++)
+            assert_int_equal(nct_container_move_range(container, NCT_WRITE, 16 * i, &i, 8), 8);
+        assert_in_range(syncs, 0, 1); /* for the name of the subfile */
+        assert_int_equal(work_of(container, NCT_WRITE).count[NCT_SYSTEM_CALLS],
+                         holds ? 0 : 2 * CALLS);
+        assert_int_equal(census_of(container).records, holds ? 1 : CALLS);
+        destroy(container);
+    }
+}
+
 static _Atomic int64_t allocated;
 
 static void *counting_realloc(void *memory, size_t size)
@@ -146,6 +176,7 @@ int main(void)
         IN_SCRATCH(a_small_read_costs_one_chunk_and_a_few_pages),
         IN_SCRATCH(a_read_loads_no_chunk_of_others_blocks_nor_a_superseded_one),
         IN_SCRATCH(syncs_leave_few_indexes),
+        IN_SCRATCH(a_write_is_published_without_a_sync_and_held_ones_share_records),
         IN_SCRATCH(memory_stays_within_the_hint),
     };
 

@@ -1,20 +1,18 @@
 /* The power fails while several write a compressed log, or while it is being compacted. */
 #define _GNU_SOURCE
 #include <stdio.h>
-#include <time.h>
 
+#include "nct/arith.h"
 #include "nct/error.h"
 #include "tests/unit/disk_double.h"
 #include "tests/unit/log_support.h"
 
 enum { CRASHES = 1000, WRITERS = 2, MOST_CHANGES = 24, RANGE = 1 << 15 };
 
-enum fate { UNSYNCED, IN_DOUBT, SYNCED };
-
 struct entry {
     struct change change;
     int writer;
-    enum fate fate;
+    bool is_synced;
 };
 
 static const char *const directories[] = {"file", "a", "b", NULL};
@@ -22,19 +20,10 @@ static struct entry history[MOST_CHANGES];
 static int entries;
 static struct flat_file survivor;
 
-/* With one clock for all, the writers need no sync to take turns. */
-static void steady_time(struct timespec *now)
-{
-    static time_t seconds;
-
-    *now = (struct timespec){.tv_sec = ++seconds};
-}
-
 static void settle(int writer, int err)
 {
     for (struct entry *entry = history; entry < history + entries; entry++) {
-        if (entry->writer == writer && entry->fate != SYNCED)
-            entry->fate = err ? IN_DOUBT : SYNCED;
+        entry->is_synced |= entry->writer == writer && err == 0;
     }
 }
 
@@ -55,7 +44,7 @@ static void make_change(struct nct_container **writers)
         return;
     struct entry *entry = &history[entries++];
     entry->writer = writer;
-    entry->fate = UNSYNCED;
+    entry->is_synced = false;
     draw_blocks(&entry->change, RANGE);
     entry->change.count = resizes ? 0 : entry->change.count;
     int64_t result = move_blocks(writers[writer], NCT_WRITE, &entry->change);
@@ -78,7 +67,7 @@ static void write_until_power_fails(void)
 {
     struct nct_container *writers[WRITERS] = {open_writer(), open_writer()};
 
-    assert_int_equal(nct_log_claim(writers[0]->log, true), 0);
+    assert_true(nct_log_claim(writers[0]->log, true) == 0 || !disk_has_power());
     for (entries = 0; entries < MOST_CHANGES && disk_has_power();)
         make_change(writers);
     for (int writer = WRITERS - 1; writer >= 0; writer--) {
@@ -89,19 +78,51 @@ static void write_until_power_fails(void)
     }
 }
 
-static bool is_outcome(const struct flat_file *found, enum fate least)
+static bool covers(const struct change *change, int64_t at, char *byte)
 {
-    static struct flat_file expected;
+    int64_t into = at - change->offset;
 
-    expected = survivor;
-    for (const struct entry *entry = history; entry < history + entries; entry++) {
-        if (entry->fate >= least)
-            apply_change(&expected, &entry->change);
-    }
-    return are_equal(found, &expected);
+    *byte = 0;
+    if (into < 0 || change->count == 0)
+        return into >= 0;
+    if (into / change->stride >= change->count || into % change->stride >= change->size)
+        return false;
+    *byte = change->bytes[into / change->stride * change->size + into % change->stride];
+    return true;
 }
 
-/* A sync that the crash has interrupted counts whole or not at all. */
+/* As in a plain file, it is from the last change that was synced, or from a later one. */
+static bool is_possible(int64_t at, char found)
+{
+    for (const struct entry *entry = history + entries; entry-- > history;) {
+        char byte;
+        if (covers(&entry->change, at, &byte) && (byte == found || entry->is_synced))
+            return byte == found;
+    }
+    return found == survivor.bytes[at];
+}
+
+static bool is_outcome(const struct flat_file *found)
+{
+    int64_t least = survivor.size, most = survivor.size;
+
+    for (const struct entry *entry = history; entry < history + entries; entry++) {
+        const struct change *change = &entry->change;
+        int64_t end = change->offset +
+                      (change->count ? (change->count - 1) * change->stride + change->size : 0);
+        most = change->count == 0 && entry->is_synced ? end : nct_max(most, end);
+        if (change->count == 0)
+            least = entry->is_synced ? end : nct_min(least, end);
+        else if (entry->is_synced)
+            least = nct_max(least, end);
+    }
+    for (int64_t at = 0; at < RANGE; at++) {
+        if (!is_possible(at, found->bytes[at]))
+            return false;
+    }
+    return least <= found->size && found->size <= most;
+}
+
 static void check_survivor(int crash)
 {
     static struct flat_file found;
@@ -110,7 +131,7 @@ static void check_survivor(int crash)
     found = (struct flat_file){0};
     if (read_flat(container, &found) != 0)
         fail_msg("crash %d: %s", crash, nct_error_message());
-    if (!is_outcome(&found, SYNCED) && !is_outcome(&found, IN_DOUBT))
+    if (!is_outcome(&found))
         fail_msg("crash %d has lost bytes", crash);
     assert_int_equal(nct_log_verify(container->log, NULL, ignore_progress), 0);
     assert_int_equal(nct_container_close(container), 0);
@@ -133,7 +154,6 @@ static void no_crash_loses_a_synced_byte(void **state)
     int interrupted[2] = {0}, torn = 0;
 
     (void)state;
-    nct_os.time_of_day = steady_time;
     for (int run = 0;
          run % PER_CONTAINER || interrupted[0] < CRASHES || interrupted[1] < CRASHES;) {
         bool compacts = run % 2;
@@ -142,7 +162,7 @@ static void no_crash_loses_a_synced_byte(void **state)
             survivor = (struct flat_file){0};
             create_log(1 + (int)random_below(NCT_CODECS - 1), 2048, random_below(2) ? "a:b" : "");
         }
-        disk_start(directories, 1 + (int)random_below(compacts ? 36 : 80));
+        disk_start(directories, 1 + (int)random_below(compacts ? 44 : 130));
         (compacts ? compact_until_power_fails : write_until_power_fails)();
         interrupted[compacts] += !disk_has_power();
         torn += disk_crash() > 0;

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "layout/part.h"
 #include "nct/arith.h"
 #include "nct/text.h"
 #include "tools/file/file.h"
@@ -85,10 +86,20 @@ static int check_destination(const char *path, bool replaces)
     return replaces ? 0 : blame(path, nct_fail(-EEXIST, "it exists; --force replaces it"));
 }
 
-static int export_to(struct nct_container *container, const char *staging)
+/* The permissions that a file, if there is one, denies to its group and to others. */
+static mode_t withheld_by(int stat_result, const struct stat *status)
+{
+    return stat_result == 0 && S_ISREG(status->st_mode) ? ~status->st_mode & (S_IRWXG | S_IRWXO)
+                                                        : 0;
+}
+
+/* The copy is as private as the container, and as a file that it replaces. */
+static int export_to(struct nct_container *container, const char *staging, const char *path)
 {
     struct nct_descriptor to;
-    int err = nct_descriptor_open(&to, AT_FDCWD, staging, O_WRONLY | O_CREAT | O_EXCL);
+    struct stat old;
+    mode_t mode = nct_part_mode(container->directory) & ~withheld_by(lstat(path, &old), &old);
+    int err = nct_descriptor_create(&to, AT_FDCWD, staging, mode | S_IRUSR | S_IWUSR);
 
     if (err != 0)
         return nct_fail_errno("cannot create the copy", -err);
@@ -110,7 +121,7 @@ int export_command(char **arguments, const struct options *options)
     if (err == 0 && (err = check_destination(path, options->force)) == 0 &&
         (err = nct_path_staging(staging, path)) == 0) {
         progress_catch_signals();
-        err = blame(arguments[0], export_to(container, staging));
+        err = blame(arguments[0], export_to(container, staging, path));
         if (err == 0 && (err = check_destination(path, options->force)) == 0 &&
             rename(staging, path) != 0)
             err = nct_fail_errno(nct_path_tail(path), errno);
@@ -201,9 +212,13 @@ int import_command(char **arguments, const struct options *options)
     FILE *from = strcmp(arguments[0], "-") == 0 ? stdin : fopen(arguments[0], "rb");
     if (!from)
         return nct_fail_errno(nct_path_tail(arguments[0]), errno);
+    /* Whoever may not read the file may not enter the container. */
+    mode_t withheld = withheld_by(fstat(fileno(from), &status), &status) & DEFFILEMODE;
+    withheld |= (withheld & (S_IRGRP | S_IROTH)) >> 2;
     progress_catch_signals();
-    err = nct_container_create(&nct_alone, path, &hints.placement,
-                               &(struct nct_filling){fill, &(struct import){from, &hints}});
+    err =
+        nct_container_create(&nct_alone, path, &hints.placement,
+                             &(struct nct_filling){fill, &(struct import){from, &hints}, withheld});
     fclose(from);
     return blame(path, err);
 }

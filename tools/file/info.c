@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "layout/gate.h"
 #include "layout/lustre_api.h"
 #include "layout/native.h"
 #include "nct/arith.h"
@@ -37,6 +38,7 @@ static int parse_range(const char *text, struct range *range)
 static void locate_in_container(const struct nct_container *container, struct range range)
 {
     const struct nct_distribution *distribution = container->header.distribution;
+    char site[PATH_MAX];
 
     for (int i = 0; i < distribution->data_files; i++) {
         int64_t start = nct_distribution_bytes_before(distribution, i, range.offset);
@@ -48,7 +50,7 @@ static void locate_in_container(const struct nct_container *container, struct ra
                i, size, start, nct_distribution_next_mapped(distribution, i, range.offset));
         print_safely(container->header.addresses[i].host);
         fputs(" in ", stdout);
-        print_safely(container->header.addresses[i].directory);
+        print_safely(nct_gate_site(&container->header, i, site));
         putchar('\n');
     }
 }

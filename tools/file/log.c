@@ -27,6 +27,8 @@ int describe_log(struct nct_container *container)
     printf("dead: %" PRId64 "\n", dead_bytes(&census));
     printf("subfiles: %" PRId64 "\nindexes: %" PRId64 "\nrecords: %" PRId64 "\n", census.subfiles,
            census.indexes, census.records);
+    if (census.unsynced > 0)
+        printf("unsynced records: %" PRId64 "\n", census.unsynced);
     return 0;
 }
 

@@ -76,7 +76,9 @@ int open_container(const char *path, struct nct_container **container)
     int err = check_container(path);
 
     *container = NULL;
-    return err ? err : blame(path, nct_container_open(path, false, container));
+    if (err == 0 && (err = blame(path, nct_container_open(path, false, container))) == 0)
+        nct_container_conform(*container);
+    return err;
 }
 
 int read_hints(struct nct_hints *hints, const char *path, char **arguments)
