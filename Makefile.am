@@ -111,6 +111,7 @@ module_ldflags = $(AM_LDFLAGS) -module -avoid-version -shared
 torture_sources = \
     tools/torture/container.c \
     tools/torture/calls.c tools/torture/hints.c tools/torture/main.c tools/torture/model.c \
+    tools/torture/outsider.c \
     tools/torture/phases.c tools/torture/random.h tools/torture/round.c tools/torture/torture.h \
     tools/torture/view.c
 torture_support = \

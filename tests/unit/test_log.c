@@ -138,11 +138,14 @@ static void later_writes_win_and_later_reads_see_them(void **state)
     }
 }
 
+/* As the second rank of a job, which lists nothing and relies on the clock alone. */
 static void write_and_die(int seed)
 {
-    struct nct_container *container = open_stranger(true);
+    struct nct_container *leader = open_stranger(true), *container = open_stranger(true);
     int status;
 
+    assert_int_equal(nct_log_claim(leader->log, false), 0);
+    nct_log_seat(container->log, 1, 2);
     seed_random((uint64_t)seed);
     pid_t child = fork();
     for (int i = 0; i < 5; i++) {
@@ -154,7 +157,8 @@ static void write_and_die(int seed)
     if (child == 0)
         _exit(0);
     assert_true(waitpid(child, &status, 0) == child && status == 0);
-    assert_int_equal(nct_container_close(container), 0);
+    assert_holds(container, &model);
+    assert_int_equal(nct_container_close(container) | nct_container_close(leader), 0);
 }
 
 static void writes_outlive_their_process_and_a_clock_that_is_lost(void **state)

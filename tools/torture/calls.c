@@ -1,7 +1,10 @@
 /* Single reads and writes, in all their forms, and their checks. */
+#define _GNU_SOURCE
+#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "tools/torture/torture.h"
 
@@ -119,6 +122,14 @@ static void check_read(struct actor *actor, const struct call *call, int64_t mov
         note_wrong(actor, call, "the buffer changed outside the bytes read, which number", moved);
 }
 
+static void release(struct actor *actor, struct call *call)
+{
+    if (call->gap > 0)
+        MPI_Type_free(&call->type);
+    free(call->memory);
+    actor->operations++;
+}
+
 void call_finish(struct actor *actor, struct call *call, int code, const MPI_Status *status)
 {
     int moved = 0;
@@ -133,10 +144,7 @@ void call_finish(struct actor *actor, struct call *call, int code, const MPI_Sta
         apply_write(actor, call);
     else
         check_read(actor, call, moved);
-    if (call->gap > 0)
-        MPI_Type_free(&call->type);
-    free(call->memory);
-    actor->operations++;
+    release(actor, call);
 }
 
 static void draw_range(struct actor *actor, int64_t *position, int64_t *length)
@@ -163,6 +171,21 @@ static struct call draw_call(struct actor *actor, bool writes)
 
     draw_range(actor, &position, &length);
     return call_prepare(actor, writes, position, length);
+}
+
+void actor_write_outside(struct actor *actor, int fd, unsigned char *mapping, int64_t mapped)
+{
+    struct call call = draw_call(actor, true);
+
+    for (int64_t done = 0, size, offset; done < call.length; done += size) {
+        size = next_piece(&actor->round->view, &call, done, call.length, &offset);
+        if (offset + size <= mapped)
+            memcpy(mapping + offset, memory_at(&call, done), (size_t)size);
+        else if (pwrite(fd, memory_at(&call, done), (size_t)size, offset) != size)
+            problem_note(&actor->problem, VERDICT_FAILED, "pwrite: %s", strerror(errno));
+    }
+    apply_write(actor, &call);
+    release(actor, &call);
 }
 
 static MPI_Offset offset_of(const struct actor *actor, const struct call *call)

@@ -1,6 +1,7 @@
 /* Random hints. None of them may cost a byte, on any file system. */
 #include <inttypes.h>
 #include <stdio.h>
+#include <strings.h>
 
 #include "tools/torture/torture.h"
 
@@ -22,6 +23,23 @@ void hints_set_number(MPI_Info info, const char *key, int64_t number)
     MPI_Info_set(info, key, text);
 }
 
+static bool is_given_as(MPI_Info hints, const char *key, const char *wanted)
+{
+    char value[MPI_MAX_INFO_VAL + 1];
+
+    return hints_find(hints, key, value) && strcasecmp(value, wanted) == 0;
+}
+
+bool hints_keep_holes(MPI_Info hints)
+{
+    char value[MPI_MAX_INFO_VAL + 1];
+
+    return !hints_find(hints, "romio_ds_write", value) &&
+           !is_given_as(hints, "nct_locking", "trusted") &&
+           (!hints_find(hints, "nct_ds_method", value) ||
+            is_given_as(hints, "nct_ds_method", "adaptive"));
+}
+
 MPI_Info hints_draw(struct round *round, bool for_open)
 {
     struct random *script = &round->script;
@@ -30,8 +48,13 @@ MPI_Info hints_draw(struct round *round, bool for_open)
     MPI_Info info;
 
     MPI_Info_create(&info);
-    CHOOSE(info, "nct_ds_method", "adaptive", "adaptive", "adaptive", "naive", "romio", "simple",
-           "extent", "scanfile");
+    if (round->has_outsiders) {
+        CHOOSE(info, "nct_ds_method", "adaptive", "adaptive", "adaptive", "naive");
+    } else {
+        CHOOSE(info, "nct_ds_method", "adaptive", "adaptive", "adaptive", "naive", "romio",
+               "simple", "extent", "scanfile");
+        CHOOSE(info, "romio_ds_write", "automatic", "enable", "enable");
+    }
     CHOOSE(info, "nct_locking", "auto", "auto", "auto", "always");
     CHOOSE(info, "nct_queue_depth", "auto", "auto", "1", "3");
     CHOOSE(info, "nct_max_hole", "auto", "auto", "auto", "100", "1M");

@@ -1,11 +1,10 @@
 /* The kinds of phase: who calls what at the same time. */
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "tools/torture/torture.h"
 
-enum { MOST_CALLS = 200, MOST_COLLECTIVE_CALLS = 8, MOST_RECORDS = 8 };
+enum { MOST_COLLECTIVE_CALLS = 8, MOST_RECORDS = 8 };
 
 static struct actor make_actor(struct round *round, int index, int count, bool writes)
 {
@@ -19,10 +18,8 @@ static struct actor make_actor(struct round *round, int index, int count, bool w
                           .known_size = round->model.size};
 }
 
-static void dismiss(const struct actor *actor)
+static void dismiss(struct round *round, const struct actor *actor)
 {
-    struct round *round = actor->round;
-
     round->operations += actor->operations;
     round->farthest_read = max64(round->farthest_read, actor->farthest_read);
     round->model.size = max64(round->model.size, actor->known_size);
@@ -79,6 +76,7 @@ void phase_of_owners(struct round *round)
     const bool writes = !random_one_in(&round->script, 5);
     struct actor actors[MOST_THREADS];
     pthread_t threads[MOST_THREADS];
+    struct outsider outsider;
     int started = 1;
 
     round_set_view(round, !writes && random_one_in(&round->script, 2));
@@ -86,6 +84,8 @@ void phase_of_owners(struct round *round)
     for (int i = 1; i < count; i++)
         actors[i] = make_actor(round, i, count, writes);
     start_at_end_of_file(&actors[0]);
+    if (writes && round->has_outsiders)
+        outsider_start(&outsider, round);
     while (started < count &&
            pthread_create(&threads[started], NULL, act_alone, &actors[started]) == 0)
         started++;
@@ -95,7 +95,11 @@ void phase_of_owners(struct round *round)
     for (int i = 1; i < started; i++)
         pthread_join(threads[i], NULL);
     for (int i = 0; i < count; i++)
-        dismiss(&actors[i]);
+        dismiss(round, &actors[i]);
+    if (writes && round->has_outsiders) {
+        outsider_finish(&outsider);
+        dismiss(round, &outsider.actor);
+    }
 }
 
 /* Refusing is the safe answer of a file system whose locks cannot be relied on. */
@@ -174,7 +178,7 @@ void phase_at_shared_pointer(struct round *round)
     MPI_Barrier(MPI_COMM_WORLD);
     if (counts_alone)
         append_records(&actor, position, most);
-    dismiss(&actor);
+    dismiss(round, &actor);
 }
 
 static void check_whole(struct round *round, const unsigned char *bytes, int64_t length)
@@ -226,5 +230,5 @@ void phase_in_atomic_mode(struct round *round)
         call_finish(&actor, &call, code, &status);
     }
     round_check(round, "set_atomicity", MPI_File_set_atomicity(round->file, false));
-    dismiss(&actor);
+    dismiss(round, &actor);
 }

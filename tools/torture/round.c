@@ -39,11 +39,16 @@ static void open_file(struct round *round)
     struct random *script = &round->script;
     int64_t groups = random_one_in(script, 4) ? random_size(script, job.ranks) : 1;
     MPI_Info info = hints_draw(round, true);
+    /* The checks open the file too, but only after a sync. */
+    bool is_unique = random_one_in(script, 4) && groups == 1 && !round->has_outsiders &&
+                     !round->options->container;
 
     round->opened_by_all = groups == 1;
     MPI_Comm_split(MPI_COMM_WORLD, (int)(job.rank % groups), job.rank, &round->comm);
     round_check(round, round->path,
-                MPI_File_open(round->comm, round->path, MPI_MODE_RDWR, info, &round->file));
+                MPI_File_open(round->comm, round->path,
+                              MPI_MODE_RDWR | (is_unique ? MPI_MODE_UNIQUE_OPEN : 0), info,
+                              &round->file));
     MPI_Info_free(&info);
     if (round->problem.verdict == VERDICT_OK && !is_served(round->file))
         problem_note(&round->problem, VERDICT_FAILED,
@@ -66,9 +71,13 @@ void round_set_view(struct round *round, bool common)
     struct view *view = &round->view;
     MPI_Info info = random_one_in(&round->script, 3) ? hints_draw(round, false) : MPI_INFO_NULL;
     struct random own = random_fork(&round->script, common ? 0 : job.rank);
+    struct random same = round->script;
+    int owners = common ? 1 : job.ranks * (1 + round->has_outsiders);
 
-    *view = view_deal(&round->script, round->model.capacity, common ? 0 : job.rank,
-                      common ? 1 : job.ranks);
+    *view = view_deal(&round->script, round->model.capacity, common ? 0 : job.rank, owners);
+    if (owners > job.ranks)
+        round->outsider_view =
+            view_deal(&same, round->model.capacity, job.ranks + job.rank, owners);
     MPI_Datatype filetype = view_filetype(view, &own);
     round_check(
         round, "set_view",
@@ -162,6 +171,8 @@ static int64_t draw_capacity(struct round *round)
 void round_run(struct round *round)
 {
     round->script = (struct random){(uint64_t)round->seed};
+    round->has_outsiders = random_one_in(&round->script, 3) && !round->options->container &&
+                           round->options->threads > 1 && hints_keep_holes(round->options->hints);
     model_create(&round->model, draw_capacity(round));
     int64_t size = random_below(&round->script, 3) * round->model.capacity / 2;
     const struct random contents = random_fork(&round->script, 0);

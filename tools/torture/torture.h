@@ -11,10 +11,12 @@
 #ifndef TORTURE_H
 #define TORTURE_H
 
+#include <pthread.h>
+
 #include "benchmarks/common/info.h"
 #include "tools/torture/random.h"
 
-enum { MOST_THREADS = 16, MOST_BLOCKS = 48 };
+enum { MOST_THREADS = 16, MOST_BLOCKS = 48, MOST_CALLS = 200 };
 
 struct options {
     char **directories;
@@ -82,8 +84,9 @@ struct round {
     char *path;
     struct random script; /* the same on all ranks */
     struct model model;
-    struct view view;
-    MPI_Comm comm; /* the ranks that share this rank's open */
+    struct view view, outsider_view;
+    bool has_outsiders; /* who write beside NCT and take no locks, so no hint may sieve writes */
+    MPI_Comm comm;      /* the ranks that share this rank's open */
     bool opened_by_all;
     MPI_File file;
     int phase;
@@ -110,6 +113,9 @@ void container_check(struct round *round);
 /* ---- hints.c ---- */
 
 void hints_set_number(MPI_Info info, const char *key, int64_t number);
+
+/* Whether the fixed hints leave writes exact. */
+bool hints_keep_holes(MPI_Info hints);
 
 /* For MPI_Info_free. */
 MPI_Info hints_draw(struct round *round, bool for_open);
@@ -149,6 +155,25 @@ void call_finish(struct actor *actor, struct call *call, int code, const MPI_Sta
 void actor_call_at_offset(struct actor *actor);
 void actor_call_at_pointer(struct actor *actor);
 void actor_call_collectively(struct actor *actor, int64_t form, bool writes);
+
+/* The same without MPI-IO: into the mapping as far as that reaches, and else by pwrite. */
+void actor_write_outside(struct actor *actor, int fd, unsigned char *mapping, int64_t mapped);
+
+/* ---- outsider.c ---- */
+
+/* A thread that writes between the ranks' blocks, as another program or another job would. */
+struct outsider {
+    struct round round; /* with its own view and file */
+    struct actor actor;
+    int fd;
+    unsigned char *mapping;
+    int64_t mapped;
+    pthread_t thread;
+    bool runs;
+};
+
+void outsider_start(struct outsider *outsider, struct round *round);
+void outsider_finish(struct outsider *outsider);
 
 /* ---- phases.c: all collective ---- */
 
