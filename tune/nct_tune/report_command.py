@@ -59,7 +59,9 @@ def section(
     help="The page. The CSV file goes beside it.",
 )
 @click.option("--subject", help="The contender to sum up.  [default: the first with NCT]")
-@click.option("--baseline", help="A contender, best-peer or best-method.  [default: best-peer]")
+@click.option(
+    "--baseline", help="A contender, best-peer, best-exact or best-method.  [default: best-peer]"
+)
 @click.option("--floor", default=FLOOR, help="A cell misses if its interval lies below this.")
 @click.option("--markdown", is_flag=True, help="Print the summary as Markdown.")
 def report(

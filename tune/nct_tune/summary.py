@@ -50,6 +50,9 @@ def against_peers(table: Table, subject: str, floor: float) -> Iterator[tuple[st
     for peer in peers:
         if ratios := ranked(table, subject, [peer]):
             yield f"Against {peer}", mean(table, ratios)
+    if ratios := ranked(table, subject, [peer for peer in table.exact_peers if peer != subject]):
+        yield "Against the best peer that rewrites no holes", mean(table, ratios)
+        yield "Worst cell against those", describe(ratios[0])
     if ratios := ranked(table, subject, peers):
         yield "Against the best peer", mean(table, ratios)
         yield "Worst cell", describe(ratios[0])

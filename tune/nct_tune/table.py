@@ -13,7 +13,7 @@ from .plan import Scenario
 from .results import Result
 from .store import Campaign, Store
 
-BEST_PEER, BEST_METHOD = "best-peer", "best-method"
+BEST_PEER, BEST_EXACT, BEST_METHOD = "best-peer", "best-exact", "best-method"
 RESAMPLES = 1000
 
 
@@ -62,6 +62,12 @@ class Table:
         self.title = f"{campaign.plan.name}: {scenario.name}"
         self.contenders = campaign.plan.contenders
         self.peers = [each.name for each in self.contenders if not each.asks_for_nct]
+        self.exact_peers = [
+            each.name
+            for each in self.contenders
+            if scenario.direction == "write" and each.name in self.peers
+            if each.name == "ompio" or each.hints.get("romio_ds_write") == "disable"
+        ]
         self.methods = [
             each.name
             for each in self.contenders
@@ -84,11 +90,12 @@ class Table:
         return statistics.median(rates) if rates else None
 
     def rivals(self, baseline: str) -> list[str]:
-        return {BEST_PEER: self.peers, BEST_METHOD: self.methods}.get(baseline, [baseline])
+        groups = {BEST_PEER: self.peers, BEST_EXACT: self.exact_peers, BEST_METHOD: self.methods}
+        return groups.get(baseline, [baseline])
 
     def baselines(self) -> list[str]:
         """All that there are; the first is the default."""
-        groups = [name for name in (BEST_PEER, BEST_METHOD) if self.rivals(name)]
+        groups = [name for name in (BEST_PEER, BEST_EXACT, BEST_METHOD) if self.rivals(name)]
         return groups + [each.name for each in self.contenders]
 
     def subject(self) -> str:
