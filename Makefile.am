@@ -240,8 +240,8 @@ check_PROGRAMS += $(TESTS)
 endif
 
 EXTRA_DIST = \
-    .ci .clang-format .clang-tidy .gitattributes .gitignore LICENSE README.md ad_nct benchmarks \
-    docs examples packaging/libnct.map packaging/spack patches pyproject.toml scripts tests/bench \
+    .ci .clang-format .clang-tidy .gitattributes .gitignore CHANGELOG.md LICENSE README.md \
+    ad_nct benchmarks docs examples packaging/libnct.map packaging/spack patches pyproject.toml scripts tests/bench \
     tests/clients tests/install tests/mpi tests/network tests/requirements.txt tests/tune \
     tune/nct_tune tune/pyproject.toml
 

@@ -56,9 +56,9 @@ static void settle(ADIO_File fd)
     if (device->attached) {
         (void)nct_device_bind(fd); /* if it fails, so does the first I/O, with the cause */
         nct_mpi_file_settle(device->file);
-        /* ROMIO aborts when it cannot lock the shared file pointer, and reads it through the cache.
-         */
-        if ((device->file->locking.absent || device->file->locking.bypasses_cache) &&
+        const struct nct_mpi_locking *locking = &device->file->locking;
+        /* ROMIO's shared file pointer aborts without locks, trusts any, and uses the cache. */
+        if ((locking->absent || locking->miss_ranks || locking->bypasses_cache) &&
             ADIO_Feature(fd, ADIO_SHARED_FP) && !fd->shared_fp_fd) {
             device->no_shared_pointer = true;
             if (fd->shared_fp_fname)

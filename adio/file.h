@@ -10,6 +10,7 @@
  * another's. */
 struct nct_mpi_locking {
     bool absent;            /* the file system refuses them */
+    bool miss_ranks;        /* they may not reach from one rank's node to another's */
     const char *unreliable; /* why they exclude nobody, or NULL */
     const char *exact;      /* why writes may not touch holes, or NULL */
     const char *not_atomic; /* why locks cannot make calls atomic, or NULL */

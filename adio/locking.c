@@ -5,8 +5,14 @@
  * somebody's word that every other writer locks, and then all writes of this open lock too. Unless
  * locks can be relied on by all ranks, nobody sieves.
  */
+#define _GNU_SOURCE
+#include <limits.h>
+#include <string.h>
+#include <unistd.h>
+
 #include "adio/error.h"
 #include "adio/file.h"
+#include "layout/checksum.h"
 #include "layout/native.h"
 #include "nct/lock.h"
 
@@ -20,6 +26,9 @@ enum vote {
     REWRITES_PAGES, /* the file system does, so that all its writers must lock anyway */
     WANTS_TO_SIEVE,
     OPEN_RANK,
+    LOCKS_LOCAL,
+    HOST, /* a hash of its name, and the complement, which tell whether all are the same */
+    NOT_HOST,
     VOTES
 };
 
@@ -82,6 +91,14 @@ static const struct nct_file *least_safe_data_file(const struct nct_mpi_file *fi
     return matters && file->container->writable ? nct_container_survey(file->container) : NULL;
 }
 
+static int host_number(void)
+{
+    char host[HOST_NAME_MAX + 1] = "";
+
+    gethostname(host, HOST_NAME_MAX);
+    return (int)(XXH64(host, strlen(host), 0) & INT_MAX);
+}
+
 /* `data` is the file that this rank would write, or NULL if it has none open. */
 static void cast_votes(const struct nct_mpi_file *file, const struct nct_file *data,
                        int votes[VOTES])
@@ -91,8 +108,12 @@ static void cast_votes(const struct nct_mpi_file *file, const struct nct_file *d
     votes[LOCKS_UNRELIABLE] = engine->settings.locking == NCT_LOCKING_OFF;
     votes[WANTS_TO_SIEVE] = may_rewrite_holes(file);
     votes[OPEN_RANK] = is_bound(file) ? file->rank : -1;
+    votes[HOST] = file->ranks > 1 ? host_number() : 0;
+    votes[NOT_HOST] = ~votes[HOST];
     if (is_bound(file)) {
         bool writable = engine->descriptor.writable;
+        votes[LOCKS_LOCAL] =
+            !nct_locks_span_nodes(&engine->descriptor.filesystem, engine->settings.locking);
         votes[BYPASSES_CACHE] = engine->descriptor.filesystem.needs_direct;
         /* Readers need locks only for the shared file pointer, so one rank asks for all. */
         votes[LOCKS_ABSENT] = writable ? !engine->locks_work
@@ -157,6 +178,8 @@ static void count_votes(struct nct_mpi_file *file, const struct nct_file *data,
     struct nct_mpi_locking *locking = &file->locking;
 
     *locking = (struct nct_mpi_locking){.absent = votes[LOCKS_ABSENT],
+                                        .miss_ranks =
+                                            votes[LOCKS_LOCAL] && votes[HOST] != ~votes[NOT_HOST],
                                         .incoherent = votes[INCOHERENT],
                                         .bypasses_cache = votes[BYPASSES_CACHE],
                                         .may_be_atomic = locking->may_be_atomic,

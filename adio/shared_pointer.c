@@ -113,15 +113,6 @@ static int count(const struct nct_descriptor *counter, int64_t length, int64_t *
     return result < 0 ? (int)result : unlock_err;
 }
 
-static bool counts_across_nodes(const struct nct_shared_pointer *pointer,
-                                const struct nct_mpi_file *file)
-{
-    const struct nct_filesystem *filesystem = &pointer->counter.filesystem;
-
-    return (filesystem->known_safe && !filesystem->local_locks) ||
-           file->engine.settings.locking == NCT_LOCKING_TRUSTED;
-}
-
 static int take_from_counter(struct nct_shared_pointer *pointer, const struct nct_mpi_file *file,
                              int64_t length, int64_t *before)
 {
@@ -132,7 +123,8 @@ static int take_from_counter(struct nct_shared_pointer *pointer, const struct nc
     int err = open_counter(pointer, length > 0);
     if (err == -ENOENT && length == 0)
         return MPI_SUCCESS; /* nobody has taken any */
-    if (err == 0 && !pointer->on_first_node && !counts_across_nodes(pointer, file))
+    if (err == 0 && !pointer->on_first_node &&
+        !nct_locks_span_nodes(&pointer->counter.filesystem, file->engine.settings.locking))
         return nct_fail(MPI_ERR_UNSUPPORTED_OPERATION,
                         "the shared file pointer needs locks that are known to work across nodes");
     if (err == 0)

@@ -48,6 +48,12 @@ static inline bool nct_settings_grant_holes(const struct nct_settings *settings)
            !settings->method.paced;
 }
 
+static inline bool nct_locks_span_nodes(const struct nct_filesystem *filesystem,
+                                        nct_locking locking)
+{
+    return (filesystem->known_safe && !filesystem->local_locks) || locking == NCT_LOCKING_TRUSTED;
+}
+
 struct nct_file {
     pthread_mutex_t mutex; /* a caller holds it around every function below but init and destroy */
     struct nct_descriptor descriptor;

@@ -34,11 +34,12 @@ typedef struct nct_tuple_t {
 } nct_tuple;
 
 typedef enum nct_locking_t {
-    /* Writes take locks, and rewrite holes only on file systems known to make that safe. */
+    /* Writes are exact. They take locks, which keeps them safe beside others that sieve. */
     NCT_LOCKING_AUTO,
-    /* The same in libnct. Under MPI, it also locks against other opens of the file. */
+    /* The same in libnct. Under MPI, where writes take no locks by default, it has them lock. */
     NCT_LOCKING_ALWAYS,
-    /* You vouch that locks work across nodes and refresh the client's cache. */
+    /* Writes may sieve. You vouch that all writers lock, and that locks work across nodes and
+       refresh the client's cache. */
     NCT_LOCKING_TRUSTED,
     /* No locks, so writes never touch a hole. */
     NCT_LOCKING_OFF
@@ -96,9 +97,13 @@ NCT_API int64_t nct_read(int fd, void *buf, uint64_t offset, size_t byte_count, 
  * Writes all `byte_count` bytes and returns that number, or -errno; after an error any of them may
  * have been written. Holes keep their contents, and new holes read as zeros.
  *
- * Concurrent writers to each other's holes are safe if they all use nct_write, or take fcntl locks.
- * Each process must open the file itself: locks do not separate processes that share a descriptor
- * through fork. Open with O_RDWR for speed, since O_WRONLY rules out sieving. O_APPEND is refused.
+ * By default no byte of a hole is written, so others may write there in any way. Small pieces of a
+ * local file go through a mapping if `fd` has O_RDWR; meanwhile a handler for SIGBUS is installed,
+ * which passes all but its own faults on. O_APPEND is refused.
+ *
+ * NCT_LOCKING_TRUSTED, or a `dsMethod` other than "adaptive" and "naive", lets it rewrite holes,
+ * and so does NFS. All other writers must then use nct_write, or take fcntl locks, and each process
+ * must open the file itself: locks do not separate processes that share a descriptor through fork.
  * On a GlusterFS client with a page cache, nct_read and nct_write leave the descriptor with
  * O_DIRECT set; it needs no alignment there.
  */

@@ -68,21 +68,20 @@ def test_a_collective_write_beside_another_open_takes_locks(pair):
     assert pair.stats()["two_phase_calls"] == 0
 
 
-@pytest.mark.front("preload")
 @pytest.mark.parametrize(
     ("magic", "hints", "works"), [(BEEGFS, {}, False), (BEEGFS, TRUSTED, True), (CEPH, {}, True)]
 )
 def test_the_shared_pointer_does_not_count_across_nodes_with_local_locks(pair, magic, hints, works):
     pair.watch(magic=magic, host=Each(["one", "two"]))
     with pair.open(OPT_IN | hints):
-        pair.transfer("write_shared", pair.bytes(10), ranks=[0])
-        if works:
-            pair.transfer("write_shared", pair.bytes(10), ranks=[1])
-        else:
+        if not works:
             pair.expect_transfer_error(
                 "UNSUPPORTED_OPERATION", "write_shared", pair.bytes(10), ranks=[1]
             )
-        pair.transfer("write_ordered", pair.bytes(10))
+        if works or settings.FRONT == "preload":
+            for rank in range(1 + works):
+                pair.transfer("write_shared", pair.bytes(10), ranks=[rank])
+            pair.transfer("write_ordered", pair.bytes(10))
 
 
 @pytest.mark.parametrize(
