@@ -20,7 +20,7 @@ enum {
     /* A system call copies one block of the user's memory to or from a mapping. */
     LEAST_MAPPED_MEMORY_BLOCK = 1 << 16,
     /* A store dirties all of a large folio, so wider holes would multiply what goes to the disk. */
-    WIDEST_STORED_HOLE = 2 * NCT_PAGE,
+    WIDEST_STORED_HOLE = 4 * NCT_PAGE,
     /* A system call costs little beside the copy of a larger block. */
     LARGEST_STORED_BLOCK = 64 << 10,
 };
