@@ -71,6 +71,12 @@ def test_hdf5_in_a_container(mpi, tmp_path, hints):
     np.testing.assert_array_equal(np.fromfile(raw), expected_field())
 
 
+def test_hdf5_updates_filtered_chunks_in_a_compressed_file(mpi, tmp_path):
+    program = mpi.compile(HERE / "filtered_hdf5.c", tmp_path / "run", *flags_of(f"hdf5-{mpi.name}"))
+    run = mpi.run(tmp_path, "--hint", "nct_codec=zstd", program, tmp_path / "nct.h5")
+    assert {report["data_files"] for report in run.reports} == {1}
+
+
 def test_pnetcdf_independent_vars(tmp_path):
     """Debian builds PnetCDF for Open MPI only."""
     program = compile_example(OPENMPI, "pnetcdf_columns", "pnetcdf", tmp_path)

@@ -12,12 +12,15 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+from mpi.checked_file import CheckedFile
+from mpi.job import Each, Job
 
 ROOT = Path(__file__).resolve().parents[2]
 PREFIX = Path(os.environ.get("NCT_TEST_PREFIX", ROOT / "build/prefix"))
 NETFS = ROOT / "scripts/netfs"
 DRIVERS = ROOT / "build/release/drivers/mpich"
-QUEUE_DEPTH_FIELD = 11  # nct_info is a row of 8-byte fields
+TRUSTED = 2
+LOCKING_FIELD, QUEUE_DEPTH_FIELD = 10, 11  # nct_info is a row of 8-byte fields
 
 
 def can_mount():
@@ -44,14 +47,14 @@ def clients(request, tmp_path_factory):
         yield paths
 
 
-def move_on(fd, call, buffer, origin, data, hole, depth=0):
+def move_on(fd, call, buffer, origin, data, hole, depth=0, locking=0):
     size, pointer = ctypes.c_uint64, ctypes.c_void_p
     library = ctypes.CDLL(str(PREFIX / "lib/libnct.so"))
     library.nct_create_view.restype = pointer
     function = getattr(library, call)
     function.restype = ctypes.c_int64
     info = (size * 27)()
-    info[QUEUE_DEPTH_FIELD] = depth
+    info[LOCKING_FIELD], info[QUEUE_DEPTH_FIELD] = locking, depth
     view = pointer(
         library.nct_create_view(size(origin), size(0), None, size(1), (size * 2)(data, hole), info)
     )
@@ -78,13 +81,17 @@ def interleave(parts, block):
 
 
 @pytest.mark.parametrize("prefilled", [True, False], ids=["prefilled", "new"])
-@pytest.mark.parametrize("block", [64, 5000, 200_000])
-def test_two_clients_write_into_each_others_holes(clients, block, prefilled):
+@pytest.mark.parametrize(
+    ("block", "locking"), [(64, TRUSTED), (5000, TRUSTED), (200_000, TRUSTED), (1000, 0)]
+)
+def test_two_clients_write_into_each_others_holes(clients, block, locking, prefilled):
     parts = [bytearray(random.Random(i).randbytes(3_000_000 // block * block)) for i in (0, 1)]
     clients[0].write_bytes(b"\xff" * (2 * len(parts[0]) if prefilled else 0))
     with ThreadPoolExecutor(2) as pool:
         writes = [
-            pool.submit(move, "nct_write", clients[i], parts[i], i * block, block, block)
+            pool.submit(
+                move, "nct_write", clients[i], parts[i], i * block, block, block, 0, locking
+            )
             for i in (0, 1)
         ]
     assert [write.result() for write in writes] == [len(part) for part in parts]
@@ -102,20 +109,21 @@ def test_a_read_ends_where_the_other_client_has_ended_the_file(clients, data, ho
     assert buffer == expected + bytes(len(expected))
 
 
-def writes_for_200_blocks(path):
+def writes_for_200_blocks(path, locking):
     def so_far():
         return int(re.search(r"syscw: (\d+)", Path("/proc/thread-self/io").read_text())[1])
 
     path.write_bytes(bytes(3200))
     before = so_far()
-    assert move("nct_write", path, bytearray(b"x" * 1600), 0, 8, 8, depth=1) == 1600
+    assert move("nct_write", path, bytearray(b"x" * 1600), 0, 8, 8, 1, locking) == 1600
     count = so_far() - before
     assert path.read_bytes() == (b"x" * 8 + bytes(8)) * 200
     return count
 
 
-def test_small_blocks_are_sieved(clients):
-    assert writes_for_200_blocks(clients[0]) <= 2
+def test_small_blocks_are_sieved_only_if_that_is_vouched_for(clients):
+    assert writes_for_200_blocks(clients[0], TRUSTED) <= 2
+    assert writes_for_200_blocks(clients[0], 0) == 200
 
 
 @pytest.mark.parametrize("depth", [1, 0], ids=["in turn", "queued"])
@@ -126,9 +134,11 @@ def test_neither_cached_pages_nor_a_cached_size_cost_a_byte(tmp_path, depth):
         with open(near, "r+b", buffering=0) as file:
             assert file.read() == bytes(5000)
             assert os.fstat(file.fileno()).st_size == 5000
-            assert move("nct_write", far, parts[1], 100, 100, 100) == len(parts[1])
+            assert move("nct_write", far, parts[1], 100, 100, 100, 0, TRUSTED) == len(parts[1])
             assert os.fstat(file.fileno()).st_size == 5000, "the client should be out of date"
-            assert move_on(file.fileno(), "nct_write", parts[0], 0, 100, 100, depth) == 10**6
+            assert (
+                move_on(file.fileno(), "nct_write", parts[0], 0, 100, 100, depth, TRUSTED) == 10**6
+            )
             found = bytearray(10**6)
             assert move_on(file.fileno(), "nct_read", found, 100, 100, 100, depth) == 10**6
         assert found == parts[1]
@@ -143,6 +153,22 @@ def test_a_reader_does_not_get_the_pages_of_an_earlier_open(clients):
             assert move_on(file.fileno(), "nct_read", found, 0, 1, 1) == 5000
         assert found == bytes([letter]) * 5000
         clients[1].read_bytes()
+
+
+def test_a_compressed_write_is_at_once_visible_to_the_other_client(clients, tmp_path, monkeypatch):
+    monkeypatch.setenv("NCT_TEST_BIN", str(DRIVERS))
+    pair = CheckedFile(Job(2, tmp_path), clients[0].parent)
+    paths = Each(str(client.with_name("box")) for client in clients)
+    try:
+        pair.job.run("open", **pair.open_arguments({"nct_codec": "lz4"}) | {"path": paths})
+        pair.adopt_byte_views()
+        for turn in range(20):
+            pair.transfer("write_at", pair.bytes(700), 300 * turn, [turn % 2])
+            pair.transfer("read_at", pair.bytes(9000), 0, [1 - turn % 2])
+        pair.job.run("close")
+        pair.job.stop()
+    finally:
+        pair.job.kill()
 
 
 def torture(front, paths, options):
