@@ -252,8 +252,14 @@ static void compare_ways(struct nct_experience *experience, const struct nct_leg
 {
     double price = experience->stores.ratio / experience->calls.ratio;
     double share = leg->mapped_seconds / leg->seconds;
+    double setup = nct_store_setup_cost(&experience->cached);
 
-    time_way(&experience->stores, share, price * lesson->mapped_seconds / leg->mapped_seconds);
+    /* A leg that does little but map would blame its pages for any stall. */
+    if (leg->mapped_seconds >= 2 * setup)
+        time_way(&experience->stores, share,
+                 price * (lesson->mapped_seconds - setup) / (leg->mapped_seconds - setup));
+    else
+        time_way(&experience->stores, 0, 0);
     time_way(&experience->calls, 1 - share,
              (lesson->seconds - lesson->mapped_seconds) / (leg->seconds - leg->mapped_seconds));
 }

@@ -146,20 +146,22 @@ static void add_familiar_blocks(struct nct_plan *plan, struct nct_window *window
     nct_cursor_skip_lone_blocks(&plan->ahead, part, data);
 }
 
-static bool may_store(const struct nct_plan *plan, int64_t block, int64_t hole)
+/* Of `pieces` blocks and `holes` holes, with these sums of sizes. */
+static bool may_store(const struct nct_plan *plan, int64_t data, int64_t pieces, int64_t skipped,
+                      int64_t holes)
 {
     /* A fault would read from the disk the very pages that a write replaces. */
-    if (plan->model->medium == NCT_DISK && (block | hole) % NCT_PAGE == 0)
+    if (plan->model->medium == NCT_DISK && (data | skipped) % NCT_PAGE == 0)
         return false;
-    return plan->maps && plan->request->direction == NCT_WRITE && block <= LARGEST_STORED_BLOCK &&
-           hole <= WIDEST_STORED_HOLE;
+    return plan->maps && plan->request->direction == NCT_WRITE &&
+           data / pieces <= LARGEST_STORED_BLOCK && skipped / holes <= WIDEST_STORED_HOLE;
 }
 
 /* Than as a request of its own. */
 static bool is_cheaper_stored(const struct nct_plan *plan, int64_t offset,
                               const struct nct_gap *gap)
 {
-    return may_store(plan, gap->block, gap->hole) &&
+    return may_store(plan, gap->block, 1, gap->hole, 1) &&
            plan->store_price * nct_store_cost(plan->model, gap->hole + gap->block, gap->block, 1) <
                nct_piece_cost(plan->model, NCT_WRITE, offset, gap->block);
 }
@@ -266,12 +268,12 @@ static double store_cost(const struct nct_plan *plan, const struct nct_window *w
     double seconds = nct_store_cost(plan->model, span, window->data,
                                     window->pieces + window->data / plan->memory_block);
 
-    if (!may_store(plan, window->data / window->pieces,
-                   (span - window->data) / (window->pieces - 1)))
+    if (!may_store(plan, window->data, window->pieces, span - window->data, window->pieces - 1))
         return DBL_MAX;
+    seconds *= plan->store_price;
     if (plan->mapped_page != window->offset / NCT_HUGE_PAGE)
         seconds += nct_store_setup_cost(plan->model);
-    return seconds * plan->store_price;
+    return seconds;
 }
 
 static void consider_mapping(struct nct_plan *plan, struct nct_window *window)

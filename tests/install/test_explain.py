@@ -34,8 +34,13 @@ def test_each_method_shows_its_requests_and_bytes():
 @pytest.mark.parametrize("medium", ["cache", "disk", "network"])
 @pytest.mark.parametrize("pattern", ["8/8", "4K/100000", "1M/10M", "0-8,8-8,8-8,8-8,1M"])
 def test_adaptive_is_predicted_to_be_about_the_cheapest(pattern, medium):
-    for table in plans(pattern, "--on", medium).values():
+    for table in plans(pattern, "--on", medium, "romio_ds_write=enable").values():
         assert table["adaptive"][2] <= 1.5 * min(table["naive"][2], table["romio"][2])
+
+
+def test_by_default_adaptive_writes_only_the_data():
+    table = plans("8/8", "--on", "network")["write"]
+    assert table["adaptive"][1] == table["naive"][1] < table["romio"][1]
 
 
 def test_the_medium_and_the_hints_change_the_plan():

@@ -135,7 +135,7 @@ enum sieving { NEVER, IF_GRANTED, ALWAYS };
 struct mount {
     long magic;
     const char *options; /* NULL if the mount table lacks it */
-    bool has_locks;
+    int has_locks;
     int open_flags;
     nct_locking locking;
     enum sieving sieves; /* from here on, what must happen */

@@ -281,10 +281,10 @@ static int call_in_two_halves(MPI_File file, MPI_Offset offset, struct call *cal
                               MPI_Status *status)
 {
     int code = EITHER(call, read_at_all_begin, write_at_all_begin, file, offset, BUFFER(call));
+    /* Even after a failure, or this rank alone would be refused its next split call. */
+    int end_code = EITHER(call, read_at_all_end, write_at_all_end, file, call->memory, status);
 
-    return code != MPI_SUCCESS
-               ? code
-               : EITHER(call, read_at_all_end, write_at_all_end, file, call->memory, status);
+    return code != MPI_SUCCESS ? code : end_code;
 }
 
 void actor_call_collectively(struct actor *actor, int64_t form, bool writes)
