@@ -5,48 +5,62 @@ AM_CPPFLAGS = $(common_cppflags)
 AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden $(WARNINGS)
 AM_LDFLAGS = -pthread
 
-## The engine, the layouts and the hints, with all their names, for the programs of this project.
-noinst_LTLIBRARIES = libengine.la liblayout.la libhints.la
+## The engine, the stores and the hints, with all their names, for the programs of this project.
+noinst_LTLIBRARIES = libengine.la libstore.la libhints.la
 libengine_la_SOURCES = \
-    nct/adaptive.c nct/arith.h nct/backoff.h nct/call.c nct/call.h nct/copy.c nct/copy.h \
-    nct/copy_avx2.c nct/copy_avx512.c nct/copy_blocks.h nct/crew.c nct/cursor.c nct/cursor.h \
-    nct/descriptor.c nct/descriptor.h nct/error.c nct/error.h nct/experience.c nct/experience.h \
-    nct/file.c nct/file.h nct/filesystem.c nct/filesystem.h nct/gluster.c nct/gluster.h \
-    nct/guard.c nct/guard.h \
-    nct/in_place.c nct/leg.c nct/leg.h nct/lock.c nct/lock.h nct/mapped.c nct/method.c \
-    nct/method.h nct/model.c nct/model.h nct/os.c nct/os.h nct/plan.c nct/plan.h nct/pool.c \
-    nct/pool.h nct/prefetch.c nct/queue.c nct/queue.h nct/queued.c nct/registry.c nct/ring.c \
-    nct/ring.h nct/shape.c nct/shape.h nct/sieve.c nct/signature.c nct/signature.h \
-    nct/spread.c nct/spread.h nct/stats.c \
-    nct/stats.h nct/striping.c nct/striping.h nct/text.c nct/text.h nct/thread.c nct/thread.h \
-    nct/transfer.c nct/transfer.h nct/units.c nct/units.h
+    base/arith.h base/backoff.h base/base.h base/buffer.h base/checksum.h base/error.c \
+    base/error.h base/os.c base/os.h base/stats.c base/stats.h base/text.c base/text.h \
+    base/units.c base/units.h \
+    base/io/descriptor.c base/io/descriptor.h base/io/filesystem.c base/io/filesystem.h \
+    base/io/gluster.c base/io/gluster.h base/io/lock.c base/io/lock.h base/io/path.c \
+    base/io/path.h base/io/queue.c base/io/queue.h base/io/ring.c base/io/ring.h \
+    base/thread/guard.c base/thread/guard.h base/thread/pool.c base/thread/pool.h \
+    base/thread/thread.c base/thread/thread.h base/thread/worker.c base/thread/worker.h \
+    nct/copy/avx2.c nct/copy/avx512.c nct/copy/blocks.h nct/copy/copy.c nct/copy/copy.h \
+    nct/move/call.c nct/move/call.h nct/move/file.c nct/move/file.h nct/move/helpers.c \
+    nct/move/in_place.c nct/move/mapped.c nct/move/prefetch.c nct/move/queued.c nct/move/sieve.c \
+    nct/move/transfer.c nct/move/transfer.h \
+    nct/plan/adaptive.c nct/plan/batch.c nct/plan/batch.h nct/plan/estimator.c \
+    nct/plan/estimator.h nct/plan/method.c nct/plan/method.h nct/plan/model.c nct/plan/model.h \
+    nct/plan/plan.c nct/plan/plan.h nct/plan/registry.c nct/plan/spread.c nct/plan/spread.h \
+    nct/plan/striping.c nct/plan/striping.h \
+    nct/shape/cursor.c nct/shape/cursor.h nct/shape/shape.c nct/shape/shape.h \
+    nct/shape/signature.c nct/shape/signature.h
 libengine_la_LIBADD = $(LIBURING_LIBS)
-liblayout_la_SOURCES = \
-    layout/array.c layout/array.h layout/array_design.c layout/array_order.c layout/array_record.c \
-    layout/assembly.c layout/boxes.c layout/chunked.c layout/chunked.h layout/chunked_dist.c \
-    layout/cut.c layout/hold.c layout/length.c layout/piece.c layout/piece.h layout/small_file.c \
-    layout/small_file.h \
-    layout/basic_dist.c layout/checksum.h layout/container.c layout/container.h \
-    layout/container_io.c layout/data_file.c layout/distribution.c layout/distribution.h \
-    layout/extent.c layout/gate.c layout/gate.h layout/part.c layout/part.h \
-    layout/header.c layout/header.h layout/home.c layout/life.c \
-    layout/lustre_api.c layout/lustre_api.h layout/lustre_create.c layout/lustre_read.c \
-    layout/native.c layout/native.h layout/orangefs.c layout/parameter.c layout/path.c \
-    layout/path.h layout/placement.c layout/placement.h layout/simple_stripe.c layout/sizes.c \
-    layout/sizes.h layout/split.c layout/split.h layout/team.c layout/team.h \
-    layout/resize.c layout/varstrip_dist.c \
-    codec/blocks.c codec/blocks.h codec/buffer.h codec/cache.c codec/catalog.c codec/catalog.h \
-    codec/clock.c codec/clock.h codec/codec.c codec/codec.h codec/index.c codec/index.h \
-    codec/journal.c codec/journal.h codec/listing.c codec/listing.h codec/log.c codec/log.h codec/merge.c \
-    codec/reader.c codec/record.c codec/record.h codec/service.c codec/service.h codec/state.h \
-    codec/subfile.c codec/subfile.h codec/twins.c codec/upkeep.c codec/writer.c
-liblayout_la_LIBADD = $(ZSTD_LIBS) $(LZ4_LIBS) $(BLOSC_LIBS)
+libstore_la_SOURCES = \
+    store/group.c store/group.h store/piece.c store/piece.h \
+    store/array/array.c store/array/array.h store/array/assembly.c store/array/boxes.c \
+    store/array/cut.c store/array/design.c store/array/geometry.c store/array/geometry.h \
+    store/array/length.c store/array/order.c store/array/record.c \
+    store/codec/codec.c store/codec/codec.h \
+    store/container/container.c store/container/container.h store/container/copies.c \
+    store/container/data_file.c store/container/extent.c store/container/gate.c \
+    store/container/gate.h store/container/header.c store/container/header.h \
+    store/container/member.c store/container/member.h store/container/resize.c \
+    store/container/sizes.c store/container/sizes.h store/container/small_file.c \
+    store/container/small_file.h store/container/split.c store/container/split.h \
+    store/container/strips.c store/container/subfile.c store/container/subfile.h \
+    store/hold/hold.c \
+    store/log/blocks.c store/log/blocks.h store/log/cache.c store/log/catalog.c \
+    store/log/catalog.h store/log/clock.c store/log/clock.h store/log/index.c store/log/index.h \
+    store/log/journal.c store/log/journal.h store/log/listing.c store/log/listing.h \
+    store/log/log.c store/log/log.h store/log/maintenance.c store/log/merge.c \
+    store/log/open_logs.c store/log/reader.c store/log/record.c store/log/record.h \
+    store/log/service.c store/log/service.h store/log/state.h store/log/writer.c \
+    store/open/create.c \
+    store/placement/basic_dist.c store/placement/chunked_dist.c store/placement/distribution.c \
+    store/placement/distribution.h store/placement/lustre_api.c store/placement/lustre_api.h \
+    store/placement/lustre_create.c store/placement/lustre_read.c store/placement/native.c \
+    store/placement/native.h store/placement/orangefs.c store/placement/parameter.c \
+    store/placement/placement.c store/placement/placement.h store/placement/simple_stripe.c \
+    store/placement/varstrip_dist.c
+libstore_la_LIBADD = $(ZSTD_LIBS) $(LZ4_LIBS) $(BLOSC_LIBS)
 libhints_la_SOURCES = \
     hints/config_file.c hints/config_file.h hints/hints.h hints/list.c hints/list.h \
-    hints/parameters.c hints/parse.c hints/plugins.c hints/profile.c hints/profile.h \
-    hints/mpi_defaults.c hints/settings.c hints/site.c hints/table.c hints/table.h \
-    hints/text_file.c hints/text_file.h
-libhints_la_LIBADD = liblayout.la $(INIH_LIBS)
+    hints/mpi_defaults.c hints/parameters.c hints/parse.c hints/plugins.c hints/profile.c \
+    hints/profile.h hints/settings.c hints/site.c hints/table.c hints/table.h hints/text_file.c \
+    hints/text_file.h
+libhints_la_LIBADD = libstore.la $(INIH_LIBS)
 
 lib_LTLIBRARIES = libnct.la
 libnct_la_SOURCES = nct/view.c
@@ -54,14 +68,15 @@ libnct_la_LIBADD = libengine.la
 libnct_la_LDFLAGS = $(AM_LDFLAGS) -version-info 0:0:0 -no-undefined \
     -Wl,--version-script=$(srcdir)/packaging/libnct.map
 EXTRA_libnct_la_DEPENDENCIES = packaging/libnct.map
-include_HEADERS = nct/nct.h
+include_HEADERS = include/nct.h
 pkgconfigdir = $(libdir)/pkgconfig
-pkgconfig_DATA = nct/nct.pc
+pkgconfig_DATA = packaging/nct.pc
 
 bin_PROGRAMS = nct-file nct-hints
 nct_file_SOURCES = \
-    tools/arguments.c tools/file/copy.c tools/file/file.h tools/file/info.c tools/file/main.c \
-    tools/file/array.c tools/file/log.c tools/file/progress.c tools/file/remove.c tools/file/verify.c
+    tools/arguments.c \
+    tools/file/array.c tools/file/copy.c tools/file/file.h tools/file/info.c tools/file/log.c \
+    tools/file/main.c tools/file/progress.c tools/file/remove.c tools/file/verify.c
 nct_file_LDADD = libhints.la libengine.la
 nct_hints_SOURCES = \
     tools/arguments.c tools/arguments.h tools/explain.c tools/explain.h tools/nct-hints.c
@@ -78,7 +93,7 @@ check_PROGRAMS =
 if HAVE_FRONT
 ## It has no version script: its names must match those of any MPI.
 lib_LTLIBRARIES += libnct-mpi.la
-libnct_mpi_la_SOURCES = preload/calls.h preload/dispatch.c preload/dispatch.h preload/pnetcdf.c
+libnct_mpi_la_SOURCES = preload/calls.h preload/loader.c preload/loader.h preload/pnetcdf.c
 libnct_mpi_la_LDFLAGS = $(AM_LDFLAGS) -version-info 0:0:0 -no-undefined
 pkgconfig_DATA += packaging/nct-mpi.pc
 
@@ -95,16 +110,21 @@ endif
 moduleexecdir = $(libdir)/nct
 moduleexec_LTLIBRARIES =
 module_sources = \
-    adio/aggregate.c adio/array.c adio/array.h adio/exchange.c adio/exchange.h adio/log.c \
-    adio/log.h \
-    adio/access.c adio/access.h adio/agree.c adio/agree.h adio/collective.c adio/combiners.c \
-    adio/combiners.h adio/completion.c adio/completion.h adio/contents.c adio/contents.h \
-    adio/datatype.c adio/datatype.h adio/describe.c adio/error.c adio/error.h adio/file.c \
-    adio/file.h adio/locking.c adio/nonblocking.c adio/nonblocking.h adio/queue.c adio/queue.h \
-    adio/relay.c adio/relay.h adio/report.c adio/shared_pointer.c adio/shared_pointer.h \
-    adio/storage.c adio/storage.h adio/team.c adio/team.h adio/view.c adio/view.h preload/calls.h \
-    preload/data.c preload/errors.c preload/front.h preload/module.c preload/open.c \
-    preload/outside.c preload/pointers.c preload/settings.c preload/two_phase.c
+    adio/open.c adio/open.h \
+    adio/collective/aggregate.c adio/collective/exchange.c adio/collective/exchange.h \
+    adio/collective/ordering.c adio/collective/ordering.h adio/collective/two_phase.c \
+    adio/comm/error.c adio/comm/error.h adio/comm/group.c adio/comm/group.h adio/comm/hints.c \
+    adio/comm/hints.h \
+    adio/datatype/combiners.c adio/datatype/combiners.h adio/datatype/contents.c \
+    adio/datatype/contents.h adio/datatype/datatype.c adio/datatype/datatype.h \
+    adio/datatype/view.c adio/datatype/view.h \
+    adio/file/access.c adio/file/access.h adio/file/array.c adio/file/array.h adio/file/file.c \
+    adio/file/file.h adio/file/locking.c adio/file/shared_pointer.c adio/file/shared_pointer.h \
+    adio/nonblocking/completion.c adio/nonblocking/completion.h adio/nonblocking/errhandler.c \
+    adio/nonblocking/errhandler.h adio/nonblocking/nonblocking.c adio/nonblocking/nonblocking.h \
+    adio/report/describe.c adio/report/report.c \
+    preload/calls.h preload/data.c preload/errors.c preload/handle.h preload/module.c \
+    preload/open.c preload/outside.c preload/pointers.c preload/settings.c preload/two_phase.c
 module_libraries = libhints.la libengine.la $(CJSON_LIBS)
 module_ldflags = $(AM_LDFLAGS) -module -avoid-version -shared
 
@@ -115,7 +135,7 @@ torture_sources = \
     tools/torture/phases.c tools/torture/random.h tools/torture/round.c tools/torture/torture.h \
     tools/torture/view.c
 torture_support = \
-    benchmarks/common/argument.c benchmarks/common/info.c benchmarks/common/job.c nct/units.c
+    benchmarks/common/argument.c benchmarks/common/info.c benchmarks/common/job.c base/units.c
 
 driver_sources = \
     tests/mpi/driver.c tests/mpi/driver.h tests/mpi/driver_allocations.c \
@@ -219,13 +239,13 @@ tests_unit_test_copy_SOURCES = tests/unit/test_copy.c tests/unit/avx512_double.c
 tests_unit_test_lustre_SOURCES = tests/unit/test_lustre.c tests/mpi/lustre_double.c
 TESTS = \
     tests/unit/test_log tests/unit/test_log_costs tests/unit/test_log_crashes \
-    tests/unit/test_log_damage tests/unit/test_life tests/unit/test_lustre \
-    tests/unit/test_copy tests/unit/test_experience tests/unit/test_faults tests/unit/test_gluster \
+    tests/unit/test_log_damage tests/unit/test_container_faults tests/unit/test_lustre \
+    tests/unit/test_copy tests/unit/test_estimator tests/unit/test_faults tests/unit/test_gluster \
     tests/unit/test_hints tests/unit/test_process tests/unit/test_threads \
     tests/unit/test_locking tests/unit/test_mapped tests/unit/test_overlap tests/unit/test_plan \
     tests/unit/test_array tests/unit/test_chunked \
     tests/unit/test_container tests/unit/test_distribution tests/unit/test_orangefs \
-    tests/unit/test_shape tests/unit/test_signature tests/unit/test_stores \
+    tests/unit/test_shape tests/unit/test_signature tests/unit/test_mapped_writes \
     tests/unit/test_striping tests/unit/test_view
 if HAVE_INIH
 TESTS += tests/unit/test_site

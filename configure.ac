@@ -2,7 +2,7 @@ AC_PREREQ([2.69])
 AC_INIT([NCT], [0.1.0], [], [nct])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])
-AC_CONFIG_SRCDIR([nct/nct.h])
+AC_CONFIG_SRCDIR([include/nct.h])
 AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar])
 AM_SILENT_RULES([yes])
 AC_PROG_CC
@@ -133,7 +133,7 @@ PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_INIH], [test "$have_inih" = yes])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 
-AC_CONFIG_FILES([Makefile nct/nct.pc packaging/nct-mpi.pc])
+AC_CONFIG_FILES([Makefile packaging/nct.pc packaging/nct-mpi.pc])
 AC_OUTPUT
 AC_MSG_RESULT([
 NCT $PACKAGE_VERSION will install into $prefix, with:

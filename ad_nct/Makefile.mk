@@ -1,4 +1,4 @@
-## NCT's part of ROMIO's build. The folders nct, layout, codec, hints, adio and ad_nct lie in
+## NCT's part of ROMIO's build. The folders from include to ad_nct lie in
 ## ROMIO's nct/, beside sources.mk, which list-sources writes.
 
 AM_CPPFLAGS += -I$(top_srcdir)/nct

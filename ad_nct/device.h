@@ -1,11 +1,10 @@
 /* The state that ad_nct keeps for each file that the user opens. */
-#ifndef AD_NCT_DEVICE_H
-#define AD_NCT_DEVICE_H
+#ifndef NCT_AD_NCT_DEVICE_H
+#define NCT_AD_NCT_DEVICE_H
 
 #include "ad_nct/versions.h"
-
-#include "adio/nonblocking.h"
-#include "adio/storage.h"
+#include "adio/nonblocking/nonblocking.h"
+#include "adio/open.h"
 
 /*
  * While a file is served, ROMIO's fd->filetype is a small stand-in with a hole. So ROMIO flattens

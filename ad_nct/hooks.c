@@ -1,7 +1,6 @@
 /* Opening, closing, hints and views: where the device attaches to a file, and leaves it. */
 #include "ad_nct/device.h"
-
-#include "adio/error.h"
+#include "adio/comm/error.h"
 
 int ADIOI_NCT_Strip_prefix(const char **filename)
 {
@@ -55,7 +54,7 @@ static void settle(ADIO_File fd)
 
     if (device->attached) {
         (void)nct_device_bind(fd); /* if it fails, so does the first I/O, with the cause */
-        nct_mpi_file_settle(device->file);
+        nct_mpi_agree_on_locks(device->file);
         const struct nct_mpi_locking *locking = &device->file->locking;
         /* ROMIO's shared file pointer aborts without locks, trusts any, and uses the cache. */
         if ((locking->absent || locking->miss_ranks || locking->bypasses_cache) &&

@@ -1,9 +1,8 @@
 /* The entries of ROMIO's function table that the device serves. */
 #include "ad_nct/device.h"
-
-#include "adio/array.h"
-#include "adio/completion.h"
-#include "adio/error.h"
+#include "adio/comm/error.h"
+#include "adio/file/array.h"
+#include "adio/nonblocking/completion.h"
 
 static int error_code_for(ADIO_File fd, int error_class)
 {

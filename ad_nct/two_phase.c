@@ -5,10 +5,7 @@
  * keeps its result for each type, so the device puts the right list there first.
  */
 #include "ad_nct/device.h"
-
-#include <limits.h>
-
-#include "adio/error.h"
+#include "adio/comm/error.h"
 
 static MPI_Count list_blocks(struct nct_shape *shape, ADIO_Offset *offsets, ADIO_Offset *lengths)
 {

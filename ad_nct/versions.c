@@ -1,6 +1,5 @@
 #include "ad_nct/versions.h"
-
-#include "adio/contents.h"
+#include "adio/datatype/contents.h"
 
 #ifdef OPEN_MPI
 #include "ad_nct/openmpi/component.h"

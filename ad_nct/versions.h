@@ -1,8 +1,6 @@
 /* All that differs between the versions of ROMIO, as far as the device can tell. */
-#ifndef AD_NCT_VERSIONS_H
-#define AD_NCT_VERSIONS_H
-
-#include <stdbool.h>
+#ifndef NCT_AD_NCT_VERSIONS_H
+#define NCT_AD_NCT_VERSIONS_H
 
 #include "adio.h"
 #include "adio_extern.h"

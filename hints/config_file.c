@@ -1,10 +1,6 @@
-#define _GNU_SOURCE
 #include "hints/config_file.h"
 
-#include <errno.h>
-
-#include "nct/error.h"
-#include "nct/text.h"
+#include "base/text.h"
 
 #ifdef NCT_WITHOUT_INIH
 
@@ -19,9 +15,6 @@ int nct_config_read(const char *file, struct nct_config_handler *handler)
 
 #include <ini.h>
 #include <locale.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "hints/list.h"
 #include "hints/text_file.h"

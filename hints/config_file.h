@@ -1,6 +1,8 @@
 /* INI files as people save them: site files and profiles. */
-#ifndef NCT_CONFIG_FILE_H
-#define NCT_CONFIG_FILE_H
+#ifndef NCT_HINTS_CONFIG_FILE_H
+#define NCT_HINTS_CONFIG_FILE_H
+
+#include "base/base.h"
 
 /* Each function returns 0, or -errno to stop the reading. */
 struct nct_config_handler {

@@ -1,12 +1,12 @@
 /* Hints as values: parsing, their canonical text, and what they mean for the engine. */
-#ifndef NCT_HINTS_H
-#define NCT_HINTS_H
+#ifndef NCT_HINTS_HINTS_H
+#define NCT_HINTS_HINTS_H
 
 #include "hints/list.h"
 #include "hints/profile.h"
 #include "hints/table.h"
-#include "layout/placement.h"
-#include "nct/file.h"
+#include "nct/move/file.h"
+#include "store/placement/placement.h"
 
 struct nct_hints {
     bool set[NCT_HINTS];

@@ -1,13 +1,8 @@
 #include "hints/list.h"
 
-#include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <strings.h>
+#include "base/text.h"
 
-#include "nct/error.h"
-#include "nct/text.h"
+#include <strings.h>
 
 #define SEPARATORS NCT_SPACES ",;"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"

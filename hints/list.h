@@ -2,8 +2,7 @@
 #ifndef NCT_HINTS_LIST_H
 #define NCT_HINTS_LIST_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "base/base.h"
 
 /* MPICH's limits on an MPI_Info, with the terminator. */
 enum { NCT_KEY_SIZE = 256, NCT_VALUE_SIZE = 1025, NCT_LIST_SIZE = 8192 };

@@ -2,19 +2,11 @@
  * The hints that a site gives to the MPI itself. NCT serves the file in the MPI's place, so a site
  * that has turned sieving off there means NCT too. Keys that NCT does not read are left to the MPI.
  */
-#define _GNU_SOURCE
-#include <errno.h>
-#include <fnmatch.h>
-#include <limits.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
+#include "base/text.h"
 #include "hints/hints.h"
 #include "hints/text_file.h"
-#include "nct/error.h"
-#include "nct/text.h"
+
+#include <fnmatch.h>
 
 #define BLANKS " \t"
 

@@ -1,13 +1,7 @@
 /* The keys DISTRIBUTION:TYPE:PARAMETER, and their aliases. */
-#define _GNU_SOURCE
-#include <errno.h>
-#include <stdio.h>
-#include <string.h>
-
+#include "base/text.h"
+#include "base/units.h"
 #include "hints/hints.h"
-#include "nct/error.h"
-#include "nct/text.h"
-#include "nct/units.h"
 
 struct parts {
     char text[NCT_KEY_SIZE];

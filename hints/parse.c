@@ -1,15 +1,9 @@
 /* From the text of hints to values, and back. */
-#include <errno.h>
-#include <stdio.h>
-#include <string.h>
-
-#include "codec/codec.h"
+#include "base/text.h"
+#include "base/units.h"
 #include "hints/hints.h"
-#include "nct/arith.h"
-#include "nct/error.h"
-#include "nct/method.h"
-#include "nct/text.h"
-#include "nct/units.h"
+#include "nct/plan/method.h"
+#include "store/codec/codec.h"
 
 static int find_word(const char *const *words, const char *word)
 {
@@ -60,9 +54,11 @@ static bool parse_directories(struct nct_placement *placement, const char *word,
     return count > 0 && !looks_like_a_switch(word);
 }
 
-static struct nct_extents *extents_for(struct nct_array_wish *wish, enum nct_hint_id id)
+static struct nct_extents *extents_for(struct nct_array_params *params, enum nct_hint_id id)
 {
-    return id == NCT_HINT_ARRAY ? &wish->sizes : id == NCT_HINT_BLOCK ? &wish->block : &wish->shape;
+    return id == NCT_HINT_ARRAY   ? &params->sizes
+           : id == NCT_HINT_BLOCK ? &params->block
+                                  : &params->shape;
 }
 
 static int64_t whole_if_set(const struct nct_hints *hints, enum nct_hint_id id)
@@ -70,15 +66,15 @@ static int64_t whole_if_set(const struct nct_hints *hints, enum nct_hint_id id)
     return hints->set[id] ? (int64_t)hints->number[id] : 0;
 }
 
-static void complete_wish(struct nct_array_wish *wish, const struct nct_hints *hints)
+static void complete_params(struct nct_array_params *params, const struct nct_hints *hints)
 {
-    wish->item = whole_if_set(hints, NCT_HINT_ITEM);
-    wish->steps = whole_if_set(hints, NCT_HINT_CHUNK_STEPS);
-    wish->chunk_size = whole_if_set(hints, NCT_HINT_CHUNK_SIZE);
-    wish->has_offset = hints->set[NCT_HINT_ARRAY_OFFSET];
-    wish->offset = whole_if_set(hints, NCT_HINT_ARRAY_OFFSET);
-    wish->has_order = hints->set[NCT_HINT_CHUNK_ORDER];
-    wish->order = (enum nct_chunk_order)whole_if_set(hints, NCT_HINT_CHUNK_ORDER);
+    params->item = whole_if_set(hints, NCT_HINT_ITEM);
+    params->steps = whole_if_set(hints, NCT_HINT_CHUNK_STEPS);
+    params->chunk_size = whole_if_set(hints, NCT_HINT_CHUNK_SIZE);
+    params->has_offset = hints->set[NCT_HINT_ARRAY_OFFSET];
+    params->offset = whole_if_set(hints, NCT_HINT_ARRAY_OFFSET);
+    params->has_order = hints->set[NCT_HINT_CHUNK_ORDER];
+    params->order = (enum nct_chunk_order)whole_if_set(hints, NCT_HINT_CHUNK_ORDER);
 }
 
 static bool parse_value(struct nct_hints *hints, enum nct_hint_id id, const char *text)
@@ -170,7 +166,7 @@ int nct_hints_parse(struct nct_hints *hints, const struct nct_hint_list *list)
     }
     hints->placement.servers = (int)hints->number[NCT_HINT_STRIPING_FACTOR];
     hints->placement.first_server = (int)nct_max((int64_t)hints->number[NCT_HINT_FIRST_SERVER], -1);
-    complete_wish(&hints->placement.array, hints);
+    complete_params(&hints->placement.array, hints);
     hints->placement.compression.chunk_size = whole_if_set(hints, NCT_HINT_CHUNK_SIZE);
     hints->placement.compression.memory = whole_if_set(hints, NCT_HINT_CODEC_MEMORY);
     if (nct_codec_check(hints->placement.compression.codec) != 0)
@@ -228,8 +224,8 @@ static const char *format_value(const struct nct_hints *hints, enum nct_hint_id 
 {
     switch (nct_hint_table[id].type) {
     case NCT_TYPE_EXTENTS:
-        return nct_extents_format(extents_for((struct nct_array_wish *)&hints->placement.array, id),
-                                  digits);
+        return nct_extents_format(
+            extents_for((struct nct_array_params *)&hints->placement.array, id), digits);
     case NCT_TYPE_CODEC:
         return nct_codec_format(&hints->placement.compression, digits);
     case NCT_TYPE_CHOICE:

@@ -1,16 +1,8 @@
 /* NCT_PLUGINS: shared objects with a site's own methods. */
-#define _GNU_SOURCE
-#include <dlfcn.h>
-#include <errno.h>
-#include <pthread.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
+#include "base/text.h"
 #include "hints/hints.h"
-#include "nct/error.h"
-#include "nct/os.h"
-#include "nct/text.h"
+
+#include <dlfcn.h>
 
 /* Never unloaded, since its methods last as long as the process. */
 struct plugin {

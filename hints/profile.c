@@ -1,16 +1,10 @@
 /* Reading a profile. docs/profile.md specifies it. */
-#define _GNU_SOURCE
 #include "hints/profile.h"
 
-#include <errno.h>
-#include <stdio.h>
-#include <string.h>
-
+#include "base/text.h"
+#include "base/units.h"
 #include "hints/config_file.h"
 #include "hints/hints.h"
-#include "nct/error.h"
-#include "nct/text.h"
-#include "nct/units.h"
 
 #define NO_VERSION "a profile starts with version = 1"
 

@@ -1,9 +1,9 @@
 /* A profile from nct-tune: what a file system costs, and rules that choose settings by the view. */
-#ifndef NCT_PROFILE_H
-#define NCT_PROFILE_H
+#ifndef NCT_HINTS_PROFILE_H
+#define NCT_HINTS_PROFILE_H
 
-#include "nct/file.h"
-#include "nct/signature.h"
+#include "nct/move/file.h"
+#include "nct/shape/signature.h"
 
 enum { NCT_PROFILE_VERSION = 1, NCT_MOST_RULES = 64 };
 

@@ -1,9 +1,6 @@
 /* From hints to the engine's settings, and back. */
-#include <string.h>
-
 #include "hints/hints.h"
-#include "nct/arith.h"
-#include "nct/method.h"
+#include "nct/plan/method.h"
 
 static double real_or(const struct nct_hints *hints, enum nct_hint_id id, double otherwise)
 {

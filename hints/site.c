@@ -1,18 +1,10 @@
 /* NCT_HINTS_FILE: a site's hints, in sections by path pattern. */
-#define _GNU_SOURCE
-#include <errno.h>
-#include <fnmatch.h>
-#include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
+#include "base/io/path.h"
+#include "base/text.h"
 #include "hints/config_file.h"
 #include "hints/hints.h"
-#include "layout/path.h"
-#include "nct/error.h"
-#include "nct/text.h"
+
+#include <fnmatch.h>
 
 #define WILDCARDS "*?[\\"
 

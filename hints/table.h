@@ -2,7 +2,7 @@
 #ifndef NCT_HINTS_TABLE_H
 #define NCT_HINTS_TABLE_H
 
-#include <stdbool.h>
+#include "base/base.h"
 
 enum nct_hint_id {
     NCT_HINT_METHOD,

@@ -1,16 +1,7 @@
-#define _GNU_SOURCE
 #include "hints/text_file.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
+#include "base/text.h"
 #include "hints/list.h"
-#include "nct/error.h"
-#include "nct/os.h"
-#include "nct/text.h"
 
 static int read_open_file(int fd, const char *file, char *text)
 {

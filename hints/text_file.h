@@ -1,6 +1,8 @@
 /* Small text files of settings, read whole. */
-#ifndef NCT_TEXT_FILE_H
-#define NCT_TEXT_FILE_H
+#ifndef NCT_HINTS_TEXT_FILE_H
+#define NCT_HINTS_TEXT_FILE_H
+
+#include "base/base.h"
 
 enum { NCT_TEXT_FILE_SIZE = 1 << 20 };
 

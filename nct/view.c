@@ -1,12 +1,7 @@
 /* The public views: tuples, over the engine. */
-#include <errno.h>
-#include <stdlib.h>
-
-#include "nct/error.h"
-#include "nct/file.h"
-#include "nct/method.h"
-#include "nct/os.h"
-#include "nct/queue.h"
+#include "base/io/queue.h"
+#include "nct/move/file.h"
+#include "nct/plan/method.h"
 
 struct nct_view_t {
     struct nct_shape *shape;

@@ -10,7 +10,7 @@
 
 #include <stdint.h>
 
-/* X(name, direction, form, manner) for each call that moves data. Each also has a _c variant. */
+/* X(name, direction, form, timing) for each call that moves data. Each also has a _c variant. */
 #define NCT_DATA_CALLS_OF(X, verb, direction)                    \
     X(File_##verb, direction, AT_POINTER, BLOCKING)              \
     X(File_##verb##_at, direction, AT_OFFSET, BLOCKING)          \
@@ -59,7 +59,7 @@
     X(Request_get_status)
 
 /* NCT_CALL(name), which the user of this defines, for every call. A _c variant follows its call. */
-#define NCT_BOTH_COUNTS(name, direction, form, manner) NCT_CALL(name) NCT_CALL(name##_c)
+#define NCT_BOTH_COUNTS(name, direction, form, timing) NCT_CALL(name) NCT_CALL(name##_c)
 #define NCT_ALL_CALLS \
     NCT_CONTROL_CALLS(NCT_CALL) NCT_END_CALLS(NCT_CALL) NCT_DATA_CALLS(NCT_BOTH_COUNTS)
 

@@ -1,11 +1,7 @@
 /* All forms of read and write. */
-#include <limits.h>
-#include <stdio.h>
-
-#include "adio/array.h"
-#include "adio/completion.h"
-#include "nct/arith.h"
-#include "preload/front.h"
+#include "adio/file/array.h"
+#include "adio/nonblocking/completion.h"
+#include "preload/handle.h"
 
 enum form { AT_POINTER, AT_OFFSET, AT_SHARED, IN_ORDER, ALL_AT_POINTER, ALL_AT_OFFSET };
 
@@ -176,7 +172,7 @@ static struct nct_handle *find_server(MPI_File mpi, enum form form)
 }
 
 /*
- * The entries differ in their parameters: an offset by the form, a result by the manner, and the
+ * The entries differ in their parameters: an offset by the form, a result by the timing, and the
  * type of the count. An MPI without large counts gets those that fit through the ordinary call.
  */
 #define IF_AT_OFFSET(...) __VA_ARGS__
@@ -189,16 +185,16 @@ static struct nct_handle *find_server(MPI_File mpi, enum form form)
 #define BY_NONBLOCKING(status, request) , request
 #define BY_SPLIT(status, request)
 
-#define PARAMETERS(form, manner, count_type)                                     \
+#define PARAMETERS(form, timing, count_type)                                     \
     MPI_File mpi, IF_##form(MPI_Offset offset, ) void *buffer, count_type count, \
-        MPI_Datatype datatype BY_##manner(MPI_Status *result, MPI_Request *result)
+        MPI_Datatype datatype BY_##timing(MPI_Status *result, MPI_Request *result)
 
-#define FORWARD(name, form, manner, count_type)                                 \
-    ((int (*)(PARAMETERS(form, manner, count_type)))nct_real[NCT_CALL_##name])( \
-        mpi, IF_##form(offset, ) buffer, (count_type)count, datatype BY_##manner(result, result))
+#define FORWARD(name, form, timing, count_type)                                 \
+    ((int (*)(PARAMETERS(form, timing, count_type)))nct_real[NCT_CALL_##name])( \
+        mpi, IF_##form(offset, ) buffer, (count_type)count, datatype BY_##timing(result, result))
 
-#define DEFINE_DATA_CALL(name, way, form, manner)                                         \
-    static int name##_c(PARAMETERS(form, manner, MPI_Count))                              \
+#define DEFINE_DATA_CALL(name, way, form, timing)                                         \
+    static int name##_c(PARAMETERS(form, timing, MPI_Count))                              \
     {                                                                                     \
         struct nct_mpi_call call = {.direction = NCT_##way,                               \
                                     IF_##form(.offset = offset, ).buffer = buffer,        \
@@ -206,16 +202,16 @@ static struct nct_handle *find_server(MPI_File mpi, enum form form)
                                     .datatype = datatype};                                \
         struct nct_handle *handle = find_server(mpi, form);                               \
         if (handle)                                                                       \
-            return serve_##manner(handle, form, &call BY_##manner(result, result));       \
+            return serve_##timing(handle, form, &call BY_##timing(result, result));       \
         if (count >= INT_MIN && count <= INT_MAX)                                         \
-            return FORWARD(name, form, manner, int);                                      \
-        return nct_real[NCT_CALL_##name##_c] ? FORWARD(name##_c, form, manner, MPI_Count) \
+            return FORWARD(name, form, timing, int);                                      \
+        return nct_real[NCT_CALL_##name##_c] ? FORWARD(name##_c, form, timing, MPI_Count) \
                                              : MPI_ERR_COUNT;                             \
     }                                                                                     \
-    static int name(PARAMETERS(form, manner, int))                                        \
+    static int name(PARAMETERS(form, timing, int))                                        \
     {                                                                                     \
         return name##_c(mpi, IF_##form(offset, ) buffer, count,                           \
-                        datatype BY_##manner(result, result));                            \
+                        datatype BY_##timing(result, result));                            \
     }
 NCT_DATA_CALLS(DEFINE_DATA_CALL)
 

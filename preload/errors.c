@@ -5,11 +5,8 @@
  * compare Open MPI's codes with classes. So the code is the plain class, and MPI_Error_string adds
  * the cause.
  */
-#include <stdio.h>
-#include <string.h>
-
-#include "adio/relay.h"
-#include "preload/front.h"
+#include "adio/nonblocking/errhandler.h"
+#include "preload/handle.h"
 
 static _Thread_local struct {
     int error_class;
@@ -19,7 +16,7 @@ static _Thread_local struct {
 void nct_forget_error(void)
 {
     last.error_class = MPI_SUCCESS;
-    nct_relay_withdraw();
+    nct_errhandler_withdraw();
 }
 
 int nct_Error_string(int code, char *string, int *length)

@@ -1,9 +1,7 @@
 /* The module's entry, and its record of open files. */
-#define _GNU_SOURCE
-#include <search.h>
-#include <string.h>
+#include "preload/handle.h"
 
-#include "preload/front.h"
+#include <search.h>
 
 nct_function nct_real[NCT_CALL_COUNT];
 

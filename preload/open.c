@@ -1,14 +1,5 @@
 /* The life of a file: open, sync, close and delete. */
-#define _GNU_SOURCE
-#include <errno.h>
-#include <fcntl.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include "nct/os.h"
-#include "preload/front.h"
+#include "preload/handle.h"
 
 /* ROMIO's prefix, with its colon, or 0. */
 static size_t prefix_length(const char *name)
@@ -72,13 +63,13 @@ static void open_descriptor(struct nct_handle *handle, const char *name)
     }
 }
 
-void nct_handle_settle(struct nct_handle *handle)
+void nct_handle_update(struct nct_handle *handle)
 {
     if (!handle->file->served)
         return;
     (void)nct_mpi_file_bind(handle->file,
                             handle->fd); /* if it fails, so does every read and write */
-    nct_mpi_file_settle(handle->file);
+    nct_mpi_agree_on_locks(handle->file);
     nct_shared_pointer_prepare(&handle->shared, handle->file);
 }
 
@@ -234,7 +225,7 @@ int nct_File_open(MPI_Comm comm, const char *name, int mode, MPI_Info info, MPI_
         destroy(handle);
         return code;
     }
-    nct_handle_settle(handle);
+    nct_handle_update(handle);
     if (handle->file->served && (mode & MPI_MODE_APPEND))
         start_at_end(handle);
     *mpi = handle->mpi;

@@ -1,8 +1,6 @@
 /* What other libraries try on a file outside MPI-IO, done for a container. */
-#include <string.h>
-
-#include "adio/storage.h"
-#include "preload/front.h"
+#include "adio/open.h"
+#include "preload/handle.h"
 
 /* The name may start with a prefix for the MPI, such as "ufs:". Returns NULL for no container. */
 static const char *container_path(const char *name)

@@ -2,12 +2,9 @@
  * PnetCDF reads a file's first bytes, and truncates it, outside MPI-IO. Neither works on a
  * container, which is a directory, so libnct-mpi steps in front of the two functions that do it.
  */
-#define _GNU_SOURCE
-#include <stdio.h>
-#include <sys/mman.h>
-#include <unistd.h>
+#include "preload/loader.h"
 
-#include "preload/dispatch.h"
+#include <sys/mman.h>
 
 #define EXPORTED __attribute__((visibility("default")))
 

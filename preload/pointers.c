@@ -1,6 +1,5 @@
 /* The file pointers of a served file, and offsets in its view. */
-#include "nct/arith.h"
-#include "preload/front.h"
+#include "preload/handle.h"
 
 static int check_seekable(const struct nct_handle *handle)
 {

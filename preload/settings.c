@@ -1,9 +1,7 @@
 /* Views, hints and modes, and a file's passing between NCT and the MPI. */
-#define _GNU_SOURCE
-#include <stdio.h>
-#include <strings.h>
+#include "preload/handle.h"
 
-#include "preload/front.h"
+#include <strings.h>
 
 static const char *find_obstacle(const struct nct_handle *handle, bool converts)
 {
@@ -79,7 +77,7 @@ int nct_File_set_info(MPI_File mpi, MPI_Info info)
 
     int code = REAL(File_set_info)(mpi, native != MPI_INFO_NULL ? native : info);
     nct_mpi_info_free(&native);
-    nct_handle_settle(handle);
+    nct_handle_update(handle);
     if (file->served && !was_served)
         take_over(handle);
     int handed = was_served && !file->served ? hand_back(handle) : MPI_SUCCESS;
@@ -134,7 +132,7 @@ static int serve_view(struct nct_handle *handle, bool was_served, MPI_Info info,
     MPI_Info none = MPI_INFO_NULL;
     int code = MPI_SUCCESS;
 
-    nct_handle_settle(handle);
+    nct_handle_update(handle);
     nct_shared_pointer_set(&handle->shared, handle->file, 0);
     if (handle->mpi_side == NCT_MPI_HAS_THIS_VIEW)
         handle->mpi_side = NCT_MPI_HAS_OLD_VIEW;
@@ -166,7 +164,7 @@ static int pass_view(struct nct_handle *handle, bool was_served,
     }
     file->unservable = find_obstacle(handle, !is_native(handle->representation));
     file->served = was_served && !file->hints.parsed.off;
-    nct_handle_settle(handle);
+    nct_handle_update(handle);
     if (was_served && !file->served)
         (void)hand_back(handle);
     return code;

@@ -4,12 +4,7 @@
  * MPIs misplace or abort on some nested, resized and large-count types. So they get the same blocks
  * in the plainest types there are: vectors and lists of bytes, which start at 0.
  */
-#include <limits.h>
-#include <stdlib.h>
-
-#include "nct/arith.h"
-#include "nct/os.h"
-#include "preload/front.h"
+#include "preload/handle.h"
 
 /* Counts are ints. In a list, a block of more than INT_MAX bytes becomes several. */
 static int64_t list_length(const struct nct_summary *summary)

@@ -144,7 +144,7 @@ build_mpi_program() {
     version=$(sed -n 's/^AC_INIT(\[NCT\], \[\([^]]*\)\].*/\1/p' "$root/configure.ac")
     mkdir -p "$(dirname "$2")"
     "$1" -O2 -pthread -I"$root" -DPACKAGE_VERSION="\"$version\"" -o "$2" "${@:3}" \
-        "$root/nct/units.c" "${flags[@]}" -lm
+        "$root/base/units.c" "${flags[@]}" -lm
 }
 
 # build_benchmark pattern|view|layout MPICC OUTPUT

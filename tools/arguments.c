@@ -1,7 +1,5 @@
 #include "tools/arguments.h"
 
-#include <stdio.h>
-
 #include "hints/hints.h"
 
 /* The shell splits `nct_buffer_size=4 MiB` in two, so the arguments are read as one text. */

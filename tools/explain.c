@@ -1,17 +1,8 @@
-#define _GNU_SOURCE
 #include "tools/explain.h"
 
-#include <errno.h>
-#include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include "nct/arith.h"
-#include "nct/error.h"
-#include "nct/method.h"
-#include "nct/text.h"
-#include "nct/units.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "nct/plan/method.h"
 
 enum { USUAL_SIZE = 64 << 20, FEWEST_TILES = 16, MOST_WINDOWS = 1000000, WINDOWS_SHOWN = 2 };
 enum { MAPPED = NCT_WINDOW_KINDS };
@@ -111,27 +102,27 @@ static int kind_of(const struct nct_window *window)
     return window->mapped ? MAPPED : (int)window->kind;
 }
 
-static void add_leg(struct total *total, const struct nct_leg *leg)
+static void add_batch(struct total *total, const struct nct_batch *batch)
 {
-    for (const struct nct_window *w = leg->windows; w < leg->windows + leg->count; w++) {
+    for (const struct nct_window *w = batch->windows; w < batch->windows + batch->count; w++) {
         if (total->count < WINDOWS_SHOWN)
             total->first[total->count] = *w;
         total->windows[kind_of(w)]++;
         total->count++;
     }
-    total->data += leg->data;
-    total->work.requests += leg->work.requests;
-    total->work.bytes += leg->work.bytes;
-    total->seconds += leg->seconds;
+    total->data += batch->data;
+    total->work.requests += batch->work.requests;
+    total->work.bytes += batch->work.bytes;
+    total->seconds += batch->seconds;
 }
 
 /* A fixed rule plans alike for the cache and the disk, but pays the disk's price. */
-static void reprice(struct nct_leg *leg, struct nct_plan plan, const struct nct_model *model)
+static void reprice(struct nct_batch *batch, struct nct_plan plan, const struct nct_model *model)
 {
     plan.model = model;
-    leg->seconds = 0;
-    for (const struct nct_window *w = leg->windows; w < leg->windows + leg->count; w++)
-        leg->seconds += nct_window_cost(&plan, w, w->kind);
+    batch->seconds = 0;
+    for (const struct nct_window *w = batch->windows; w < batch->windows + batch->count; w++)
+        batch->seconds += nct_window_cost(&plan, w, w->kind);
 }
 
 /* Plans as the first call on a file would, before it has learned anything. */
@@ -140,17 +131,16 @@ static struct total plan_all(const struct nct_request *request, const struct nct
 {
     int64_t buffer_size = settings->buffer_size[request->direction];
     int depth = nct_depth(settings, medium == NCT_NETWORK);
-    struct nct_leg_limits limits = nct_no_leg_limits;
+    struct nct_batch_limits limits = nct_no_batch_limits;
     const struct nct_filesystem filesystem = {.remote = medium == NCT_NETWORK};
-    struct nct_experience experience;
+    struct nct_estimator estimator;
     struct total total = {0};
     struct nct_model model;
     struct nct_plan plan;
-    struct nct_leg leg;
+    struct nct_batch batch;
 
-    nct_experience_init(&experience, request->direction, &filesystem, &settings->machine,
-                        depth > 1);
-    experience.is_uncached = medium != NCT_CACHE;
+    nct_estimator_init(&estimator, request->direction, &filesystem, &settings->machine, depth > 1);
+    estimator.is_uncached = medium != NCT_CACHE;
     nct_model_init(&model, &settings->machine, medium == NCT_NETWORK ? NCT_NETWORK : NCT_CACHE);
     bool is_exact = !settings->sieve[request->direction] ||
                     (request->direction == NCT_WRITE && !nct_settings_grant_holes(settings));
@@ -160,12 +150,12 @@ static struct total plan_all(const struct nct_request *request, const struct nct
     if (is_exact)
         plan.widest_hole = 0;
     if (method->paced)
-        limits = nct_experience_pace(&experience, &plan, depth, buffer_size);
+        limits = nct_estimator_pace(&estimator, &plan, depth, buffer_size);
     while (total.data < request->length && total.count < MOST_WINDOWS) {
-        nct_leg_plan(&leg, &plan, &limits);
+        nct_batch_plan(&batch, &plan, &limits);
         if (!method->paced && medium == NCT_DISK)
-            reprice(&leg, plan, &experience.uncached);
-        add_leg(&total, &leg);
+            reprice(&batch, plan, &estimator.uncached);
+        add_batch(&total, &batch);
     }
     return total;
 }

@@ -1,12 +1,9 @@
 /* nct-hints: lists the hints, and checks a set of them without running a job. */
-#include <getopt.h>
-#include <stdio.h>
-#include <stdlib.h>
-
 #include "hints/hints.h"
-#include "nct/error.h"
 #include "tools/arguments.h"
 #include "tools/explain.h"
+
+#include <getopt.h>
 
 enum { EXIT_USAGE = 2 };
 

@@ -1,16 +1,8 @@
 /* nct-run: runs a command with libnct-mpi preloaded, and every file opted in. */
-#define _GNU_SOURCE
-#include <errno.h>
-#include <getopt.h>
-#include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
 #include "hints/hints.h"
-#include "nct/error.h"
 #include "tools/program.h"
+
+#include <getopt.h>
 
 /* As env(1) and the shells have them. */
 enum { EXIT_REFUSED = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };

@@ -1,15 +1,6 @@
-#define _GNU_SOURCE
 #include "tools/program.h"
 
-#include <fcntl.h>
-#include <limits.h>
 #include <link.h>
-#include <stdbool.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 static bool is_program(const char *path, struct stat *status)
 {

@@ -4,8 +4,8 @@
 #include <inttypes.h>
 #include <strings.h>
 
+#include "base/units.h"
 #include "benchmarks/common/job.h"
-#include "nct/units.h"
 
 int64_t argument_size(struct argument argument, int64_t least)
 {

@@ -7,8 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/units.h"
 #include "benchmarks/common/job.h"
-#include "nct/units.h"
 
 struct pattern pattern_create(const char *name, int capacity)
 {

@@ -127,7 +127,8 @@ def test_a_codec_that_the_build_lacks_is_named(sample):
     objects = ROOT / "build/release"
     libraries = run("pkg-config", "--libs", "inih", "liburing", "libzstd", "blosc").stdout.split()
     run(
-        *("cc", "-pthread", "-o", "lean", f"-I{ROOT}", "-DNCT_WITHOUT_LZ4", ROOT / "codec/codec.c"),
+        *("cc", "-pthread", "-o", "lean", f"-I{ROOT}", "-DNCT_WITHOUT_LZ4"),
+        ROOT / "store/codec/codec.c",
         *objects.glob("tools/file/*.o"),
         *objects.glob("tools/arguments.o"),
         *(objects / f".libs/lib{name}.a" for name in ("hints", "engine")),

@@ -45,5 +45,5 @@ static __m512i _mm512_permutexvar_epi8(__m512i indexes, __m512i vector)
 
 #define AVX512
 #define nct_avx512_kernel avx512_double
-#include "nct/copy_avx512.c" /* NOLINT(bugprone-suspicious-include) */
+#include "nct/copy/avx512.c" /* NOLINT(bugprone-suspicious-include) */
 #endif

@@ -10,8 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "layout/path.h"
-#include "layout/small_file.h"
+#include "base/io/path.h"
+#include "store/container/small_file.h"
 #include "tests/unit/support.h"
 
 enum { MOST_FILES = 256, SECTOR = 512, PATH_SIZE = 256 };

@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "codec/state.h"
-#include "nct/arith.h"
+#include "base/arith.h"
+#include "store/log/state.h"
 
 static char scratch[32];
 
@@ -71,8 +71,8 @@ struct nct_container *open_stranger(bool writable)
 {
     struct nct_container *container = open_log(writable);
 
-    nct_twins_leave(container->log);
-    container->log->has_twins = false;
+    nct_open_logs_remove(container->log);
+    container->log->has_other_opens = false;
     return container;
 }
 

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "codec/codec.h"
-#include "layout/container.h"
+#include "store/codec/codec.h"
+#include "store/container/container.h"
 #include "tests/unit/support.h"
 
 enum { CAPACITY = 1 << 17, SMALL_MEMORY = 64 << 10 };

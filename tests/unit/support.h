@@ -11,8 +11,8 @@
 
 #include <cmocka.h>
 
-#include "nct/nct.h"
-#include "nct/os.h"
+#include "base/os.h"
+#include "include/nct.h"
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 

@@ -4,19 +4,19 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "layout/checksum.h"
-#include "layout/piece.h"
-#include "layout/placement.h"
+#include "base/checksum.h"
+#include "store/piece.h"
+#include "store/placement/placement.h"
 #include "tests/unit/support.h"
 
-static struct nct_array design(struct nct_array_wish wish, int data_files, double hold_size)
+static struct nct_array design(struct nct_array_params params, int data_files, double hold_size)
 {
     struct nct_array_spec spec;
     struct nct_array array;
 
-    assert_int_equal(
-        nct_array_design(&spec, &wish, &(struct nct_array_setting){data_files, 2475000, hold_size}),
-        0);
+    assert_int_equal(nct_array_design(&spec, &params,
+                                      &(struct nct_array_setting){data_files, 2475000, hold_size}),
+                     0);
     assert_int_equal(nct_array_init(&array, &spec, data_files), 0);
     return array;
 }
@@ -25,11 +25,11 @@ static struct nct_array design(struct nct_array_wish wish, int data_files, doubl
 static struct nct_array grid_of(struct nct_extents sizes, enum nct_chunk_order order,
                                 int data_files)
 {
-    struct nct_array_wish wish = {.sizes = sizes, .shape = sizes, .item = 1, .order = order};
+    struct nct_array_params params = {.sizes = sizes, .shape = sizes, .item = 1, .order = order};
 
     for (int i = 0; i < sizes.count; i++)
-        wish.shape.at[i] = 1;
-    return design(wish, data_files, 0);
+        params.shape.at[i] = 1;
+    return design(params, data_files, 0);
 }
 
 static int64_t place(const struct nct_array *array, int64_t number, int *data_file, int64_t *chunk)
@@ -149,7 +149,8 @@ static void by_default_every_plane_touches_nearly_all_data_files(void **state)
 static void expect_shape(struct nct_extents block, struct nct_extents expected)
 {
     struct nct_array array = design(
-        (struct nct_array_wish){.sizes = {3, {4096, 4096, 4096}}, .block = block, .item = 8}, 1, 0);
+        (struct nct_array_params){.sizes = {3, {4096, 4096, 4096}}, .block = block, .item = 8}, 1,
+        0);
 
     assert_memory_equal(array.spec.shape.at, expected.at, sizeof expected.at);
     nct_array_free(&array);
@@ -170,24 +171,24 @@ static void every_chunk_lies_within_the_window(void **state)
 {
     (void)state;
     for (uint64_t seed = 0; seed < 3000; seed++) {
-        struct nct_array_wish wish = {0};
+        struct nct_array_params params = {0};
 
         seed_random(seed);
-        wish.item = 1 + random_below(16);
-        wish.sizes.count = wish.block.count = 2 + (int)random_below(3);
-        for (int i = 0; i < wish.sizes.count; i++) {
-            wish.sizes.at[i] = 1 + random_below(1 << random_below(14));
-            wish.block.at[i] = 1 + random_below(wish.sizes.at[i]);
+        params.item = 1 + random_below(16);
+        params.sizes.count = params.block.count = 2 + (int)random_below(3);
+        for (int i = 0; i < params.sizes.count; i++) {
+            params.sizes.at[i] = 1 + random_below(1 << random_below(14));
+            params.block.at[i] = 1 + random_below(params.sizes.at[i]);
         }
-        struct nct_array array = design(wish, 1, 0);
-        assert_in_range(array.chunk_size, 2475000 / 2, 2475000 << (wish.sizes.count - 1));
+        struct nct_array array = design(params, 1, 0);
+        assert_in_range(array.chunk_size, 2475000 / 2, 2475000 << (params.sizes.count - 1));
         nct_array_free(&array);
     }
 }
 
 static void as_many_steps_as_the_hold_takes_lie_together(void **state)
 {
-    const struct nct_array_wish field = {.sizes = {2, {1024, 1024}}, .item = 8};
+    const struct nct_array_params field = {.sizes = {2, {1024, 1024}}, .item = 8};
     struct nct_array array = design(field, 1, 200 << 20);
 
     (void)state;
@@ -205,9 +206,9 @@ static int count_piece(void *count, const struct nct_piece *piece)
 
 static void a_box_is_one_piece_in_each_chunk(void **state)
 {
-    struct nct_array array = design((struct nct_array_wish){.sizes = {3, {512, 512, 512}},
-                                                            .shape = {3, {64, 64, 64}},
-                                                            .item = 8},
+    struct nct_array array = design((struct nct_array_params){.sizes = {3, {512, 512, 512}},
+                                                              .shape = {3, {64, 64, 64}},
+                                                              .item = 8},
                                     4, 0);
     struct nct_layout in_file, in_memory;
     struct nct_shape *rows;

@@ -6,8 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "layout/container.h"
-#include "nct/arith.h"
+#include "base/arith.h"
+#include "store/container/container.h"
 #include "tests/unit/support.h"
 
 enum { CAPACITY = 1 << 19 };
@@ -59,11 +59,11 @@ static struct nct_container *create(int data_files, int64_t hold_size)
     return open_with(hold_size, random_below(2));
 }
 
-static void choose(struct nct_container *container, const struct nct_array_wish *wish)
+static void choose(struct nct_container *container, const struct nct_array_params *params)
 {
     assert_int_equal(
         nct_chunked_choose(container,
-                           &(struct nct_array_choice){wish, &container->settings, 1, true}),
+                           &(struct nct_array_choice){params, &container->settings, 1, true}),
         0);
 }
 
@@ -202,22 +202,22 @@ static void expect_model(struct nct_container *container)
     assert_memory_equal(memory, model, (size_t)model_size);
 }
 
-static struct nct_array_wish draw_wish(void)
+static struct nct_array_params draw_params(void)
 {
-    struct nct_array_wish wish = {.item = 1 + random_below(8),
-                                  .offset = random_below(2) * random_below(5000),
-                                  .steps = random_below(4),
-                                  .order = random_below(NCT_CHUNK_ORDERS)};
+    struct nct_array_params params = {.item = 1 + random_below(8),
+                                      .offset = random_below(2) * random_below(5000),
+                                      .steps = random_below(4),
+                                      .order = random_below(NCT_CHUNK_ORDERS)};
     int count = 1 + (int)random_below(6);
 
-    wish.sizes.count = count;
-    wish.shape.count = random_below(4) ? count : 0;
-    wish.chunk_size = 100 + random_below(3000);
+    params.sizes.count = count;
+    params.shape.count = random_below(4) ? count : 0;
+    params.chunk_size = 100 + random_below(3000);
     for (int i = 0; i < count; i++) {
-        wish.sizes.at[i] = 1 + random_below(count > 3 ? 5 : 60 / count);
-        wish.shape.at[i] = wish.sizes.at[i] / 4 + 1 + random_below(wish.sizes.at[i]) / 2;
+        params.sizes.at[i] = 1 + random_below(count > 3 ? 5 : 60 / count);
+        params.shape.at[i] = params.sizes.at[i] / 4 + 1 + random_below(params.sizes.at[i]) / 2;
     }
-    return wish;
+    return params;
 }
 
 static void resize(struct nct_container *container)
@@ -234,14 +234,14 @@ static void any_requests_leave_what_a_flat_file_would_have(void **state)
     (void)state;
     for (uint64_t seed = 0; seed < 300; seed++) {
         seed_random(seed);
-        const struct nct_array_wish wish = draw_wish();
+        const struct nct_array_params params = draw_params();
         int64_t hold_size = random_below(2) * random_below(300000),
                 chosen_at = random_below(4) / 3 * 2;
         struct nct_container *container = create(1 + (int)random_below(5), hold_size);
 
         for (int step = 0; step < 16; step++) {
             if (step == chosen_at)
-                choose(container, &wish);
+                choose(container, &params);
             if (random_below(8) == 0)
                 resize(container);
             transfer_something(container, random_below(3) ? NCT_WRITE : NCT_READ);
@@ -253,7 +253,7 @@ static void any_requests_leave_what_a_flat_file_would_have(void **state)
     }
 }
 
-static const struct nct_array_wish field = {
+static const struct nct_array_params field = {
     .sizes = {2, {32, 32}}, .shape = {2, {16, 16}}, .item = 8, .steps = 8};
 enum { STEP = 32 * 32 * 8 };
 
@@ -359,7 +359,7 @@ static int64_t cost_of_opening(int64_t chunks)
 {
     struct nct_container *container = create(4, 0);
 
-    choose(container, &(struct nct_array_wish){
+    choose(container, &(struct nct_array_params){
                           .sizes = {2, {chunks / 10, 1000}}, .shape = {2, {1, 100}}, .item = 8});
     assert_int_equal(container->chunked->array.chunks_per_slab, chunks);
     assert_int_equal(nct_container_resize(container, &nct_alone, chunks * 800), 0);

@@ -8,9 +8,9 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "layout/checksum.h"
-#include "layout/container.h"
-#include "nct/error.h"
+#include "base/checksum.h"
+#include "base/error.h"
+#include "store/container/container.h"
 #include "tests/unit/support.h"
 
 enum { STRIP = 1 << 20 };

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "nct/copy.h"
+#include "nct/copy/copy.h"
 #include "tests/unit/support.h"
 
 struct side {

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/error.h"
 #include "hints/hints.h"
-#include "nct/error.h"
 #include "tests/unit/support.h"
 
 #define M (INT64_C(1) << 20)

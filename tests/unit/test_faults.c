@@ -10,7 +10,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include "nct/os.h"
+#include "base/os.h"
 #include "tests/unit/support.h"
 
 enum { FILE_SIZE = 80000, WANTED = 15000, BUFFER = 12000 };

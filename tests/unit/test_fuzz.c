@@ -10,9 +10,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/error.h"
 #include "hints/hints.h"
 #include "hints/text_file.h"
-#include "nct/error.h"
 #include "tests/unit/support.h"
 #include "tools/explain.h"
 

@@ -9,8 +9,8 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include "nct/filesystem.h"
-#include "nct/os.h"
+#include "base/io/filesystem.h"
+#include "base/os.h"
 #include "tests/unit/support.h"
 
 #define CLIENT "volume a\n    type protocol/client\n    option transport-type socket\nend-volume\n"

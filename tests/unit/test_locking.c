@@ -12,7 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "nct/os.h"
+#include "base/os.h"
 #include "tests/unit/support.h"
 
 enum { BLOCK = 8, BLOCKS = 200, WRITERS = 3, FILE_SIZE = BLOCK * BLOCKS * WRITERS };

@@ -6,8 +6,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "nct/arith.h"
-#include "nct/error.h"
+#include "base/arith.h"
+#include "base/error.h"
 #include "tests/unit/log_support.h"
 
 static struct flat_file model;
@@ -67,19 +67,19 @@ static void act(struct nct_container *container)
     }
 }
 
-enum manner { AT_ONCE, HELD, HELD_BY_TWINS, MANNERS };
+enum options { AT_ONCE, HELD, HELD_BY_TWINS, MANNERS };
 
-static struct nct_container *open_any(enum manner manner)
+static struct nct_container *open_any(enum options options)
 {
     struct nct_container *container =
-        manner == HELD_BY_TWINS ? open_log(true) : open_stranger(true);
+        options == HELD_BY_TWINS ? open_log(true) : open_stranger(true);
 
     configure(container,
               (struct nct_compression){1 + (int)random_below(NCT_CODECS - 1),
                                        1 + (int)random_below(3), 100 << random_below(8),
                                        SMALL_MEMORY << random_below(4)},
               1 + (int)random_below(4));
-    hold_writes(container, manner == AT_ONCE ? 0 : 1 << random_below(20));
+    hold_writes(container, options == AT_ONCE ? 0 : 1 << random_below(20));
     return container;
 }
 
@@ -98,23 +98,23 @@ static void compact_and_count(void)
 }
 
 /* Only strangers that hold their writes need what MPI demands: a sync on each side of a turn. */
-static void take_turns(enum manner manner)
+static void take_turns(enum options options)
 {
     enum { OPENS = 3 };
     struct nct_container *opens[OPENS];
 
     for (int i = 0; i < OPENS; i++)
-        opens[i] = open_any(manner);
+        opens[i] = open_any(options);
     for (int turn = 0; turn < 12; turn++) {
         struct nct_container **open = &opens[random_below(OPENS)];
-        assert_int_equal(manner == HELD ? nct_container_sync(*open) : 0, 0);
+        assert_int_equal(options == HELD ? nct_container_sync(*open) : 0, 0);
         for (int64_t left = random_below(8); left >= 0; left--)
             act(*open);
-        assert_int_equal(manner == HELD ? nct_container_sync(*open) : 0, 0);
+        assert_int_equal(options == HELD ? nct_container_sync(*open) : 0, 0);
         if (random_below(4) == 0) {
             assert_int_equal(random_below(2) ? nct_log_claim((*open)->log, true) : 0, 0);
             assert_int_equal(nct_container_close(*open), 0);
-            *open = open_any(manner);
+            *open = open_any(options);
         }
     }
     for (int i = 0; i < OPENS; i++) {
@@ -131,9 +131,9 @@ static void later_writes_win_and_later_reads_see_them(void **state)
         seed_random((uint64_t)seed);
         model = (struct flat_file){0};
         create_log(NCT_ZSTD, 0, seed % 4 ? "a:b" : "");
-        take_turns((enum manner)(seed % MANNERS));
+        take_turns((enum options)(seed % MANNERS));
         compact_and_count();
-        take_turns((enum manner)(seed % MANNERS));
+        take_turns((enum options)(seed % MANNERS));
         remove_log();
     }
 }

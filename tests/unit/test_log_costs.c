@@ -2,7 +2,7 @@
 #define _GNU_SOURCE
 #include <malloc.h>
 
-#include "codec/index.h"
+#include "store/log/index.h"
 #include "tests/unit/log_support.h"
 
 static struct change change;

@@ -2,8 +2,8 @@
 #define _GNU_SOURCE
 #include <stdio.h>
 
-#include "nct/arith.h"
-#include "nct/error.h"
+#include "base/arith.h"
+#include "base/error.h"
 #include "tests/unit/disk_double.h"
 #include "tests/unit/log_support.h"
 

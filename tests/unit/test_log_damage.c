@@ -6,9 +6,9 @@
 #include <glob.h>
 #include <unistd.h>
 
-#include "codec/index.h"
-#include "layout/checksum.h"
-#include "nct/error.h"
+#include "base/checksum.h"
+#include "base/error.h"
+#include "store/log/index.h"
 #include "tests/unit/log_support.h"
 
 enum { LARGEST_FILE = 1 << 16 };

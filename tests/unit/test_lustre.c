@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "hints/hints.h"
-#include "layout/lustre_api.h"
-#include "layout/native.h"
+#include "store/placement/lustre_api.h"
+#include "store/placement/native.h"
 #include "tests/unit/log_support.h"
 
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): it makes a declaration */

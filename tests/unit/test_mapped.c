@@ -8,7 +8,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include "nct/os.h"
+#include "base/os.h"
 #include "tests/unit/support.h"
 
 /* Neither the file nor the view ends on a huge page, and the view passes the end of the file. */

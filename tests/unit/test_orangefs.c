@@ -14,9 +14,9 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "base/io/path.h"
 #include "hints/hints.h"
-#include "layout/native.h"
-#include "layout/path.h"
+#include "store/placement/native.h"
 #include "tests/unit/support.h"
 
 enum { COUNT_OF_FILES, NAME, PARAMETERS, ATTRIBUTES, LONGEST = 1023, SERVERS = 8 };

@@ -10,10 +10,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "nct/file.h"
-#include "nct/method.h"
-#include "nct/os.h"
-#include "nct/ring.h"
+#include "base/io/ring.h"
+#include "base/os.h"
+#include "nct/move/file.h"
+#include "nct/plan/method.h"
 #include "tests/unit/support.h"
 
 enum { SPAN = 9 << 20, GPFS = 0x47504653, FUSE = 0x65735546 };
@@ -246,7 +246,7 @@ static struct outcome check(const struct trial *trial)
         assert_true(memcmp(memory, expected, used) == 0);
         assert_file_is(fd, file, (size_t)size);
     }
-    /* The last byte of a leg may go ahead, to extend the file. */
+    /* The last byte of a batch may go ahead, to extend the file. */
     if (trial->is_exact && trial->direction == NCT_WRITE)
         assert_in_range(outcome.stats.count[NCT_FILE_BYTES_WRITTEN], trial->length,
                         trial->length + 50);

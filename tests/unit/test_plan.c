@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "nct/method.h"
+#include "nct/plan/method.h"
 #include "tests/unit/support.h"
 
 #define KIB INT64_C(1024)

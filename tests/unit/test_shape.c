@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "nct/cursor.h"
+#include "nct/shape/cursor.h"
 #include "tests/unit/support.h"
 
 enum { MOST_BYTES = 100000 };

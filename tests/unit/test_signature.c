@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "nct/signature.h"
+#include "nct/shape/signature.h"
 #include "tests/unit/support.h"
 
 static void note(struct nct_histogram *histogram, int64_t size)

@@ -3,9 +3,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "nct/file.h"
-#include "nct/method.h"
-#include "nct/spread.h"
+#include "nct/move/file.h"
+#include "nct/plan/method.h"
+#include "nct/plan/spread.h"
 #include "tests/unit/support.h"
 
 #define K (INT64_C(1) << 10)
@@ -60,14 +60,14 @@ static void windows_end_with_the_stripes_of_their_component(void **state)
 static void count_first_requests(int *targets, int count, int by_stripe[4])
 {
     static struct nct_spread spread;
-    static struct nct_leg leg;
+    static struct nct_batch batch;
     const struct nct_striping striping = {1, &(struct nct_component){INT64_MAX, 4 * M, 4, targets}};
     struct planned p;
 
     plan(&p, &striping, 0, K, 255 * K, 64 * K);
-    nct_leg_plan(&leg, &p.plan, &nct_no_leg_limits);
-    assert_int_equal(leg.work.requests, 64);
-    nct_spread_start(&spread, &leg, &p.request, &striping);
+    nct_batch_plan(&batch, &p.plan, &nct_no_batch_limits);
+    assert_int_equal(batch.work.requests, 64);
+    nct_spread_start(&spread, &batch, &p.request, &striping);
     for (int i = 0; i < 64; i++) {
         struct nct_portion *portion = nct_spread_next(&spread);
         by_stripe[portion->position / K / 16] += i < count;

@@ -1,13 +1,6 @@
 /* What nct-file info tells of a chunked array. */
-#define _GNU_SOURCE
-#include <errno.h>
-#include <inttypes.h>
-#include <stdio.h>
-#include <string.h>
-
-#include "nct/arith.h"
-#include "nct/text.h"
-#include "nct/units.h"
+#include "base/text.h"
+#include "base/units.h"
 #include "tools/file/file.h"
 
 struct footprint {

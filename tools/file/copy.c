@@ -1,15 +1,6 @@
 /* nct-file cat, export and import. A copy appears whole or not at all, and keeps its holes. */
-#define _GNU_SOURCE
-#include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
-
-#include "layout/part.h"
-#include "nct/arith.h"
-#include "nct/text.h"
+#include "base/text.h"
+#include "store/container/member.h"
 #include "tools/file/file.h"
 
 enum { IMPORT_HOLD_SIZE = 256 << 20 };
@@ -34,8 +25,6 @@ static int move_chunk(struct nct_container *container, nct_direction direction, 
 /* To a plain file, or with NULL to standard output. */
 static int put_chunk(const struct nct_descriptor *to, int64_t offset, int64_t size)
 {
-    struct nct_stats uncounted = {0};
-
     if (!to)
         return fwrite(chunk, 1, (size_t)size, stdout) == (size_t)size
                    ? 0
@@ -43,13 +32,13 @@ static int put_chunk(const struct nct_descriptor *to, int64_t offset, int64_t si
     if (is_zero(size))
         return nct_descriptor_resize(to, offset + size);
     return (int)nct_min(0, nct_descriptor_move(to, NCT_WRITE, &(struct iovec){chunk, (size_t)size},
-                                               1, offset, &uncounted));
+                                               1, offset, NCT_UNCOUNTED));
 }
 
 static int copy_out(struct nct_container *container, const struct nct_descriptor *to)
 {
     int64_t total = nct_container_size(container);
-    int err = (int)nct_min(total, 0);
+    int err = nct_error_of(total);
 
     /* One that is out of reach may be longer than its record, after a crash. */
     for (int i = 0; err == 0 && i < nct_container_count(container); i++)
@@ -98,7 +87,7 @@ static int export_to(struct nct_container *container, const char *staging, const
 {
     struct nct_descriptor to;
     struct stat old;
-    mode_t mode = nct_part_mode(container->directory) & ~withheld_by(lstat(path, &old), &old);
+    mode_t mode = nct_member_mode(container->directory) & ~withheld_by(lstat(path, &old), &old);
     int err = nct_descriptor_create(&to, AT_FDCWD, staging, mode | S_IRUSR | S_IWUSR);
 
     if (err != 0)
@@ -216,9 +205,9 @@ int import_command(char **arguments, const struct options *options)
     mode_t withheld = withheld_by(fstat(fileno(from), &status), &status) & DEFFILEMODE;
     withheld |= (withheld & (S_IRGRP | S_IROTH)) >> 2;
     progress_catch_signals();
-    err =
-        nct_container_create(&nct_alone, path, &hints.placement,
-                             &(struct nct_filling){fill, &(struct import){from, &hints}, withheld});
+    err = nct_container_create(
+        &nct_alone, path, &hints.placement,
+        &(struct nct_initializer){fill, &(struct import){from, &hints}, withheld});
     fclose(from);
     return blame(path, err);
 }

@@ -1,10 +1,9 @@
 /* The commands of nct-file. They return 0 or -errno, with the cause in nct_error_message(). */
-#ifndef NCT_TOOLS_FILE_H
-#define NCT_TOOLS_FILE_H
+#ifndef NCT_TOOLS_FILE_FILE_H
+#define NCT_TOOLS_FILE_FILE_H
 
 #include "hints/hints.h"
-#include "layout/container.h"
-#include "nct/error.h"
+#include "store/container/container.h"
 
 enum { CHUNK_SIZE = 16 << 20 };
 

@@ -1,17 +1,8 @@
 /* nct-file info. */
-#define _GNU_SOURCE
-#include <errno.h>
-#include <fcntl.h>
-#include <inttypes.h>
-#include <stdio.h>
-#include <string.h>
-#include <unistd.h>
-
-#include "layout/gate.h"
-#include "layout/lustre_api.h"
-#include "layout/native.h"
-#include "nct/arith.h"
-#include "nct/units.h"
+#include "base/units.h"
+#include "store/container/gate.h"
+#include "store/placement/lustre_api.h"
+#include "store/placement/native.h"
 #include "tools/file/file.h"
 
 struct range {

@@ -1,10 +1,5 @@
 /* nct-file compact, and what info says of a compressed container. */
-#include <errno.h>
-#include <inttypes.h>
-#include <stdio.h>
-
-#include "codec/codec.h"
-#include "nct/arith.h"
+#include "store/codec/codec.h"
 #include "tools/file/file.h"
 
 static int64_t dead_bytes(const struct nct_census *census)

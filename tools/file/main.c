@@ -1,14 +1,9 @@
 /* nct-file: looks into containers, copies them to and from plain files, and removes them. */
-#include <errno.h>
-#include <getopt.h>
-#include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include "nct/text.h"
+#include "base/text.h"
 #include "tools/arguments.h"
 #include "tools/file/file.h"
+
+#include <getopt.h>
 
 enum { EXIT_USAGE = 2 };
 

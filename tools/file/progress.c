@@ -1,11 +1,7 @@
 /* Progress on standard error, once a command has taken a while. */
-#define _GNU_SOURCE
-#include <errno.h>
-#include <signal.h>
-#include <stdio.h>
-#include <unistd.h>
-
 #include "tools/file/file.h"
+
+#include <signal.h>
 
 #define SECOND INT64_C(1000000000)
 #define MIB 0x1p20

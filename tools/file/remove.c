@@ -1,7 +1,4 @@
 /* nct-file rm. */
-#define _GNU_SOURCE
-#include <errno.h>
-
 #include "tools/file/file.h"
 
 static void report_left(const char *name)

@@ -1,9 +1,4 @@
 /* nct-file verify. */
-#include <errno.h>
-#include <inttypes.h>
-#include <stdio.h>
-
-#include "nct/arith.h"
 #include "tools/file/file.h"
 
 static int read_data_file(const struct nct_container *container, int index, int64_t *done,
@@ -11,17 +6,16 @@ static int read_data_file(const struct nct_container *container, int index, int6
 {
     static char chunk[CHUNK_SIZE];
     const struct nct_descriptor *descriptor = &container->data_files[index]->engine.descriptor;
-    struct nct_stats uncounted = {0};
     int64_t got = CHUNK_SIZE;
 
     for (int64_t offset = 0; got == CHUNK_SIZE; offset += CHUNK_SIZE) {
         int err = progress_note(*done, total);
         got = err ? err
                   : nct_descriptor_move(descriptor, NCT_READ, &(struct iovec){chunk, CHUNK_SIZE}, 1,
-                                        offset, &uncounted);
+                                        offset, NCT_UNCOUNTED);
         *done += nct_max(got, 0);
     }
-    return nct_data_file_blame(container, index, (int)nct_min(got, 0));
+    return nct_data_file_blame(container, index, nct_error_of(got));
 }
 
 /* Returns how many have faults, each of which it reports. */

@@ -1,0 +1,55 @@
+#include "adio/comm/error.h"
+
+#include "base/text.h"
+
+int nct_mpi_error_class(int err)
+{
+    switch (-err) {
+    case 0:
+        return MPI_SUCCESS;
+    case ENOSPC:
+        return MPI_ERR_NO_SPACE;
+    case EDQUOT:
+        return MPI_ERR_QUOTA;
+    case ENOMEM:
+        return MPI_ERR_NO_MEM;
+    case EACCES:
+    case EPERM:
+    case EBADF:
+        return MPI_ERR_ACCESS;
+    case EROFS:
+        return MPI_ERR_READ_ONLY;
+    case EFAULT:
+        return MPI_ERR_BUFFER;
+    case EOVERFLOW:
+        return MPI_ERR_ARG;
+    default:
+        return MPI_ERR_IO;
+    }
+}
+
+void nct_mpi_name_file(const char *path)
+{
+    const char *tail = nct_path_tail(path);
+
+    nct_explain("%s%s: %s", tail != path ? "..." : "", tail, nct_error_message());
+}
+
+int nct_mpi_share_error(MPI_Comm comm, int error_class)
+{
+    char cause[NCT_MESSAGE_SIZE] = "";
+    int rank, lowest;
+
+    PMPI_Comm_rank(comm, &rank);
+    int failed = error_class == MPI_SUCCESS ? INT_MAX : rank;
+    PMPI_Allreduce(&failed, &lowest, 1, MPI_INT, MPI_MIN, comm);
+    if (lowest == INT_MAX)
+        return MPI_SUCCESS;
+
+    snprintf(cause, sizeof cause, "%s", nct_error_message());
+    PMPI_Bcast(&error_class, 1, MPI_INT, lowest, comm);
+    PMPI_Bcast(cause, sizeof cause, MPI_CHAR, lowest, comm);
+    if (rank != lowest)
+        nct_explain("%s (found by rank %d)", cause, lowest);
+    return error_class;
+}

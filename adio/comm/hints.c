@@ -1,0 +1,272 @@
+#include "adio/comm/hints.h"
+
+#include "adio/comm/error.h"
+#include "base/text.h"
+
+static bool starts_with(const char *key, const char *prefix)
+{
+    return strncmp(key, prefix, strlen(prefix)) == 0;
+}
+
+/* ROMIO broadcasts these where they are present, and so hangs if only some ranks have one. */
+static bool romio_checks(const char *key)
+{
+    return starts_with(key, "romio_") || starts_with(key, "cb_");
+}
+
+/* Adds the keys that ranks must agree on, and NCT's unknown ones. Any key overrules the site's. */
+static int read_info(struct nct_hint_list *list, MPI_Info info, struct nct_hint_list *site)
+{
+    char key[MPI_MAX_INFO_KEY + 1], word[MPI_MAX_INFO_KEY + 1], value[MPI_MAX_INFO_VAL + 1];
+    int count = 0, found, err = 0;
+
+    if (info != MPI_INFO_NULL)
+        PMPI_Info_get_nkeys(info, &count);
+    for (int i = 0; err == 0 && i < count; i++) {
+        PMPI_Info_get_nthkey(info, i, key);
+        nct_fold_word(word, sizeof word, key);
+        nct_list_remove(site, word);
+        if (nct_key_is_own(word) || nct_key_is_known(word) || romio_checks(word)) {
+            PMPI_Info_get(info, key, MPI_MAX_INFO_VAL, value, &found);
+            err = nct_list_set(list, word, value);
+        }
+    }
+    return err;
+}
+
+static bool opts_in(const struct nct_hint_list *list)
+{
+    const char *key = nct_list_next(list, NULL);
+
+    while (key && !nct_key_opts_in(key))
+        key = nct_list_next(list, key);
+    return key != NULL;
+}
+
+static void broadcast(struct nct_hint_list *list, MPI_Comm comm)
+{
+    PMPI_Bcast(&list->used, 1, MPI_INT, 0, comm);
+    if (list->used > 0)
+        PMPI_Bcast(list->text, list->used, MPI_CHAR, 0, comm);
+}
+
+/* Sorts the keys of one call into those that NCT knows, and the MPI's if `others` is given. */
+static int sort_keys(const struct nct_hint_list *fresh, struct nct_hint_list *given,
+                     struct nct_hint_list *others)
+{
+    int err = 0;
+
+    for (const char *key = NULL; err == 0 && (key = nct_list_next(fresh, key));) {
+        if (nct_key_is_known(key))
+            err = nct_list_set(given, key, nct_list_value(key));
+        else if (others && !nct_key_is_own(key))
+            err = nct_list_set(others, key, nct_list_value(key));
+    }
+    return err;
+}
+
+static const char *value_or_unset(const struct nct_hint_list *list, const char *key)
+{
+    const char *value = nct_list_get(list, key);
+
+    return value ? value : "unset";
+}
+
+/* Collective. `err` is this rank's result so far. */
+static int compare_with_rank_0(MPI_Comm comm, int rank, const struct nct_hint_list *mine, int err)
+{
+    struct nct_hint_list first;
+
+    nct_list_copy(&first, mine);
+    broadcast(&first, comm);
+    const char *key = nct_list_find_difference(mine, &first);
+    if (!key)
+        key = nct_list_find_difference(&first, mine);
+
+    int error_class = err ? MPI_ERR_INFO_VALUE : MPI_SUCCESS;
+    if (key && !err)
+        error_class = nct_fail(MPI_ERR_NOT_SAME, "hint %s is %.64s on rank 0 but %.64s on rank %d",
+                               key, value_or_unset(&first, key), value_or_unset(mine, key), rank);
+    return nct_mpi_share_error(comm, error_class);
+}
+
+static bool is_unknown(const char *key)
+{
+    return nct_key_is_own(key) && !nct_hint_find(key);
+}
+
+static bool is_first_warning(const char *key)
+{
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    static struct nct_hint_list warned;
+
+    pthread_mutex_lock(&mutex);
+    bool first = !nct_list_get(&warned, key) && nct_list_set(&warned, key, "") == 0;
+    pthread_mutex_unlock(&mutex);
+    return first;
+}
+
+/* Collective. Only the lowest rank with an unknown key speaks. */
+static void warn_of_unknown_keys(MPI_Comm comm, int rank, const struct nct_hint_list *fresh)
+{
+    int candidate = INT_MAX, speaker;
+
+    for (const char *key = NULL; (key = nct_list_next(fresh, key));)
+        candidate = is_unknown(key) ? rank : candidate;
+    PMPI_Allreduce(&candidate, &speaker, 1, MPI_INT, MPI_MIN, comm);
+    for (const char *key = NULL; rank == speaker && (key = nct_list_next(fresh, key));) {
+        if (is_unknown(key) && is_first_warning(key))
+            fprintf(stderr, "nct: ignoring the unknown hint %s; did you mean %s?\n", key,
+                    nct_hint_nearest(key)->name);
+    }
+}
+
+void nct_mpi_info_set(MPI_Info info, const char *key, const char *value)
+{
+    if (strlen(key) < MPI_MAX_INFO_KEY && value[0] && strlen(value) < MPI_MAX_INFO_VAL)
+        PMPI_Info_set(info, key, value);
+}
+
+void nct_mpi_info_free(MPI_Info *info)
+{
+    if (*info != MPI_INFO_NULL)
+        PMPI_Info_free(info);
+}
+
+/* ROMIO reads sizes with atoi, so it gets them as plain numbers that fit an int. */
+static MPI_Info make_native_info(MPI_Info info, const struct nct_hint_list *canonical)
+{
+    MPI_Info native;
+
+    if (info == MPI_INFO_NULL)
+        PMPI_Info_create(&native);
+    else
+        PMPI_Info_dup(info, &native);
+    for (const char *key = NULL; (key = nct_list_next(canonical, key));) {
+        const struct nct_hint *hint = nct_hint_find(key);
+        const char *value = nct_list_value(key);
+        if (hint && hint->type == NCT_TYPE_SIZE && strtoll(value, NULL, 10) > INT_MAX)
+            value = "1073741824";
+        if (!nct_key_is_own(key))
+            nct_mpi_info_set(native, key, value);
+    }
+    return native;
+}
+
+/* Collective. Ten thousand ranks should not open one small file. */
+static int load_profile(MPI_Comm comm, int rank, struct nct_mpi_hints *hints)
+{
+    int err = rank == 0 ? nct_profile_read(&hints->profile, hints->parsed.profile) : 0;
+    int error_class = nct_mpi_share_error(comm, err ? MPI_ERR_INFO_VALUE : MPI_SUCCESS);
+
+    if (error_class == MPI_SUCCESS)
+        PMPI_Bcast(&hints->profile, sizeof hints->profile, MPI_BYTE, 0, comm);
+    return error_class;
+}
+
+static int agree(MPI_Comm comm, int rank, MPI_Info info, const struct nct_hint_list *fresh, int err,
+                 struct nct_mpi_hints *hints, MPI_Info *native)
+{
+    char profile_before[NCT_VALUE_SIZE] = "off";
+    struct nct_hint_list canonical;
+
+    if (hints->agreed)
+        memcpy(profile_before, hints->parsed.profile, sizeof profile_before);
+    canonical.used = 0;
+    if (err == 0)
+        err = sort_keys(fresh, &hints->given, &canonical);
+    if (err == 0)
+        err = nct_hints_parse(&hints->parsed, &hints->given);
+    if (err == 0)
+        err = nct_hints_encode(&hints->parsed, &canonical);
+    int error_class = compare_with_rank_0(comm, rank, &canonical, err);
+    if (error_class == MPI_SUCCESS && strcmp(profile_before, hints->parsed.profile) != 0)
+        error_class = load_profile(comm, rank, hints);
+    if (error_class != MPI_SUCCESS)
+        return error_class;
+
+    warn_of_unknown_keys(comm, rank, fresh);
+    hints->opted_in = hints->agreed = true;
+    *native = make_native_info(info, &canonical);
+    return MPI_SUCCESS;
+}
+
+/* Rank 0 only. */
+static int read_surroundings(const char *path, struct nct_mpi_hints *hints,
+                             struct nct_hint_list *environment)
+{
+    if (hints->site_was_read)
+        return nct_list_read_environment(environment);
+
+    const char *site_file = nct_site_file();
+    hints->site_was_read = true;
+    int err = site_file ? nct_site_read(&hints->site, site_file, path) : 0;
+    if (err)
+        return nct_fail(err, "NCT_HINTS_FILE: %s", nct_error_message());
+    err = nct_read_mpi_defaults(&hints->site, path);
+    return err ? err : nct_list_read_environment(environment);
+}
+
+/* Collective. `err` is this rank's result so far. */
+static int load_plugins(MPI_Comm comm, int rank, int err)
+{
+    char names[NCT_PLUGINS_SIZE] = "";
+
+    if (rank == 0 && err == 0)
+        err = nct_plugins_read_environment(names);
+    int length = (int)strlen(names);
+    PMPI_Bcast(&length, 1, MPI_INT, 0, comm);
+    if (length > 0)
+        PMPI_Bcast(names, length, MPI_CHAR, 0, comm);
+    return err ? err : nct_plugins_load(names);
+}
+
+/* Collective. Puts the site's hints under `fresh`; from then on they hold as any others do. */
+static int add_site_hints(MPI_Comm comm, struct nct_hint_list *site, struct nct_hint_list *fresh,
+                          int err)
+{
+    broadcast(site, comm);
+    if (err == 0)
+        err = nct_list_merge(site, fresh);
+    nct_list_copy(fresh, site);
+    site->used = 0;
+    return err;
+}
+
+int nct_mpi_agree_on_hints(MPI_Comm comm, const char *path, MPI_Info info,
+                           struct nct_mpi_hints *hints, MPI_Info *native)
+{
+    enum { OPTS_IN = 1, HAS_NEWS = 2 };
+    struct nct_hint_list fresh, environment;
+    int rank, mine = 0, anyone;
+
+    *native = MPI_INFO_NULL;
+    fresh.used = environment.used = 0;
+    PMPI_Comm_rank(comm, &rank);
+    int err = rank == 0 ? read_surroundings(path, hints, &environment) : 0;
+    if (err || hints->opted_in || opts_in(&hints->site) || opts_in(&environment))
+        mine |= OPTS_IN;
+    if (err == 0)
+        err = read_info(&fresh, info, &hints->site);
+    if (opts_in(&fresh))
+        mine |= OPTS_IN;
+    if (err || !hints->agreed || fresh.used ||
+        nct_list_find_difference(&environment, &hints->given))
+        mine |= HAS_NEWS;
+    PMPI_Allreduce(&mine, &anyone, 1, MPI_INT, MPI_BOR, comm);
+
+    /* Keys such as ind_rd_buffer_size will count if the file opts in later. */
+    if (!(anyone & OPTS_IN))
+        (void)sort_keys(&fresh, &hints->given, NULL);
+    if (anyone != (OPTS_IN | HAS_NEWS))
+        return MPI_SUCCESS;
+
+    if (!hints->agreed) {
+        err = load_plugins(comm, rank, err);
+        err = add_site_hints(comm, &hints->site, &fresh, err);
+    }
+    broadcast(&environment, comm);
+    if (err == 0)
+        err = nct_list_merge(&fresh, &environment);
+    return agree(comm, rank, info, &fresh, err, hints, native);
+}

@@ -1,0 +1,37 @@
+/* Hints across ranks. Every rank makes the same collective calls, whatever keys it has. */
+#ifndef NCT_ADIO_COMM_HINTS_H
+#define NCT_ADIO_COMM_HINTS_H
+
+#include "hints/hints.h"
+
+#include <mpi.h>
+
+struct nct_mpi_hints {
+    bool opted_in;
+    bool agreed; /* `parsed` is valid, and the same on all ranks */
+    struct nct_hints parsed;
+    struct nct_hint_list given; /* the known keys, from all calls so far */
+    struct nct_profile profile; /* that `parsed` names */
+    bool site_was_read;
+    struct nct_hint_list
+        site; /* on rank 0: the site's and the MPI's hints, until the file opts in */
+};
+
+/*
+ * Collective. Adds `info`, and rank 0's NCT_HINTS over it, to the hints so far. The first call
+ * puts the site's and the MPI's hints for `path` under them. They are undefined after an error, so
+ * pass a copy.
+ *
+ * If the file has opted in and the hints change, `*native` is a new info object for the MPI's own
+ * hint checks, on which all ranks agree. Otherwise it is MPI_INFO_NULL, and `info` will do.
+ */
+int nct_mpi_agree_on_hints(MPI_Comm comm, const char *path, MPI_Info info,
+                           struct nct_mpi_hints *hints, MPI_Info *native);
+
+/* Sets a key, unless it is past the MPI's limits. */
+void nct_mpi_info_set(MPI_Info info, const char *key, const char *value);
+
+/* Takes MPI_INFO_NULL too. */
+void nct_mpi_info_free(MPI_Info *info);
+
+#endif

@@ -1,0 +1,22 @@
+/* The shape that each datatype constructor makes of its elements. */
+#ifndef NCT_ADIO_DATATYPE_COMBINERS_H
+#define NCT_ADIO_DATATYPE_COMBINERS_H
+
+#include "adio/datatype/contents.h"
+#include "nct/shape/shape.h"
+#include "store/array/geometry.h"
+
+/* A datatype, decoded. */
+struct nct_type {
+    struct nct_shape *shape;
+    int64_t extent;
+};
+
+/* Appends the blocks of a type that has one element type. Returns 0 or -errno. */
+int nct_combine(struct nct_shape *shape, struct nct_contents *contents,
+                const struct nct_type *element);
+
+/* Sets the sizes, the block and the item of a subarray or a darray, if chunks can hold it. */
+void nct_describe_array(struct nct_contents *contents, struct nct_array_params *params);
+
+#endif

@@ -1,0 +1,219 @@
+#include "adio/datatype/datatype.h"
+
+/* Keeps a thread from replacing a shape between another's finding and retaining it. */
+static pthread_mutex_t cache_mutex = PTHREAD_MUTEX_INITIALIZER;
+static int shape_key = MPI_KEYVAL_INVALID;
+
+/* The predefined types with padding, such as MPI_DOUBLE_INT, which take no attribute of ours. */
+enum { MAX_PADDED = 8 };
+static struct {
+    MPI_Datatype datatype;
+    struct nct_shape *shape;
+} padded[MAX_PADDED];
+static int padded_count;
+
+static int forget_shape(MPI_Datatype datatype, int key, void *shape, void *unused)
+{
+    (void)datatype, (void)key, (void)unused;
+    nct_shape_release(shape);
+    return MPI_SUCCESS;
+}
+
+static int free_keys(MPI_Comm comm, int key, void *value, void *unused)
+{
+    (void)comm, (void)value, (void)unused;
+    while (padded_count > 0)
+        nct_shape_release(padded[--padded_count].shape);
+    PMPI_Comm_free_keyval(&key);
+    return PMPI_Type_free_keyval(&shape_key);
+}
+
+/* MPI_Finalize deletes the attributes of MPI_COMM_SELF first. */
+static void create_key(void)
+{
+    int finalize_key;
+
+    PMPI_Type_create_keyval(MPI_TYPE_NULL_COPY_FN, forget_shape, &shape_key, NULL);
+    PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, free_keys, &finalize_key, NULL);
+    PMPI_Comm_set_attr(MPI_COMM_SELF, finalize_key, NULL);
+}
+
+/* Under the mutex. */
+static struct nct_shape *find_padded(MPI_Datatype datatype)
+{
+    for (int i = 0; i < padded_count; i++) {
+        if (padded[i].datatype == datatype)
+            return padded[i].shape;
+    }
+    return NULL;
+}
+
+static struct nct_shape *find_cached(MPI_Datatype datatype, bool predefined)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    struct nct_shape *shape = NULL;
+    int found = 0;
+
+    pthread_once(&once, create_key);
+    pthread_mutex_lock(&cache_mutex);
+    if (predefined)
+        found = (shape = find_padded(datatype)) != NULL;
+    else if (shape_key != MPI_KEYVAL_INVALID)
+        PMPI_Type_get_attr(datatype, shape_key, &shape, &found);
+    shape = found ? nct_shape_retain(shape) : NULL;
+    pthread_mutex_unlock(&cache_mutex);
+    return shape;
+}
+
+static void cache(MPI_Datatype datatype, struct nct_shape *shape)
+{
+    pthread_mutex_lock(&cache_mutex);
+    if (shape_key != MPI_KEYVAL_INVALID &&
+        PMPI_Type_set_attr(datatype, shape_key, nct_shape_retain(shape)) != MPI_SUCCESS)
+        nct_shape_release(shape);
+    pthread_mutex_unlock(&cache_mutex);
+}
+
+static void cache_padded(MPI_Datatype datatype, struct nct_shape *shape)
+{
+    pthread_mutex_lock(&cache_mutex);
+    if (shape_key != MPI_KEYVAL_INVALID && padded_count < MAX_PADDED && !find_padded(datatype)) {
+        padded[padded_count].datatype = datatype;
+        padded[padded_count++].shape = nct_shape_retain(shape);
+    }
+    pthread_mutex_unlock(&cache_mutex);
+}
+
+static int64_t size_of(MPI_Datatype datatype)
+{
+    MPI_Count size = 0;
+
+    PMPI_Type_size_x(datatype, &size);
+    return size;
+}
+
+static int64_t extent_of(MPI_Datatype datatype)
+{
+    MPI_Count lower_bound, extent = 0;
+
+    PMPI_Type_get_extent_x(datatype, &lower_bound, &extent);
+    return extent;
+}
+
+int64_t nct_type_plain_size(MPI_Datatype datatype)
+{
+    /* Asking takes three calls, and a predefined handle never changes its meaning. */
+    static _Thread_local struct {
+        MPI_Datatype datatype;
+        int64_t size;
+    } last;
+
+    if (last.size > 0 && last.datatype == datatype)
+        return last.size;
+    if (!nct_type_is_predefined(datatype))
+        return 0;
+    last.datatype = datatype;
+    last.size = size_of(datatype);
+    if (last.size != extent_of(datatype))
+        last.size = 0;
+    return last.size;
+}
+
+static int append_predefined(struct nct_shape *shape, MPI_Datatype datatype)
+{
+    struct short_int {
+        short value;
+        int index;
+    };
+
+    /* The other pair types, such as MPI_DOUBLE_INT, have their padding at the end. */
+    if (datatype != MPI_SHORT_INT)
+        return nct_shape_append_blocks(shape, 0, 1, 0, size_of(datatype));
+    int err = nct_shape_append_blocks(shape, 0, 1, 0, sizeof(short));
+    return err ? err
+               : nct_shape_append_blocks(shape, offsetof(struct short_int, index), 1, 0,
+                                         sizeof(int));
+}
+
+static int decode(MPI_Datatype datatype, struct nct_type *type, int nesting);
+
+static int append_struct(struct nct_shape *shape, struct nct_contents *c, int nesting)
+{
+    int64_t count = nct_number(nct_take_counts(c, 1), 0);
+    struct nct_numbers lengths = nct_take_counts(c, count), places = nct_take_addresses(c, count);
+    struct nct_type member = {0};
+    int err = 0;
+
+    for (int64_t i = 0; err == 0 && i < count; i++) {
+        if (i == 0 || c->types[i] != c->types[i - 1]) {
+            nct_shape_release(member.shape);
+            err = decode(c->types[i], &member, nesting);
+        }
+        if (err == 0)
+            err = nct_shape_append(shape, nct_number(places, i), nct_number(lengths, i),
+                                   member.extent, member.shape);
+    }
+    nct_shape_release(member.shape);
+    return err;
+}
+
+static int append_derived(struct nct_shape *shape, MPI_Datatype datatype, int nesting)
+{
+    struct nct_contents contents;
+    struct nct_type element = {0};
+
+    if (nesting > NCT_MAX_TYPE_NESTING)
+        return nct_fail(-E2BIG, "the datatype is nested more than %d deep", NCT_MAX_TYPE_NESTING);
+    int err = nct_contents_get(&contents, datatype);
+    if (err != 0)
+        return err;
+
+    if (contents.combiner == MPI_COMBINER_STRUCT) {
+        err = append_struct(shape, &contents, nesting);
+    } else if (contents.type_count != 1) {
+        err = nct_fail(-EINVAL, "datatype combiner %d is unknown", contents.combiner);
+    } else {
+        err = decode(contents.types[0], &element, nesting);
+        if (err == 0)
+            err = nct_combine(shape, &contents, &element);
+    }
+    nct_shape_release(element.shape);
+    nct_contents_free(&contents);
+    return err;
+}
+
+static int decode(MPI_Datatype datatype, struct nct_type *type, int nesting)
+{
+    bool predefined = nct_type_is_predefined(datatype);
+
+    type->extent = extent_of(datatype);
+    type->shape = find_cached(datatype, predefined);
+    if (type->shape)
+        return 0;
+
+    int err = nct_shape_create(&type->shape);
+    int64_t size = size_of(datatype);
+    if (err == 0 && size != 0) /* MPIs differ on what an empty type is made of */
+        err = predefined ? append_predefined(type->shape, datatype)
+                         : append_derived(type->shape, datatype, nesting + 1);
+    if (err == 0 && type->shape->summary.size != size)
+        err = nct_fail(-EINVAL, "the datatype's contents do not add up to its size");
+    if (err != 0) {
+        nct_shape_release(type->shape);
+        type->shape = NULL;
+        return err;
+    }
+    nct_shape_finish(type->shape);
+    if (!predefined)
+        cache(datatype, type->shape);
+    else if (size != type->extent)
+        cache_padded(datatype, type->shape);
+    return 0;
+}
+
+int nct_type_decode(MPI_Datatype datatype, struct nct_type *type)
+{
+    int err = decode(datatype, type, 0);
+
+    return err == 0 ? MPI_SUCCESS : err == -ENOMEM ? MPI_ERR_NO_MEM : MPI_ERR_TYPE;
+}

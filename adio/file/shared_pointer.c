@@ -1,0 +1,179 @@
+#include "adio/file/shared_pointer.h"
+
+#include "adio/comm/error.h"
+#include "base/io/lock.h"
+#include "base/text.h"
+
+#include <sys/random.h>
+
+void nct_shared_pointer_init(struct nct_shared_pointer *pointer)
+{
+    *pointer = (struct nct_shared_pointer){.mutex = PTHREAD_MUTEX_INITIALIZER, .counter.fd = -1};
+}
+
+void nct_shared_pointer_destroy(struct nct_shared_pointer *pointer)
+{
+    free(pointer->path);
+    pthread_mutex_destroy(&pointer->mutex);
+}
+
+/* Beside the file, where all ranks can see it; else in the working directory, as jobs share that.
+ */
+static void name_counter(const char *data_path, char path[PATH_MAX])
+{
+    char directory[PATH_MAX] = "";
+    uint64_t unique[2] = {(uint64_t)getpid(), (uintptr_t)path};
+    char *slash = realpath(data_path, directory) ? strrchr(directory, '/') : NULL;
+
+    if (slash)
+        slash[slash == directory] = '\0';
+    if ((!slash || access(directory, W_OK) != 0) && !getcwd(directory, sizeof directory))
+        directory[0] = '\0';
+    if (getentropy(unique, sizeof unique) != 0)
+        unique[1] ^= (uint64_t)(PMPI_Wtime() * 1e9);
+    snprintf(path, PATH_MAX, "%.*s/.nct-pointer-%016" PRIx64 "%016" PRIx64, PATH_MAX - 64,
+             directory, unique[0], unique[1]);
+}
+
+void nct_shared_pointer_prepare(struct nct_shared_pointer *pointer, const struct nct_mpi_file *file)
+{
+    struct {
+        char path[PATH_MAX], host[HOST_NAME_MAX + 1];
+    } mine = {"", ""}, first;
+
+    if (pointer->prepared || file->ranks == 1)
+        return;
+    if (file->rank == 0)
+        name_counter(file->path, mine.path);
+    gethostname(mine.host, HOST_NAME_MAX);
+    first = mine;
+    PMPI_Bcast(&first, sizeof first, MPI_CHAR, 0, file->comm);
+    pointer->on_first_node = strcmp(mine.host, first.host) == 0;
+    pointer->path = nct_os.realloc(NULL, strlen(first.path) + 1);
+    if (pointer->path)
+        memcpy(pointer->path, first.path, strlen(first.path) + 1);
+    pointer->prepared = true;
+}
+
+void nct_shared_pointer_close(struct nct_shared_pointer *pointer, const struct nct_mpi_file *file)
+{
+    int opened = pointer->counter.fd >= 0 ? file->rank : -1, last;
+
+    if (!pointer->prepared)
+        return;
+    if (opened >= 0)
+        close(pointer->counter.fd);
+    PMPI_Allreduce(&opened, &last, 1, MPI_INT, MPI_MAX, file->comm);
+    if (file->rank == last)
+        unlink(pointer->path);
+}
+
+/* Returns 0 or -errno. */
+static int open_counter(struct nct_shared_pointer *pointer, bool create)
+{
+    if (pointer->counter.fd >= 0)
+        return 0;
+    if (!pointer->path)
+        return nct_fail_errno("cannot name its counter", ENOMEM);
+
+    int fd = open(pointer->path, O_RDWR | O_CLOEXEC | O_NOFOLLOW | (create ? O_CREAT : 0), 0600);
+    if (fd < 0)
+        return nct_fail_errno(nct_path_tail(pointer->path), errno);
+    int err = nct_descriptor_attach(&pointer->counter, fd);
+    if (err != 0)
+        close(fd);
+    return err;
+}
+
+/* Adds to the counter, and gives its old value. An empty file counts as 0. */
+static int count(const struct nct_descriptor *counter, int64_t length, int64_t *before)
+{
+    struct nct_lock lock;
+
+    int64_t result = nct_lock_acquire(&lock, counter, 0, sizeof *before, true, NCT_UNCOUNTED);
+    if (result == 0)
+        result = nct_descriptor_move(counter, NCT_READ, &(struct iovec){before, sizeof *before}, 1,
+                                     0, NCT_UNCOUNTED);
+    int64_t after = *before + length;
+    if (result >= 0 && length > 0)
+        result = nct_descriptor_move(counter, NCT_WRITE, &(struct iovec){&after, sizeof after}, 1,
+                                     0, NCT_UNCOUNTED);
+    int unlock_err = nct_lock_release(&lock, NCT_UNCOUNTED);
+    return result < 0 ? (int)result : unlock_err;
+}
+
+static int take_from_counter(struct nct_shared_pointer *pointer, const struct nct_mpi_file *file,
+                             int64_t length, int64_t *before)
+{
+    if (file->locking.absent)
+        return nct_fail(MPI_ERR_UNSUPPORTED_OPERATION,
+                        "the shared file pointer needs locks, and the file system grants none");
+
+    int err = open_counter(pointer, length > 0);
+    if (err == -ENOENT && length == 0)
+        return MPI_SUCCESS; /* nobody has taken any */
+    if (err == 0 && !pointer->on_first_node &&
+        !nct_locks_span_nodes(&pointer->counter.filesystem, file->engine.settings.locking))
+        return nct_fail(MPI_ERR_UNSUPPORTED_OPERATION,
+                        "the shared file pointer needs locks that are known to work across nodes");
+    if (err == 0)
+        err = count(&pointer->counter, length, before);
+    if (err != 0)
+        nct_explain("cannot use the shared file pointer: %s", nct_error_message());
+    return nct_mpi_error_class(err);
+}
+
+int nct_shared_pointer_take(struct nct_shared_pointer *pointer, const struct nct_mpi_file *file,
+                            int64_t length, int64_t *position)
+{
+    pthread_mutex_lock(&pointer->mutex);
+    int64_t before = file->ranks == 1 ? pointer->taken : 0;
+    int err = length > NCT_MAX_OFFSET / file->ranks - pointer->taken
+                  ? nct_fail(MPI_ERR_ARG, "the shared file pointer is out of range")
+                  : MPI_SUCCESS;
+    if (err == MPI_SUCCESS && file->ranks > 1)
+        err = take_from_counter(pointer, file, length, &before);
+    if (err == MPI_SUCCESS)
+        pointer->taken += length;
+    *position = pointer->origin + before;
+    pthread_mutex_unlock(&pointer->mutex);
+    return err;
+}
+
+/* Sums `value` over the ranks, and returns the bytes that all have taken. */
+static int64_t sum(const struct nct_shared_pointer *pointer, const struct nct_mpi_file *file,
+                   int64_t *value)
+{
+    int64_t mine[] = {pointer->taken, *value}, all[2];
+
+    PMPI_Allreduce(mine, all, 2, MPI_INT64_T, MPI_SUM, file->comm);
+    *value = all[1];
+    return all[0];
+}
+
+int64_t nct_shared_pointer_agree(struct nct_shared_pointer *pointer,
+                                 const struct nct_mpi_file *file)
+{
+    return pointer->origin + sum(pointer, file, &(int64_t){0});
+}
+
+void nct_shared_pointer_set(struct nct_shared_pointer *pointer, const struct nct_mpi_file *file,
+                            int64_t position)
+{
+    if (file->rank != 0)
+        position = 0;
+    int64_t taken = sum(pointer, file, &position);
+    pointer->origin = position - taken;
+}
+
+int64_t nct_shared_pointer_take_in_order(struct nct_shared_pointer *pointer,
+                                         const struct nct_mpi_file *file, int64_t length)
+{
+    int64_t through_this_rank, total = length;
+
+    PMPI_Scan(&length, &through_this_rank, 1, MPI_INT64_T, MPI_SUM, file->comm);
+    int64_t start = pointer->origin + sum(pointer, file, &total);
+    if (total <= NCT_MAX_OFFSET - start) /* else the last rank's call fails, out of range */
+        pointer->origin += total;
+    return start + through_this_rank - length;
+}

@@ -1,0 +1,183 @@
+#include "adio/nonblocking/completion.h"
+
+#include <sched.h>
+
+/* No MPI call is made under the mutex, since the MPI may hold its own lock in a callback. */
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t one_ended = PTHREAD_COND_INITIALIZER;
+static struct nct_completion *ended;
+static atomic_long incomplete;
+static bool is_polled;
+
+static void complete(struct nct_completion *completion)
+{
+    incomplete--;
+    PMPI_Grequest_complete(completion->request);
+    completion->release(completion);
+}
+
+int nct_completion_poll(void)
+{
+    int count = 0;
+
+    if (incomplete == 0)
+        return 0;
+    pthread_mutex_lock(&mutex);
+    struct nct_completion *list = ended;
+    ended = NULL;
+    pthread_mutex_unlock(&mutex);
+
+    for (struct nct_completion *next; list; list = next, count++) {
+        next = list->next;
+        complete(list);
+    }
+    return count;
+}
+
+/* MPIs wait by spinning, and a rank that is bound to one core shares it with its I/O. */
+static int poll_or_yield(void)
+{
+    int count = nct_completion_poll();
+
+    if (count == 0 && incomplete > 0)
+        sched_yield();
+    return count;
+}
+
+void nct_completion_end(struct nct_completion *completion)
+{
+    if (!is_polled) {
+        complete(completion);
+        return;
+    }
+    pthread_mutex_lock(&mutex);
+    completion->ended = true;
+    completion->next = ended;
+    ended = completion;
+    pthread_cond_broadcast(&one_ended);
+    pthread_mutex_unlock(&mutex);
+}
+
+/* I/O is never cancelled: the request completes as usual. */
+static int cancel(void *state, int is_complete)
+{
+    (void)state, (void)is_complete;
+    return MPI_SUCCESS;
+}
+
+static bool any_thread_may_call(void)
+{
+    int level = MPI_THREAD_SINGLE;
+
+    PMPI_Query_thread(&level);
+    return level == MPI_THREAD_MULTIPLE;
+}
+
+#ifdef OPEN_MPI
+/* Its own extended requests are made of this hook, but not every build exports them. */
+__attribute__((weak, visibility("default"))) int opal_progress_register(int (*hook)(void));
+__attribute__((weak, visibility("default"))) int opal_progress_unregister(int (*hook)(void));
+
+bool nct_completion_setup(void)
+{
+    if (any_thread_may_call())
+        return true;
+    is_polled = opal_progress_register && opal_progress_unregister &&
+                opal_progress_register(poll_or_yield) == 0;
+    return is_polled;
+}
+
+void nct_completion_teardown(void)
+{
+    if (is_polled)
+        opal_progress_unregister(poll_or_yield);
+}
+
+static int start(struct nct_completion *completion, MPI_Grequest_query_function *query,
+                 MPI_Grequest_free_function *forget)
+{
+    return PMPI_Grequest_start(query, forget, cancel, completion, &completion->request);
+}
+#else
+#pragma weak PMPIX_Grequest_start /* it is no part of the ABI */
+
+bool nct_completion_setup(void)
+{
+    is_polled = PMPIX_Grequest_start != NULL;
+    return is_polled || any_thread_may_call();
+}
+
+void nct_completion_teardown(void)
+{
+}
+
+static int poll_request(void *state, MPI_Status *status)
+{
+    (void)state, (void)status;
+    poll_or_yield();
+    return MPI_SUCCESS;
+}
+
+static int wait_for_requests(int count, void **states, double timeout, MPI_Status *status)
+{
+    (void)timeout, (void)status;
+    pthread_mutex_lock(&mutex);
+    for (int i = 0; i < count; i++) {
+        while (!((struct nct_completion *)states[i])->ended)
+            pthread_cond_wait(&one_ended, &mutex);
+    }
+    pthread_mutex_unlock(&mutex);
+    nct_completion_poll();
+    return MPI_SUCCESS;
+}
+
+static int start(struct nct_completion *completion, MPI_Grequest_query_function *query,
+                 MPI_Grequest_free_function *forget)
+{
+    if (!is_polled)
+        return PMPI_Grequest_start(query, forget, cancel, completion, &completion->request);
+    return PMPIX_Grequest_start(query, forget, cancel, poll_request, wait_for_requests, completion,
+                                &completion->request);
+}
+#endif
+
+int nct_completion_start(struct nct_completion *completion, MPI_Grequest_query_function *query,
+                         MPI_Grequest_free_function *forget)
+{
+    nct_completion_poll(); /* nobody polls a request that the program has freed */
+    int code = start(completion, query, forget);
+    if (code == MPI_SUCCESS)
+        incomplete++;
+    return code;
+}
+
+void nct_mpi_set_status(MPI_Status *status, MPI_Count bytes)
+{
+    if (status && status != MPI_STATUS_IGNORE) {
+        PMPI_Status_set_elements_x(status, MPI_BYTE, bytes);
+        PMPI_Status_set_cancelled(status, 0);
+    }
+}
+
+/* A finished request holds its count in place of a pointer, and so has nothing to free. */
+static int query_finished(void *bytes, MPI_Status *status)
+{
+    nct_mpi_set_status(status, (intptr_t)bytes);
+    status->MPI_SOURCE = status->MPI_TAG = MPI_UNDEFINED;
+    status->MPI_ERROR = MPI_SUCCESS;
+    return MPI_SUCCESS;
+}
+
+static int forget_finished(void *bytes)
+{
+    (void)bytes;
+    return MPI_SUCCESS;
+}
+
+int nct_mpi_finished_request(MPI_Count bytes, MPI_Request *request)
+{
+    int code = PMPI_Grequest_start(query_finished, forget_finished, cancel, (void *)(intptr_t)bytes,
+                                   request);
+
+    return code == MPI_SUCCESS ? PMPI_Grequest_complete(*request) : code;
+}

@@ -1,0 +1,301 @@
+/* nct_stats: what happened to a file, summed over its ranks. */
+#include "adio/comm/error.h"
+#include "adio/file/file.h"
+
+#include <cjson/cJSON.h>
+
+enum { FORMAT_VERSION = 1 };
+
+struct report {
+    const struct nct_mpi_file *file;
+    const char *method;
+    const char *reason; /* why the file is not served, or its writes are exact; or NULL */
+    const char *advice; /* or NULL */
+    int64_t count[2][NCT_COUNTERS];
+    struct nct_mpi_record sum[2];
+    int64_t slowest[2]; /* the nanoseconds of the rank with the most */
+};
+
+static const char *const direction_names[] = {"read", "write"};
+
+static const struct {
+    const char *group, *name;
+    double scale;
+} fields[NCT_COUNTERS] = {
+    [NCT_CALLS] = {NULL, "calls", 1},
+    [NCT_BYTES_ASKED] = {NULL, "bytes_asked", 1},
+    [NCT_BYTES_MOVED] = {NULL, "bytes_moved", 1},
+    [NCT_FILE_BYTES_READ] = {NULL, "file_bytes_read", 1},
+    [NCT_FILE_BYTES_WRITTEN] = {NULL, "file_bytes_written", 1},
+    [NCT_UNCACHED_BYTES] = {NULL, "bytes_uncached", 1},
+    [NCT_SYSTEM_CALLS] = {NULL, "system_calls", 1},
+    [NCT_LOCK_CALLS] = {NULL, "lock_calls", 1},
+    [NCT_DIRECT_WINDOWS] = {"windows", "direct", 1},
+    [NCT_VECTORED_WINDOWS] = {"windows", "vectored", 1},
+    [NCT_SIEVED_WINDOWS] = {"windows", "sieved", 1},
+    [NCT_MAPPED_WINDOWS] = {"windows", "mapped", 1},
+    [NCT_QUEUED_REQUESTS] = {"overlap", "queued_requests", 1},
+    [NCT_PREFETCHES] = {"overlap", "prefetches", 1},
+    [NCT_HELPED_BYTES] = {"overlap", "bytes_by_helpers", 1},
+    [NCT_IO_NANOSECONDS] = {"seconds", "io", 1e9},
+    [NCT_COPY_NANOSECONDS] = {"seconds", "copy", 1e9},
+    [NCT_LOCK_NANOSECONDS] = {"seconds", "lock", 1e9},
+};
+
+void nct_mpi_file_record(struct nct_mpi_file *file, const struct nct_request *request,
+                         int64_t moved, int64_t started)
+{
+    struct nct_mpi_record *record = &file->records[request->direction];
+
+    record->nanoseconds += nct_nanoseconds() - started;
+    nct_signature_add(&record->signature, request->file, request->position, moved, INT64_MAX);
+}
+
+static double speed(const struct report *report, int direction)
+{
+    double seconds = (double)report->slowest[direction] / 1e9;
+
+    return seconds > 0 ? (double)report->count[direction][NCT_BYTES_MOVED] / seconds : 0;
+}
+
+/* Whether the writes went piece by piece, where sieving should have been twice as quick. */
+static bool exactness_was_costly(const struct report *report)
+{
+    const struct nct_model *model = &report->file->engine.model;
+    const struct nct_signature *signature = &report->sum[NCT_WRITE].signature;
+    const int64_t *count = report->count[NCT_WRITE];
+    double byte = model->byte[NCT_READ] + model->byte[NCT_WRITE],
+           request = model->request[NCT_WRITE];
+    double data = (double)signature->data.bytes;
+    double exact = (double)count[NCT_SYSTEM_CALLS] * request + data * model->byte[NCT_WRITE];
+    double sieved = (double)count[NCT_CALLS] * nct_sieve_cost(model, NCT_WRITE, 0, 1) + data * byte;
+
+    for (int bin = 0; bin < NCT_BINS; bin++)
+        sieved += (double)signature->holes.count[bin] *
+                  nct_smaller(request, 1.5 * (double)((int64_t)1 << bin) * byte);
+    return 2 * sieved < exact;
+}
+
+static void print_histogram(const char *name, const struct nct_histogram *histogram)
+{
+    char line[NCT_BINS * 48] = "";
+    int used = 0;
+
+    for (int bin = 0; bin < NCT_BINS; bin++) {
+        if (histogram->count[bin] > 0)
+            used += snprintf(line + used, sizeof line - (size_t)used, "%s%" PRId64 " from %" PRId64,
+                             used ? ", " : "", histogram->count[bin], (int64_t)1 << bin);
+    }
+    if (used > 0)
+        fprintf(stderr, "nct:     %s by size: %s\n", name, line);
+}
+
+static void print_direction(const struct report *report, int direction)
+{
+    const char *name = direction_names[direction];
+    const int64_t *n = report->count[direction];
+
+    if (n[NCT_CALLS] == 0)
+        return;
+    fprintf(stderr,
+            "nct:   %s: %" PRId64 " calls asked for %" PRId64 " bytes and moved %" PRId64 "\n"
+            "nct:     %" PRId64 " system calls read %" PRId64 " and wrote %" PRId64
+            " bytes; %" PRId64 " lock calls\n"
+            "nct:     windows: %" PRId64 " direct, %" PRId64 " vectored, %" PRId64
+            " sieved, %" PRId64 " mapped\n"
+            "nct:     overlap: %" PRId64 " queued requests, %" PRId64 " prefetches, %" PRId64
+            " bytes moved by helpers\n"
+            "nct:     seconds: %.6f in I/O, %.6f in copies, %.6f in locks\n",
+            name, n[NCT_CALLS], n[NCT_BYTES_ASKED], n[NCT_BYTES_MOVED], n[NCT_SYSTEM_CALLS],
+            n[NCT_FILE_BYTES_READ], n[NCT_FILE_BYTES_WRITTEN], n[NCT_LOCK_CALLS],
+            n[NCT_DIRECT_WINDOWS], n[NCT_VECTORED_WINDOWS], n[NCT_SIEVED_WINDOWS],
+            n[NCT_MAPPED_WINDOWS], n[NCT_QUEUED_REQUESTS], n[NCT_PREFETCHES], n[NCT_HELPED_BYTES],
+            (double)n[NCT_IO_NANOSECONDS] / 1e9, (double)n[NCT_COPY_NANOSECONDS] / 1e9,
+            (double)n[NCT_LOCK_NANOSECONDS] / 1e9);
+    fprintf(stderr, "nct:     speed: %.4g MB/s in the calls\n", speed(report, direction) / 1e6);
+    print_histogram("blocks", &report->sum[direction].signature.data);
+    print_histogram("holes", &report->sum[direction].signature.holes);
+}
+
+static void print_text(const struct report *report)
+{
+    const struct nct_mpi_file *file = report->file;
+
+    fprintf(stderr, "nct: %s: method %s, %d rank%s, file system %s\n", file->path, report->method,
+            file->ranks, file->ranks == 1 ? "" : "s", file->engine.descriptor.filesystem.name);
+    if (file->container)
+        fprintf(stderr, "nct:   a %scontainer of %d data files\n",
+                file->container->log ? "compressed " : "", nct_container_count(file->container));
+    if (report->reason)
+        fprintf(stderr, "nct:   %s: %s\n", file->served ? "writes are exact" : "not served",
+                report->reason);
+    if (file->served && file->passed_through)
+        fprintf(stderr, "nct:   an earlier view was not served: %s\n", file->passed_through);
+    if (file->two_phase_calls > 0)
+        fprintf(stderr, "nct:   %" PRId64 " collective calls went to the MPI's two-phase code\n",
+                file->two_phase_calls);
+    for (int direction = NCT_READ; direction <= NCT_WRITE; direction++)
+        print_direction(report, direction);
+    if (report->advice)
+        fprintf(stderr, "nct:   advice: %s\n", report->advice);
+}
+
+static bool add_histogram(cJSON *json, const struct nct_histogram *histogram)
+{
+    bool whole = cJSON_AddNumberToObject(json, "bytes", (double)histogram->bytes) != NULL;
+    cJSON *sizes = cJSON_AddObjectToObject(json, "sizes");
+    char least[24];
+
+    for (int bin = 0; bin < NCT_BINS; bin++) {
+        snprintf(least, sizeof least, "%" PRId64, (int64_t)1 << bin);
+        if (histogram->count[bin] > 0)
+            whole &= cJSON_AddNumberToObject(sizes, least, (double)histogram->count[bin]) != NULL;
+    }
+    return whole && sizes;
+}
+
+static bool add_record(cJSON *json, const struct report *report, int direction)
+{
+    const struct nct_mpi_record *sum = &report->sum[direction];
+    cJSON *signature = cJSON_AddObjectToObject(json, "signature");
+
+    return add_histogram(cJSON_AddObjectToObject(signature, "data"), &sum->signature.data) &&
+           add_histogram(cJSON_AddObjectToObject(signature, "holes"), &sum->signature.holes) &&
+           cJSON_AddNumberToObject(cJSON_GetObjectItem(json, "seconds"), "calls",
+                                   (double)sum->nanoseconds / 1e9) &&
+           cJSON_AddNumberToObject(json, "bytes_per_second", speed(report, direction));
+}
+
+static bool add_hints(cJSON *json, const struct nct_hints *hints)
+{
+    struct nct_hint_list list = {0};
+    bool whole = json && nct_hints_encode(hints, &list) == 0;
+
+    for (const char *key = NULL; whole && (key = nct_list_next(&list, key));)
+        whole = cJSON_AddStringToObject(json, key, nct_list_value(key)) != NULL;
+    return whole;
+}
+
+static bool add_counts(cJSON *direction, const int64_t *count)
+{
+    bool whole = true;
+
+    for (int i = 0; i < NCT_COUNTERS; i++) {
+        cJSON *group =
+            fields[i].group ? cJSON_GetObjectItem(direction, fields[i].group) : direction;
+        if (!group && fields[i].group)
+            group = cJSON_AddObjectToObject(direction, fields[i].group);
+        whole &= cJSON_AddNumberToObject(group, fields[i].name,
+                                         (double)count[i] / fields[i].scale) != NULL;
+    }
+    return whole;
+}
+
+static bool add_text_or_null(cJSON *json, const char *name, const char *text)
+{
+    return text ? cJSON_AddStringToObject(json, name, text) : cJSON_AddNullToObject(json, name);
+}
+
+/* Returns NULL if memory ran out. */
+static char *format_json(const struct report *report)
+{
+    const struct nct_mpi_file *file = report->file;
+    bool sieves = file->served && !report->reason && !(file->mode & MPI_MODE_RDONLY);
+    cJSON *json = cJSON_CreateObject();
+    bool whole =
+        cJSON_AddNumberToObject(json, "version", FORMAT_VERSION) &&
+        cJSON_AddStringToObject(json, "path", file->path) &&
+        cJSON_AddNumberToObject(json, "ranks", file->ranks) &&
+        cJSON_AddBoolToObject(json, "served", file->served) &&
+        cJSON_AddStringToObject(json, "front", file->front) &&
+        cJSON_AddStringToObject(json, "method", report->method) &&
+        cJSON_AddStringToObject(json, "file_system", file->engine.descriptor.filesystem.name) &&
+        cJSON_AddNumberToObject(json, "data_files",
+                                file->container ? nct_container_count(file->container) : 0) &&
+        cJSON_AddBoolToObject(json, "sieved_writes", sieves) &&
+        add_text_or_null(json, "reason", report->reason) &&
+        add_text_or_null(json, "advice", report->advice) &&
+        add_text_or_null(json, "passed_through", file->passed_through) &&
+        cJSON_AddNumberToObject(json, "two_phase_calls", (double)file->two_phase_calls) &&
+        cJSON_AddNumberToObject(json, "aggregated_calls", (double)file->aggregated_calls) &&
+        add_hints(cJSON_AddObjectToObject(json, "hints"), &file->hints.parsed);
+
+    for (int direction = NCT_READ; whole && direction <= NCT_WRITE; direction++) {
+        cJSON *part = cJSON_AddObjectToObject(json, direction_names[direction]);
+        whole = add_counts(part, report->count[direction]) && add_record(part, report, direction);
+    }
+    char *text = whole ? cJSON_PrintUnformatted(json) : NULL;
+    cJSON_Delete(json);
+    return text;
+}
+
+static bool is_same_file(const char *a, const char *b)
+{
+    struct stat first, second;
+
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+/* In one write, so that the lines of jobs that share the file do not mix. */
+static int append_line(const char *path, char *text)
+{
+    struct iovec line[] = {{text, strlen(text)}, {"\n", 1}};
+    /* A FIFO that nobody reads must fail, not hang. */
+    int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NONBLOCK, 0666);
+
+    if (fd < 0)
+        return nct_fail_errno(path, errno);
+    ssize_t written = writev(fd, line, 2);
+    int errnum = written < 0 ? errno : (size_t)written <= line[0].iov_len ? ENOSPC : 0;
+    if (close(fd) != 0 && errnum == 0)
+        errnum = errno;
+    return errnum ? nct_fail_errno(path, errnum) : 0;
+}
+
+static int append_json(const struct report *report, const char *path)
+{
+    if (is_same_file(path, report->file->path))
+        return nct_fail(-EINVAL, "%s is the data file itself", path);
+
+    char *text = format_json(report);
+    int err = text ? append_line(path, text) : nct_fail_errno(path, ENOMEM);
+    cJSON_free(text);
+    return err;
+}
+
+void nct_mpi_file_report(const struct nct_mpi_file *file)
+{
+    const struct nct_hints *hints = &file->hints.parsed;
+    struct report report = {
+        .file = file, .method = hints->method.name, .reason = file->locking.exact};
+
+    if (!file->hints.agreed || strcmp(hints->stats, "off") == 0)
+        return;
+    for (nct_direction direction = NCT_READ; direction <= NCT_WRITE; direction++) {
+        struct nct_stats mine = file->engine.stats[direction];
+        if (file->container)
+            nct_container_count_work(file->container, direction, mine.count);
+        PMPI_Reduce(mine.count, report.count[direction], NCT_COUNTERS, MPI_INT64_T, MPI_SUM, 0,
+                    file->comm);
+        PMPI_Reduce(&file->records[direction].nanoseconds, &report.slowest[direction], 1,
+                    MPI_INT64_T, MPI_MAX, 0, file->comm);
+    }
+    PMPI_Reduce(file->records, report.sum, 2 * (sizeof *report.sum / sizeof(int64_t)), MPI_INT64_T,
+                MPI_SUM, 0, file->comm);
+    if (file->rank != 0)
+        return;
+    if (!file->served) {
+        report.method = "off";
+        report.reason = file->unservable ? file->unservable : "nct_ds_method is off";
+    } else if (file->locking.lacks_grant && exactness_was_costly(&report)) {
+        report.advice = "exact writes were slow. Set romio_ds_write=enable if no other program "
+                        "writes the file while this one does";
+    }
+
+    /* The data is safe, so a report that cannot be written does not fail the close. */
+    if (strcmp(hints->stats, "stderr") == 0)
+        print_text(&report);
+    else if (append_json(&report, hints->stats) != 0)
+        fprintf(stderr, "nct: cannot write nct_stats: %s\n", nct_error_message());
+}

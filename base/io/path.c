@@ -1,0 +1,84 @@
+#include "base/io/path.h"
+
+#include <stdarg.h>
+
+int nct_random_number(uint64_t *number)
+{
+    return getentropy(number, sizeof *number) ? nct_fail_errno("cannot draw a random name", errno)
+                                              : 0;
+}
+
+int nct_random_id(char id[NCT_ID_SIZE])
+{
+    uint64_t high = 0, low = 0;
+    int err = nct_random_number(&high);
+
+    if (err == 0)
+        err = nct_random_number(&low);
+    snprintf(id, NCT_ID_SIZE, "%016" PRIx64 "%016" PRIx64, high, low);
+    return err;
+}
+
+int nct_path_format(char path[PATH_MAX], const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    int length = vsnprintf(path, PATH_MAX, format, arguments);
+    va_end(arguments);
+    return length < PATH_MAX ? 0 : nct_fail(-ENAMETOOLONG, "the path %.64s... is too long", path);
+}
+
+const char *nct_path_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+
+    return slash ? slash + 1 : path;
+}
+
+int nct_path_parent(char parent[PATH_MAX], const char *path)
+{
+    char typed[PATH_MAX];
+    int err = nct_path_format(typed, "%.*s.", (int)(nct_path_name(path) - path), path);
+
+    if (err == 0 && !realpath(typed, parent))
+        err = nct_fail_errno("cannot reach its directory", errno);
+    return err;
+}
+
+/* Moves to the next name in a path, and returns its length. */
+static size_t next_name(const char **path)
+{
+    *path += strspn(*path, "/");
+    return strcspn(*path, "/");
+}
+
+int nct_path_to_directory(char way[PATH_MAX], const char *from, const char *to)
+{
+    char real[PATH_MAX];
+    size_t length, used = 0;
+
+    if (realpath(to, real))
+        to = real;
+    while ((length = next_name(&from)) > 0 && length == next_name(&to) &&
+           memcmp(from, to, length) == 0) {
+        from += length;
+        to += length;
+    }
+    for (; (length = next_name(&from)) > 0 && used + 3 < PATH_MAX; from += length)
+        used += (size_t)snprintf(way + used, PATH_MAX - used, "../");
+    size_t room = PATH_MAX - used;
+    if (length > 0 || (size_t)snprintf(way + used, room, "%s", next_name(&to) ? to : ".") >= room)
+        return nct_fail(-ENAMETOOLONG, "the way to a data file is too long");
+    return 0;
+}
+
+int nct_path_staging(char staging[PATH_MAX], const char *path)
+{
+    char id[NCT_ID_SIZE];
+    int err = nct_random_id(id);
+
+    return err ? err
+               : nct_path_format(staging, "%.*s.nct-new-%s", (int)(nct_path_name(path) - path),
+                                 path, id);
+}

@@ -1,0 +1,189 @@
+#include "base/thread/guard.h"
+
+#include <setjmp.h>
+#include <signal.h>
+
+enum { MOST_GUARDS = 64 };
+
+/* Not thread-local: in a library from dlopen, a handler's first use of that may call malloc. */
+struct nct_guard {
+    _Atomic pthread_t thread; /* 0 while it is free */
+    _Atomic uintptr_t start, size;
+    atomic_bool was_blocked, was_sent; /* SIGBUS, in this thread; and to it, in spite of that */
+    sigjmp_buf escape;
+};
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static struct nct_guard guards[MOST_GUARDS];
+static int armed;
+static bool displaced;            /* ours was left under another handler */
+static struct sigaction previous; /* the program's */
+
+static struct nct_guard *find(pthread_t thread)
+{
+    for (struct nct_guard *guard = guards; guard < guards + MOST_GUARDS; guard++) {
+        if (guard->thread == thread)
+            return guard;
+    }
+    return NULL;
+}
+
+static bool is_function(const struct sigaction *action)
+{
+    return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;
+}
+
+/* Does what the kernel would have done. Our handler has the mask and the flags of the program's. */
+static void pass_on(int number, siginfo_t *info, void *context)
+{
+    const struct sigaction action = previous, fatal = {.sa_handler = SIG_DFL};
+
+    if (action.sa_handler == SIG_IGN && info->si_code <= 0)
+        return;
+    if (!is_function(&action)) {
+        sigaction(number, &fatal, NULL);
+        raise(number);
+        return;
+    }
+    if (action.sa_flags & SA_RESETHAND)
+        previous = fatal;
+    if (action.sa_flags & SA_SIGINFO)
+        action.sa_sigaction(number, info, context);
+    else
+        action.sa_handler(number);
+}
+
+static void handle(int number, siginfo_t *info, void *context)
+{
+    struct nct_guard *guard = find(pthread_self());
+    bool is_fault = info->si_code > 0;
+
+    if (guard && is_fault && (uintptr_t)info->si_addr - guard->start < guard->size) {
+        pthread_sigmask(SIG_SETMASK, &((const ucontext_t *)context)->uc_sigmask, NULL);
+        siglongjmp(guard->escape, 1);
+    }
+    if (guard && !is_fault && guard->was_blocked)
+        guard->was_sent = true;
+    else
+        pass_on(number, info, context);
+}
+
+static bool is_ours(const struct sigaction *action)
+{
+    return (action->sa_flags & SA_SIGINFO) && action->sa_sigaction == handle;
+}
+
+static bool install(void)
+{
+    struct sigaction current, ours;
+
+    if (sigaction(SIGBUS, NULL, &current) != 0)
+        return false;
+    if (is_ours(&current))
+        return true;
+    if (armed > 0 || (displaced && is_function(&current)))
+        return false;
+    previous = ours = current;
+    ours.sa_sigaction = handle;
+    ours.sa_flags = (int)((unsigned)current.sa_flags & ~SA_RESETHAND) | SA_SIGINFO;
+    return sigaction(SIGBUS, &ours, &previous) == 0;
+}
+
+static void uninstall(void)
+{
+    struct sigaction current;
+
+    displaced = sigaction(SIGBUS, NULL, &current) != 0 || !is_ours(&current);
+    /* Another thread may install a handler at this very moment, and that one must stay. */
+    if (!displaced && sigaction(SIGBUS, &previous, &current) == 0 && !is_ours(&current))
+        displaced = sigaction(SIGBUS, &current, NULL) == 0;
+}
+
+static void lock(void)
+{
+    pthread_mutex_lock(&mutex);
+}
+
+static void unlock(void)
+{
+    pthread_mutex_unlock(&mutex);
+}
+
+/* The child of a fork has none of the armed threads. */
+static void disarm_all(void)
+{
+    for (int i = 0; i < MOST_GUARDS; i++)
+        guards[i].thread = 0;
+    if (armed > 0)
+        uninstall();
+    armed = 0;
+    unlock();
+}
+
+static void watch_forks(void)
+{
+    pthread_atfork(lock, unlock, disarm_all);
+}
+
+/* Returns whether SIGBUS was blocked. */
+static bool change_mask(int how)
+{
+    sigset_t bus, before;
+
+    sigemptyset(&bus);
+    sigaddset(&bus, SIGBUS);
+    pthread_sigmask(how, &bus, &before);
+    return sigismember(&before, SIGBUS);
+}
+
+struct nct_guard *nct_guard_arm(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    pthread_once(&once, watch_forks);
+    lock();
+    struct nct_guard *guard = find(0);
+    if (!guard || !install()) {
+        unlock();
+        return NULL;
+    }
+    guard->size = 0;
+    guard->was_sent = false;
+    guard->was_blocked = true; /* a signal that is pending arrives before the answer does */
+    guard->thread = pthread_self();
+    armed++;
+    unlock();
+    /* A fault would kill a thread that blocks the signal, as NCT's own threads do. */
+    guard->was_blocked = change_mask(SIG_UNBLOCK);
+    return guard;
+}
+
+void nct_guard_disarm(struct nct_guard *guard)
+{
+    if (!guard)
+        return;
+    if (guard->was_blocked)
+        change_mask(SIG_BLOCK);
+    bool was_sent = guard->was_sent;
+    lock();
+    guard->thread = 0;
+    if (--armed == 0)
+        uninstall();
+    unlock();
+    if (was_sent)
+        kill(getpid(), SIGBUS);
+}
+
+bool nct_guard_run(struct nct_guard *guard, const char *range, size_t size,
+                   void (*work)(void *context), void *context)
+{
+    if (sigsetjmp(guard->escape, 0) != 0) {
+        guard->size = 0;
+        return false;
+    }
+    guard->start = (uintptr_t)range;
+    guard->size = size;
+    work(context);
+    guard->size = 0;
+    return true;
+}

@@ -1,0 +1,29 @@
+/*
+ * A guard against SIGBUS, which a store into a mapping raises if the file has been cut, the disk is
+ * full or a read fails.
+ *
+ * NCT's handler is installed only while some thread is armed, so a handler that the program
+ * installs between calls simply takes its place. It passes on every signal but a fault in the range
+ * that its thread is running on.
+ */
+#ifndef NCT_BASE_THREAD_GUARD_H
+#define NCT_BASE_THREAD_GUARD_H
+
+#include "base/base.h"
+
+struct nct_guard;
+
+/*
+ * Arms the calling thread. Returns NULL if the guard could not be relied on: too many threads are
+ * armed, or another handler has been installed over NCT's, and may lead back to it.
+ */
+struct nct_guard *nct_guard_arm(void);
+
+/* By the same thread. Takes NULL too. */
+void nct_guard_disarm(struct nct_guard *guard);
+
+/* Returns false if `work` was abandoned at a fault in the range. It must hold no lock or memory. */
+bool nct_guard_run(struct nct_guard *guard, const char *range, size_t size,
+                   void (*work)(void *context), void *context);
+
+#endif

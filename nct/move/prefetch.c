@@ -1,0 +1,93 @@
+/*
+ * Uncached local data: the kernel is told all that a batch will read, and fetches it at once. That
+ * is as quick as a queue of requests, needs no thread or ring, and serves writes too. Reads then
+ * find their pages, so read-ahead never starts, and skipped holes stay on the disk. A batch that
+ * reads most of its range is left to read-ahead instead.
+ */
+#include "nct/move/transfer.h"
+
+/* The kernel cuts advice short at the size of a device's largest request, which is at least this.
+ */
+enum { LONGEST_ADVICE = 128 << 10, LONGEST_GAP = 2 << 20, PAGE = 4096 };
+
+/* Ranges that touch or share a page are joined. */
+struct advice {
+    struct nct_transfer *transfer;
+    int64_t offset, end;
+};
+
+static void give(struct advice *advice)
+{
+    for (; advice->offset < advice->end; advice->offset += LONGEST_ADVICE) {
+        int64_t length = nct_min(advice->end - advice->offset, LONGEST_ADVICE);
+        nct_os.advise(advice->transfer->file->descriptor.fd, advice->offset, length,
+                      POSIX_FADV_WILLNEED);
+        advice->transfer->stats->count[NCT_PREFETCHES]++;
+    }
+}
+
+static void want(struct advice *advice, int64_t offset, int64_t end)
+{
+    if (offset / PAGE > advice->end / PAGE || advice->offset >= advice->end) {
+        give(advice);
+        advice->offset = offset;
+    }
+    advice->end = end;
+}
+
+/* A write reads only the blocks that it covers in part. */
+static void want_piece(struct advice *advice, int64_t offset, int64_t end)
+{
+    if (advice->transfer->request->direction == NCT_READ) {
+        want(advice, offset, end);
+        return;
+    }
+    if (offset % PAGE != 0)
+        want(advice, offset, offset + 1);
+    if (end % PAGE != 0)
+        want(advice, end - 1, end);
+}
+
+static void want_pieces(struct advice *advice, int64_t position, int64_t data)
+{
+    const struct nct_request *request = advice->transfer->request;
+    struct nct_cursor cursor;
+
+    nct_cursor_start(&cursor, request->file, request->position + position, data);
+    for (; cursor.run.count > 0; nct_cursor_skip_blocks(&cursor, 1))
+        want_piece(advice, cursor.run.offset, cursor.run.offset + cursor.run.size);
+}
+
+void nct_prefetch(struct nct_transfer *t, const struct nct_batch *batch)
+{
+    struct advice advice = {.transfer = t};
+    int64_t position = batch->start;
+
+    for (const struct nct_window *w = batch->windows; w < batch->windows + batch->count; w++) {
+        if (nct_window_is_dense(w))
+            want_piece(&advice, w->offset, w->end);
+        else if (w->kind == NCT_DIRECT)
+            want_pieces(&advice, position, w->data);
+        else
+            want(&advice, w->offset, w->end);
+        position += w->data;
+    }
+    give(&advice);
+}
+
+/* A read that starts past the page where the last one ended looks random, and stops read-ahead. */
+void nct_keep_streaming(struct nct_transfer *t, const struct nct_window *window)
+{
+    int64_t gap = window->offset - t->stream_end;
+    int64_t step = nct_min(LONGEST_ADVICE, nct_file_buffer_size(t->file, t->request->direction));
+
+    if (gap >= PAGE && gap <= LONGEST_GAP && nct_file_reserve(t->file, step) == 0) {
+        for (int64_t at = t->stream_end; at < window->offset; at += step) {
+            struct iovec scratch = {t->file->buffer + t->share,
+                                    (size_t)nct_min(step, window->offset - at)};
+            if (nct_descriptor_move(&t->file->descriptor, NCT_READ, &scratch, 1, at, t->stats) <= 0)
+                break;
+        }
+    }
+    t->stream_end = window->end;
+}

@@ -1,0 +1,174 @@
+/* Sieved windows: read a range and gather from it, or read, scatter into it and write it back. */
+#include "nct/move/transfer.h"
+
+enum { LARGEST_LONE = 2048 }; /* past this, the copy kernel beats memcpy */
+
+/* Treats the next `count` times `size` bytes as blocks; they lie in one run, or in one block. */
+static int64_t stride_for(const struct nct_run *run, int64_t size)
+{
+    return run->size == size ? run->stride : size;
+}
+
+static int64_t most_blocks(const struct nct_run *run, int64_t size)
+{
+    return run->size == size ? run->count : run->size / size;
+}
+
+static void skip(struct nct_cursor *cursor, int64_t size, int64_t count)
+{
+    if (cursor->run.size == size)
+        nct_cursor_skip_blocks(cursor, count);
+    else
+        nct_cursor_skip_bytes(cursor, size * count);
+}
+
+/* How many blocks of the next copy are wanted, and lie within the `room` bytes that the buffer
+ * has from the first of them on. */
+static int64_t count_blocks(const struct nct_transfer *t, int64_t size, int64_t wanted,
+                            int64_t room)
+{
+    const struct nct_run *piece = &t->in_file.run;
+    int64_t stride = stride_for(piece, size);
+
+    if ((piece->count == 1 && piece->size == size) || stride < 0)
+        return 1;
+    int64_t count = nct_min(most_blocks(piece, size), most_blocks(&t->in_memory.run, size));
+    if (count * size > wanted)
+        count = wanted / size;
+    if ((count - 1) * stride > room - size)
+        count = (room - size) / stride + 1;
+    return count;
+}
+
+static void copy_blocks(struct nct_transfer *t, char *buffered, int64_t size, int64_t count,
+                        bool owns_holes)
+{
+    char *memory = nct_transfer_memory(t);
+    int64_t file_stride = stride_for(&t->in_file.run, size);
+    int64_t memory_stride = stride_for(&t->in_memory.run, size);
+
+    if (t->request->direction == NCT_READ)
+        t->file->kernel->copy(&(struct nct_copy){memory, buffered, memory_stride, file_stride, size,
+                                                 count, .own_from = true});
+    else
+        t->file->kernel->copy(&(struct nct_copy){buffered, memory, file_stride, memory_stride, size,
+                                                 count, .own_to = owns_holes});
+}
+
+/* Copies the lone blocks that come next, while they are whole before `end`. Returns the bytes. */
+static int64_t copy_lone_blocks(struct nct_transfer *t, const struct nct_window *window,
+                                char *buffer, int64_t end, int64_t wanted)
+{
+    const struct nct_lone_blocks blocks = nct_cursor_lone_blocks(&t->in_file);
+    const struct nct_part *part = blocks.first;
+    const bool reads = t->request->direction == NCT_READ;
+    char *memory = nct_transfer_memory(t);
+    int64_t copied = 0;
+
+    wanted = nct_min(wanted, t->in_memory.run.size);
+    for (; part < blocks.end && nct_is_lone_block(part); copied += part++->size) {
+        int64_t offset = blocks.base + part->offset;
+        if (copied + part->size > wanted || offset + part->size > end || part->size > LARGEST_LONE)
+            break;
+        char *buffered = buffer + (offset - window->offset);
+        memcpy(reads ? memory + copied : buffered, reads ? buffered : memory + copied,
+               (size_t)part->size);
+    }
+    nct_cursor_skip_lone_blocks(&t->in_file, part, copied);
+    if (copied > 0)
+        nct_cursor_skip_bytes(&t->in_memory, copied);
+    return copied;
+}
+
+/* Copies the window's data, up to its first byte at or past `end`. Returns the bytes copied. */
+static int64_t copy_data(struct nct_transfer *t, const struct nct_window *window, char *buffer,
+                         int64_t end)
+{
+    const struct nct_run *piece = &t->in_file.run;
+    int64_t started = nct_stats_start(t->stats), wanted = window->data;
+
+    while (wanted > 0 && piece->offset < end) {
+        int64_t copied = piece->count == 1 ? copy_lone_blocks(t, window, buffer, end, wanted) : 0;
+        wanted -= copied;
+        if (copied > 0)
+            continue;
+
+        int64_t room = end - piece->offset;
+        int64_t size = nct_min(nct_min(piece->size, t->in_memory.run.size), nct_min(wanted, room));
+        int64_t count = count_blocks(t, size, wanted, room);
+
+        copy_blocks(t, buffer + (piece->offset - window->offset), size, count,
+                    window->kind == NCT_SIEVED);
+        skip(&t->in_file, size, count);
+        skip(&t->in_memory, size, count);
+        wanted -= size * count;
+    }
+    nct_stats_stop(t->stats, NCT_COPY_NANOSECONDS, started);
+    return window->data - wanted;
+}
+
+int64_t nct_gather(struct nct_transfer *t, const struct nct_window *window, char *buffer,
+                   int64_t got)
+{
+    return copy_data(t, window, buffer, window->offset + got);
+}
+
+void nct_scatter(struct nct_transfer *t, const struct nct_window *window, char *buffer, int64_t got)
+{
+    if (!nct_window_is_dense(window))
+        memset(buffer + got, 0, (size_t)(window->end - window->offset - got));
+    copy_data(t, window, buffer, window->end);
+}
+
+int64_t nct_store(struct nct_transfer *t, const struct nct_window *window, char *at, int64_t end)
+{
+    return copy_data(t, window, at, end);
+}
+
+bool nct_needs_reading(const struct nct_transfer *t, const struct nct_window *window)
+{
+    return t->request->direction == NCT_READ ||
+           (!nct_window_is_dense(window) && window->offset < t->file_end);
+}
+
+/* A write holds a lock on its window, so a short read proves that the file ends there. */
+void nct_note_read(struct nct_transfer *t, const struct nct_window *window, int64_t got)
+{
+    if (window->offset + got < window->end)
+        t->file_end = nct_min(t->file_end, window->offset + got);
+}
+
+static int64_t move_buffer(struct nct_transfer *t, const struct nct_window *window, char *buffer,
+                           nct_direction direction)
+{
+    struct iovec whole = {buffer, (size_t)(window->end - window->offset)};
+
+    return nct_descriptor_move(&t->file->descriptor, direction, &whole, 1, window->offset,
+                               t->stats);
+}
+
+int nct_move_sieved(struct nct_transfer *t, const struct nct_window *window)
+{
+    int64_t got = nct_file_reserve(t->file, window->skew + window->end - window->offset);
+
+    if (got < 0)
+        return (int)got;
+    char *buffer = t->file->buffer + t->share + window->skew;
+    if (nct_needs_reading(t, window)) {
+        got = move_buffer(t, window, buffer, NCT_READ);
+        if (got < 0)
+            return (int)got;
+        nct_note_read(t, window, got);
+    }
+    if (t->request->direction == NCT_READ) {
+        int64_t copied = nct_gather(t, window, buffer, got);
+        t->moved += copied;
+        /* A scan through a hole must also stop, however far off its next block is. */
+        t->at_end_of_file = copied < window->data || got == 0;
+        return 0;
+    }
+    nct_scatter(t, window, buffer, got);
+    int64_t written = move_buffer(t, window, buffer, NCT_WRITE);
+    t->moved += written < 0 ? 0 : window->data;
+    return nct_error_of(written);
+}

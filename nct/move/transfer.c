@@ -1,0 +1,150 @@
+/* The executor: locks the windows of a batch, and has them moved. */
+#include "nct/move/transfer.h"
+
+void nct_transfer_init(struct nct_transfer *t, struct nct_file *file,
+                       const struct nct_request *request, struct nct_stats *stats, bool locks)
+{
+    /* Field by field: zeroing the cursors would show in a small call. */
+    t->file = file;
+    t->request = request;
+    t->stats = stats;
+    t->share = 0;
+    t->locks = locks;
+    t->position = t->stream_end = t->file_size = -1;
+    t->file_end = INT64_MAX;
+    t->at_end_of_file = false;
+    t->lock.descriptor = NULL;
+    t->mapping = (struct nct_mapping){0};
+}
+
+void nct_transfer_seek(struct nct_transfer *t, int64_t position)
+{
+    const struct nct_request *request = t->request;
+    int64_t left = request->length - position;
+
+    nct_cursor_start(&t->in_file, request->file, request->position + position, left);
+    nct_cursor_start(&t->in_memory, request->memory, position, left);
+    t->position = -1;
+}
+
+static int unlock(struct nct_transfer *t)
+{
+    t->file_end = INT64_MAX;
+    return nct_lock_release(&t->lock, t->stats);
+}
+
+static int lock_range(struct nct_transfer *t, int64_t start, int64_t end, bool exclusive)
+{
+    int err = unlock(t);
+
+    return err ? err
+               : nct_lock_acquire(&t->lock, &t->file->descriptor, start, end, exclusive, t->stats);
+}
+
+/* Keeps sieving writers, who would put back the old bytes, off the range. */
+static int lock_exact_write(struct nct_transfer *t, int64_t start, int64_t end)
+{
+    if (!nct_file_locks_exact_writes(t->file))
+        return 0;
+    if (t->lock.descriptor && t->lock.start <= start && end <= t->lock.end)
+        return 0;
+    return lock_range(t, start, end, false);
+}
+
+static int move(struct nct_transfer *t, struct nct_window *window)
+{
+    if (t->stream_end >= 0)
+        nct_keep_streaming(t, window);
+    if (window->mapped && t->mapping.outcome != NCT_MAPPING_FAILED) {
+        int err = nct_move_mapped(t, window);
+        if (err != 0 || window->data == 0)
+            return err;
+    }
+    t->stats->count[NCT_DIRECT_WINDOWS + window->kind]++;
+    return window->kind == NCT_SIEVED ? nct_move_sieved(t, window) : nct_move_in_place(t, window);
+}
+
+static int write_under_lock(struct nct_transfer *t, struct nct_window *window, int64_t batch_end)
+{
+    bool rewrites_holes = nct_window_rewrites_holes(window);
+    int err = rewrites_holes ? lock_range(t, window->offset, window->end, true)
+                             : lock_exact_write(t, window->offset, batch_end);
+
+    if (err == 0)
+        err = move(t, window);
+    return err == 0 && rewrites_holes ? unlock(t) : err;
+}
+
+static int move_in_turn(struct nct_transfer *t, struct nct_batch *batch, bool locks_windows)
+{
+    int err = 0;
+
+    if (t->position != batch->start)
+        nct_transfer_seek(t, batch->start);
+    for (int i = 0; i < batch->count && err == 0 && !t->at_end_of_file; i++)
+        err = locks_windows ? write_under_lock(t, &batch->windows[i], nct_batch_end(batch))
+                            : move(t, &batch->windows[i]);
+    t->position = batch->start + t->moved;
+    return err ? err : nct_finish_stores(t);
+}
+
+static int lock_batch(struct nct_transfer *t, const struct nct_batch *batch)
+{
+    int64_t start = nct_batch_offset(batch), end = nct_batch_end(batch);
+
+    return batch->rewrites_holes ? lock_range(t, start, end, true)
+                                 : lock_exact_write(t, start, end);
+}
+
+int nct_write_ahead(struct nct_transfer *t, int64_t position)
+{
+    const struct nct_request *request = t->request;
+    uintptr_t address = request->address + (uintptr_t)nct_layout_locate(request->memory, position);
+    int64_t written = nct_descriptor_move(
+        &t->file->descriptor, NCT_WRITE, &(struct iovec){(char *)address, 1}, 1,
+        nct_layout_locate(request->file, request->position + position), t->stats);
+
+    return written < 0 ? (int)written : 0;
+}
+
+/* One call for a new range is quicker than the bookkeeping for each block. It only tries. */
+static void reserve_space(struct nct_transfer *t, const struct nct_batch *batch)
+{
+    const struct nct_descriptor *descriptor = &t->file->descriptor;
+    int64_t end = nct_batch_end(batch), size = nct_transfer_file_size(t);
+    int64_t start = nct_max(size, nct_batch_offset(batch));
+
+    if (size >= 0 && start < end)
+        nct_os.allocate(descriptor->fd, FALLOC_FL_KEEP_SIZE, start, end - start);
+}
+
+int nct_move_batch(struct nct_transfer *t, struct nct_batch *batch,
+                   const struct nct_batch_options *options, int64_t *locked)
+{
+    bool locks_once = t->locks && options->locks_once;
+    int64_t started = locks_once ? nct_nanoseconds() : 0;
+    int err = locks_once ? lock_batch(t, batch) : 0;
+
+    *locked = locks_once ? nct_nanoseconds() - started : 0;
+    t->moved = 0;
+    if (!options->streams || t->stream_end < 0)
+        t->stream_end = options->streams ? nct_batch_offset(batch) : -1;
+    t->mapping.outcome = NCT_NOT_MAPPED;
+    t->mapping.nanoseconds = 0;
+    t->mapping.streams = batch->fills_range;
+    /* Even a direct read ends at the size that the client has cached, and the holes past it would
+     * be zeroed. */
+    if (err == 0 && batch->rewrites_holes && t->file->descriptor.filesystem.needs_direct)
+        err = nct_write_ahead(t, batch->start + batch->data - 1);
+    if (err == 0 && options->reserves_space)
+        reserve_space(t, batch);
+    if (err == 0 && options->prefetches)
+        nct_prefetch(t, batch);
+    if (err == 0)
+        err = options->depth > 1 ? nct_move_queued(t, batch, options->depth)
+                                 : move_in_turn(t, batch, t->locks && !locks_once);
+
+    int unlock_err = unlock(t);
+    *locked *= 2; /* the release takes as long */
+    return nct_first_error(err, unlock_err);
+}

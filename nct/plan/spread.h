@@ -1,0 +1,31 @@
+/* The order in which a batch's requests go out, so that those in flight reach many targets. */
+#ifndef NCT_PLAN_SPREAD_H
+#define NCT_PLAN_SPREAD_H
+
+#include "nct/plan/batch.h"
+
+enum { NCT_MOST_PORTIONS = 4 * NCT_BATCH_WINDOWS };
+
+/* A window, or that part of a direct one which starts in one stripe. */
+struct nct_portion {
+    const struct nct_window *window;
+    int64_t position, data; /* of the request's data bytes that are still to go */
+    int next;               /* for the same target, or -1 */
+};
+
+struct nct_spread {
+    int lanes, turn;
+    struct {
+        int target, first, last;
+    } lane[NCT_MOST_PORTIONS];
+    struct nct_portion portions[NCT_MOST_PORTIONS];
+};
+
+/* The request must ascend. */
+void nct_spread_start(struct nct_spread *spread, const struct nct_batch *batch,
+                      const struct nct_request *request, const struct nct_striping *striping);
+
+/* The next target's first portion with data left, or NULL. The caller takes data off its front. */
+struct nct_portion *nct_spread_next(struct nct_spread *spread);
+
+#endif

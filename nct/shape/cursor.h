@@ -1,0 +1,96 @@
+/* The cursor walks a layout, in a file or in memory, as runs of equal blocks. */
+#ifndef NCT_SHAPE_CURSOR_H
+#define NCT_SHAPE_CURSOR_H
+
+#include "nct/shape/shape.h"
+
+struct nct_run {
+    int64_t offset; /* of the first block */
+    int64_t size;   /* of each block */
+    int64_t stride;
+    int64_t count;
+};
+
+struct nct_frame {
+    const struct nct_part *part, *end;
+    int64_t index; /* of the current item, in a part whose items are shapes */
+    int64_t base;  /* what the part's offset counts from */
+};
+
+struct nct_cursor {
+    struct nct_run run;  /* what comes next; a count of 0 marks the end */
+    struct nct_run rest; /* the blocks of the current part that follow `run` */
+    int64_t left;        /* bytes to come after `run` */
+    int depth;
+    struct nct_frame frames[NCT_MAX_DEPTH];
+};
+
+/*
+ * Starts at data byte `position`, to end `length` bytes later, in O(log n). The layout must hold
+ * those bytes, and outlive the cursor.
+ */
+void nct_cursor_start(struct nct_cursor *cursor, const struct nct_layout *layout, int64_t position,
+                      int64_t length);
+void nct_cursor_copy(struct nct_cursor *to, const struct nct_cursor *from);
+
+/* Moves to the next run, dropping what is left of this one. */
+void nct_cursor_next_run(struct nct_cursor *cursor);
+
+/* Moves past at most the whole run. */
+static inline void nct_cursor_skip_blocks(struct nct_cursor *cursor, int64_t blocks)
+{
+    if (blocks == cursor->run.count) {
+        nct_cursor_next_run(cursor);
+    } else {
+        cursor->run.count -= blocks;
+        cursor->run.offset += blocks * cursor->run.stride;
+    }
+}
+
+/*
+ * An irregular list has a part for each block, and a plain loop over those is several times quicker
+ * than a run for each. The first is the current run; they end early at a part that is no lone
+ * block.
+ */
+struct nct_lone_blocks {
+    const struct nct_part *first, *end;
+    int64_t base; /* what their offsets count from */
+    int64_t left; /* bytes that the cursor has yet to pass */
+};
+
+static inline bool nct_is_lone_block(const struct nct_part *part)
+{
+    return part->count == 1 && !part->item;
+}
+
+static inline struct nct_lone_blocks nct_cursor_lone_blocks(const struct nct_cursor *cursor)
+{
+    const struct nct_frame *frame = &cursor->frames[cursor->depth];
+    bool whole = cursor->run.count == 1 && cursor->run.size == frame->part->size;
+
+    return (struct nct_lone_blocks){frame->part, whole ? frame->end : frame->part, frame->base,
+                                    cursor->run.size + cursor->left};
+}
+
+/* Moves past those before `next`, which hold `bytes`. */
+static inline void nct_cursor_skip_lone_blocks(struct nct_cursor *cursor,
+                                               const struct nct_part *next, int64_t bytes)
+{
+    if (bytes == 0)
+        return;
+    cursor->frames[cursor->depth].part = next - 1;
+    cursor->left -= bytes - cursor->run.size;
+    nct_cursor_next_run(cursor);
+}
+
+/* Moves past at most one whole block. */
+void nct_cursor_skip_bytes(struct nct_cursor *cursor, int64_t bytes);
+
+/* Where data byte `position` lies. */
+int64_t nct_layout_locate(const struct nct_layout *layout, int64_t position);
+
+/* A range [start, end) that holds those data bytes: the smallest, if the layout ascends. */
+void nct_layout_span(const struct nct_layout *layout, int64_t position, int64_t length,
+                     int64_t *start, int64_t *end);
+
+#endif

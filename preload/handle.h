@@ -1,0 +1,74 @@
+/*
+ * The PMPI front, compiled once for each ABI.
+ *
+ * The MPI opens every file as usual, and NCT opens it a second time. While NCT serves a file, the
+ * MPI knows neither its view nor its file pointers: a view is passed on only when a blocking
+ * collective call needs the MPI's two-phase code, and that call gets an explicit offset.
+ */
+#ifndef NCT_PRELOAD_HANDLE_H
+#define NCT_PRELOAD_HANDLE_H
+
+#include "adio/comm/error.h"
+#include "adio/file/access.h"
+#include "adio/file/shared_pointer.h"
+#include "adio/nonblocking/nonblocking.h"
+#include "adio/open.h"
+#include "preload/calls.h"
+
+enum nct_mpi_side_view { NCT_MPI_HAS_BYTES, NCT_MPI_HAS_THIS_VIEW, NCT_MPI_HAS_OLD_VIEW };
+
+struct nct_handle {
+    MPI_File mpi;
+    struct nct_mpi_file *file;
+    int fd;
+    const char *obstacle; /* why the file can never be served, or NULL */
+    bool hides_sequential_mode;
+
+    /* The user's view, served or not. The types are the handle's own. */
+    struct nct_mpi_view_types view;
+    char representation[MPI_MAX_DATAREP_STRING];
+    enum nct_mpi_side_view mpi_side;
+
+    struct nct_shared_pointer shared;
+    atomic_bool mpi_shared_pointer_moved;
+    bool atomic;
+    bool in_split_call;
+    int64_t split_bytes;
+};
+
+/* The MPI's own functions. */
+extern nct_function nct_real[NCT_CALL_COUNT];
+#define REAL(name) ((__typeof__(&PMPI_##name))nct_real[NCT_CALL_##name])
+
+#define NCT_CALL(name) __typeof__(PMPI_##name) nct_##name;
+NCT_CONTROL_CALLS(NCT_CALL)
+#undef NCT_CALL
+
+void nct_connect_data_calls(nct_function served[NCT_CALL_COUNT]);
+
+/* The open files. A lookup starts a new call, so it also forgets this thread's last error. */
+bool nct_handle_add(struct nct_handle *handle);
+void nct_handle_remove(struct nct_handle *handle);
+struct nct_handle *nct_handle_find(MPI_File mpi);
+struct nct_handle *nct_handle_if_served(MPI_File mpi);
+
+/* Calls the error handler of the file, or of MPI_FILE_NULL, unless the class is MPI_SUCCESS. */
+int nct_raise(MPI_File mpi, const char *path, int error_class);
+void nct_forget_error(void);
+
+static inline int nct_handle_raise(const struct nct_handle *handle, int error_class)
+{
+    return error_class ? nct_raise(handle->mpi, handle->file->path, error_class) : MPI_SUCCESS;
+}
+
+/* Collective. Starts to serve the file, or follows a change of its hints or view. */
+void nct_handle_update(struct nct_handle *handle);
+
+bool nct_two_phase_is_able(const struct nct_handle *handle, const struct nct_mpi_access *access);
+
+/* Collective. Returns an error code that has been raised already. */
+int nct_two_phase(struct nct_handle *handle, const struct nct_mpi_access *access);
+
+extern const struct nct_container_calls nct_container_calls;
+
+#endif

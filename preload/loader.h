@@ -1,0 +1,14 @@
+/* What libnct-mpi finds in the process. */
+#ifndef NCT_PRELOAD_LOADER_H
+#define NCT_PRELOAD_LOADER_H
+
+#include "base/base.h"
+#include "preload/calls.h"
+
+/* Another library's definition of a name, or NULL. */
+void *nct_find_elsewhere(const char *name);
+
+/* NULL if the program's MPI is not served. */
+const struct nct_container_calls *nct_find_container_calls(void);
+
+#endif

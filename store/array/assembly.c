@@ -1,0 +1,214 @@
+/*
+ * Hands pieces to the engines of the data files, which take only blocks that ascend. Where the
+ * pieces of a chunk interleave or overlap, they meet in an image of it, which then moves once.
+ */
+#include "store/container/container.h"
+
+enum { MOST_RUNS = 4096 }; /* in the shares of one round */
+
+/* The pieces of one chunk. */
+struct group {
+    const struct nct_piece *first, *end;
+    int64_t offset, size; /* of the range that holds them */
+    bool ascends;
+};
+
+struct assembly {
+    struct nct_container *container;
+    nct_direction direction;
+    struct nct_split split;
+    int64_t runs;
+    char *images, *marks; /* NULL until they are needed */
+    int64_t capacity, used;
+};
+
+static struct group group_at(const struct nct_piece *pieces, int count, int first)
+{
+    struct group group = {pieces + first, pieces + nct_pieces_next_chunk(pieces, count, first),
+                          pieces[first].offset, 0, true};
+    int64_t end = 0;
+
+    for (const struct nct_piece *piece = group.first; piece < group.end; piece++) {
+        group.ascends &= piece->offset >= end;
+        group.offset = nct_min(group.offset, piece->offset);
+        end = nct_max(end, nct_piece_end(piece));
+    }
+    group.size = end - group.offset;
+    return group;
+}
+
+/* Appends one side of a piece, up to a level. */
+static int append_levels(struct nct_shape *shape, const struct nct_piece *piece, int depth,
+                         bool in_file, int64_t offset)
+{
+    if (depth == 0)
+        return nct_shape_append_blocks(shape, offset, 1, 0, piece->size);
+
+    const struct nct_level *level = &piece->levels[depth - 1];
+    int64_t stride = in_file ? level->in_file : level->in_memory;
+    struct nct_shape *item;
+    if (depth == 1)
+        return nct_shape_append_blocks(shape, offset, level->count, stride, piece->size);
+    int err = nct_shape_create(&item);
+    if (err == 0 && (err = append_levels(item, piece, depth - 1, in_file, 0)) == 0) {
+        nct_shape_finish(item);
+        err = nct_shape_append(shape, offset, level->count, stride, item);
+    }
+    nct_shape_release(item);
+    return err;
+}
+
+static int append_piece(struct nct_share *share, const struct nct_piece *piece)
+{
+    int err = append_levels(share->file_shape, piece, piece->depth, true, piece->offset);
+
+    return err ? err
+               : append_levels(share->memory_shape, piece, piece->depth, false,
+                               (int64_t)piece->address);
+}
+
+static void copy_group(const struct group *group, nct_direction direction, char *image)
+{
+    for (const struct nct_piece *piece = group->first; piece < group->end; piece++)
+        nct_piece_copy_spread(piece, direction, image + (piece->offset - group->offset));
+}
+
+/* Only the bytes that some piece has. */
+static int append_image(struct assembly *assembly, struct nct_share *share,
+                        const struct group *group)
+{
+    char *image = assembly->images + assembly->used, *marks = assembly->marks;
+    size_t parts = share->file_shape->count;
+    int err = 0;
+
+    assembly->used += group->size;
+    memset(marks, 0, (size_t)group->size + 1);
+    nct_pieces_mark(group->first, group->end, marks, group->offset);
+    if (assembly->direction == NCT_WRITE)
+        copy_group(group, NCT_WRITE, image);
+    for (const char *run = marks; err == 0 && run;) {
+        const struct nct_piece block = {.offset = group->offset + (run - marks),
+                                        .size = (int64_t)strlen(run),
+                                        .address = (uintptr_t)image + (uintptr_t)(run - marks)};
+        err = append_piece(share, &block);
+        run += block.size;
+        run = memchr(run, 1, (size_t)(marks + group->size - run));
+    }
+    assembly->runs += (int64_t)(share->file_shape->count - parts) + 1;
+    return err;
+}
+
+static int reserve_images(struct assembly *assembly)
+{
+    if (!assembly->images)
+        assembly->images = nct_os.realloc(NULL, 2 * (size_t)assembly->capacity + 1);
+    assembly->marks = assembly->images ? assembly->images + assembly->capacity : NULL;
+    return assembly->images ? 0 : nct_fail(-ENOMEM, "no memory to assemble a chunk");
+}
+
+static int append_group(struct assembly *assembly, const struct group *group)
+{
+    struct nct_split *split = &assembly->split;
+    int err = 0;
+
+    if (split->count == 0 || split->shares[split->count - 1].data_file != group->first->data_file)
+        err = nct_split_add_share(split, group->first->data_file);
+    struct nct_share *share = &split->shares[split->count - 1];
+    if (err == 0 && !group->ascends)
+        return (err = reserve_images(assembly)) ? err : append_image(assembly, share, group);
+    for (const struct nct_piece *piece = group->first; err == 0 && piece < group->end; piece++)
+        err = append_piece(share, piece);
+    assembly->runs += group->end - group->first;
+    return err;
+}
+
+/* Each data file takes its next chunks in turn, so that a round keeps many of them at work. */
+struct lane {
+    int next, taken, end;
+};
+
+static int fill_round(struct assembly *assembly, const struct nct_piece *pieces, struct lane *lanes,
+                      int lane_count)
+{
+    int64_t busy = 0;
+    int err = 0;
+
+    for (int i = 0; i < lane_count; i++)
+        busy += lanes[i].next < lanes[i].end;
+    for (struct lane *lane = lanes; err == 0 && lane < lanes + lane_count; lane++) {
+        int64_t most_runs = assembly->runs + MOST_RUNS / nct_max(busy, 1);
+        int64_t most_bytes = assembly->used + assembly->capacity / nct_max(busy, 1);
+
+        for (lane->taken = lane->next; err == 0 && lane->next < lane->end &&
+                                       assembly->runs <= most_runs &&
+                                       assembly->used <= most_bytes;) {
+            const struct group group = group_at(pieces, lane->end, lane->next);
+            if (!group.ascends && assembly->used + group.size > assembly->capacity)
+                break;
+            err = append_group(assembly, &group);
+            lane->next = (int)(group.end - pieces);
+        }
+    }
+    return err;
+}
+
+static void hand_out_images(const struct assembly *assembly, const struct nct_piece *pieces,
+                            const struct lane *lanes, int lane_count)
+{
+    char *image = assembly->images;
+
+    for (const struct lane *lane = lanes; lane < lanes + lane_count; lane++) {
+        for (int next = lane->taken; next < lane->next;) {
+            const struct group group = group_at(pieces, lane->end, next);
+            if (!group.ascends) {
+                copy_group(&group, NCT_READ, image);
+                image += group.size;
+            }
+            next = (int)(group.end - pieces);
+        }
+    }
+}
+
+/* Returns the count of data files that it has given work, or -errno. */
+static int run_round(struct assembly *assembly, const struct nct_piece *pieces, struct lane *lanes,
+                     int lane_count)
+{
+    const struct nct_request whole = {.direction = assembly->direction};
+    struct nct_split *split = &assembly->split;
+
+    assembly->runs = assembly->used = 0;
+    int err = fill_round(assembly, pieces, lanes, lane_count), shares = split->count;
+    for (int i = 0; err == 0 && i < shares; i++)
+        err = nct_share_finish(&split->shares[i], &whole);
+    if (err == 0 && shares > 0)
+        err = nct_container_run_round(assembly->container, split);
+    if (err == 0 && assembly->direction == NCT_READ && assembly->used > 0)
+        hand_out_images(assembly, pieces, lanes, lane_count);
+    nct_split_release(split);
+    return err ? err : shares;
+}
+
+int nct_pieces_move(void *context, nct_direction direction, struct nct_piece *pieces, int count)
+{
+    struct nct_container *container = context;
+    int64_t buffer_size = container->settings.buffer_size[direction] * container->lanes;
+    struct assembly assembly = {
+        .container = container,
+        .direction = direction,
+        .capacity = nct_max(nct_max(container->chunked->array.chunk_size, NCT_PREFIX_CHUNK),
+                            nct_min(buffer_size, NCT_LARGEST_CHUNK)),
+    };
+    struct lane lanes[NCT_MOST_DATA_FILES];
+    int lane_count = 0, result;
+
+    nct_pieces_sort(pieces, count, false);
+    for (int i = 0; i < count; lanes[lane_count - 1].end = ++i) {
+        if (i == 0 || pieces[i].data_file != pieces[i - 1].data_file)
+            lanes[lane_count++].next = i;
+    }
+    nct_split_start(&assembly.split, NULL, NULL, INT64_MAX, container->shares);
+    while ((result = run_round(&assembly, pieces, lanes, lane_count)) > 0)
+        continue;
+    free(assembly.images);
+    return result;
+}

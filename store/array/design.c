@@ -1,0 +1,157 @@
+/* The shape of a new array's chunks, by the rule of Tian's dissertation. */
+#include "store/array/geometry.h"
+#include "store/placement/placement.h"
+
+/* With more, a chunk is only a few items wide, and one step costs as much as all of them. */
+enum { MOST_HELD_STEPS = 64 };
+
+/* With less of one step in a chunk, describing it takes a good part of the hold. */
+enum { SMALLEST_STEP = 4096 };
+
+static double volume_of(const struct nct_extents *extents)
+{
+    double volume = 1;
+
+    for (int i = 0; i < extents->count; i++)
+        volume *= (double)extents->at[i];
+    return volume;
+}
+
+static double power(double base, int exponent)
+{
+    return exponent == 0 ? 1 : base * power(base, exponent - 1);
+}
+
+/* By bisection, since a patched MPI is not linked with libm. */
+static double root(double value, int degree)
+{
+    double low = 1, high = nct_larger(value, 1);
+
+    for (int i = 0; i < 64; i++)
+        *(power((low + high) / 2, degree) > value ? &high : &low) = (low + high) / 2;
+    return low;
+}
+
+static double distance(double a, double b)
+{
+    return nct_larger(a / b, b / a);
+}
+
+/* An edge near `wanted` that is several blocks long, or a part of one: if it can, an equal part. */
+static int64_t fit_edge(double wanted, int64_t block)
+{
+    const double tolerance = 1.42;
+    int64_t best = 0;
+
+    if (wanted >= (double)block)
+        return (int64_t)(wanted / (double)block + 0.5) * block;
+    for (int64_t edge = (int64_t)(wanted / tolerance) + 1; (double)edge <= wanted * tolerance;
+         edge++) {
+        if (block % edge == 0 &&
+            (!best || distance((double)edge, wanted) < distance((double)best, wanted)))
+            best = edge;
+    }
+    return best ? best : nct_divide_up(block, (int64_t)((double)block / wanted + 0.5));
+}
+
+/* Splits or merges blocks into near cubes. The shortest dimensions go first, and pass on the rest.
+ */
+static void reshape(struct nct_extents *shape, const struct nct_extents *sizes, double items)
+{
+    bool done[NCT_MOST_DIMENSIONS] = {0};
+
+    for (int left = sizes->count; left > 0; left--) {
+        int next = -1;
+        for (int i = 0; i < sizes->count; i++)
+            next = !done[i] && (next < 0 || sizes->at[i] < sizes->at[next]) ? i : next;
+        done[next] = true;
+        shape->at[next] = nct_min(fit_edge(root(items, left), shape->at[next]), sizes->at[next]);
+        items /= (double)shape->at[next];
+    }
+}
+
+/* Edges that were rounded down leave a chunk too small, if the last ones end at the array's. */
+static void widen(struct nct_extents *shape, const struct nct_extents *sizes, double fewest_items)
+{
+    for (int i = sizes->count - 1; i >= 0; i--) {
+        while (volume_of(shape) < fewest_items && shape->at[i] < sizes->at[i])
+            shape->at[i] = nct_min(2 * shape->at[i], sizes->at[i]);
+    }
+}
+
+static int take_extents(struct nct_extents *shape, const struct nct_extents *sizes,
+                        const struct nct_extents *wanted, const char *key)
+{
+    if (wanted->count != sizes->count)
+        return nct_fail(-NCT_EPLACEMENT, "%s has %d dimensions, and the array %d", key,
+                        wanted->count, sizes->count);
+    *shape = *wanted;
+    for (int i = 0; i < sizes->count; i++)
+        shape->at[i] = nct_min(shape->at[i], sizes->at[i]);
+    return 0;
+}
+
+/* A block stays whole from half of the best size to 2^(n-1) times it. */
+static int choose_shape(struct nct_array_spec *spec, const struct nct_array_params *params,
+                        double best)
+{
+    if (params->shape.count)
+        return take_extents(&spec->shape, &spec->sizes, &params->shape, "nct_chunk_shape");
+
+    int err = take_extents(&spec->shape, &spec->sizes,
+                           params->block.count ? &params->block : &params->sizes, "chunked_size");
+    double point = (double)spec->item * (double)spec->steps, size = volume_of(&spec->shape) * point;
+    double most = nct_smaller(best * power(2, spec->sizes.count - 1), NCT_LARGEST_CHUNK);
+    if (err == 0 && (size < best / 2 || size > most)) {
+        reshape(&spec->shape, &spec->sizes, best / point);
+        widen(&spec->shape, &spec->sizes, best / point / 2);
+    }
+    return err;
+}
+
+/* Some of the hold goes to describing what it holds. */
+static int64_t steps_to_hold(double step_size, int64_t item, double hold_size, double best)
+{
+    int64_t steps = MOST_HELD_STEPS;
+
+    while (steps > 1 &&
+           ((double)steps * step_size > 0.8 * hold_size || (double)steps * (double)item > best))
+        steps /= 2;
+    return steps;
+}
+
+int nct_array_design(struct nct_array_spec *spec, const struct nct_array_params *params,
+                     const struct nct_array_setting *setting)
+{
+    double best = (double)nct_min(
+        params->chunk_size ? params->chunk_size : setting->best_chunk_size, NCT_LARGEST_CHUNK / 2);
+    double step_size = volume_of(&params->sizes) * (double)params->item;
+    struct nct_extents grid = params->sizes;
+    struct nct_array array;
+
+    if (params->item == 0)
+        return nct_fail(-NCT_EPLACEMENT, "chunked needs chunked_item, the bytes of one element");
+    *spec = (struct nct_array_spec){.sizes = params->sizes,
+                                    .item = params->item,
+                                    .offset = params->offset,
+                                    .order = params->order};
+    spec->steps = params->steps ? params->steps
+                                : steps_to_hold(step_size, params->item, setting->hold_size, best);
+    spec->by_point = spec->steps > 1;
+    if (!params->chunk_size)
+        best = nct_larger(best, (double)nct_min(spec->steps, MOST_HELD_STEPS) * SMALLEST_STEP);
+    int err = choose_shape(spec, params, best);
+    if (err != 0)
+        return err;
+    /* Arrays that are smaller than any chunk should be are merged too. */
+    if (!params->steps && !spec->by_point && !params->shape.count && step_size < best / 2)
+        spec->steps = (int64_t)(best / step_size);
+
+    err = nct_array_init(&array, spec, 1);
+    for (int i = 0; i < grid.count; i++)
+        grid.at[i] = array.grid[i + 1];
+    if (err == 0 && spec->order == NCT_LATTICE)
+        nct_lattice_search(&grid, setting->data_files, spec->coefficients);
+    nct_array_free(&array);
+    return err;
+}

@@ -1,0 +1,168 @@
+#include "store/array/geometry.h"
+
+#include "base/text.h"
+#include "base/units.h"
+#include "nct/shape/shape.h"
+#include "store/placement/placement.h"
+
+const char *const nct_chunk_order_names[] = {"lattice", "hilbert", "row_major", NULL};
+
+static bool grow(int64_t *product, int64_t factor, int64_t most)
+{
+    return factor > 0 && nct_multiply(*product, factor, product) && *product <= most;
+}
+
+static int measure(struct nct_array *array)
+{
+    const struct nct_array_spec *spec = &array->spec;
+    int last = array->axes - 1;
+    int64_t bytes = 1;
+
+    array->chunk_size = array->chunks_per_slab = 1;
+    for (int axis = last; axis > 0; axis--) {
+        int64_t size = axis == last ? spec->item : spec->sizes.at[axis - 1];
+        int64_t extent = axis == last ? spec->item : spec->shape.at[axis - 1];
+        array->pitch[axis] = bytes;
+        if (!grow(&bytes, size, NCT_MAX_OFFSET))
+            return nct_fail(-NCT_EPLACEMENT, "the array is empty, or has 2^62 bytes or more");
+        if (extent > size || !grow(&array->chunk_size, extent, NCT_LARGEST_CHUNK))
+            return nct_fail(-NCT_EPLACEMENT,
+                            "a chunk must fit the array, and have at most 256 MiB");
+        array->size[axis] = size;
+        array->extent[axis] = extent;
+        array->grid[axis] = nct_divide_up(size, extent);
+        array->chunks_per_slab *= array->grid[axis];
+    }
+    array->pitch[0] = bytes;
+    array->size[0] = NCT_MAX_OFFSET / bytes + 1;
+    array->extent[0] = spec->steps;
+    if (!grow(&array->chunk_size, spec->steps, NCT_LARGEST_CHUNK) ||
+        !grow(&bytes, spec->steps, NCT_MAX_OFFSET))
+        return nct_fail(-NCT_EPLACEMENT, "a chunk of %" PRId64 " steps is too large", spec->steps);
+    return 0;
+}
+
+int nct_array_init(struct nct_array *array, const struct nct_array_spec *spec, int data_files)
+{
+    *array =
+        (struct nct_array){.spec = *spec, .data_files = data_files, .axes = spec->sizes.count + 2};
+    if (!nct_array_is_known(array)) {
+        array->spec.offset = NCT_MAX_OFFSET + 1;
+        return 0;
+    }
+    int err = measure(array);
+    return err == 0 && spec->order == NCT_LATTICE ? nct_lattice_init(array) : err;
+}
+
+void nct_array_free(struct nct_array *array)
+{
+    free(array->tallies);
+    array->tallies = NULL;
+}
+
+int64_t nct_array_slab(const struct nct_array *array, int64_t offset)
+{
+    const struct nct_array_spec *spec = &array->spec;
+
+    return offset < spec->offset ? -1 : (offset - spec->offset) / array->pitch[0] / spec->steps;
+}
+
+int64_t nct_array_slab_end(const struct nct_array *array, int64_t offset)
+{
+    int64_t size = array->pitch[0] * array->spec.steps;
+
+    return offset + (size - (offset - array->spec.offset) % size);
+}
+
+bool nct_extents_parse(struct nct_extents *extents, const char *text)
+{
+    char copy[NCT_PARAMETER_SIZE];
+
+    extents->count = 0;
+    if (!nct_fold_word(copy, sizeof copy, text))
+        return false;
+    for (char *rest = copy; rest; extents->count++) {
+        int64_t *extent = &extents->at[extents->count];
+        if (extents->count == NCT_MOST_DIMENSIONS ||
+            !nct_parse_count(strsep(&rest, ",x"), extent) || *extent < 1)
+            return false;
+    }
+    return true;
+}
+
+const char *nct_extents_format(const struct nct_extents *extents, char text[NCT_EXTENTS_TEXT_SIZE])
+{
+    int used = 0;
+
+    text[0] = '\0';
+    for (int i = 0; i < extents->count; i++)
+        used += snprintf(text + used, (size_t)(NCT_EXTENTS_TEXT_SIZE - used), "%s%" PRId64,
+                         i ? "," : "", extents->at[i]);
+    return text;
+}
+
+/* An array that has grown, or one of several steps, has the same bytes in the same places. */
+static bool sizes_agree(const struct nct_extents *stored, const struct nct_extents *hinted)
+{
+    int extra = hinted->count - stored->count;
+    bool agree = extra == 0 || extra == 1;
+
+    for (int i = 0; agree && i < stored->count; i++)
+        agree = i + extra == 0 ? hinted->at[0] >= stored->at[0]
+                               : hinted->at[i + extra] == stored->at[i];
+    return agree;
+}
+
+static bool shapes_agree(const struct nct_array_spec *spec, const struct nct_extents *hinted)
+{
+    bool agree = hinted->count == spec->shape.count;
+
+    for (int i = 0; agree && i < hinted->count; i++)
+        agree = nct_min(hinted->at[i], spec->sizes.at[i]) == spec->shape.at[i];
+    return agree;
+}
+
+static int contradict(const char *key, const char *hinted, const char *stored)
+{
+    return nct_fail(-NCT_EPLACEMENT, "%s is %.80s, but the stored array has %.80s", key, hinted,
+                    stored);
+}
+
+static int contradict_extents(const char *key, const struct nct_extents *hinted,
+                              const struct nct_extents *stored)
+{
+    char texts[2][NCT_EXTENTS_TEXT_SIZE];
+
+    return contradict(key, nct_extents_format(hinted, texts[0]),
+                      nct_extents_format(stored, texts[1]));
+}
+
+static int contradict_number(const char *key, int64_t hinted, int64_t stored)
+{
+    return contradict_extents(key, &(struct nct_extents){1, {hinted}},
+                              &(struct nct_extents){1, {stored}});
+}
+
+int nct_array_check(const struct nct_array *array, const struct nct_array_params *params)
+{
+    const struct nct_array_spec *spec = &array->spec;
+
+    if (!nct_array_is_known(array))
+        return 0;
+    if (params->sizes.count && !sizes_agree(&spec->sizes, &params->sizes))
+        return contradict_extents("chunked", &params->sizes, &spec->sizes);
+    if (params->item && params->item != spec->item)
+        return contradict_number("chunked_item", params->item, spec->item);
+    if (params->shape.count && !shapes_agree(spec, &params->shape))
+        return contradict_extents("nct_chunk_shape", &params->shape, &spec->shape);
+    if (params->steps && params->steps != spec->steps)
+        return contradict_number("nct_chunk_steps", params->steps, spec->steps);
+    /* Steps that were written before the array was known have stayed in the prefix. */
+    if (params->has_offset &&
+        (params->offset > spec->offset || (spec->offset - params->offset) % array->pitch[0] != 0))
+        return contradict_number("nct_array_offset", params->offset, spec->offset);
+    if (params->has_order && params->order != spec->order)
+        return contradict("nct_chunk_order", nct_chunk_order_names[params->order],
+                          nct_chunk_order_names[spec->order]);
+    return 0;
+}

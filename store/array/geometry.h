@@ -1,0 +1,116 @@
+/*
+ * The geometry of chunked_dist: a flat prefix, and then an array that repeats without end, cut into
+ * chunks. docs/container.md specifies it. Nothing here does I/O.
+ */
+#ifndef NCT_STORE_ARRAY_GEOMETRY_H
+#define NCT_STORE_ARRAY_GEOMETRY_H
+
+#include "base/base.h"
+
+enum {
+    NCT_MOST_DIMENSIONS = 32,
+    NCT_MOST_AXES = NCT_MOST_DIMENSIONS + 2,
+    NCT_LARGEST_CHUNK = 256 << 20,
+    NCT_EXTENTS_TEXT_SIZE = NCT_MOST_DIMENSIONS * 20,
+};
+
+/* The slowest dimension comes first. */
+struct nct_extents {
+    int count;
+    int64_t at[NCT_MOST_DIMENSIONS];
+};
+
+enum nct_chunk_order { NCT_LATTICE, NCT_HILBERT, NCT_ROW_MAJOR, NCT_CHUNK_ORDERS };
+
+extern const char *const nct_chunk_order_names[NCT_CHUNK_ORDERS + 1];
+
+/* What hints or a view say. All zeros says nothing. */
+struct nct_array_params {
+    struct nct_extents sizes, block, shape;
+    int64_t item, steps, chunk_size;
+    bool has_offset, has_order;
+    int64_t offset;
+    enum nct_chunk_order order;
+};
+
+/* What a container stores. While there are no sizes, all of the file is its flat prefix. */
+struct nct_array_spec {
+    struct nct_extents sizes, shape;
+    int64_t item, offset;
+    int64_t steps; /* repetitions of the array in one chunk */
+    bool by_point; /* each item's steps lie together; else each step's items */
+    enum nct_chunk_order order;
+    int64_t coefficients[NCT_MOST_DIMENSIONS]; /* of the lattice */
+};
+
+/* Axis 0 counts the steps, the array's dimensions follow, and the last counts an item's bytes. */
+struct nct_array {
+    struct nct_array_spec spec;
+    int data_files, axes;
+    int64_t size[NCT_MOST_AXES], pitch[NCT_MOST_AXES];  /* the pitch in logical bytes */
+    int64_t extent[NCT_MOST_AXES], grid[NCT_MOST_AXES]; /* of a chunk; and the count of chunks */
+    int64_t chunk_size, chunks_per_slab;                /* a slab is the chunks of the same steps */
+    int64_t *tallies;                                   /* of a lattice */
+};
+
+/* These return 0, -NCT_EPLACEMENT or -ENOMEM. Free an array even after an error. */
+int nct_array_init(struct nct_array *array, const struct nct_array_spec *spec, int data_files);
+void nct_array_free(struct nct_array *array);
+
+static inline bool nct_array_is_known(const struct nct_array *array)
+{
+    return array->spec.sizes.count > 0;
+}
+
+/* The slab that holds a byte, or -1 for the prefix. */
+int64_t nct_array_slab(const struct nct_array *array, int64_t offset);
+
+/* Where the slab of a byte past the prefix ends. */
+int64_t nct_array_slab_end(const struct nct_array *array, int64_t offset);
+
+/* Fails if the params contradicts the array. */
+int nct_array_check(const struct nct_array *array, const struct nct_array_params *params);
+
+/* Takes "512,512,512" or "512 x 512 x 512". */
+bool nct_extents_parse(struct nct_extents *extents, const char *text);
+const char *nct_extents_format(const struct nct_extents *extents, char text[NCT_EXTENTS_TEXT_SIZE]);
+
+/* ---- array_record.c ---- */
+
+enum { NCT_LARGEST_ARRAY_RECORD = 8 * (8 + 3 * NCT_MOST_DIMENSIONS) };
+
+/* The first returns the size, and the second 0, -EIO or -ENOTSUP. */
+size_t nct_array_encode(const struct nct_array_spec *spec, char bytes[NCT_LARGEST_ARRAY_RECORD]);
+int nct_array_decode(struct nct_array_spec *spec, const char *bytes, size_t size);
+
+/* ---- array_order.c ---- */
+
+/* Where a chunk starts. Returns 0 or -EFBIG. */
+int nct_array_place(const struct nct_array *array, const int64_t chunk[NCT_MOST_AXES],
+                    int *data_file, int64_t *offset);
+
+/* In data file 0, where the slot or the prefix ends that holds this offset. */
+int64_t nct_array_slot_end(const struct nct_array *array, int64_t offset);
+
+/* The size of a data file that has room for the first `size` logical bytes, or -EFBIG. */
+int64_t nct_array_room(const struct nct_array *array, int data_file, int64_t size);
+
+/* Makes the tallies of a lattice. */
+int nct_lattice_init(struct nct_array *array);
+
+/* Finds coefficients with which each plane of the grid spreads over many data files. */
+void nct_lattice_search(const struct nct_extents *grid, int data_files, int64_t *coefficients);
+
+/* ---- array_design.c ---- */
+
+struct nct_array_setting {
+    int data_files;
+    int64_t best_chunk_size; /* as long to move as to reach */
+    double hold_size;        /* of all ranks together */
+};
+
+/* Chooses all that a params with sizes leaves open. Returns as nct_array_init. */
+int nct_array_design(struct nct_array_spec *spec, const struct nct_array_params *params,
+                     const struct nct_array_setting *setting);
+
+#endif

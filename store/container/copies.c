@@ -1,0 +1,158 @@
+/*
+ * Telling a container that has moved from a copy of one. The header says where it last was: if the
+ * same container is still there, this is a copy, whose data files may be the original's.
+ */
+#include "base/text.h"
+#include "store/container/container.h"
+#include "store/container/gate.h"
+#include "store/container/member.h"
+#include "store/container/subfile.h"
+
+/* Two mounts of one network file system differ in their devices. */
+static bool is_at_home(const struct nct_container *container)
+{
+    struct stat here, home;
+
+    return fstat(container->directory, &here) == 0 && stat(container->header.home, &home) == 0 &&
+           here.st_ino == home.st_ino;
+}
+
+int nct_container_original(const struct nct_container *container, struct nct_container **original)
+{
+    *original = NULL;
+    if (is_at_home(container) || !nct_is_container(container->header.home))
+        return 0;
+    int err = nct_container_open(container->header.home, false, original);
+    if (err != 0)
+        return nct_fail(err, "it may be a copy of %s: %s", nct_path_tail(container->header.home),
+                        nct_error_message());
+    if (strcmp((*original)->header.id, container->header.id) != 0 ||
+        nct_container_count(*original) != nct_container_count(container)) {
+        (void)nct_container_close(*original);
+        *original = NULL;
+    }
+    return 0;
+}
+
+bool nct_container_borrows(const struct nct_container *copy, const struct nct_container *original,
+                           int index)
+{
+    char path[PATH_MAX];
+    struct stat own, other;
+
+    if (nct_data_file_find(&copy->header, copy->directory, index, path, &own) != 0)
+        return true;
+    int err = nct_data_file_find(&original->header, original->directory, index, path, &other);
+    return err == 0 ? own.st_ino == other.st_ino : err != -NCT_EUNREACHABLE;
+}
+
+static int refuse_copy(const struct nct_container *container)
+{
+    struct nct_container *original;
+    int err = nct_container_original(container, &original);
+
+    for (int i = 0; original && err == 0 && i < nct_container_count(container); i++) {
+        if (nct_container_borrows(container, original, i))
+            err = nct_fail(-EPERM,
+                           "it is a copy that shares data file %d with %s, so it is read-only", i,
+                           nct_path_tail(original->path));
+    }
+    (void)nct_container_close(original);
+    return err;
+}
+
+struct paths {
+    char directory[PATH_MAX], way[PATH_MAX];
+};
+
+/* A data file that has come along gets its new directory. Any other keeps the one it has. */
+static int readdress(const struct nct_container *container, int index, struct nct_address *address,
+                     struct paths *paths)
+{
+    char found[PATH_MAX], path[PATH_MAX];
+    struct stat status;
+
+    if (nct_data_file_find(&container->header, container->directory, index, found, &status) == 0 &&
+        found[0] != '/' && nct_path_format(path, "%s/%s", container->path, found) == 0 &&
+        nct_path_parent(paths->directory, path) == 0)
+        address->directory = paths->directory;
+    address->way = paths->way;
+    return nct_path_to_directory(paths->way, container->path, address->directory);
+}
+
+static int rewrite_header(struct nct_container *container)
+{
+    struct nct_header draft = container->header, moved = {0};
+    int count = nct_container_count(container), err = 0;
+    struct paths *paths = nct_os.realloc(NULL, (size_t)count * sizeof *paths);
+
+    if (!paths)
+        return nct_fail(-ENOMEM, "no memory for the container's header");
+    draft.home = container->path;
+    for (int i = 0; err == 0 && i < count; i++)
+        err = readdress(container, i, &draft.addresses[i], &paths[i]);
+    if (err == 0)
+        err = nct_header_encode(&moved, &draft);
+    if (err == 0)
+        err = nct_header_write(&moved, container->directory);
+    nct_header_free(&moved);
+    free(paths);
+    return err;
+}
+
+int nct_container_claim(struct nct_container *container)
+{
+    /* An older NCT would not see the journals, and the new header keeps it away. */
+    bool is_old = container->log && container->header.write_version < NCT_CONTAINER_VERSION;
+    int err = nct_member_check_access(container->directory, W_OK);
+
+    if (err != 0 || (is_at_home(container) && !is_old))
+        return err;
+    err = refuse_copy(container);
+    return err ? err : rewrite_header(container);
+}
+
+struct conforming {
+    int container;
+    const char *directory;
+};
+
+static int conform_subfile(void *context, int directory, const char *name)
+{
+    const struct conforming *beside = context;
+    char path[PATH_MAX];
+
+    (void)directory;
+    if (nct_path_format(path, "%s/%s", beside->directory, name) == 0)
+        (void)nct_member_conform(beside->container, path);
+    return 0;
+}
+
+static void conform_data_file(const struct nct_container *container, int index)
+{
+    char path[PATH_MAX];
+    struct stat status;
+
+    if (strcmp(container->header.addresses[index].way, ".") == 0 ||
+        nct_data_file_find(&container->header, container->directory, index, path, &status) != 0 ||
+        status.st_uid != container->owner || !nct_member_conform(container->directory, path))
+        return;
+    *strrchr(path, '/') = '\0';
+    if (path[nct_gate_start(path, &container->header, index)])
+        nct_gate_conform(container->directory, path);
+    if (container->log)
+        (void)nct_subfiles_list(container, index, conform_subfile,
+                                &(struct conforming){container->directory, path});
+}
+
+void nct_container_conform(const struct nct_container *container)
+{
+    struct nct_container *original = NULL;
+
+    if (container->owner == geteuid() && nct_container_original(container, &original) == 0 &&
+        !original) {
+        for (int i = 0; i < nct_container_count(container); i++)
+            conform_data_file(container, i);
+    }
+    (void)nct_container_close(original);
+}

@@ -1,0 +1,51 @@
+/* The header of a container. docs/container.md specifies it. */
+#ifndef NCT_STORE_CONTAINER_HEADER_H
+#define NCT_STORE_CONTAINER_HEADER_H
+
+#include "base/io/path.h"
+#include "store/placement/placement.h"
+
+#define NCT_HEADER_NAME "nct-header"
+#define NCT_SIZES_NAME "nct-sizes"
+#define NCT_LOCK_NAME "nct-lock"
+
+/* Only a compressed container has a version above 1. */
+enum { NCT_CONTAINER_VERSION = 3, NCT_HOST_SIZE = 65, NCT_DATA_NAME_SIZE = 48 };
+
+/* Where a data file was last seen. */
+struct nct_address {
+    const char *host;
+    const char *directory;
+    const char *way; /* from the container to the directory */
+};
+
+struct nct_header {
+    uint32_t write_version; /* the oldest that may change the container */
+    char id[NCT_ID_SIZE];
+    const char *home; /* where the container was last opened for writing */
+    struct nct_distribution *distribution;
+    struct nct_compression compression; /* the defaults for its writers, but for the memory */
+    struct nct_address addresses[NCT_MOST_DATA_FILES];
+    char *bytes; /* in which the strings lie */
+    size_t size;
+};
+
+/* These return 0 or -errno. Free a header even after an error. */
+void nct_header_free(struct nct_header *header);
+
+/* Makes a header that owns copies of all that a draft points to. */
+int nct_header_encode(struct nct_header *header, const struct nct_header *draft);
+
+/* Takes over bytes from malloc. */
+int nct_header_decode(struct nct_header *header, char *bytes, size_t size);
+
+int nct_header_read(struct nct_header *header, int directory);
+
+/* Replaces any old one in a single step. */
+int nct_header_write(const struct nct_header *header, int directory);
+
+/* No text of the header is part of it, so a header cannot name a file that is no data file. */
+void nct_header_data_name(const struct nct_header *header, int data_file,
+                          char name[NCT_DATA_NAME_SIZE]);
+
+#endif

@@ -1,0 +1,106 @@
+#include "store/container/small_file.h"
+
+#include "base/io/path.h"
+#include "base/text.h"
+#include "store/container/member.h"
+
+#include <dirent.h>
+
+enum { LARGEST = 8 << 20 };
+
+static int64_t read_all(const struct nct_descriptor *descriptor, const char *name, char **bytes)
+{
+    int64_t size = nct_descriptor_size(descriptor);
+
+    if (size < 0 || size > LARGEST)
+        return size < 0 ? size : nct_fail(-EIO, "%s is damaged: it is too large", name);
+    *bytes = nct_os.realloc(NULL, (size_t)size + 1);
+    if (!*bytes)
+        return nct_fail(-ENOMEM, "no memory for %s", name);
+    return nct_descriptor_move(descriptor, NCT_READ, &(struct iovec){*bytes, (size_t)size + 1}, 1,
+                               0, NCT_UNCOUNTED);
+}
+
+int64_t nct_small_file_read(int directory, const char *name, char **bytes)
+{
+    struct nct_descriptor descriptor;
+    int64_t result = nct_descriptor_open(&descriptor, directory, name, O_RDONLY);
+
+    *bytes = NULL;
+    if (result == 0)
+        result = read_all(&descriptor, name, bytes);
+    (void)nct_descriptor_close(&descriptor);
+    return result;
+}
+
+int nct_small_file_create_empty(int directory, const char *name)
+{
+    struct nct_descriptor created;
+    int err = nct_member_create(&created, directory, name);
+
+    return err ? err : nct_descriptor_close(&created);
+}
+
+int nct_small_file_replace(int directory, const char *name, const char *bytes, size_t size)
+{
+    char id[NCT_ID_SIZE], draft[NAME_MAX];
+    struct nct_descriptor descriptor;
+    int64_t result = nct_random_id(id);
+
+    if (result != 0)
+        return (int)result;
+    snprintf(draft, sizeof draft, "%s.%s", name, id);
+    result = nct_member_create(&descriptor, directory, draft);
+    if (result == 0)
+        result = nct_descriptor_move(&descriptor, NCT_WRITE, &(struct iovec){(char *)bytes, size},
+                                     1, 0, NCT_UNCOUNTED);
+    int err = result < 0 ? (int)result : nct_descriptor_sync(&descriptor);
+    if (err != 0)
+        close(descriptor.fd);
+    else
+        err = nct_descriptor_close(&descriptor);
+    if (err == 0 && renameat(directory, draft, directory, name) != 0)
+        err = nct_fail_errno("cannot rename", errno);
+    if (err == 0)
+        return 0;
+    unlinkat(directory, draft, 0);
+    return nct_fail(err, "cannot store the container's %s: %s", name, nct_error_message());
+}
+
+int nct_sync_names(int from, const char *directory)
+{
+    struct nct_descriptor descriptor = {
+        .fd = openat(from, directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
+
+    if (descriptor.fd < 0)
+        return errno == EACCES ? 0 : nct_fail_errno(nct_path_tail(directory), errno);
+    int err = nct_descriptor_sync(&descriptor);
+    close(descriptor.fd);
+    return err == -EINVAL || err == -ENOTSUP ? 0 : err;
+}
+
+void nct_sync_directory(const char *path)
+{
+    (void)nct_sync_names(AT_FDCWD, path);
+}
+
+int nct_list_directory(int from, const char *directory, const char *prefix, nct_entry_fn *visit,
+                       void *context)
+{
+    int fd = openat(from, directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    DIR *entries = fd < 0 ? NULL : fdopendir(fd);
+    int err = 0;
+
+    for (const struct dirent *entry;
+         entries && err == 0 && (errno = 0, entry = readdir(entries));) {
+        if (strncmp(entry->d_name, prefix, strlen(prefix)) == 0)
+            err = visit(context, fd, entry->d_name);
+    }
+    if (err == 0 && errno != 0)
+        err = nct_fail_errno("cannot list a directory of the container", errno);
+    if (entries)
+        closedir(entries);
+    else if (fd >= 0)
+        close(fd);
+    return err;
+}

@@ -1,0 +1,112 @@
+#include "store/container/subfile.h"
+
+#include "store/container/container.h"
+#include "store/container/member.h"
+#include "store/placement/native.h"
+
+void nct_subfile_name(const struct nct_container *container, int data_file, uint64_t writer,
+                      char name[NCT_SUBFILE_NAME_SIZE])
+{
+    char beside[NCT_DATA_NAME_SIZE];
+
+    nct_header_data_name(&container->header, data_file, beside);
+    snprintf(name, NCT_SUBFILE_NAME_SIZE, "%s.%016" PRIx64, beside, writer);
+}
+
+/* A relative path counts from the container. */
+static int find_directory(const struct nct_container *container, int data_file,
+                          char directory[PATH_MAX])
+{
+    struct stat status;
+    int err = nct_container_find(container, data_file, directory, &status);
+
+    if (err == 0)
+        *strrchr(directory, '/') = '\0';
+    return err;
+}
+
+static int find_path(const struct nct_container *container, const struct nct_subfile *subfile,
+                     char directory[PATH_MAX], char path[PATH_MAX])
+{
+    char name[NCT_SUBFILE_NAME_SIZE];
+    int err = find_directory(container, subfile->data_file, directory);
+
+    nct_subfile_name(container, subfile->data_file, subfile->writer, name);
+    return err ? err : nct_path_format(path, "%s/%s", directory, name);
+}
+
+/* On Lustre, it gets the OST of its data file. Returns as nct_native_create. */
+static int create_beside(const struct nct_container *container, const char *path)
+{
+    char whole[PATH_MAX], beside[PATH_MAX];
+    bool absolute = path[0] == '/';
+    int err = nct_path_format(whole, "%s%s%s", absolute ? "" : container->path, absolute ? "" : "/",
+                              path);
+
+    if (err != 0)
+        return err;
+    memcpy(beside, whole, sizeof beside);
+    *strrchr(beside, '.') = '\0';
+    return nct_native_create_like(whole, beside);
+}
+
+int nct_subfile_create(const struct nct_container *container, struct nct_subfile *subfile)
+{
+    char directory[PATH_MAX], path[PATH_MAX];
+    int result = find_path(container, subfile, directory, path);
+
+    subfile->descriptor.fd = -1;
+    if (result != 0 || (result = create_beside(container, path)) < 0)
+        return result;
+    if (result)
+        (void)nct_member_conform(container->directory, path);
+    int err = result
+                  ? nct_descriptor_open(&subfile->descriptor, container->directory, path, O_WRONLY)
+                  : nct_member_create(&subfile->descriptor, container->directory, path);
+    if (err == 0 && (err = nct_sync_names(container->directory, directory)) != 0) {
+        (void)nct_descriptor_close(&subfile->descriptor);
+        nct_os.unlink(container->directory, path);
+    }
+    return err;
+}
+
+int nct_subfile_open(const struct nct_container *container, struct nct_subfile *subfile)
+{
+    char directory[PATH_MAX], path[PATH_MAX];
+    int err = find_path(container, subfile, directory, path);
+
+    subfile->descriptor.fd = -1;
+    if (err != 0)
+        return err;
+    err = nct_descriptor_open(&subfile->descriptor, container->directory, path, O_RDONLY);
+    if (err == -ENOENT)
+        return nct_fail(-ESTALE, "it is missing");
+    return err;
+}
+
+int nct_subfiles_list(const struct nct_container *container, int data_file, nct_entry_fn *visit,
+                      void *context)
+{
+    char directory[PATH_MAX], prefix[NCT_SUBFILE_NAME_SIZE];
+    int err = find_directory(container, data_file, directory);
+
+    nct_subfile_name(container, data_file, 0, prefix);
+    strrchr(prefix, '.')[1] = '\0';
+    return err ? err : nct_list_directory(container->directory, directory, prefix, visit, context);
+}
+
+static int remove_unless_kept(void *kept, int directory, const char *name)
+{
+    if (strcmp(name, kept) == 0 || nct_os.unlink(directory, name) == 0 || errno == ENOENT)
+        return 0;
+    return nct_fail_errno(name, errno);
+}
+
+int nct_subfiles_remove(const struct nct_container *container, int data_file, const uint64_t *kept)
+{
+    char name[NCT_SUBFILE_NAME_SIZE] = "";
+
+    if (kept)
+        nct_subfile_name(container, data_file, *kept, name);
+    return nct_subfiles_list(container, data_file, remove_unless_kept, name);
+}

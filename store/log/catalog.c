@@ -1,0 +1,314 @@
+/*
+ * Nobody locks the indexes or the journals. An index appears before the files that it replaces go,
+ * and a record that is seen twice does no harm, so any number of processes may work at once.
+ */
+#include "store/log/catalog.h"
+
+#include "store/log/listing.h"
+
+enum {
+    MOST_OPEN = 32,
+    MOST_ATTEMPTS = 1000,
+    ALWAYS_MERGED_AT_SYNC = NCT_FAN_OUT, /* records */
+    ALWAYS_MERGED_AT_CLOSE = 1 << 16,
+};
+
+int nct_catalog_create(int directory)
+{
+    struct nct_index_name name;
+
+    return nct_index_merge(
+        &(struct nct_merge){.directory = directory, .is_origin = true, .stats = NCT_UNCOUNTED},
+        &name);
+}
+
+void nct_catalog_free(struct nct_catalog *catalog)
+{
+    for (int i = 0; i < catalog->count; i++)
+        nct_index_free(catalog->indexes[i]);
+    free(catalog->indexes);
+    for (int i = 0; i < catalog->journal_count; i++)
+        nct_journal_free(&catalog->journals[i]);
+    free(catalog->journals);
+    nct_journal_free(&catalog->own);
+}
+
+static int add_index(struct nct_catalog *catalog, struct nct_index_name name, bool own)
+{
+    struct nct_index **indexes =
+        nct_os.realloc(catalog->indexes, (size_t)(catalog->count + 1) * sizeof(struct nct_index *));
+
+    if (!indexes)
+        return nct_fail(-ENOMEM, "no memory for the indexes");
+    catalog->indexes = indexes;
+    int err = nct_index_open(&indexes[catalog->count], catalog->directory, name,
+                             own || catalog->count < MOST_OPEN, &catalog->stats[NCT_READ]);
+    if (err != 0)
+        return err;
+    indexes[catalog->count++]->own = own;
+    catalog->size = -1;
+    catalog->versions++;
+    return 0;
+}
+
+static void drop_index(struct nct_catalog *catalog, int number)
+{
+    nct_index_free(catalog->indexes[number]);
+    catalog->indexes[number] = catalog->indexes[--catalog->count];
+    catalog->size = -1;
+    catalog->versions++;
+}
+
+static int by_index_name(const void *first, const void *second)
+{
+    return nct_index_name_order(&(*(struct nct_index *const *)first)->header.name,
+                                &(*(struct nct_index *const *)second)->header.name);
+}
+
+static int follow_indexes(struct nct_catalog *catalog, const struct nct_names *listed)
+{
+    int err = 0, known = 0;
+
+    for (int i = catalog->count - 1; i >= 0; i--) {
+        if (!bsearch(&catalog->indexes[i]->header.name, listed->at, listed->count,
+                     sizeof *listed->at, nct_index_name_order))
+            drop_index(catalog, i);
+    }
+    int kept = catalog->count;
+    if (kept > 1)
+        qsort(catalog->indexes, (size_t)kept, sizeof(struct nct_index *), by_index_name);
+    for (size_t i = 0; (err == 0 || err == -ESTALE) && i < listed->count; i++) {
+        if (known < kept &&
+            nct_index_name_order(&catalog->indexes[known]->header.name, &listed->at[i]) == 0) {
+            known++;
+            continue;
+        }
+        int result = add_index(catalog, listed->at[i], false);
+        err = result ? result : err;
+    }
+    return err;
+}
+
+/* Keeps what it has read of the journals that are still listed, and adds the new ones. */
+static int match_journals(struct nct_catalog *catalog, const struct nct_names *listed)
+{
+    struct nct_journal *old = catalog->journals, *end = old + catalog->journal_count;
+    struct nct_journal *journals = nct_os.realloc(NULL, (listed->count + 1) * sizeof *journals);
+    int count = 0;
+
+    if (!journals)
+        return nct_fail(-ENOMEM, "no memory for the journals");
+    for (const struct nct_index_name *name = listed->at; name < listed->at + listed->count;
+         name++) {
+        for (; old < end && old->name < name->id; catalog->versions++)
+            nct_journal_free(old++);
+        if (name->id != catalog->own.name)
+            journals[count++] =
+                old < end && old->name == name->id ? *old++ : nct_empty_journal(name->id);
+    }
+    for (; old < end; catalog->versions++)
+        nct_journal_free(old++);
+    free(catalog->journals);
+    catalog->journals = journals;
+    catalog->journal_count = count;
+    return 0;
+}
+
+static int follow_journals(struct nct_catalog *catalog, const struct nct_names *listed)
+{
+    int err = match_journals(catalog, listed);
+
+    catalog->size = -1;
+    for (int i = 0; err == 0 && i < catalog->journal_count; i++) {
+        struct nct_journal *journal = &catalog->journals[i];
+        int64_t before = journal->count;
+        err = nct_journal_follow(journal, catalog->directory, &catalog->stats[NCT_READ]);
+        catalog->versions += journal->count > before;
+        catalog->newest = nct_later_stamp(catalog->newest, journal->newest);
+    }
+    return err;
+}
+
+static int follow(struct nct_catalog *catalog, bool opens_indexes)
+{
+    int err = -ESTALE;
+
+    for (int attempt = 0; err == -ESTALE && attempt < MOST_ATTEMPTS; attempt++) {
+        struct nct_listing listing;
+        const struct nct_names *indexes = &listing.indexes;
+        if ((err = nct_listing_make(&listing, catalog->directory)) == 0) {
+            catalog->newest =
+                nct_later_stamp(catalog->newest, indexes->at[indexes->count - 1].newest);
+            err = follow_journals(catalog, &listing.journals);
+        }
+        if (err == 0 && opens_indexes)
+            err = follow_indexes(catalog, indexes);
+        nct_listing_free(&listing);
+    }
+    return err == -ESTALE ? -EIO : err;
+}
+
+int nct_catalog_find_newest(struct nct_catalog *catalog)
+{
+    catalog->is_current = false;
+    return follow(catalog, false);
+}
+
+int nct_catalog_refresh(struct nct_catalog *catalog)
+{
+    bool has_origin = false;
+
+    if (catalog->is_current)
+        return 0;
+    int err = follow(catalog, true);
+    for (int i = 0; i < catalog->count; i++)
+        has_origin |= catalog->indexes[i]->header.has_origin;
+    if (err == 0 && !has_origin)
+        err = nct_fail(-EIO, "the container has lost its oldest " NCT_INDEX_PREFIX "* file");
+    catalog->is_current = err == 0;
+    return err;
+}
+
+static int search_journal(const struct nct_journal *journal, const struct nct_search *search)
+{
+    const struct nct_record *records = journal->records.bytes;
+    int err = 0;
+
+    if (journal->count == 0 || !search->wants(search->context, journal->range))
+        return 0;
+    for (int64_t i = 0; err == 0 && i < journal->count; i++) {
+        if (search->wants(search->context, records[i].range))
+            err = search->visit(search->context, &records[i]);
+    }
+    return err;
+}
+
+static int search_journals(const struct nct_catalog *catalog, const struct nct_search *search)
+{
+    int err = search_journal(&catalog->own, search);
+
+    for (int i = 0; err == 0 && i < catalog->journal_count; i++)
+        err = search_journal(&catalog->journals[i], search);
+    return err;
+}
+
+struct extent {
+    uint64_t cut_stamp;
+    int64_t size;
+};
+
+static bool reaches_further(void *context, struct nct_range range)
+{
+    return range.end > ((const struct extent *)context)->size;
+}
+
+static int extend(void *context, const struct nct_record *record)
+{
+    struct extent *extent = context;
+
+    if (record->kind != NCT_CUT && record->stamp >= extent->cut_stamp)
+        extent->size = record->range.end;
+    return 0;
+}
+
+int64_t nct_catalog_size(struct nct_catalog *catalog)
+{
+    struct nct_cut cut = {0};
+    int err = 0;
+
+    if (catalog->size >= 0)
+        return catalog->size;
+    for (int i = 0; i < catalog->count; i++)
+        cut = nct_later_cut(cut, catalog->indexes[i]->header.cut);
+
+    struct extent extent = {cut.stamp, cut.size};
+    const struct nct_search further = {reaches_further, extend, &extent};
+    for (int i = 0; err == 0 && i < catalog->count; i++) {
+        const struct nct_index_header *header = &catalog->indexes[i]->header;
+        if (header->cut.stamp == cut.stamp || header->oldest >= cut.stamp)
+            extent.size = nct_max(extent.size, header->end);
+        else if (header->name.newest >= cut.stamp)
+            err = nct_index_search(catalog->indexes[i], &further);
+    }
+    if (err == 0)
+        err = search_journals(catalog, &further);
+    return err ? err : (catalog->size = extent.size);
+}
+
+int nct_catalog_search(struct nct_catalog *catalog, const struct nct_search *search)
+{
+    int err = 0;
+
+    for (int i = 0; err == 0 && i < catalog->count; i++)
+        err = nct_index_search(catalog->indexes[i], search);
+    return err ? err : search_journals(catalog, search);
+}
+
+int nct_catalog_add(struct nct_catalog *catalog, const struct nct_record *records, int64_t count)
+{
+    catalog->size = -1;
+    return nct_journal_add(&catalog->own, records, count);
+}
+
+/*
+ * Moves those to the front that a merge should take in, and counts them. None is over twice the
+ * rest, so a record is rewritten only a logarithmic number of times.
+ */
+static int choose_parts(struct nct_catalog *catalog, bool only_own, int64_t always)
+{
+    int64_t records = catalog->own.count;
+    int chosen = 0;
+
+    for (int before = -1; chosen > before;) {
+        before = chosen;
+        for (int i = chosen; i < catalog->count; i++) {
+            struct nct_index *index = catalog->indexes[i];
+            if ((only_own && !index->own) || index->header.count > nct_max(2 * records, always))
+                continue;
+            records += index->header.count;
+            catalog->indexes[i] = catalog->indexes[chosen];
+            catalog->indexes[chosen++] = index;
+        }
+    }
+    return chosen;
+}
+
+static int replace_parts(struct nct_catalog *catalog, int parts)
+{
+    char text[NCT_INDEX_NAME_SIZE];
+    struct nct_index_name name;
+    int err = nct_index_merge(&(struct nct_merge){catalog->directory, catalog->indexes, parts,
+                                                  catalog->own.records.bytes, catalog->own.count,
+                                                  false, &catalog->stats[NCT_WRITE]},
+                              &name);
+
+    if (err != 0)
+        return err;
+    nct_journal_discard(&catalog->own, catalog->directory);
+    /* One that stays only repeats records, and the next merge takes it. */
+    for (; parts > 0; drop_index(catalog, --parts))
+        nct_os.unlink(catalog->directory,
+                      nct_index_format_name(catalog->indexes[parts - 1]->header.name, text));
+    if (add_index(catalog, name, true) != 0)
+        catalog->is_current = false;
+    return 0;
+}
+
+int nct_catalog_commit(struct nct_catalog *catalog)
+{
+    if (catalog->own.count == 0)
+        return 0;
+    int err = replace_parts(catalog, choose_parts(catalog, true, ALWAYS_MERGED_AT_SYNC));
+    return err == -ESTALE ? replace_parts(catalog, 0) : err;
+}
+
+int nct_catalog_merge(struct nct_catalog *catalog, bool all)
+{
+    catalog->is_current = false;
+    int err = nct_catalog_refresh(catalog);
+    int parts = err ? 0 : choose_parts(catalog, false, all ? INT64_MAX : ALWAYS_MERGED_AT_CLOSE);
+
+    if (parts > 1 || (parts == 1 && all))
+        err = replace_parts(catalog, parts);
+    return err == -ESTALE && !all ? 0 : err; /* another process is at it */
+}

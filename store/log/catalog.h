@@ -1,0 +1,46 @@
+/*
+ * The records that a process sees: those of all indexes and journals in the container, and its own
+ * that are in no index yet. Functions return 0 or -errno.
+ */
+#ifndef NCT_STORE_LOG_CATALOG_H
+#define NCT_STORE_LOG_CATALOG_H
+
+#include "store/log/index.h"
+#include "store/log/journal.h"
+
+struct nct_catalog {
+    int directory;
+    struct nct_stats *stats; /* by direction */
+    struct nct_index **indexes;
+    int count;
+    struct nct_journal *journals; /* of other writers, by name */
+    int journal_count;
+    struct nct_journal own;
+    bool is_current;
+    int64_t versions; /* counts the changes to what others have published */
+    uint64_t newest;  /* of all stamps that it has met */
+    int64_t size;     /* or -1 until it is needed */
+};
+
+/* Writes a new container's first index. */
+int nct_catalog_create(int directory);
+void nct_catalog_free(struct nct_catalog *catalog);
+
+/* Brings `newest` up to date, and opens no index for that. */
+int nct_catalog_find_newest(struct nct_catalog *catalog);
+
+/* Unless it is current. The next two need that, and fail with -ESTALE if it no longer holds. */
+int nct_catalog_refresh(struct nct_catalog *catalog);
+int64_t nct_catalog_size(struct nct_catalog *catalog);
+int nct_catalog_search(struct nct_catalog *catalog, const struct nct_search *search);
+
+/* Adds records of its own, or none. */
+int nct_catalog_add(struct nct_catalog *catalog, const struct nct_record *records, int64_t count);
+
+/* Moves those from their journal to an index. Their chunks must be durable. */
+int nct_catalog_commit(struct nct_catalog *catalog);
+
+/* Makes one index of all, but for those that are far larger than the rest, unless `all` is set. */
+int nct_catalog_merge(struct nct_catalog *catalog, bool all);
+
+#endif

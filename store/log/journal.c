@@ -1,0 +1,135 @@
+#include "store/log/journal.h"
+
+#include "base/io/path.h"
+#include "store/container/member.h"
+
+enum { NAME_SIZE = 32, PAGE_RECORDS = 128 };
+
+static const char *format_name(uint64_t name, char text[NAME_SIZE])
+{
+    snprintf(text, NAME_SIZE, NCT_JOURNAL_PREFIX "%016" PRIx64, name);
+    return text;
+}
+
+bool nct_journal_parse_name(uint64_t *name, const char *text)
+{
+    char canonical[NAME_SIZE];
+
+    if (strncmp(text, NCT_JOURNAL_PREFIX, strlen(NCT_JOURNAL_PREFIX)) != 0)
+        return false;
+    *name = strtoull(text + strlen(NCT_JOURNAL_PREFIX), NULL, 16);
+    return strcmp(text, format_name(*name, canonical)) == 0;
+}
+
+static uint64_t seed(const struct nct_journal *journal, int64_t number)
+{
+    return journal->name + (uint64_t)number * NCT_RECORD_SIZE;
+}
+
+int nct_journal_add(struct nct_journal *journal, const struct nct_record *records, int64_t count)
+{
+    int err = nct_buffer_grow(&journal->records, journal->count + count, sizeof *records);
+
+    for (const struct nct_record *record = records; err == 0 && record < records + count;
+         record++) {
+        if (journal->count == 0 || record->range.start < journal->range.start)
+            journal->range.start = record->range.start;
+        journal->range.end = nct_max(journal->range.end, record->range.end);
+        journal->newest = nct_later_stamp(journal->newest, record->stamp);
+        ((struct nct_record *)journal->records.bytes)[journal->count++] = *record;
+    }
+    return err;
+}
+
+static int store_page(struct nct_journal *journal, struct nct_stats *stats)
+{
+    const struct nct_record *records = journal->records.bytes;
+    int64_t first = journal->stored, count = nct_min(journal->count - first, PAGE_RECORDS);
+    char page[PAGE_RECORDS * NCT_RECORD_SIZE];
+
+    for (int64_t i = 0; i < count; i++)
+        nct_record_encode(page + i * NCT_RECORD_SIZE, &records[first + i],
+                          seed(journal, first + i));
+    int64_t written = nct_descriptor_move(&journal->descriptor, NCT_WRITE,
+                                          &(struct iovec){page, (size_t)count * NCT_RECORD_SIZE}, 1,
+                                          first * NCT_RECORD_SIZE, stats);
+    return nct_error_of(written);
+}
+
+int nct_journal_store(struct nct_journal *journal, int directory, struct nct_stats *stats)
+{
+    int64_t before = journal->stored;
+    char name[NAME_SIZE];
+    int err = 0;
+
+    if (before == journal->count)
+        return 0;
+    if (journal->descriptor.fd < 0 && (err = nct_random_number(&journal->name)) == 0)
+        err = nct_member_create(&journal->descriptor, directory, format_name(journal->name, name));
+    while (err == 0 && journal->stored < journal->count) {
+        err = store_page(journal, stats);
+        journal->stored = nct_min(journal->stored + PAGE_RECORDS, journal->count);
+    }
+    if (err == 0)
+        err = nct_descriptor_flush(&journal->descriptor);
+    if (err != 0)
+        journal->stored = before;
+    return err;
+}
+
+/* A file that stays only repeats records. */
+void nct_journal_discard(struct nct_journal *journal, int directory)
+{
+    const struct nct_buffer records = journal->records;
+    char name[NAME_SIZE];
+
+    if (journal->descriptor.fd >= 0) {
+        (void)nct_descriptor_close(&journal->descriptor);
+        nct_os.unlink(directory, format_name(journal->name, name));
+    }
+    *journal = nct_empty_journal(0);
+    journal->records = records;
+}
+
+/* Returns how many it has added, or -errno. It ends at a record that is torn or being written. */
+static int64_t follow_page(struct nct_journal *journal, const struct nct_descriptor *descriptor,
+                           struct nct_stats *stats)
+{
+    char page[PAGE_RECORDS * NCT_RECORD_SIZE];
+    struct nct_record record;
+    int64_t added = 0,
+            got = nct_descriptor_move(descriptor, NCT_READ, &(struct iovec){page, sizeof page}, 1,
+                                      journal->count * NCT_RECORD_SIZE, stats);
+
+    for (; added < got / NCT_RECORD_SIZE; added++) {
+        if (!nct_record_decode(&record, page + added * NCT_RECORD_SIZE,
+                               seed(journal, journal->count)) ||
+            !nct_record_has_data(&record))
+            break;
+        record.may_be_torn = true;
+        int err = nct_journal_add(journal, &record, 1);
+        if (err != 0)
+            return err;
+    }
+    return got < 0 ? got : added;
+}
+
+/* It opens the file anew, since a network client may show its new end only then. */
+int nct_journal_follow(struct nct_journal *journal, int directory, struct nct_stats *stats)
+{
+    struct nct_descriptor descriptor;
+    char name[NAME_SIZE];
+    int64_t result =
+        nct_descriptor_open(&descriptor, directory, format_name(journal->name, name), O_RDONLY);
+
+    while (result >= 0 && (result = follow_page(journal, &descriptor, stats)) == PAGE_RECORDS)
+        continue;
+    (void)nct_descriptor_close(&descriptor);
+    return result == -ENOENT ? -ESTALE : nct_error_of(result);
+}
+
+void nct_journal_free(struct nct_journal *journal)
+{
+    (void)nct_descriptor_close(&journal->descriptor);
+    nct_buffer_free(&journal->records);
+}

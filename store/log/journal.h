@@ -1,0 +1,45 @@
+/*
+ * A journal: the records that one writer has published since its last sync, appended in a row.
+ * Neither they nor their chunks are durable. docs/log.md specifies it.
+ *
+ * Functions return 0 or -errno.
+ */
+#ifndef NCT_STORE_LOG_JOURNAL_H
+#define NCT_STORE_LOG_JOURNAL_H
+
+#include "base/buffer.h"
+#include "base/io/descriptor.h"
+#include "store/log/record.h"
+
+#define NCT_JOURNAL_PREFIX "nct-journal."
+
+struct nct_journal {
+    uint64_t name;
+    struct nct_descriptor descriptor; /* its writer's, or closed */
+    struct nct_buffer records;
+    int64_t count, stored;  /* the file has the first `stored` of them */
+    struct nct_range range; /* holds them all */
+    uint64_t newest;        /* of their stamps */
+};
+
+static inline struct nct_journal nct_empty_journal(uint64_t name)
+{
+    return (struct nct_journal){.name = name, .descriptor.fd = -1};
+}
+
+/* Whether the name is that of a journal. */
+bool nct_journal_parse_name(uint64_t *name, const char *text);
+
+/* Only to memory. It adds all or none. */
+int nct_journal_add(struct nct_journal *journal, const struct nct_record *records, int64_t count);
+
+/* For its writer. The first appends what the file lacks, and the second leaves it empty. */
+int nct_journal_store(struct nct_journal *journal, int directory, struct nct_stats *stats);
+void nct_journal_discard(struct nct_journal *journal, int directory);
+
+/* For the others. Adds what has been appended, or fails with -ESTALE if the file is gone. */
+int nct_journal_follow(struct nct_journal *journal, int directory, struct nct_stats *stats);
+
+void nct_journal_free(struct nct_journal *journal);
+
+#endif

@@ -1,0 +1,398 @@
+/* An open log: its life, its stamps, and the way of a call through it. */
+#include "base/io/path.h"
+#include "store/codec/codec.h"
+#include "store/container/container.h"
+#include "store/log/state.h"
+
+int nct_log_create(int directory)
+{
+    int err = nct_small_file_create_empty(directory, NCT_LOG_LOCK_NAME);
+
+    if (err == 0)
+        err = nct_clock_create(directory);
+    return err ? err : nct_catalog_create(directory);
+}
+
+int nct_log_open(struct nct_container *container)
+{
+    struct nct_log *log = nct_os.realloc(NULL, sizeof *log);
+
+    if (!log)
+        return nct_fail(-ENOMEM, "no memory for a container");
+    *log = (struct nct_log){.mutex = PTHREAD_MUTEX_INITIALIZER,
+                            .container = container,
+                            .catalog = {.directory = container->directory,
+                                        .stats = log->stats,
+                                        .own = nct_empty_journal(0),
+                                        .size = -1},
+                            .clock = {container->directory, container->writable, {.fd = -1}},
+                            .writer.ranks = 1,
+                            .presence.fd = -1};
+    nct_service_init(&log->writer.service);
+    nct_open_logs_add(log);
+    container->log = log;
+    return nct_random_number(&log->writer.id);
+}
+
+int nct_log_close(struct nct_log *log)
+{
+    if (!log)
+        return 0;
+
+    int err = nct_log_sync(log);
+    nct_open_logs_remove(log);
+    if (err == 0 && log->leads)
+        err = nct_catalog_merge(&log->catalog, false);
+    int writer_err = nct_writer_destroy(&log->writer);
+    nct_cache_destroy(log);
+    nct_reader_destroy(&log->reader);
+    nct_catalog_free(&log->catalog);
+    (void)nct_descriptor_close(&log->clock.descriptor);
+    (void)nct_descriptor_close(&log->presence);
+    free(log);
+    return nct_first_error(err, writer_err);
+}
+
+/* Compressed about fourfold, it takes as long to move as to reach. Smaller ones compress worse. */
+static int64_t best_chunk_size(const struct nct_container *container)
+{
+    enum { RATIO = 4, SMALLEST = 256 << 10, LARGEST = 4 << 20 };
+    struct nct_model model;
+    struct stat status;
+    bool remote = fstat(container->directory, &status) == 0 &&
+                  nct_filesystem_of(container->directory, status.st_dev).remote;
+    int64_t size = SMALLEST;
+
+    nct_model_init(&model, &container->settings.machine, remote ? NCT_NETWORK : NCT_DISK);
+    while (size < LARGEST && (double)size < RATIO * nct_model_break_even(&model))
+        size *= 2;
+    return size;
+}
+
+void nct_log_configure(struct nct_log *log)
+{
+    enum { CHUNKS_IN_MEMORY = 8 };
+    const struct nct_settings *settings = &log->container->settings;
+    const struct nct_compression *hinted = &settings->compression;
+    const struct nct_compression *stored = &log->container->header.compression;
+    const struct nct_compression *codec = hinted->codec != NCT_RAW ? hinted : stored;
+    int64_t memory = hinted->memory ? hinted->memory : NCT_DEFAULT_CODEC_MEMORY;
+    int64_t chunk_size = hinted->chunk_size   ? hinted->chunk_size
+                         : stored->chunk_size ? stored->chunk_size
+                                              : best_chunk_size(log->container);
+
+    if (!hinted->memory)
+        memory = nct_max(memory, CHUNKS_IN_MEMORY * chunk_size);
+    pthread_mutex_lock(&log->mutex);
+    log->budget = (struct nct_budget){
+        codec->codec, codec->level, nct_min(chunk_size, memory / CHUNKS_IN_MEMORY), memory,
+        (int)nct_min(nct_depth(settings, true) - 1, NCT_MOST_COMPRESSORS)};
+    log->stats[NCT_READ].timed = log->stats[NCT_WRITE].timed = settings->timed;
+    pthread_mutex_lock(&log->writer.service.mutex);
+    log->writer.service.stats.timed = settings->timed;
+    pthread_mutex_unlock(&log->writer.service.mutex);
+    pthread_mutex_unlock(&log->mutex);
+}
+
+void nct_log_in_force(const struct nct_log *log, struct nct_compression *compression)
+{
+    const struct nct_budget *budget = &log->budget;
+
+    *compression =
+        (struct nct_compression){budget->codec, budget->level, budget->chunk_size, budget->memory};
+}
+
+void nct_log_seat(struct nct_log *log, int rank, int ranks)
+{
+    log->writer.rank = rank;
+    log->writer.ranks = ranks;
+    log->stamps.is_wound = rank > 0; /* by the claim of rank 0 */
+}
+
+/* A crash may have set the clock back, and a log of version 1 has none. */
+static int wind_clock(struct nct_log *log)
+{
+    uint64_t now;
+    int err = log->stamps.is_wound ? 0 : nct_clock_create(log->catalog.directory);
+
+    if (err != 0 || log->stamps.is_wound)
+        return err;
+    if ((err = nct_catalog_find_newest(&log->catalog)) == 0 &&
+        (err = nct_clock_read(&log->clock, &now)) == 0 && now <= log->catalog.newest)
+        err = nct_clock_pass(&log->clock, log->catalog.newest);
+    log->stamps.is_wound = err == 0;
+    return err;
+}
+
+int nct_log_claim(struct nct_log *log, bool may_lock)
+{
+    struct flock shared = {.l_type = F_RDLCK, .l_len = 1};
+    int err = may_lock ? nct_descriptor_open(&log->presence, log->container->directory,
+                                             NCT_LOG_LOCK_NAME, O_RDONLY)
+                       : 0;
+
+    /* Where there are no locks, a compaction asks the user instead. */
+    if (may_lock && err == 0 && nct_os.lock(log->presence.fd, F_OFD_SETLK, &shared) != 0 &&
+        (errno == EAGAIN || errno == EACCES))
+        err = nct_fail(-EBUSY, "nct-file is compacting the container");
+    if (err == 0)
+        err = wind_clock(log);
+    log->leads = err == 0;
+    return err == -ENOENT ? -EIO : err;
+}
+
+void nct_log_follow(struct nct_log *log, uint64_t stamp)
+{
+    log->stamps.last = nct_later_stamp(log->stamps.last, stamp);
+    log->writer.may_share_record = false;
+}
+
+static int follow_clock(struct nct_log *log)
+{
+    uint64_t now;
+    int err = wind_clock(log);
+
+    if (err != 0 || (err = nct_clock_read(&log->clock, &now)) != 0)
+        return err;
+    nct_log_follow(log, nct_later_stamp(now - 1, log->catalog.newest));
+    return log->stamps.last < INT64_MAX
+               ? 0
+               : nct_fail(-EIO, "the log is damaged: a stamp is out of range");
+}
+
+int nct_log_stamp(struct nct_log *log, uint64_t *stamp)
+{
+    int err = follow_clock(log);
+
+    *stamp = ++log->stamps.last;
+    return err;
+}
+
+struct nct_log_news nct_log_news(struct nct_log *log)
+{
+    pthread_mutex_lock(&log->mutex);
+    const struct nct_log_news news = {log->stamps.last, log->writer.held > 0};
+    pthread_mutex_unlock(&log->mutex);
+    return news;
+}
+
+void nct_log_agree(struct nct_log *log, uint64_t stamp)
+{
+    pthread_mutex_lock(&log->mutex);
+    nct_log_follow(log, stamp);
+    pthread_mutex_unlock(&log->mutex);
+}
+
+static int blame_earlier_writes(int err)
+{
+    return err ? nct_fail(err, "cannot store earlier writes: %s", nct_error_message()) : 0;
+}
+
+/* Takes this open's writes one step further, and then tells the others. */
+static int advance(struct nct_log *log, int (*step)(struct nct_log *))
+{
+    int err = nct_writer_flush(log);
+
+    if (err == 0 && (err = step(log)) == 0 && log->writer.held > 0)
+        err = nct_clock_pass(&log->clock, log->stamps.last);
+    if (err == 0)
+        log->writer.held = 0;
+    log->writer.may_share_record = false;
+    return err;
+}
+
+int nct_log_publish(struct nct_log *log)
+{
+    return log->writer.held > 0 ? blame_earlier_writes(advance(log, nct_writer_publish)) : 0;
+}
+
+int nct_log_share(struct nct_log *log)
+{
+    pthread_mutex_lock(&log->mutex);
+    int err = nct_log_publish(log);
+    pthread_mutex_unlock(&log->mutex);
+    return err;
+}
+
+int nct_log_commit_mark(struct nct_log *log, enum nct_record_kind kind, int64_t size,
+                        uint64_t stamp)
+{
+    const struct nct_record mark = {.range = {size, kind == NCT_CUT ? NCT_MAX_OFFSET : size},
+                                    .stamp = stamp,
+                                    .kind = kind,
+                                    .chunk.writer = log->writer.id};
+    int err = advance(log, nct_writer_commit);
+
+    if (err != 0 || (err = nct_catalog_add(&log->catalog, &mark, 1)) != 0)
+        return err;
+    /* A call that has failed must not take effect later. */
+    if ((err = nct_writer_commit(log)) != 0)
+        nct_journal_discard(&log->catalog.own, log->catalog.directory);
+    return err ? err : nct_clock_pass(&log->clock, log->stamps.last);
+}
+
+static int sync_locked(struct nct_log *log)
+{
+    int err = advance(log, nct_writer_commit);
+
+    log->catalog.is_current = false;
+    return blame_earlier_writes(err);
+}
+
+int nct_log_sync(struct nct_log *log)
+{
+    pthread_mutex_lock(&log->mutex);
+    int err = sync_locked(log);
+    pthread_mutex_unlock(&log->mutex);
+    return err;
+}
+
+int64_t nct_log_known_size(struct nct_log *log)
+{
+    int64_t size = nct_catalog_refresh(&log->catalog);
+
+    if (size == 0)
+        size = nct_catalog_size(&log->catalog);
+    return size < 0 ? size : nct_max(size, log->writer.buffered.end);
+}
+
+static int notice_others(struct nct_log *log)
+{
+    const struct nct_container *container = log->container;
+    uint64_t now;
+
+    if (!container->among_other_opens && log->writer.ranks == 1 && !log->has_other_opens)
+        return 0;
+    int err = nct_clock_read(&log->clock, &now);
+    if (err == 0 && now != log->stamps.seen) {
+        log->stamps.seen = now;
+        log->catalog.is_current = false;
+    }
+    return err;
+}
+
+/* With no request, it returns the size. */
+static int64_t look(struct nct_log *log, const struct nct_request *request)
+{
+    int64_t size = nct_log_known_size(log);
+
+    return size < 0 || !request ? size : nct_reader_read(log, request, size);
+}
+
+/* A merge or a compaction may have removed a file. The indexes have then changed too. */
+static int64_t look_until_stable(struct nct_log *log, const struct nct_request *request)
+{
+    enum { MOST_ATTEMPTS = 100 };
+    int64_t result = notice_others(log), seen = -1;
+
+    if (result == 0)
+        result = look(log, request);
+    for (int i = 0; result == -ESTALE && seen != log->catalog.versions && i < MOST_ATTEMPTS; i++) {
+        seen = log->catalog.versions;
+        log->catalog.is_current = false;
+        result = look(log, request);
+    }
+    return result == -ESTALE ? -EIO : result;
+}
+
+int64_t nct_log_size(struct nct_log *log)
+{
+    int64_t result = nct_log_lock(log);
+
+    if (result == 0)
+        result = look_until_stable(log, NULL);
+    pthread_mutex_unlock(&log->mutex);
+    return result;
+}
+
+static int64_t read_locked(struct nct_log *log, const struct nct_request *request)
+{
+    struct nct_range span;
+
+    nct_layout_span(request->file, request->position, request->length, &span.start, &span.end);
+    int err = nct_ranges_overlap(span, log->writer.buffered) ? nct_writer_flush(log) : 0;
+    return err ? blame_earlier_writes(err) : look_until_stable(log, request);
+}
+
+static int hold(struct nct_log *log, const struct nct_request *request)
+{
+    int err = log->writer.held == 0 ? follow_clock(log) : 0;
+
+    log->writer.held += err ? 0 : request->length;
+    return err ? err : nct_writer_write(log, request);
+}
+
+/* As in a plain file, a write that fails leaves nothing behind that could fail a later call. */
+static int write_through(struct nct_log *log, const struct nct_request *request)
+{
+    int err = nct_log_publish(log);
+
+    if (err != 0 || (err = follow_clock(log)) != 0)
+        return err;
+    log->writer.held = request->length;
+    if ((err = nct_writer_write(log, request)) == 0)
+        err = advance(log, nct_writer_publish);
+    if (err != 0)
+        nct_writer_abandon(&log->writer);
+    return err;
+}
+
+static int write_locked(struct nct_log *log, const struct nct_request *request)
+{
+    int64_t capacity = log->container->settings.hold_size;
+
+    if (request->atomic || request->length > capacity)
+        return write_through(log, request);
+    int err = log->writer.held + request->length > capacity ? nct_log_publish(log) : 0;
+    return err ? err : hold(log, request);
+}
+
+int64_t nct_log_transfer(struct nct_log *log, const struct nct_request *request)
+{
+    int64_t result = nct_log_lock(log);
+
+    if (result == 0)
+        result = blame_earlier_writes(nct_service_check(&log->writer.service));
+    if (result == 0 && request->direction == NCT_READ)
+        result = read_locked(log, request);
+    else if (result == 0 && (result = write_locked(log, request)) == 0)
+        result = request->length;
+    pthread_mutex_unlock(&log->mutex);
+    return result;
+}
+
+static int resize_locked(struct nct_log *log, int64_t size, bool may_shrink)
+{
+    int64_t now = sync_locked(log);
+    uint64_t stamp;
+
+    if (now == 0)
+        now = look_until_stable(log, NULL);
+    if (now < 0 || size == now || (size < now && !may_shrink))
+        return nct_error_of(now);
+    int err = nct_log_stamp(log, &stamp);
+    return err ? err : nct_log_commit_mark(log, size < now ? NCT_CUT : NCT_EXTEND, size, stamp);
+}
+
+int nct_log_resize(struct nct_log *log, int64_t size, bool may_shrink)
+{
+    int err = nct_log_lock(log);
+
+    if (err == 0)
+        err = resize_locked(log, size, may_shrink);
+    pthread_mutex_unlock(&log->mutex);
+    return err;
+}
+
+void nct_log_count_work(struct nct_log *log, nct_direction direction, struct nct_stats *sum)
+{
+    struct nct_service *service = &log->writer.service;
+
+    pthread_mutex_lock(&log->mutex);
+    nct_stats_add(sum, &log->stats[direction]);
+    pthread_mutex_lock(&service->mutex);
+    if (direction == NCT_WRITE)
+        nct_stats_add(sum, &service->stats);
+    pthread_mutex_unlock(&service->mutex);
+    pthread_mutex_unlock(&log->mutex);
+}

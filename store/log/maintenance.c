@@ -1,0 +1,239 @@
+/* What nct-file does to a whole log: counting, verifying and compacting it. */
+#include "store/container/container.h"
+#include "store/log/state.h"
+
+struct seeker {
+    struct nct_log *log;
+    int64_t from, found;
+};
+
+static bool may_be_sooner(void *context, struct nct_range range)
+{
+    const struct seeker *seeker = context;
+
+    return nct_max(range.start, seeker->from) < nct_min(range.end, seeker->found);
+}
+
+static int seek_in_record(void *context, const struct nct_record *record)
+{
+    struct seeker *seeker = context;
+    struct nct_record_contents contents;
+    int err = 0;
+
+    if (record->kind == NCT_CUT)
+        return 0;
+    if (record->kind == NCT_DENSE || record->range.start >= seeker->from)
+        seeker->found = nct_max(record->range.start, seeker->from);
+    else if ((err = nct_cache_get(seeker->log, record, &contents)) == 0)
+        seeker->found = nct_min(seeker->found, nct_blocks_next_byte(contents.tuples, seeker->from));
+    return err == -NCT_ETORN ? 0 : err;
+}
+
+typedef int range_fn(struct nct_log *log, struct nct_range range, void *context);
+
+/* Visits ranges that hold all data. They grow while the data goes on, and skip wide holes. */
+static int walk(struct nct_log *log, range_fn *visit, void *context, nct_progress_fn *progress)
+{
+    const int64_t grain = log->budget.chunk_size, size = nct_log_known_size(log);
+    int64_t end = 0, step = grain;
+    int err = nct_error_of(size);
+
+    while (err == 0 && end < size && (err = progress(end, size)) == 0) {
+        struct seeker seeker = {log, end, size};
+        err = nct_catalog_search(&log->catalog,
+                                 &(struct nct_search){may_be_sooner, seek_in_record, &seeker});
+        if (err != 0 || seeker.found == size)
+            break;
+        int64_t start = seeker.found - seeker.found % grain;
+        step = start > end ? grain : nct_min(2 * step, 2 * log->budget.memory / grain * grain);
+        end = nct_min(start + step, size);
+        err = visit(log, (struct nct_range){start, end}, context);
+    }
+    return err == -ESTALE ? -EIO : err;
+}
+
+static int count_range(struct nct_log *log, struct nct_range range, void *census)
+{
+    return nct_reader_count_live(log, range, census);
+}
+
+static int count_subfile(void *context, int directory, const char *name)
+{
+    struct nct_census *census = context;
+    struct stat status;
+
+    if (fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) != 0)
+        return nct_fail_errno(name, errno);
+    census->subfiles++;
+    census->stored += status.st_size;
+    return 0;
+}
+
+int nct_log_census(struct nct_log *log, struct nct_census *census, nct_progress_fn *progress)
+{
+    *census = (struct nct_census){0};
+    int err = walk(log, count_range, census, progress);
+
+    census->indexes = log->catalog.count;
+    for (int i = 0; i < log->catalog.count; i++)
+        census->records += log->catalog.indexes[i]->header.count;
+    for (int i = 0; i < log->catalog.journal_count; i++)
+        census->unsynced += log->catalog.journals[i].count;
+    for (int i = 0; err == 0 && i < nct_container_count(log->container); i++)
+        err = nct_subfiles_list(log->container, i, count_subfile, census);
+    return err;
+}
+
+static bool is_any(void *context, struct nct_range range)
+{
+    (void)context, (void)range;
+    return true;
+}
+
+struct verifier {
+    struct nct_log *log;
+    void (*report)(void);
+    nct_progress_fn *progress;
+    int64_t size, faults;
+};
+
+static int verify_record(void *context, const struct nct_record *record)
+{
+    struct verifier *verifier = context;
+    struct nct_record_contents contents;
+    int err = nct_record_has_data(record) ? nct_cache_get(verifier->log, record, &contents) : 0;
+
+    if (err != 0 && err != -NCT_ETORN) {
+        verifier->report();
+        verifier->faults++;
+    }
+    return verifier->progress(nct_min(record->range.start, verifier->size), verifier->size);
+}
+
+int64_t nct_log_verify(struct nct_log *log, void (*report)(void), nct_progress_fn *progress)
+{
+    struct verifier verifier = {log, report, progress, nct_log_known_size(log), 0};
+    int err = verifier.size < 0
+                  ? (int)verifier.size
+                  : nct_catalog_search(&log->catalog,
+                                       &(struct nct_search){is_any, verify_record, &verifier});
+
+    return err ? err : verifier.faults;
+}
+
+static int exclude_writers(struct nct_log *log, bool forced)
+{
+    struct flock exclusive = {.l_type = F_WRLCK, .l_len = 1};
+    const struct nct_filesystem *filesystem = &log->presence.filesystem;
+    int err =
+        nct_descriptor_open(&log->presence, log->container->directory, NCT_LOG_LOCK_NAME, O_RDWR);
+
+    if (err != 0)
+        return err;
+    bool locked = nct_os.lock(log->presence.fd, F_OFD_SETLK, &exclusive) == 0;
+    if (!locked && (errno == EAGAIN || errno == EACCES))
+        return nct_fail(-EBUSY, "a job has the container open for writing");
+    if (forced || (locked && filesystem->known_safe && !filesystem->local_locks))
+        return 0;
+    return nct_fail(-ENOLCK, "the locks of %s cannot tell whether a job writes the container",
+                    filesystem->name);
+}
+
+static int move_range(struct nct_log *log, nct_direction direction, struct nct_range range,
+                      const char *bytes)
+{
+    struct nct_plain_request plain;
+    int err =
+        nct_plain_request_init(&plain, direction, range.start, bytes, range.end - range.start);
+
+    if (err != 0 || range.start == range.end)
+        return err;
+    return (int)nct_min(0, direction == NCT_READ ? nct_reader_read(log, &plain.request, range.end)
+                                                 : nct_writer_write(log, &plain.request));
+}
+
+static int rewrite_range(struct nct_log *log, struct nct_range range, void *context)
+{
+    struct nct_buffer *buffer = context;
+    int err = nct_buffer_reserve(buffer, range.end - range.start);
+    const char *bytes = buffer->bytes;
+    int64_t start = range.start;
+
+    if (err != 0 || !bytes)
+        return err;
+    err = move_range(log, NCT_READ, range, bytes);
+    for (int64_t at = start, size; err == 0 && at < range.end; at += size) {
+        const char *piece = bytes + (at - range.start);
+        size = nct_min(log->budget.chunk_size, range.end - at);
+        if (piece[0] != 0 || memcmp(piece, piece + 1, (size_t)size - 1) != 0)
+            continue;
+        err = move_range(log, NCT_WRITE, (struct nct_range){start, at},
+                         bytes + (start - range.start));
+        start = at + size;
+    }
+    return err ? err
+               : move_range(log, NCT_WRITE, (struct nct_range){start, range.end},
+                            bytes + (start - range.start));
+}
+
+struct sweep {
+    const struct nct_log *log;
+    uint64_t start; /* of the compaction */
+};
+
+static int refuse_foreign(void *context, const struct nct_record *record)
+{
+    const struct sweep *sweep = context;
+
+    return record->chunk.writer == sweep->log->writer.id ||
+                   (record->may_be_torn && record->stamp < sweep->start)
+               ? 0
+               : nct_fail(-EBUSY, "a job has written the container meanwhile");
+}
+
+static int remove_file(void *context, int directory, const char *name)
+{
+    (void)context;
+    return nct_os.unlink(directory, name) == 0 ? 0 : nct_fail_errno(name, errno);
+}
+
+/* The old subfiles go only once no index or journal that a crash could bring back names them. */
+static int sweep(struct nct_log *log, uint64_t start)
+{
+    int directory = log->container->directory;
+
+    log->catalog.is_current = false;
+    int err = nct_catalog_refresh(&log->catalog);
+    if (err == 0)
+        err = nct_catalog_search(&log->catalog, &(struct nct_search){is_any, refuse_foreign,
+                                                                     &(struct sweep){log, start}});
+    log->catalog.is_current = false;
+    if (err == 0 &&
+        (err = nct_list_directory(directory, ".", NCT_JOURNAL_PREFIX, remove_file, NULL)) == 0)
+        err = nct_sync_names(directory, ".");
+    for (int i = 0; err == 0 && i < nct_container_count(log->container); i++)
+        err = nct_subfiles_remove(log->container, i, &log->writer.id);
+    return err ? err : nct_list_directory(directory, ".", NCT_DRAFT_PREFIX, remove_file, NULL);
+}
+
+/* The copy is an ordinary write of the same bytes. A cut from just before it then ends the rest. */
+int nct_log_compact(struct nct_log *log, bool forced, nct_progress_fn *progress)
+{
+    struct nct_buffer buffer = {0};
+    uint64_t before = 0, after = 0;
+    int err = exclude_writers(log, forced);
+
+    log->catalog.is_current = false;
+    int64_t size = err ? err : nct_log_known_size(log);
+    if (size < 0 || (err = nct_log_stamp(log, &before)) != 0)
+        return size < 0 ? (int)size : err;
+    err = walk(log, rewrite_range, &buffer, progress);
+    nct_buffer_free(&buffer);
+    if (err == 0 && (err = nct_log_stamp(log, &after)) == 0)
+        err = nct_log_commit_mark(log, NCT_EXTEND, size, after);
+    if (err == 0)
+        err = nct_log_commit_mark(log, NCT_CUT, 0, before);
+    if (err == 0)
+        err = nct_catalog_merge(&log->catalog, true);
+    return err ? err : sweep(log, before);
+}

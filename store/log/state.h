@@ -1,0 +1,158 @@
+/* An open log, as its parts see it. Functions return 0 or -errno, and need the log's mutex. */
+#ifndef NCT_STORE_LOG_STATE_H
+#define NCT_STORE_LOG_STATE_H
+
+#include "store/log/catalog.h"
+#include "store/log/clock.h"
+#include "store/log/log.h"
+#include "store/log/service.h"
+
+enum { NCT_MOST_OWN_SUBFILES = 16, NCT_MOST_READ_SUBFILES = 64, NCT_MOST_CACHED_CHUNKS = 512 };
+
+/* What a log may use. The settings decide it. */
+struct nct_budget {
+    int codec, level;
+    int64_t chunk_size, memory;
+    int threads; /* besides the caller */
+};
+
+struct nct_stamps {
+    uint64_t last; /* that this open has given out */
+    uint64_t seen; /* the clock, when the catalog last followed it */
+    bool is_wound; /* the clock has passed all stamps that the log had at the open */
+};
+
+/* The chunk that is being filled. */
+struct nct_open_chunk {
+    struct nct_buffer tuples;
+    int64_t data, tuple_count, first_record;
+    int64_t size, most_tuples;
+};
+
+struct nct_writer {
+    uint64_t id;
+    int rank, ranks;
+    struct nct_subfile subfiles[NCT_MOST_OWN_SUBFILES];
+    int subfile_count;
+    int64_t turns;
+    struct nct_service service;
+    struct nct_log_batch *batch; /* that is being filled, or NULL */
+    struct nct_log_batch *spares;
+    int64_t batches_out; /* at the service */
+    struct nct_open_chunk chunk;
+    struct nct_range buffered; /* holds all that has no record in the catalog yet */
+    int64_t last_end;          /* of the latest bytes */
+    bool may_share_record;     /* no other open's write is known to have come after those */
+    int64_t held;              /* bytes that have been written, and not published */
+    int lost; /* a sync has failed with this, after which the system may have dropped any page */
+};
+
+struct nct_cached_chunk {
+    struct nct_task task; /* first, so that the chunk can be found from it */
+    struct nct_chunk chunk;
+    const struct nct_descriptor *descriptor;
+    struct nct_buffer raw, tuples;
+    bool prefetched, is_loaded;
+    int64_t last_use;
+    struct nct_stats stats;
+};
+
+struct nct_cache {
+    struct nct_cached_chunk *chunks[NCT_MOST_CACHED_CHUNKS];
+    int count, prefetched;
+    int64_t bytes, uses;
+    struct nct_subfile subfiles[NCT_MOST_READ_SUBFILES];
+    int subfile_count;
+    int64_t catalog_versions; /* when those were opened */
+};
+
+struct nct_reader {
+    struct nct_buffer tuples, filled, candidates, staging;
+};
+
+struct nct_log {
+    pthread_mutex_t mutex; /* another open in this process may call too */
+    struct nct_container *container;
+    struct nct_budget budget;
+    struct nct_stats stats[2];
+    struct nct_catalog catalog;
+    struct nct_clock clock;
+    struct nct_stamps stamps;
+    struct nct_writer writer;
+    struct nct_cache cache;
+    struct nct_reader reader;
+    struct nct_descriptor presence; /* locked by the leader of a group that writes */
+    bool leads;
+    struct nct_log *next; /* in this process */
+    atomic_bool has_other_opens;
+};
+
+/* ---- log.c ---- */
+
+/* Later than all that this open has written or read, and than all that has been published. */
+int nct_log_stamp(struct nct_log *log, uint64_t *stamp);
+
+/* Makes what this open holds visible to all. */
+int nct_log_publish(struct nct_log *log);
+
+/* Makes all its writes durable, and then a record that has no data. */
+int nct_log_commit_mark(struct nct_log *log, enum nct_record_kind kind, int64_t size,
+                        uint64_t stamp);
+
+/* Its next write comes after this stamp. */
+void nct_log_follow(struct nct_log *log, uint64_t stamp);
+
+int64_t nct_log_known_size(struct nct_log *log);
+
+/* ---- twins.c ---- */
+
+void nct_open_logs_add(struct nct_log *log);
+void nct_open_logs_remove(struct nct_log *log);
+
+/* Locks the log, whatever it returns, and has it follow the other opens in this process. */
+int nct_log_lock(struct nct_log *log);
+
+/* ---- writer.c ---- */
+
+/* Unless they share a record, its bytes get the stamps after the last. */
+int nct_writer_write(struct nct_log *log, const struct nct_request *request);
+
+/* Stores all that is written, and gives the catalog its records. */
+int nct_writer_flush(struct nct_log *log);
+
+/* Both move those records on with their chunks: to the journal, or durably to an index. */
+int nct_writer_publish(struct nct_log *log);
+int nct_writer_commit(struct nct_log *log);
+
+/* Drops all that has no record yet. */
+void nct_writer_abandon(struct nct_writer *writer);
+int nct_writer_destroy(struct nct_writer *writer);
+
+/* ---- cache.c ---- */
+
+/* For a record that may be torn, and is. It counts for nothing. */
+#define NCT_ETORN EBADMSG
+
+/* Both last until the next call on the cache. */
+struct nct_record_contents {
+    const char *data;
+    struct nct_block_list tuples;
+};
+int nct_cache_get(struct nct_log *log, const struct nct_record *record,
+                  struct nct_record_contents *contents);
+
+/* Has another thread load the chunk. Returns false if enough are under way. */
+bool nct_cache_prefetch(struct nct_log *log, const struct nct_chunk *chunk);
+
+/* Ends the work of other threads. */
+void nct_cache_rest(struct nct_log *log);
+void nct_cache_destroy(struct nct_log *log);
+
+/* ---- reader.c ---- */
+
+/* These need a current catalog. The first returns the bytes before `size`, or -errno. */
+int64_t nct_reader_read(struct nct_log *log, const struct nct_request *request, int64_t size);
+int nct_reader_count_live(struct nct_log *log, struct nct_range range, struct nct_census *census);
+void nct_reader_destroy(struct nct_reader *reader);
+
+#endif

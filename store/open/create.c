@@ -1,0 +1,460 @@
+/*
+ * Creating and removing containers.
+ *
+ * A container is built under another name, header first, and renamed when it is whole. It is
+ * removed header last. So at any moment, each data file has a header that leads to it.
+ */
+#include "base/text.h"
+#include "store/codec/codec.h"
+#include "store/container/container.h"
+#include "store/container/gate.h"
+#include "store/container/member.h"
+#include "store/container/small_file.h"
+#include "store/container/subfile.h"
+#include "store/log/clock.h"
+#include "store/log/index.h"
+#include "store/log/journal.h"
+#include "store/placement/native.h"
+
+#include <dirent.h>
+
+struct draft {
+    /* Rank 0 decides these. */
+    struct {
+        char id[NCT_ID_SIZE], secret[NCT_ID_SIZE];
+        char working_directory[PATH_MAX], home[PATH_MAX], staging[PATH_MAX];
+    } names;
+    struct nct_header header;
+    bool inside; /* the data files lie in the container */
+    struct nct_targets targets;
+    int owners[NCT_MOST_DATA_FILES];
+    char hosts[NCT_MOST_DATA_FILES][NCT_HOST_SIZE];
+    struct {
+        char directory[PATH_MAX], way[PATH_MAX];
+    } paths[];
+};
+
+static int choose_names(struct draft *draft, const char *path)
+{
+    char parent[PATH_MAX];
+    int err = nct_path_parent(parent, path);
+
+    if (err == 0 && !getcwd(draft->names.working_directory, PATH_MAX))
+        err = nct_fail_errno("cannot tell the working directory", errno);
+    if (err == 0)
+        err = nct_path_format(draft->names.home, "%s/%s", parent, nct_path_name(path));
+    if (err == 0)
+        err = nct_path_staging(draft->names.staging, path);
+    if (err == 0)
+        err = nct_random_id(draft->names.secret);
+    return err ? err : nct_random_id(draft->names.id);
+}
+
+static int name_directories(struct draft *draft, const struct nct_placement *placement)
+{
+    char list[NCT_PARAMETER_SIZE], *typed[NCT_MOST_DATA_FILES];
+    int err = 0;
+
+    memcpy(list, placement->directories, sizeof list);
+    int available = nct_split_directories(list, typed);
+    for (int i = 0; err == 0 && i < draft->header.distribution->data_files; i++) {
+        const char *directory = draft->inside
+                                    ? draft->names.home
+                                    : typed[(nct_max(placement->first_server, 0) + i) % available];
+        bool absolute = directory[0] == '/';
+        err = nct_path_format(draft->paths[i].directory, "%s%s%s",
+                              absolute ? "" : draft->names.working_directory, absolute ? "" : "/",
+                              directory);
+        draft->header.addresses[i] =
+            (struct nct_address){draft->hosts[i], draft->paths[i].directory, draft->paths[i].way};
+    }
+    return err;
+}
+
+/* Only rank 0, which writes the header, needs the ways. */
+static int name_gates(struct draft *draft, int rank)
+{
+    const char *secret = draft->names.secret;
+    int err = 0;
+
+    for (int i = 0; err == 0 && i < draft->header.distribution->data_files; i++) {
+        char *directory = draft->paths[i].directory, *way = draft->paths[i].way;
+        way[0] = '\0';
+        if (rank == 0)
+            err = nct_path_to_directory(way, draft->names.home, directory);
+        if (err == 0 && !draft->inside &&
+            (err = nct_gate_extend(way, &draft->header, i, secret)) == 0)
+            err = nct_gate_extend(directory, &draft->header, i, secret);
+    }
+    return err;
+}
+
+static int name_data_file(const struct draft *draft, int index, char path[PATH_MAX])
+{
+    char name[NCT_DATA_NAME_SIZE];
+
+    nct_header_data_name(&draft->header, index, name);
+    return nct_path_format(
+        path, "%s/%s", draft->inside ? draft->names.staging : draft->paths[index].directory, name);
+}
+
+static int can_create(void *context, int index)
+{
+    const struct draft *draft = context;
+    const char *directory = draft->paths[index].directory;
+    char inside[PATH_MAX];
+    int err = nct_path_format(inside, "%s/.", directory);
+
+    if (err != 0 || draft->inside || faccessat(AT_FDCWD, inside, W_OK | X_OK, AT_EACCESS) == 0)
+        return err;
+    nct_explain_errno(nct_path_tail(directory), errno);
+    return nct_fail(-NCT_EPLACEMENT, "nct_datafile_dirs: no rank can create a file in %s",
+                    nct_error_message());
+}
+
+static int create_on_target(const struct draft *draft, int index, int container)
+{
+    const struct nct_targets *targets = &draft->targets;
+    char path[PATH_MAX];
+    int result = name_data_file(draft, index, path);
+
+    if (result == 0)
+        result =
+            nct_native_create_on(path, targets->count ? targets->at[index % targets->count] : -1);
+    const char *part = draft->inside ? nct_path_name(path) : path;
+    if (result == 1)
+        (void)nct_member_conform(container, part);
+    return result ? nct_error_of(result) : nct_small_file_create_empty(container, part);
+}
+
+/* Returns a descriptor or -errno. */
+static int open_staging(const struct draft *draft)
+{
+    int directory = open(draft->names.staging, O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+    return directory < 0 ? nct_fail_errno("cannot open the new container", errno) : directory;
+}
+
+static int create_data_file(void *context, int index)
+{
+    const struct draft *draft = context;
+    int container = open_staging(draft);
+
+    if (container < 0)
+        return container;
+    int err = draft->inside ? 0 : nct_gate_create(container, draft->paths[index].directory);
+    if (err == 0)
+        err = create_on_target(draft, index, container);
+    if (err == 0 && !draft->inside)
+        nct_sync_directory(draft->paths[index].directory);
+    close(container);
+    return err;
+}
+
+static bool starts_with(const char *name, const char *prefix)
+{
+    return strncmp(name, prefix, strlen(prefix)) == 0;
+}
+
+/* The MPIs name their own files, for the shared file pointer, after the one that they open. */
+static bool goes_before_header(const char *name)
+{
+    return starts_with(name, NCT_HEADER_NAME ".") || strcmp(name, NCT_SIZES_NAME) == 0 ||
+           starts_with(name, NCT_ARRAY_NAME) || strcmp(name, NCT_LENGTH_NAME) == 0 ||
+           starts_with(name, NCT_INDEX_PREFIX) || starts_with(name, NCT_JOURNAL_PREFIX) ||
+           strcmp(name, NCT_CLOCK_NAME) == 0 || starts_with(name + (name[0] == '.'), NCT_LOCK_NAME);
+}
+
+static int remove_directory(const char *path)
+{
+    DIR *entries = opendir(path);
+
+    if (!entries)
+        return nct_fail_errno("cannot list the container", errno);
+    for (const struct dirent *entry; (entry = readdir(entries));) {
+        if (goes_before_header(entry->d_name))
+            unlinkat(dirfd(entries), entry->d_name, 0); /* a failure shows below */
+    }
+    unlinkat(dirfd(entries), NCT_HEADER_NAME, 0);
+    closedir(entries);
+    return rmdir(path) == 0 ? 0
+                            : nct_fail_errno("its data is gone, but its directory is left", errno);
+}
+
+static int fill_directory(struct draft *draft, int directory)
+{
+    struct nct_header header = {0};
+    int err = nct_header_encode(&header, &draft->header);
+
+    if (err == 0)
+        err = nct_small_file_create_empty(directory, NCT_SIZES_NAME);
+    if (err == 0)
+        err = nct_small_file_create_empty(directory, NCT_LOCK_NAME);
+    if (err == 0 && draft->header.distribution->choice.kind == &nct_chunked_dist)
+        err = nct_chunked_create(directory);
+    if (err == 0 && draft->header.compression.codec != NCT_RAW)
+        err = nct_log_create(directory);
+    if (err == 0)
+        err = nct_header_write(&header, directory);
+    nct_header_free(&header);
+    return err;
+}
+
+static int create_directory(struct draft *draft, mode_t withheld)
+{
+    const char *staging = draft->names.staging;
+
+    if (mkdir(staging, ACCESSPERMS & ~withheld) != 0)
+        return nct_fail_errno("cannot create the container", errno);
+    int directory = open_staging(draft);
+    if (directory < 0)
+        return directory;
+    int err = fill_directory(draft, directory);
+    close(directory);
+    if (err == 0)
+        nct_sync_directory(staging);
+    return err;
+}
+
+/* Filling it may have left subfiles beside a data file. */
+static int remove_if_named_so(void *context, int directory, const char *name)
+{
+    (void)context;
+    unlinkat(directory, name, 0);
+    return 0;
+}
+
+/* Collective. Takes back what has been created, and keeps the cause of the failure. */
+static int abandon(const struct nct_group *group, const struct draft *draft, int err)
+{
+    char cause[NCT_MESSAGE_SIZE], path[PATH_MAX], subfiles[NCT_SUBFILE_NAME_SIZE];
+
+    snprintf(cause, sizeof cause, "%s", nct_error_message());
+    for (int i = 0; i < draft->header.distribution->data_files; i++) {
+        if (draft->owners[i] != group->rank || name_data_file(draft, i, path) != 0)
+            continue;
+        unlink(path);
+        snprintf(subfiles, sizeof subfiles, "%.*s.", NCT_DATA_NAME_SIZE, nct_path_name(path));
+        *strrchr(path, '/') = '\0';
+        if (draft->header.compression.codec != NCT_RAW)
+            (void)nct_list_directory(AT_FDCWD, path, subfiles, remove_if_named_so, NULL);
+        (void)nct_gate_remove(AT_FDCWD, path, &draft->header, i);
+    }
+    (void)nct_group_agree(group, 0); /* data files inside it go before the directory */
+    if (group->rank == 0)
+        (void)remove_directory(draft->names.staging);
+    return nct_group_agree(group, nct_fail(err, "%s", cause));
+}
+
+static int rename_directory(const char *staging, const char *path)
+{
+    char parent[PATH_MAX];
+    struct stat status;
+
+    /* A rename replaces nothing but an empty directory. */
+    if (lstat(path, &status) == 0)
+        return nct_fail_errno("cannot create the container", EEXIST);
+    if (rename(staging, path) != 0)
+        return nct_fail_errno("cannot create the container",
+                              errno == ENOTEMPTY || errno == ENOTDIR ? EEXIST : errno);
+    if (nct_path_parent(parent, path) == 0)
+        nct_sync_directory(parent);
+    return 0;
+}
+
+/* Collective. */
+static int find_owners(const struct nct_group *group, struct draft *draft, const char *path,
+                       const struct nct_placement *placement)
+{
+    int count = draft->header.distribution->data_files;
+    int err = nct_group_agree(group, group->rank == 0 ? choose_names(draft, path) : 0);
+
+    if (err != 0)
+        return err;
+    nct_group_broadcast(group, 0, &draft->names, sizeof draft->names);
+    memcpy(draft->header.id, draft->names.id, NCT_ID_SIZE);
+    draft->header.home = draft->names.home;
+    err = name_directories(draft, placement); /* the same on all ranks */
+    if (err == 0)
+        err = nct_group_find_owners(group, count, can_create, draft, draft->owners);
+    if (err == 0)
+        err = nct_group_agree(group, name_gates(draft, group->rank));
+    for (int i = 0; err == 0 && i < count; i++) {
+        if (draft->owners[i] == group->rank)
+            gethostname(draft->hosts[i], NCT_HOST_SIZE - 1);
+    }
+    group->merge(group, draft->hosts, (size_t)count * NCT_HOST_SIZE);
+    return err;
+}
+
+static int fill(const char *staging, const struct nct_initializer *filling)
+{
+    struct nct_container *container;
+    int err = nct_container_open(staging, true, &container);
+
+    if (err == 0 && (err = filling->fill(filling->context, container)) == 0)
+        return nct_container_close(container);
+    nct_container_discard(container);
+    return err;
+}
+
+/* Collective. */
+static int build(const struct nct_group *group, struct draft *draft, const char *path,
+                 const struct nct_initializer *filling)
+{
+    int err = nct_group_agree(
+        group, group->rank == 0 ? create_directory(draft, filling ? filling->withheld : 0) : 0);
+
+    if (err == 0)
+        err = nct_group_act(group, draft->header.distribution->data_files, draft->owners,
+                            create_data_file, draft);
+    if (err == 0 && filling)
+        err = nct_group_agree(group, group->rank == 0 ? fill(draft->names.staging, filling) : 0);
+    if (err == 0 && draft->inside && group->rank == 0)
+        nct_sync_directory(draft->names.staging);
+    if (err == 0)
+        err = nct_group_agree(group,
+                              group->rank == 0 ? rename_directory(draft->names.staging, path) : 0);
+    return err ? abandon(group, draft, err) : 0;
+}
+
+/* Collective. On Lustre, the data files inside a container get an OST each. */
+static int distribute(const struct nct_group *group, const char *path,
+                      struct nct_placement placement, struct nct_targets *targets,
+                      struct nct_distribution **distribution)
+{
+    if (!placement.directories[0]) {
+        if (group->rank == 0)
+            nct_native_pick_targets(path, &placement, targets);
+        nct_group_broadcast(group, 0, targets, sizeof *targets);
+        placement.servers = placement.servers > 0 ? placement.servers : targets->count;
+    }
+    return nct_placement_distribute(&placement, distribution);
+}
+
+int nct_container_create(const struct nct_group *group, const char *path,
+                         const struct nct_placement *placement,
+                         const struct nct_initializer *filling)
+{
+    struct nct_distribution *distribution = NULL;
+    struct nct_targets targets = {0};
+    struct draft *draft = NULL;
+    int err = distribute(group, path, *placement, &targets, &distribution);
+
+    if (err == 0) {
+        draft = nct_os.realloc(NULL, sizeof *draft +
+                                         (size_t)distribution->data_files * sizeof *draft->paths);
+        err = draft ? 0 : nct_fail(-ENOMEM, "no memory to create a container");
+    }
+    err = nct_group_agree(group, err);
+    if (err == 0 && draft) {
+        memset(draft, 0, sizeof *draft);
+        draft->header.distribution = distribution;
+        draft->header.compression = placement->compression;
+        if (placement->choice.kind == &nct_chunked_dist)
+            draft->header.compression.chunk_size = 0; /* the array has it */
+        draft->inside = !placement->directories[0];
+        draft->targets = targets;
+        err = find_owners(group, draft, path, placement);
+        err = err ? err : build(group, draft, path, filling);
+    }
+    free(distribution);
+    free(draft);
+    return err;
+}
+
+struct removal {
+    struct nct_container *container;
+    struct nct_container *original; /* or NULL */
+};
+
+static bool is_borrowed(const struct removal *removal, int index)
+{
+    return removal->original && nct_container_borrows(removal->container, removal->original, index);
+}
+
+static int can_remove(void *context, int index)
+{
+    const struct removal *removal = context;
+    char path[PATH_MAX];
+    struct stat status;
+
+    return is_borrowed(removal, index)
+               ? 0
+               : nct_container_find(removal->container, index, path, &status);
+}
+
+static int remove_data_file(void *context, int index)
+{
+    const struct removal *removal = context;
+    char path[PATH_MAX];
+    struct stat status;
+
+    if (is_borrowed(removal, index))
+        return 0;
+    int err = nct_container_find(removal->container, index, path, &status);
+    if (err == 0 && removal->container->log)
+        err = nct_subfiles_remove(removal->container, index, NULL);
+    if (err == 0 && unlinkat(removal->container->directory, path, 0) != 0)
+        err =
+            nct_data_file_blame(removal->container, index, nct_fail_errno("cannot remove", errno));
+    if (err == 0) {
+        *strrchr(path, '/') = '\0';
+        err = nct_gate_remove(removal->container->directory, path, &removal->container->header,
+                              index);
+    }
+    return err;
+}
+
+/* Rank 0 only. The data must not go unless the directory can follow. */
+static int check_directory(const struct nct_container *container)
+{
+    char parent[PATH_MAX];
+    int err = nct_path_parent(parent, container->path);
+
+    if (err == 0 && (faccessat(AT_FDCWD, container->path, W_OK, AT_EACCESS) != 0 ||
+                     faccessat(AT_FDCWD, parent, W_OK, AT_EACCESS) != 0))
+        err = nct_fail_errno("cannot remove the container", errno);
+    return err;
+}
+
+static int remove_all(const struct nct_group *group, struct removal *removal,
+                      void (*left)(const char *name))
+{
+    int owners[NCT_MOST_DATA_FILES], count = nct_container_count(removal->container);
+    int err = nct_group_find_owners(group, count, can_remove, removal, owners);
+    char name[NCT_DATA_NAME_SIZE];
+
+    if (err != 0 && !left)
+        return nct_fail(err, "nothing was removed: %s", nct_error_message());
+    for (int i = 0; left && i < count; i++) {
+        const struct nct_header *header = &removal->container->header;
+        if (owners[i] >= 0 || can_remove(removal, i) == 0)
+            continue;
+        nct_header_data_name(header, i, name);
+        left(name);
+        (void)nct_gate_remove(AT_FDCWD, header->addresses[i].directory, header, i);
+    }
+    err = nct_group_act(group, count, owners, remove_data_file, removal);
+    if (err == 0 && group->rank == 0)
+        err = remove_directory(removal->container->path);
+    return nct_group_agree(group, err);
+}
+
+int nct_container_remove(const struct nct_group *group, const char *path,
+                         void (*left)(const char *name))
+{
+    struct removal removal = {0};
+    int err = nct_container_open(path, true, &removal.container);
+
+    if (err == 0)
+        err = nct_container_original(removal.container, &removal.original);
+    if (err == 0 && group->rank == 0)
+        err = check_directory(removal.container);
+    err = nct_group_agree(group, err);
+    if (err == 0 && removal.container)
+        err = remove_all(group, &removal, left);
+    (void)nct_container_close(removal.original);
+    (void)nct_container_close(removal.container);
+    return err;
+}

@@ -1,0 +1,88 @@
+/* Pieces: what a request has within one chunk, as nested strides in a data file and in memory. */
+#ifndef NCT_STORE_PIECE_H
+#define NCT_STORE_PIECE_H
+
+#include "nct/plan/plan.h"
+#include "store/array/geometry.h"
+
+enum {
+    NCT_PIECE_LEVELS = 4,
+    NCT_PREFIX_CHUNK = 1 << 20, /* the prefix is cut too, so that no piece is large */
+    NCT_MOST_PIECES = 1 << 14,  /* that are sorted or exchanged together */
+};
+
+struct nct_level {
+    int64_t count, in_file, in_memory;
+};
+
+/* Its blocks ascend in the data file. It is flat, so that it can be sent to another rank. */
+struct nct_piece {
+    int64_t chunk; /* where that starts in the data file */
+    int64_t offset, size;
+    uintptr_t address;
+    int data_file, depth;
+    int rank, order;                           /* for sorting */
+    struct nct_level levels[NCT_PIECE_LEVELS]; /* the innermost first */
+};
+
+int64_t nct_piece_bytes(const struct nct_piece *piece);
+int64_t nct_piece_end(const struct nct_piece *piece);
+
+static inline bool nct_same_chunk(const struct nct_piece *a, const struct nct_piece *b)
+{
+    return a->chunk == b->chunk && a->data_file == b->data_file;
+}
+
+/* The first piece from this one on that lies in another chunk. */
+int nct_pieces_next_chunk(const struct nct_piece *pieces, int count, int first);
+
+/* By rank if asked, and then by chunk. Those of one chunk keep their order. */
+void nct_pieces_sort(struct nct_piece *pieces, int count, bool by_rank);
+
+/* Adds a level around a block and its levels, or widens the outermost one. */
+void nct_levels_add(struct nct_level *levels, int *depth, int64_t *size, struct nct_level level);
+
+/* From now on its memory is these bytes, with no gaps. */
+void nct_piece_move_to(struct nct_piece *piece, char *packed);
+
+/* Both copy from the piece's memory for a write, and to it for a read. */
+void nct_piece_copy_packed(const struct nct_piece *piece, nct_direction direction, char *packed);
+void nct_piece_copy_spread(const struct nct_piece *piece, nct_direction direction,
+                           char *as_in_file);
+
+/* Sets each byte to 1 that they have in the data file. The marks start at `origin` there. */
+void nct_pieces_mark(const struct nct_piece *first, const struct nct_piece *end, char *marks,
+                     int64_t origin);
+
+/* ---- cut.c ---- */
+
+struct nct_sink {
+    int (*take)(void *context, const struct nct_piece *piece);
+    void *context;
+};
+
+/* Along one axis, `count` runs of `block` indices, and their distances in memory. */
+struct nct_span {
+    int64_t start, block, count, step;
+    int64_t pitch, run_pitch;
+};
+
+struct nct_box {
+    uintptr_t address;
+    struct nct_span spans[NCT_MOST_AXES];
+};
+
+int nct_array_cut_box(const struct nct_array *array, const struct nct_box *box,
+                      struct nct_sink sink);
+
+/* ---- boxes.c ---- */
+
+/* Ends at the request's first byte from `limit` on. Returns the bytes before it, or -errno. */
+int64_t nct_array_cut(const struct nct_array *array, const struct nct_request *request,
+                      int64_t limit, struct nct_sink sink);
+
+/* A range of the file, as if memory were the same range. Returns 0 or -errno. */
+int nct_array_cut_range(const struct nct_array *array, int64_t offset, int64_t end,
+                        struct nct_sink sink);
+
+#endif

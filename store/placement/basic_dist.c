@@ -1,0 +1,30 @@
+/* basic_dist: all bytes lie in one data file. */
+#include "nct/shape/shape.h"
+#include "store/placement/distribution.h"
+
+static int set_up(struct nct_distribution *distribution)
+{
+    distribution->data_files = 1;
+    distribution->period = NCT_DEFAULT_STRIP_SIZE; /* any would do */
+    return 0;
+}
+
+static struct nct_place locate(const struct nct_distribution *distribution, int64_t offset)
+{
+    (void)distribution;
+    return (struct nct_place){0, offset, NCT_MAX_OFFSET + 1 - offset};
+}
+
+static int64_t unchanged(const struct nct_distribution *distribution, int data_file, int64_t offset)
+{
+    (void)distribution, (void)data_file;
+    return offset;
+}
+
+const struct nct_distribution_kind nct_basic_dist = {
+    .name = "basic_dist",
+    .set_up = set_up,
+    .locate = locate,
+    .to_logical = unchanged,
+    .bytes_before = unchanged,
+};
