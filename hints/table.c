@@ -24,7 +24,7 @@ const struct nct_hint nct_hint_table[NCT_HINTS] = {
         .help = "How to choose the holes to read through; off leaves the file to the MPI"},
     [NCT_HINT_BUFFER_SIZE] = {"nct_buffer_size", NCT_TYPE_SIZE, 1, TIB, NULL, SIZES, "4 MiB",
         "The most memory that one rank uses to sieve one file"},
-    [NCT_HINT_QUEUE_DEPTH] = {"nct_io_queue_depth", NCT_TYPE_COUNT, 1, NCT_MOST_IN_FLIGHT, NULL,
+    [NCT_HINT_QUEUE_DEPTH] = {"nct_queue_depth", NCT_TYPE_COUNT, 1, NCT_MOST_IN_FLIGHT, NULL,
         "a count from 1 to 256", "32 over a network, else 256",
         "The most requests in flight; with 1, a call uses no other thread and no io_uring"},
     [NCT_HINT_LOCKING] = {"nct_locking", NCT_TYPE_CHOICE, .words = locking_words, .fallback = "auto",
