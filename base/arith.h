@@ -1,3 +1,4 @@
+/* Minimums, maximums, and arithmetic on offsets that reports overflow. */
 #ifndef NCT_BASE_ARITH_H
 #define NCT_BASE_ARITH_H
 
@@ -35,7 +36,7 @@ static inline bool nct_multiply(int64_t a, int64_t b, int64_t *product)
     return !__builtin_mul_overflow(a, b, product);
 }
 
-/* For a >= 0 and b > 0. */
+/* The quotient is rounded up. It needs a >= 0 and b > 0. */
 static inline int64_t nct_divide_up(int64_t a, int64_t b)
 {
     return a / b + (a % b != 0);

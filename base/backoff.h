@@ -1,13 +1,14 @@
-/* Tries something less and less often while it keeps failing. */
+/* Exponential backoff: something that keeps failing is tried less and less often. */
 #ifndef NCT_BASE_BACKOFF_H
 #define NCT_BASE_BACKOFF_H
 
 #include "base/base.h"
 
 struct nct_backoff {
-    int pause, length; /* in chances */
+    int pause, length; /* chances still to be skipped, and in the whole of the latest pause */
 };
 
+/* Returns whether this chance is to be skipped, and counts it if so. */
 static inline bool nct_backoff_skips(struct nct_backoff *backoff)
 {
     return backoff->pause > 0 && backoff->pause--;

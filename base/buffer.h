@@ -21,7 +21,7 @@ static inline int nct_buffer_reserve(struct nct_buffer *buffer, int64_t size)
     return 0;
 }
 
-/* For a list that grows by one item at a time. */
+/* Reserves half as much again, so that a list which grows item by item is seldom copied. */
 static inline int nct_buffer_grow(struct nct_buffer *buffer, int64_t items, size_t item_size)
 {
     int64_t size = items * (int64_t)item_size;

@@ -1,3 +1,4 @@
+/* Each thread has its own message. It is formatted aside first, since it may quote the old one. */
 #include "base/base.h"
 
 #include <stdarg.h>

@@ -14,7 +14,7 @@ void nct_explain_errno(const char *what, int errnum);
 
 const char *nct_error_message(void);
 
-/* For `return nct_fail(-EINVAL, "...")`. */
+/* This lets a function fail in one statement: `return nct_fail(-EINVAL, "...")`. */
 #define nct_fail(code, ...) (nct_explain(__VA_ARGS__), (code))
 
 static inline int nct_fail_errno(const char *what, int errnum)
@@ -23,13 +23,13 @@ static inline int nct_fail_errno(const char *what, int errnum)
     return -errnum;
 }
 
-/* Of two steps that both had to run. */
+/* Picks the error to report from two steps that both had to run. */
 static inline int nct_first_error(int first, int second)
 {
     return first != 0 ? first : second;
 }
 
-/* Of a result that is a count or -errno. */
+/* Turns a result that is a count or -errno into 0 or -errno. */
 static inline int nct_error_of(int64_t result)
 {
     return result < 0 ? (int)result : 0;

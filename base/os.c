@@ -1,3 +1,4 @@
+/* The real entries of the table. A call is wrapped only where libc has none of that form. */
 #include "base/base.h"
 
 #include <sched.h>
@@ -5,7 +6,6 @@
 #include <sys/resource.h>
 #include <sys/statfs.h>
 #include <sys/uio.h>
-#include <time.h>
 
 #ifndef NCT_WITHOUT_LIBURING
 #include <liburing.h>
@@ -93,7 +93,7 @@ static long page_faults(void)
     return usage.ru_minflt + usage.ru_majflt;
 }
 
-/* It is, if one fault brings in both ends. */
+/* The mapping is a single huge page if one fault brings in both of its ends. */
 static bool is_one_cached_page(char *mapping, size_t size)
 {
 #ifdef MADV_POPULATE_READ

@@ -1,3 +1,4 @@
+/* The clock of all timings. It is monotonic, so setting the time of day cannot upset the model. */
 #include "base/stats.h"
 
 #include <time.h>

@@ -31,7 +31,7 @@ struct nct_stats {
     bool timed; /* reading the clock shows in small calls, so it is done only when asked */
 };
 
-/* For work that no report shows. */
+/* This takes the counts of work that no report shows. */
 #define NCT_UNCOUNTED (&(struct nct_stats){0})
 
 int64_t nct_nanoseconds(void);

@@ -1,3 +1,4 @@
+/* Only ASCII letters are folded, so a word means the same in every locale. */
 #include "base/text.h"
 
 bool nct_trim(char *to, size_t capacity, const char *text)
@@ -24,6 +25,15 @@ bool nct_fold_word(char *to, size_t capacity, const char *text)
             *to = (char)(*to - 'A' + 'a');
     }
     return fits;
+}
+
+int nct_find_word(const char *const *words, const char *word)
+{
+    for (int i = 0; words[i]; i++) {
+        if (strcmp(words[i], word) == 0)
+            return i;
+    }
+    return -1;
 }
 
 const char *nct_path_tail(const char *path)

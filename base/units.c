@@ -1,4 +1,10 @@
+/*
+ * A quantity is split into a number and a unit, and the unit is looked up in a table. The number is
+ * a long double, which holds every 64-bit size exactly.
+ */
 #include "base/units.h"
+
+#include "base/text.h"
 
 #include <locale.h>
 
@@ -48,11 +54,9 @@ struct quantity {
     char unit[16]; /* lower case, with no spaces */
 };
 
-static const char spaces[] = " \t\r\n";
-
 static bool split(const char *text, struct quantity *quantity)
 {
-    text += strspn(text, spaces);
+    text += strspn(text, NCT_SPACES);
     /* strtold would also take a sign, "inf", "nan" and hexadecimal. */
     size_t digits = strspn(text, "0123456789.");
     if (digits == 0 || text[digits] == 'x' || text[digits] == 'X')
@@ -69,7 +73,7 @@ static bool split(const char *text, struct quantity *quantity)
 
     size_t length = 0;
     for (; *end && length + 1 < sizeof quantity->unit; end++) {
-        if (!strchr(spaces, *end))
+        if (!strchr(NCT_SPACES, *end))
             quantity->unit[length++] = (char)(*end >= 'A' && *end <= 'Z' ? *end - 'A' + 'a' : *end);
     }
     quantity->unit[length] = '\0';

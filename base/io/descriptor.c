@@ -1,13 +1,15 @@
+/*
+ * The program's signals may interrupt any system call, so each is repeated after EINTR. Only a
+ * close is not: Linux has released the descriptor by then, and another thread may have its number.
+ */
 #include "base/io/descriptor.h"
 
 #include "base/text.h"
 
 static int get_status(int fd, struct stat *status)
 {
-    while (nct_os.fstat(fd, status) != 0) {
-        if (errno != EINTR)
-            return nct_fail_errno("cannot stat", errno);
-    }
+    if (TEMP_FAILURE_RETRY(nct_os.fstat(fd, status)) != 0)
+        return nct_fail_errno("cannot stat", errno);
     return 0;
 }
 
@@ -49,25 +51,26 @@ static int attach_if_regular(struct nct_descriptor *descriptor, int fd, const ch
     struct stat status;
     int err = get_status(fd, &status);
 
-    if (err == 0 && !S_ISREG(status.st_mode))
+    if (err != 0)
+        return err;
+    if (!S_ISREG(status.st_mode))
         return nct_fail(-EIO, "%s is no regular file", nct_path_tail(name));
     /* io_uring would not wait for a descriptor that is nonblocking. */
-    if (err == 0 && nct_os.set_flags(fd, flags) != 0)
+    if (nct_os.set_flags(fd, flags) != 0)
         return nct_fail_errno("cannot use the descriptor", errno);
-    return err ? err : nct_descriptor_attach(descriptor, fd);
+    return nct_descriptor_attach(descriptor, fd);
 }
 
 static int open_regular(struct nct_descriptor *descriptor, int directory, const char *name,
                         int flags, mode_t mode)
 {
-    int fd;
+    /* A FIFO in the file's place must not hang the job. */
+    int open_flags = flags | O_NOFOLLOW | O_CLOEXEC | O_NONBLOCK;
+    int fd = (int)TEMP_FAILURE_RETRY(openat(directory, name, open_flags, mode));
 
     descriptor->fd = -1;
-    /* A FIFO in the file's place must not hang the job. */
-    while ((fd = openat(directory, name, flags | O_NOFOLLOW | O_CLOEXEC | O_NONBLOCK, mode)) < 0) {
-        if (errno != EINTR)
-            return nct_fail_errno(nct_path_tail(name), errno);
-    }
+    if (fd < 0)
+        return nct_fail_errno(nct_path_tail(name), errno);
     int err = attach_if_regular(descriptor, fd, name, flags);
     if (err != 0)
         close(fd);
@@ -91,24 +94,22 @@ int nct_descriptor_close(struct nct_descriptor *descriptor)
     int fd = descriptor->fd;
 
     descriptor->fd = -1;
-    return fd < 0 || close(fd) == 0 || errno == EINTR ? 0 : nct_fail_errno("cannot close", errno);
+    if (fd >= 0 && close(fd) != 0 && errno != EINTR)
+        return nct_fail_errno("cannot close", errno);
+    return 0;
 }
 
 int nct_descriptor_resize(const struct nct_descriptor *descriptor, int64_t size)
 {
-    while (nct_os.truncate(descriptor->fd, size) != 0) {
-        if (errno != EINTR)
-            return nct_fail_errno("cannot resize", errno);
-    }
+    if (TEMP_FAILURE_RETRY(nct_os.truncate(descriptor->fd, size)) != 0)
+        return nct_fail_errno("cannot resize", errno);
     return 0;
 }
 
 int nct_descriptor_sync(const struct nct_descriptor *descriptor)
 {
-    while (nct_os.sync(descriptor->fd) != 0) {
-        if (errno != EINTR)
-            return nct_fail_errno("cannot sync", errno);
-    }
+    if (TEMP_FAILURE_RETRY(nct_os.sync(descriptor->fd)) != 0)
+        return nct_fail_errno("cannot sync", errno);
     return 0;
 }
 
@@ -129,15 +130,10 @@ int64_t nct_descriptor_size(const struct nct_descriptor *descriptor)
 
 int64_t nct_descriptor_fresh_size(const struct nct_descriptor *descriptor)
 {
-    int64_t size;
-
     if (!descriptor->filesystem.remote)
         return nct_descriptor_size(descriptor);
-    while ((size = nct_os.fresh_size(descriptor->fd)) < 0) {
-        if (errno != EINTR)
-            return nct_fail_errno("cannot stat", errno);
-    }
-    return size;
+    int64_t size = TEMP_FAILURE_RETRY(nct_os.fresh_size(descriptor->fd));
+    return size < 0 ? nct_fail_errno("cannot stat", errno) : size;
 }
 
 static int append_zeros(const struct nct_descriptor *descriptor, int64_t size)
@@ -146,23 +142,23 @@ static int append_zeros(const struct nct_descriptor *descriptor, int64_t size)
     int64_t end = nct_descriptor_fresh_size(descriptor);
 
     while (end >= 0 && end < size) {
-        struct iovec piece = {zeros, (size_t)nct_min(size - end, sizeof zeros)};
-        int64_t written = nct_descriptor_move(descriptor, NCT_WRITE, &piece, 1, end, NCT_UNCOUNTED);
-        end = written < 0 ? written : end + written;
+        int64_t length = nct_min(size - end, sizeof zeros);
+        int err = nct_descriptor_write(descriptor, zeros, length, end, NCT_UNCOUNTED);
+        if (err != 0)
+            return err;
+        end += length;
     }
     return nct_error_of(end);
 }
 
-/* Not posix_fallocate, which falls back on rewriting a byte of each block. */
+/* This avoids posix_fallocate, which falls back on rewriting a byte of each block. */
 int nct_descriptor_allocate(const struct nct_descriptor *descriptor, int64_t size)
 {
-    while (nct_os.allocate(descriptor->fd, 0, 0, size) != 0) {
-        if (errno == EOPNOTSUPP)
-            return append_zeros(descriptor, size);
-        if (errno != EINTR)
-            return nct_fail_errno("cannot preallocate", errno);
-    }
-    return 0;
+    if (TEMP_FAILURE_RETRY(nct_os.allocate(descriptor->fd, 0, 0, size)) == 0)
+        return 0;
+    if (errno == EOPNOTSUPP)
+        return append_zeros(descriptor, size);
+    return nct_fail_errno("cannot preallocate", errno);
 }
 
 static ssize_t move_once(int fd, nct_direction direction, const struct iovec *segments, int count,
@@ -223,5 +219,7 @@ int64_t nct_descriptor_move(const struct nct_descriptor *descriptor, nct_directi
     nct_stats_stop(stats, NCT_IO_NANOSECONDS, started);
     if (errnum == EINVAL && descriptor->direct)
         return nct_fail(-EINVAL, "the file is open with O_DIRECT, and the request is not aligned");
-    return errnum ? nct_fail_errno(reads ? "cannot read" : "cannot write", errnum) : total;
+    if (errnum != 0)
+        return nct_fail_errno(reads ? "cannot read" : "cannot write", errnum);
+    return total;
 }

@@ -51,7 +51,7 @@ int64_t nct_descriptor_move(const struct nct_descriptor *descriptor, nct_directi
                             struct iovec *segments, int count, int64_t offset,
                             struct nct_stats *stats);
 
-/* The same for one segment. */
+/* These two do the same for one segment. */
 static inline int64_t nct_descriptor_read(const struct nct_descriptor *descriptor, void *bytes,
                                           int64_t size, int64_t offset, struct nct_stats *stats)
 {

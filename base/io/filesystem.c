@@ -1,6 +1,11 @@
+/*
+ * The magic number from statfs picks a row of traits. The mount table is read only where the
+ * options or the kind of FUSE client can change them. What cannot be told is not trusted.
+ */
 #include "base/io/filesystem.h"
 
 #include "base/io/gluster.h"
+#include "base/text.h"
 
 #include <sys/statfs.h>
 #include <sys/statvfs.h>
@@ -42,14 +47,9 @@ const struct nct_filesystem nct_unknown_filesystem = {
 
 static bool has_option(char *options, const char *const *wanted)
 {
-    char *rest;
-
-    for (char *option = strtok_r(options, ",\n", &rest); option;
-         option = strtok_r(NULL, ",\n", &rest)) {
-        for (const char *const *name = wanted; *name; name++) {
-            if (strcmp(option, *name) == 0)
-                return true;
-        }
+    while (options) {
+        if (nct_find_word(wanted, strsep(&options, ",\n")) >= 0)
+            return true;
     }
     return false;
 }
@@ -93,7 +93,7 @@ static bool parse_mount(struct mount *mount, const char *device)
     return true;
 }
 
-/* Free mount->line even if none is found. */
+/* The caller frees mount->line, even if no mount is found. */
 static bool find_mount(dev_t device, struct mount *mount)
 {
     FILE *table = fopen(nct_os.mount_table, "re");
@@ -133,10 +133,8 @@ struct nct_filesystem nct_filesystem_of(int fd, dev_t device)
 {
     struct statfs status;
 
-    while (nct_os.fstatfs(fd, &status) != 0) {
-        if (errno != EINTR)
-            return nct_unknown_filesystem;
-    }
+    if (TEMP_FAILURE_RETRY(nct_os.fstatfs(fd, &status)) != 0)
+        return nct_unknown_filesystem;
     for (const struct kind *kind = kinds; kind < kinds + sizeof kinds / sizeof *kinds; kind++) {
         if (kind->magic != (uint32_t)status.f_type)
             continue;

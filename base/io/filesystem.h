@@ -1,4 +1,5 @@
-/* What kind of file system holds a file, and how far its locks, caches and mappings can be trusted.
+/*
+ * What kind of file system holds a file, and how far its locks, caches and mappings can be trusted.
  */
 #ifndef NCT_BASE_IO_FILESYSTEM_H
 #define NCT_BASE_IO_FILESYSTEM_H

@@ -1,4 +1,10 @@
+/*
+ * A client is trusted only if every translator in its graph is on a list of harmless ones. One that
+ * is unknown, or a graph that cannot be read, counts as a cache.
+ */
 #include "base/io/gluster.h"
+
+#include "base/text.h"
 
 #include <sys/mman.h>
 
@@ -21,15 +27,6 @@ bool nct_fuse_caches_pages(int fd)
     return true;
 }
 
-static bool is_plain(const char *translator)
-{
-    const char *const *name = plain_translators;
-
-    while (*name && strcmp(*name, translator) != 0)
-        name++;
-    return *name != NULL;
-}
-
 static bool has_only_plain_translators(FILE *graph)
 {
     char *line = NULL, type[64];
@@ -39,7 +36,7 @@ static bool has_only_plain_translators(FILE *graph)
     while (getline(&line, &capacity, graph) > 0) {
         if (sscanf(line, " type %63s", type) == 1) {
             any = true;
-            all &= is_plain(type);
+            all &= nct_find_word(plain_translators, type) >= 0;
         }
     }
     free(line);
@@ -56,8 +53,8 @@ bool nct_gluster_client_is_plain(dev_t device, const char *mount_point)
     FILE *graph = fopen(path, "re");
     if (!graph)
         return false;
-    bool uncached = nct_os.fstat(fileno(graph), &status) == 0 && status.st_dev == device &&
+    bool is_plain = nct_os.fstat(fileno(graph), &status) == 0 && status.st_dev == device &&
                     has_only_plain_translators(graph);
     fclose(graph);
-    return uncached;
+    return is_plain;
 }

@@ -1,8 +1,18 @@
+/*
+ * A lock first enters the process's table, which orders threads, and then goes to the kernel.
+ *
+ * Invariants:
+ * - No two locks in the table overlap in the same file, whatever their descriptors or types.
+ * - A lock is in the table exactly while its `descriptor` is set, but for its wait to get in. It
+ *   enters before the kernel is asked, and leaves after the kernel has been told to release it.
+ * - No thread holds the table's mutex while it waits for the kernel.
+ * - A range is never empty, since fcntl takes a length of 0 to mean the whole rest of the file.
+ */
 #include "base/io/lock.h"
 
 #include <time.h>
 
-/* How long to wait for a classic lock of this very process, which may be our caller's. */
+/* A classic lock of this very process may be our caller's, so the wait for it is bounded. */
 enum { OWN_LOCK_MILLISECONDS = 2000 };
 
 static pthread_mutex_t table_mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -12,6 +22,7 @@ static struct nct_lock *table;
 /* Shared locks collide too: on one descriptor, releasing one would release the other. */
 static bool collides(const struct nct_lock *lock)
 {
+    nct_assert(nct_is_locked(&table_mutex));
     for (const struct nct_lock *held = table; held; held = held->next) {
         if (held->descriptor->inode == lock->descriptor->inode &&
             held->descriptor->device == lock->descriptor->device && held->start < lock->end &&
@@ -84,7 +95,9 @@ static int unlock(int fd, const struct nct_lock *lock, struct nct_stats *stats)
 {
     struct flock range = range_of(lock, F_UNLCK);
 
-    return control(fd, F_OFD_SETLK, &range, stats) ? control(fd, F_OFD_SETLK, &range, stats) : 0;
+    if (control(fd, F_OFD_SETLK, &range, stats) == 0)
+        return 0;
+    return control(fd, F_OFD_SETLK, &range, stats);
 }
 
 static bool is_busy(int errnum)
@@ -126,7 +139,9 @@ bool nct_locks_work(const struct nct_descriptor *descriptor)
     struct flock range = range_of(&past_all_data, lock_type(descriptor, false));
     int errnum = control(descriptor->fd, F_OFD_SETLK, &range, NCT_UNCOUNTED);
 
-    return errnum ? is_busy(errnum) : unlock(descriptor->fd, &past_all_data, NCT_UNCOUNTED) == 0;
+    if (errnum != 0)
+        return is_busy(errnum);
+    return unlock(descriptor->fd, &past_all_data, NCT_UNCOUNTED) == 0;
 }
 
 int nct_lock_acquire(struct nct_lock *lock, const struct nct_descriptor *descriptor, int64_t start,
@@ -134,12 +149,13 @@ int nct_lock_acquire(struct nct_lock *lock, const struct nct_descriptor *descrip
 {
     int64_t started = nct_stats_start(stats);
 
+    nct_assert(start < end);
     *lock = (struct nct_lock){.descriptor = descriptor, .start = start, .end = end};
     enter_table(lock);
     int err = wait_for(descriptor->fd, range_of(lock, lock_type(descriptor, exclusive)), stats);
     if (err != 0) {
-        (void)unlock(descriptor->fd, lock,
-                     stats); /* a server's yes may have been lost on the way */
+        /* The server may have granted the lock, and its answer been lost. */
+        (void)unlock(descriptor->fd, lock, stats);
         leave_table(lock);
     }
     nct_stats_stop(stats, NCT_LOCK_NANOSECONDS, started);

@@ -1,11 +1,13 @@
+/* A path that does not fit in PATH_MAX is an error: cut short, it could name another file. */
 #include "base/io/path.h"
 
 #include <stdarg.h>
 
 int nct_random_number(uint64_t *number)
 {
-    return getentropy(number, sizeof *number) ? nct_fail_errno("cannot draw a random name", errno)
-                                              : 0;
+    if (getentropy(number, sizeof *number) != 0)
+        return nct_fail_errno("cannot draw a random name", errno);
+    return 0;
 }
 
 int nct_random_id(char id[NCT_ID_SIZE])
@@ -41,9 +43,9 @@ int nct_path_parent(char parent[PATH_MAX], const char *path)
     char typed[PATH_MAX];
     int err = nct_path_format(typed, "%.*s.", (int)(nct_path_name(path) - path), path);
 
-    if (err == 0 && !realpath(typed, parent))
-        err = nct_fail_errno("cannot reach its directory", errno);
-    return err;
+    if (err != 0)
+        return err;
+    return realpath(typed, parent) ? 0 : nct_fail_errno("cannot reach its directory", errno);
 }
 
 /* Moves to the next name in a path, and returns its length. */
@@ -53,7 +55,7 @@ static size_t next_name(const char **path)
     return strcspn(*path, "/");
 }
 
-int nct_path_to_directory(char way[PATH_MAX], const char *from, const char *to)
+int nct_path_to_directory(char relative[PATH_MAX], const char *from, const char *to)
 {
     char real[PATH_MAX];
     size_t length, used = 0;
@@ -66,9 +68,10 @@ int nct_path_to_directory(char way[PATH_MAX], const char *from, const char *to)
         to += length;
     }
     for (; (length = next_name(&from)) > 0 && used + 3 < PATH_MAX; from += length)
-        used += (size_t)snprintf(way + used, PATH_MAX - used, "../");
+        used += (size_t)snprintf(relative + used, PATH_MAX - used, "../");
     size_t room = PATH_MAX - used;
-    if (length > 0 || (size_t)snprintf(way + used, room, "%s", next_name(&to) ? to : ".") >= room)
+    if (length > 0 ||
+        (size_t)snprintf(relative + used, room, "%s", next_name(&to) ? to : ".") >= room)
         return nct_fail(-ENAMETOOLONG, "the way to a data file is too long");
     return 0;
 }
@@ -78,7 +81,7 @@ int nct_path_staging(char staging[PATH_MAX], const char *path)
     char id[NCT_ID_SIZE];
     int err = nct_random_id(id);
 
-    return err ? err
-               : nct_path_format(staging, "%.*s.nct-new-%s", (int)(nct_path_name(path) - path),
-                                 path, id);
+    if (err != 0)
+        return err;
+    return nct_path_format(staging, "%.*s.nct-new-%s", (int)(nct_path_name(path) - path), path, id);
 }

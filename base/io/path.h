@@ -22,8 +22,8 @@ int nct_path_parent(char parent[PATH_MAX], const char *path);
 /* What follows the last slash. */
 const char *nct_path_name(const char *path);
 
-/* The way from a real path to an absolute directory, such as "../../b/c". */
-int nct_path_to_directory(char way[PATH_MAX], const char *from, const char *to);
+/* Gives the relative path from a real path to an absolute directory, such as "../../b/c". */
+int nct_path_to_directory(char relative[PATH_MAX], const char *from, const char *to);
 
 /* A fresh name in the same directory, under which to build what is to become `path`. */
 int nct_path_staging(char staging[PATH_MAX], const char *path);

@@ -1,16 +1,25 @@
+/*
+ * A queue hands each request to its ring, or else to the pool, and keeps no list of its own.
+ *
+ * Invariants:
+ * - One thread uses a queue, and the queue keeps the same ring, or none, until it is closed.
+ * - From its add to its await, a request and its memory belong to the kernel or to a thread of the
+ *   pool. Each request is awaited exactly once.
+ * - After the await, the first `moved` bytes of the request are done, and nothing more will happen.
+ */
 #include "base/io/queue.h"
 
 #include "base/io/ring.h"
 
 static void move_on_thread(struct nct_task *task)
 {
-    struct nct_io *io = (struct nct_io *)task;
+    struct nct_io *io = nct_owner_of(task, struct nct_io, task);
     size_t size = (size_t)io->size;
 
-    io->moved =
-        nct_max(io->direction == NCT_READ ? nct_os.pread(io->fd, io->memory, size, io->offset)
-                                          : nct_os.pwrite(io->fd, io->memory, size, io->offset),
-                0);
+    if (io->direction == NCT_READ)
+        io->moved = nct_max(nct_os.pread(io->fd, io->memory, size, io->offset), 0);
+    else
+        io->moved = nct_max(nct_os.pwrite(io->fd, io->memory, size, io->offset), 0);
 }
 
 void nct_io_queue_open(struct nct_io_queue *queue, bool may_use_threads)
@@ -21,6 +30,7 @@ void nct_io_queue_open(struct nct_io_queue *queue, bool may_use_threads)
 
 void nct_io_queue_add(struct nct_io_queue *queue, struct nct_io *io)
 {
+    nct_assert(io->size > 0 && io->size <= INT32_MAX);
     io->moved = 0;
     io->task.run = move_on_thread;
     if (queue->ring)

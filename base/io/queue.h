@@ -12,13 +12,13 @@
 enum { NCT_MOST_IN_FLIGHT = 256 };
 
 struct nct_io {
-    struct nct_task task; /* first, so that the request can be found from it */
+    struct nct_task task;
     int fd;
     nct_direction direction;
     int64_t offset, size; /* less than 2 GiB */
     char *memory;
-    int64_t moved; /* valid after nct_io_queue_await */
-    uint64_t ticket;
+    int64_t moved;   /* valid after nct_io_queue_await */
+    uint64_t ticket; /* this and `finished` are the ring's */
     bool finished;
 };
 

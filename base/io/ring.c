@@ -1,3 +1,13 @@
+/*
+ * Rings that nobody has borrowed wait on a list of spares, since one is slow to set up.
+ *
+ * Invariants:
+ * - A ring is either a spare or in the hands of one thread, so only the list needs a mutex.
+ * - Requests go to the kernel in the order of their tickets: those below `sent` have gone.
+ * - A spare has no request that is unsent or in flight.
+ * - A ring whose submit has failed is `broken`. It sends nothing more, and is closed on its return.
+ * - Once a ring has been refused or has broken, none is opened until the spares are closed.
+ */
 #include "base/io/ring.h"
 
 #ifdef NCT_WITHOUT_LIBURING
@@ -32,7 +42,7 @@ void nct_ring_await(struct nct_ring *ring, struct nct_io *io)
 #include <liburing.h>
 #include <time.h>
 
-enum { BATCH = 64 };
+enum { SUBMIT_SIZE = 64 };
 
 struct nct_ring {
     struct io_uring uring;
@@ -77,7 +87,7 @@ void nct_ring_close_spares(void)
     refused = false;
 }
 
-/* A ring's memory is shared with the parent. */
+/* The child of a fork must not use the spares, whose memory it shares with the parent. */
 static void forget_in_child(void)
 {
     unlock_spares();
@@ -129,6 +139,7 @@ void nct_ring_return(struct nct_ring *ring)
         refused = true;
         return;
     }
+    nct_assert(ring->sent == ring->added);
     lock_spares();
     ring->next = spares;
     spares = ring;
@@ -176,13 +187,13 @@ static void reap(struct nct_ring *ring)
     }
 }
 
-/* Requests go out in batches, but are never held back while this thread waits. */
+/* Requests go out in groups, but are never held back while this thread waits. */
 static bool should_submit(struct nct_ring *ring, const struct nct_io *awaited)
 {
     uint64_t unsent = ring->added - ring->sent;
 
     return unsent > 0 && !ring->broken &&
-           (unsent >= BATCH || (!awaited->finished && io_uring_cq_ready(&ring->uring) == 0));
+           (unsent >= SUBMIT_SIZE || (!awaited->finished && io_uring_cq_ready(&ring->uring) == 0));
 }
 
 void nct_ring_await(struct nct_ring *ring, struct nct_io *io)

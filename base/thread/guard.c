@@ -1,3 +1,14 @@
+/*
+ * The handler finds its thread's guard in a fixed table, and jumps back into nct_guard_run.
+ *
+ * Invariants:
+ * - A thread has at most one guard, and only that thread runs or disarms it.
+ * - `armed` counts the guards that have a thread. The handler is installed when it leaves 0, and
+ *   the program's is put back when it returns to 0, unless another has displaced ours.
+ * - A guard's `size` is 0 outside nct_guard_run, so no fault can jump into a frame that has ended.
+ * - The mutex orders arming and disarming. The handler never takes it, so the fields of a guard
+ *   that it tests are atomic.
+ */
 #include "base/thread/guard.h"
 
 #include <setjmp.h>
@@ -5,7 +16,10 @@
 
 enum { MOST_GUARDS = 64 };
 
-/* Not thread-local: in a library from dlopen, a handler's first use of that may call malloc. */
+/*
+ * Guards are not thread-local: in a library from dlopen, the first use of such a variable may call
+ * malloc, which a handler must not.
+ */
 struct nct_guard {
     _Atomic pthread_t thread; /* 0 while it is free */
     _Atomic uintptr_t start, size;
@@ -142,6 +156,7 @@ struct nct_guard *nct_guard_arm(void)
 
     pthread_once(&once, watch_forks);
     lock();
+    nct_assert(!find(pthread_self()));
     struct nct_guard *guard = find(0);
     if (!guard || !install()) {
         unlock();
@@ -162,6 +177,7 @@ void nct_guard_disarm(struct nct_guard *guard)
 {
     if (!guard)
         return;
+    nct_assert(guard->thread == pthread_self() && guard->size == 0);
     if (guard->was_blocked)
         change_mask(SIG_BLOCK);
     bool was_sent = guard->was_sent;
@@ -177,6 +193,7 @@ void nct_guard_disarm(struct nct_guard *guard)
 bool nct_guard_run(struct nct_guard *guard, const char *range, size_t size,
                    void (*work)(void *context), void *context)
 {
+    nct_assert(guard->thread == pthread_self() && guard->size == 0);
     if (sigsetjmp(guard->escape, 0) != 0) {
         guard->size = 0;
         return false;

@@ -19,7 +19,7 @@ struct nct_guard;
  */
 struct nct_guard *nct_guard_arm(void);
 
-/* By the same thread. Takes NULL too. */
+/* The thread that armed the guard must disarm it. NULL is ignored. */
 void nct_guard_disarm(struct nct_guard *guard);
 
 /* Returns false if `work` was abandoned at a fault in the range. It must hold no lock or memory. */

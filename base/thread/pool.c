@@ -1,3 +1,15 @@
+/*
+ * One list of offered tasks, oldest first, from which up to NCT_MOST_THREADS threads take.
+ *
+ * A task is OFFERED while it is on the list, RUNNING from when a thread takes it off, and then
+ * FINISHED. A thread's slot is TAKEN while it serves, and EXITED until it has been joined.
+ *
+ * Invariants:
+ * - The mutex guards the pool and every change to the state of a task on it. No task runs under it.
+ * - `last` points at the list's final link, and `threads` counts the slots that are TAKEN.
+ * - A task belongs to whoever offered it. The pool never touches it after nct_pool_finish.
+ * - Nobody waits for a task that has not started, so a task may offer others with no deadlock.
+ */
 #include "base/thread/pool.h"
 
 #include "base/stats.h"
@@ -8,7 +20,7 @@
 
 enum { IDLE_SECONDS = 1 };
 enum task_state { OFFERED, RUNNING, FINISHED };
-enum seat_state { FREE, TAKEN, LEFT };
+enum slot_state { FREE, TAKEN, EXITED };
 
 static struct pool {
     pthread_mutex_t mutex;
@@ -17,10 +29,10 @@ static struct pool {
     int tasks; /* offered or running */
     int threads;
     bool closed;
-    struct seat {
+    struct slot {
         pthread_t thread;
-        enum seat_state state;
-    } seats[NCT_MOST_THREADS];
+        enum slot_state state;
+    } slots[NCT_MOST_THREADS];
 } pool;
 
 static void reset(void)
@@ -40,6 +52,7 @@ static void unlink_task(struct nct_task *task)
 {
     struct nct_task **link = &pool.first;
 
+    nct_assert(nct_is_locked(&pool.mutex) && task->state == OFFERED);
     while (*link != task)
         link = &(*link)->next;
     *link = task->next;
@@ -61,7 +74,7 @@ static struct nct_task *await_task(void)
 
 static void *serve(void *argument)
 {
-    struct seat *seat = argument;
+    struct slot *slot = argument;
 
     pthread_mutex_lock(&pool.mutex);
     for (struct nct_task *task; (task = await_task());) {
@@ -74,7 +87,7 @@ static void *serve(void *argument)
         task->state = FINISHED;
         pthread_cond_broadcast(&pool.finished);
     }
-    seat->state = LEFT;
+    slot->state = EXITED;
     pool.threads--;
     pthread_mutex_unlock(&pool.mutex);
     return NULL;
@@ -82,14 +95,15 @@ static void *serve(void *argument)
 
 static void add_thread(void)
 {
-    struct seat *seat = pool.seats;
+    struct slot *slot = pool.slots;
 
-    while (seat->state == TAKEN)
-        seat++;
-    if (seat->state == LEFT)
-        pthread_join(seat->thread, NULL);
-    seat->state = nct_thread_start(&seat->thread, serve, seat) == 0 ? TAKEN : FREE;
-    pool.threads += seat->state == TAKEN;
+    nct_assert(nct_is_locked(&pool.mutex) && pool.threads < NCT_MOST_THREADS);
+    while (slot->state == TAKEN)
+        slot++;
+    if (slot->state == EXITED)
+        pthread_join(slot->thread, NULL);
+    slot->state = nct_thread_start(&slot->thread, serve, slot) == 0 ? TAKEN : FREE;
+    pool.threads += slot->state == TAKEN;
 }
 
 void nct_pool_offer(struct nct_task *task)
@@ -139,7 +153,7 @@ __attribute__((destructor)) static void close_pool(void)
     pthread_cond_broadcast(&pool.offered);
     pthread_mutex_unlock(&pool.mutex);
     for (int i = 0; before.tasks == 0 && i < NCT_MOST_THREADS; i++) {
-        if (before.seats[i].state != FREE)
-            pthread_join(before.seats[i].thread, NULL);
+        if (before.slots[i].state != FREE)
+            pthread_join(before.slots[i].thread, NULL);
     }
 }

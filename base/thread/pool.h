@@ -1,4 +1,6 @@
-/* The process's worker threads. They start when there is work, and end when it has been a while. */
+/*
+ * The process's pool of threads. They start when there is work, and end after a second without any.
+ */
 #ifndef NCT_BASE_THREAD_POOL_H
 #define NCT_BASE_THREAD_POOL_H
 

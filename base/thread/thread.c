@@ -1,3 +1,4 @@
+/* A thread inherits its creator's signal mask, so all signals are blocked while it is created. */
 #include "base/thread/thread.h"
 
 #include <signal.h>

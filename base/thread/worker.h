@@ -1,4 +1,4 @@
-/* Tasks that one thread runs in the order of their coming. */
+/* A worker is one thread that runs jobs one at a time, in the order in which they were pushed. */
 #ifndef NCT_BASE_THREAD_WORKER_H
 #define NCT_BASE_THREAD_WORKER_H
 
@@ -6,7 +6,7 @@
 
 struct nct_job {
     struct nct_job *next;
-    void (*run)(struct nct_job *task); /* may free the task */
+    void (*run)(struct nct_job *job); /* may free the job */
 };
 
 struct nct_worker {
@@ -19,21 +19,21 @@ struct nct_worker {
 };
 
 /* Starts the thread. Returns 0 or -errno. */
-int nct_worker_start(struct nct_worker *queue);
+int nct_worker_start(struct nct_worker *worker);
 
 /* Runs what is left, and joins the thread. It may be called again, but nothing may be pushed. */
-void nct_worker_stop(struct nct_worker *queue);
+void nct_worker_stop(struct nct_worker *worker);
 
-void nct_worker_push(struct nct_worker *queue, struct nct_job *task);
+void nct_worker_push(struct nct_worker *worker, struct nct_job *job);
 
-/* Waits for the tasks that were pushed before the call. */
-void nct_worker_drain(struct nct_worker *queue);
+/* Waits for the jobs that were pushed before the call. */
+void nct_worker_drain(struct nct_worker *worker);
 
-static inline bool nct_worker_is_idle(const struct nct_worker *queue)
+static inline bool nct_worker_is_idle(const struct nct_worker *worker)
 {
-    uint64_t pushed = queue->pushed;
+    uint64_t pushed = worker->pushed;
 
-    return queue->done >= pushed;
+    return worker->done >= pushed;
 }
 
 #endif
