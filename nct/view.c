@@ -1,4 +1,8 @@
-/* The public views: tuples, over the engine. */
+/*
+ * The public calls of libnct. A view turns its tuples into a shape, and owns an engine that is
+ * attached to the caller's descriptor at each call. The engine's mutex orders the threads that
+ * share a view.
+ */
 #include "base/io/queue.h"
 #include "nct/move/file.h"
 #include "nct/plan/method.h"
@@ -22,16 +26,19 @@ static int add_tuples(nct_view view, size_t count, const nct_tuple *list)
         return nct_fail(-EINVAL, "a view needs at least one tuple");
 
     int err = nct_shape_create(&view->shape);
-    for (const nct_tuple *tuple = list; err == 0 && tuple < list + count; tuple++) {
+    if (err != 0)
+        return err;
+    for (const nct_tuple *tuple = list; tuple < list + count; tuple++) {
         uint64_t room = (uint64_t)(NCT_MAX_OFFSET - view->extent);
         if (tuple->size > room || tuple->deltaOffset > room - tuple->size)
             return too_large("the list of tuples");
         err = nct_shape_append_blocks(view->shape, view->extent, 1, 0, (int64_t)tuple->size);
+        if (err != 0)
+            return err;
         view->extent += (int64_t)(tuple->size + tuple->deltaOffset);
     }
-    if (err == 0)
-        nct_shape_finish(view->shape);
-    return err;
+    nct_shape_finish(view->shape);
+    return 0;
 }
 
 static bool read_real(double given, double least, double most, double *figure)
@@ -152,7 +159,7 @@ static int64_t transfer_on(int fd, nct_view view, const struct nct_request *requ
 
     if (err != 0)
         return err;
-    /* Others may be rewriting holes under locks, and there is no open at which to settle that. */
+    /* Others may be rewriting holes under locks, and there is no open at which to rule that out. */
     file->settings.lock_exact_writes = nct_file_may_lock(file);
     file->settings.sieve[NCT_WRITE] = !nct_file_sieving_obstacle(file);
     return nct_file_transfer(file, request);
@@ -178,18 +185,19 @@ static int64_t transfer(int fd, nct_direction direction, const void *buf, uint64
         .memory = &in_memory,
         .address = (uintptr_t)buf,
     };
-    int64_t result = nct_layout_cover(&in_file, view->shape, view->origin, view->extent,
-                                      request.position, request.length);
-    if (result == 0)
-        result = nct_layout_block(&in_memory, 0, request.length);
-    if (result != 0)
-        return result;
+    int err = nct_layout_cover(&in_file, view->shape, view->origin, view->extent, request.position,
+                               request.length);
+    if (err != 0)
+        return err;
+    err = nct_layout_block(&in_memory, 0, request.length);
+    if (err != 0)
+        return err;
 
     /* A thread that was cancelled in a system call would leave its locks behind. */
     int cancellation;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
     pthread_mutex_lock(&view->file.mutex);
-    result = transfer_on(fd, view, &request);
+    int64_t result = transfer_on(fd, view, &request);
     pthread_mutex_unlock(&view->file.mutex);
     pthread_setcancelstate(cancellation, &cancellation);
     return result;

@@ -22,7 +22,7 @@ NCT_INLINE void move_fixed(char *to, const char *from, int64_t width)
         *(nct_bytes32 *)(to + at) = *(const nct_bytes32 *)(from + at);
 }
 
-/* For blocks of `width` to twice that: one move at the start, and if need be one at the end. */
+/* A block of `width` to twice that takes one move at its start, and if need be one at its end. */
 NCT_INLINE void copy_class(const struct nct_copy *copy, int64_t first, int64_t width)
 {
     const struct nct_copy c = *copy; /* a local, which the stores cannot alias */
@@ -40,8 +40,10 @@ NCT_INLINE void copy_class(const struct nct_copy *copy, int64_t first, int64_t w
     }
 }
 
-/* Not memcpy: it uses `rep movsb`, which on some processors is four times slower when source and
- * target are nearly page-aligned, as a file's blocks and a large malloc are. */
+/*
+ * This avoids memcpy, whose `rep movsb` is four times slower on some processors when source and
+ * target are nearly page-aligned, as a file's blocks and a large malloc are.
+ */
 NCT_INLINE void copy_large(const struct nct_copy *copy, int64_t first)
 {
     enum { STEP = 64 };

@@ -1,3 +1,4 @@
+/* The portable kernel, and the choice among the kernels, which is made at run time. */
 #include "nct/copy/copy.h"
 
 #include "nct/copy/blocks.h"

@@ -20,7 +20,7 @@ struct nct_copy_kernel {
     void (*copy)(const struct nct_copy *copy);
 };
 
-/* Best first, and the last, which is always usable, is followed by NULL. */
+/* The list has the best kernel first, and ends with NULL. Its last kernel is always usable. */
 extern const struct nct_copy_kernel *const nct_copy_kernels[];
 extern const struct nct_copy_kernel nct_avx512_kernel, nct_avx2_kernel, nct_portable_kernel;
 

@@ -1,15 +1,29 @@
-/* A request from start to end: its checks, its batches, and what they teach. */
+/*
+ * A request from start to end. It is checked, and then moves in one system call if it is plain.
+ * Otherwise each thread plans a batch, moves it, and gives its time to the estimator, until none is
+ * left.
+ *
+ * Invariants:
+ * - Batches are handed out in order. The bytes before `planned` are each in one batch, and the plan
+ *   stands at that byte.
+ * - `reached` starts at the request's length and only falls, at an error or at the end of the file.
+ *   No batch is handed out from there on. Once all threads are done, every byte before it has
+ *   moved.
+ * - Only the first error is kept, with its message, since a helper's own is thread-local.
+ * - No batch rewrites holes unless the plan allows some.
+ * - The mutex exists only once there are helpers. No data moves under it.
+ */
 #include "nct/move/call.h"
 
 #include "nct/plan/method.h"
 
-static void enter(struct nct_call *call)
+static void lock_call(struct nct_call *call)
 {
     if (call->helper_count > 0)
         pthread_mutex_lock(&call->mutex);
 }
 
-static void leave(struct nct_call *call)
+static void unlock_call(struct nct_call *call)
 {
     if (call->helper_count > 0)
         pthread_mutex_unlock(&call->mutex);
@@ -34,11 +48,13 @@ static void plan_batch(struct nct_call *call, struct nct_batch *batch)
     if (call->helper_count > 0 && call->plan.capacity > call->share)
         nct_plan_use(&call->plan, call->plan.model, call->share);
     nct_batch_plan(batch, &call->plan, &limits);
+    nct_assert(batch->start + batch->data <= call->request->length);
+    nct_assert(!batch->rewrites_holes || call->plan.widest_hole > 0);
 }
 
 static bool take_batch(struct nct_call *call, const struct nct_transfer *t, struct nct_batch *batch)
 {
-    enter(call);
+    lock_call(call);
     bool found = call->planned < call->reached;
     if (found) {
         plan_batch(call, batch);
@@ -52,7 +68,7 @@ static bool take_batch(struct nct_call *call, const struct nct_transfer *t, stru
         batch->uses_ring = call->estimator && nct_estimator_wants_ring(call->estimator, batch);
         call->planned += batch->data;
     }
-    leave(call);
+    unlock_call(call);
     return found;
 }
 
@@ -85,7 +101,7 @@ static struct nct_batch_options options_for(const struct nct_call *call,
 static void report_batch(struct nct_call *call, const struct nct_transfer *t,
                          const struct nct_batch *batch, int err, int64_t nanoseconds)
 {
-    enter(call);
+    lock_call(call);
     if (err != 0 && call->err == 0) {
         call->err = err;
         snprintf(call->message, sizeof call->message, "%s", nct_error_message());
@@ -97,16 +113,16 @@ static void report_batch(struct nct_call *call, const struct nct_transfer *t,
                             &(struct nct_sample){(double)nanoseconds * 1e-9,
                                                  (double)t->mapping.nanoseconds * 1e-9,
                                                  t->mapping.outcome});
-    leave(call);
+    unlock_call(call);
 }
 
 void nct_call_work(struct nct_call *call, struct nct_transfer *t, bool is_caller)
 {
-    bool recruits = is_caller && call->estimator && !is_remote(call);
+    bool may_start_helpers = is_caller && call->estimator && !is_remote(call);
     struct nct_batch batch;
 
     while (take_batch(call, t, &batch)) {
-        if (recruits && call->helper_count == 0 && call->planned < call->reached)
+        if (may_start_helpers && call->helper_count == 0 && call->planned < call->reached)
             nct_helpers_start(call, &batch);
 
         const struct nct_batch_options options = options_for(call, &batch);
@@ -134,18 +150,18 @@ static void start_call(struct nct_call *call, struct nct_file *file,
         widest_hole > 0 ? &settings->method : nct_exact_method(&settings->method, direction);
 
     nct_file_tune(file, request);
-    /* Field by field: zeroing it all would show in a small call. */
+    /* The fields are set one by one, since zeroing them all would show in a small call. */
     call->file = file;
     call->request = request;
     call->estimator = method->paced ? &file->estimator[direction] : NULL;
-    /* Only then does nothing follow the first byte past the end of the file. */
+    /* Requests overlap only if they ascend: else data may follow a byte past the file's end. */
     call->depth =
         request->file->summary.order == NCT_ASCENDING ? nct_file_tuned_depth(file, direction) : 1;
     call->planned = 0;
     call->reached = request->length;
     call->err = 0;
     call->helper_count = 0;
-    call->recruiting = (struct nct_backoff){0};
+    call->helper_backoff = (struct nct_backoff){0};
     if (file->striping.count > 1)
         nct_file_focus(file,
                        nct_layout_locate(request->file, request->position + request->length / 2));
@@ -198,11 +214,6 @@ static int check(const struct nct_file *file, const struct nct_request *request)
     return nct_request_check(request);
 }
 
-static bool is_one_block(const struct nct_layout *layout)
-{
-    return !layout->root.item && layout->root.count == 1;
-}
-
 /* Whether one system call for a contiguous range is as quick as its parts would be together. */
 static bool is_best_whole(const struct nct_file *file, const struct nct_request *request)
 {
@@ -216,8 +227,8 @@ static bool is_best_whole(const struct nct_file *file, const struct nct_request 
 /* A contiguous call that takes no lock needs no plan, and must cost no more than the MPI's own. */
 static bool is_plain(const struct nct_file *file, const struct nct_request *request)
 {
-    return is_one_block(request->file) && is_one_block(request->memory) && !request->atomic &&
-           !nct_file_cache_needs_locks(file) &&
+    return nct_is_lone_block(&request->file->root) && nct_is_lone_block(&request->memory->root) &&
+           !request->atomic && !nct_file_cache_needs_locks(file) &&
            (request->direction == NCT_READ || !file->settings.lock_exact_writes) &&
            is_best_whole(file, request);
 }

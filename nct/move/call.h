@@ -8,9 +8,9 @@
 enum { NCT_MOST_HELPERS = 3 }; /* more would only wait for memory */
 
 struct nct_helper {
-    struct nct_task task; /* first, so that the helper can be found from it */
+    struct nct_task task;
     struct nct_call *call;
-    int64_t share;
+    int64_t share; /* where its part of the file's buffer starts */
     struct nct_stats stats;
 };
 
@@ -31,7 +31,7 @@ struct nct_call {
     /* Only the caller sets these, before the helpers start. */
     int helper_count;
     int64_t share; /* of the buffer, for each thread */
-    struct nct_backoff recruiting;
+    struct nct_backoff helper_backoff;
     struct nct_helper helpers[NCT_MOST_HELPERS];
 };
 

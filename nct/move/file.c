@@ -1,3 +1,14 @@
+/*
+ * The state that outlasts a call: the buffer, the models, and what the file system allows.
+ *
+ * Invariants:
+ * - `model`, the estimators and `widest_rewritten_hole` follow from the settings, the striping and
+ *   the file system, and are set up again when one of those changes. Only another file system or
+ *   access mode discards the estimates.
+ * - `focus` points into `striping`, and `tuning` into `settings`, or they are NULL.
+ * - The buffer holds nothing between calls. It grows only while no helper or queued request uses
+ *   it, and one that is borrowed never has to.
+ */
 #include "nct/move/file.h"
 
 #include "base/io/lock.h"
@@ -61,7 +72,8 @@ int nct_file_reserve(struct nct_file *file, int64_t size)
     if (size <= file->buffer_size)
         return 0;
 
-    /* Address space for several windows, so that growing leaves no freed buffers behind in the
+    nct_assert(file->allocation || !file->buffer);
+    /* It takes room for several windows, so that growing leaves no freed buffers behind in the
      * heap. Only the pages that are used cost memory. */
     int64_t ample = size <= SMALLEST_ALLOCATION ? SMALLEST_ALLOCATION
                                                 : nct_max(2 * size, NCT_DEFAULT_BUFFER_SIZE);
@@ -77,8 +89,7 @@ int nct_file_reserve(struct nct_file *file, int64_t size)
     return 0;
 }
 
-/* Past many times the model's break-even, nothing that it may learn makes a hole worth rewriting.
- */
+/* Far past the model's break-even, no later estimate can make a hole worth rewriting. */
 static int64_t widest_rewritten_hole(const struct nct_file *file)
 {
     enum { MARGIN = 16, SEEK_OF_A_DISK = 512 << 10 };
@@ -109,14 +120,14 @@ static struct nct_machine stated_machine(const struct nct_file *file)
     return machine;
 }
 
-static void restate(struct nct_file *file, nct_direction direction)
+static void configure_estimator(struct nct_file *file, nct_direction direction)
 {
     struct nct_machine stated = stated_machine(file);
 
     if (file->tuning[direction])
         stated.max_hole = file->tuning[direction]->max_hole;
-    nct_estimator_restate(&file->estimator[direction], &stated,
-                          nct_file_tuned_depth(file, direction) > 1);
+    nct_estimator_configure(&file->estimator[direction], &stated,
+                            nct_file_tuned_depth(file, direction) > 1);
 }
 
 static void set_up_models(struct nct_file *file, bool afresh)
@@ -135,7 +146,7 @@ static void set_up_models(struct nct_file *file, bool afresh)
             nct_estimator_init(&file->estimator[direction], direction, &file->descriptor.filesystem,
                                stated, overlaps);
         else
-            restate(file, direction);
+            configure_estimator(file, direction);
     }
 }
 
@@ -177,11 +188,11 @@ void nct_file_focus(struct nct_file *file, int64_t offset)
     if (component == file->focus)
         return;
     file->focus = component;
-    restate(file, NCT_READ);
-    restate(file, NCT_WRITE);
+    configure_estimator(file, NCT_READ);
+    configure_estimator(file, NCT_WRITE);
 }
 
-/* It leaves the widest rewritten hole alone, since the ranks have settled their locks by that. */
+/* This leaves the widest rewritten hole alone, since the ranks have agreed on their locks by it. */
 void nct_file_tune(struct nct_file *file, const struct nct_request *request)
 {
     nct_direction direction = request->direction;
@@ -195,7 +206,7 @@ void nct_file_tune(struct nct_file *file, const struct nct_request *request)
     const struct nct_tuning *wanted = ruled->buffer_size > 0 ? ruled : NULL;
     if (wanted != file->tuning[direction]) {
         file->tuning[direction] = wanted;
-        restate(file, direction);
+        configure_estimator(file, direction);
     }
 }
 
@@ -238,15 +249,15 @@ bool nct_file_is_coherent(const struct nct_file *file)
 int nct_file_preallocate(struct nct_file *file, int64_t size)
 {
     struct nct_lock lock = {0};
-    int err = 0;
 
     if (size == 0)
         return 0;
     file->written |= file->descriptor.writable;
-    if (file->descriptor.writable && nct_file_locks_exact_writes(file))
-        err = nct_lock_acquire(&lock, &file->descriptor, 0, size, true, NCT_UNCOUNTED);
-    if (err == 0)
-        err = nct_descriptor_allocate(&file->descriptor, size);
-    int unlock_err = nct_lock_release(&lock, NCT_UNCOUNTED);
-    return nct_first_error(err, unlock_err);
+    if (file->descriptor.writable && nct_file_locks_exact_writes(file)) {
+        int err = nct_lock_acquire(&lock, &file->descriptor, 0, size, true, NCT_UNCOUNTED);
+        if (err != 0)
+            return err;
+    }
+    int err = nct_descriptor_allocate(&file->descriptor, size);
+    return nct_first_error(err, nct_lock_release(&lock, NCT_UNCOUNTED));
 }

@@ -1,6 +1,9 @@
 /*
- * Helpers for a large call on a local file, where the processor sets the pace. They use only cores
- * that are idle and that the process may run on, so a rank bound to one core has none.
+ * Helpers for a large call on a local file, where the processor is the bottleneck. They use only
+ * cores that are idle and that the process may run on, so a rank bound to one core has none.
+ *
+ * Helpers start at most once in a call, and are joined before it returns. Each has its own part of
+ * the buffer and its own statistics, so only the plan and the estimator are shared.
  */
 #include "nct/move/call.h"
 
@@ -11,7 +14,7 @@
 
 static void help(struct nct_task *task)
 {
-    struct nct_helper *helper = (struct nct_helper *)task;
+    struct nct_helper *helper = nct_owner_of(task, struct nct_helper, task);
     struct nct_call *call = helper->call;
     struct nct_transfer transfer;
 
@@ -48,12 +51,13 @@ void nct_helpers_start(struct nct_call *call, const struct nct_batch *batch)
 {
     int count = helpers_wanted(call, batch);
 
-    if (count == 0 || nct_backoff_skips(&call->recruiting))
+    nct_assert(call->helper_count == 0);
+    if (count == 0 || nct_backoff_skips(&call->helper_backoff))
         return;
     count = (int)nct_min(count, nct_os.idle_cores());
     /* The buffer must not move while helpers use it. */
     if (count <= 0 || nct_file_reserve(call->file, (count + 1) * call->plan.capacity) != 0) {
-        nct_backoff_fail(&call->recruiting);
+        nct_backoff_fail(&call->helper_backoff);
         return;
     }
     call->mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
@@ -72,13 +76,10 @@ void nct_helpers_start(struct nct_call *call, const struct nct_batch *batch)
 
 void nct_helpers_join(struct nct_call *call)
 {
-    int64_t *total = call->file->stats[call->request->direction].count;
-
     for (int i = 0; i < call->helper_count; i++) {
         nct_pool_watch(&call->helpers[i].task, LONGEST_WATCH);
         nct_pool_finish(&call->helpers[i].task);
-        for (int counter = 0; counter < NCT_COUNTERS; counter++)
-            total[counter] += call->helpers[i].stats.count[counter];
+        nct_stats_add(&call->file->stats[call->request->direction], &call->helpers[i].stats);
     }
     if (call->helper_count > 0)
         pthread_mutex_destroy(&call->mutex);

@@ -3,8 +3,11 @@
  *
  * A read is mapped only where the file is cached in huge pages, and the kernel does its copy. A
  * write stores its pieces itself, under a guard, or else leaves them to the kernel too. So a file
- * that is cut, a full disk or an I/O error only ends the copy. The window then takes its planned
- * way, which repeats the step and finds the real error if there is one.
+ * that is cut, a full disk or an I/O error only ends the copy. The rest of the window then moves as
+ * its kind says, which repeats the step and finds the real error if there is one.
+ *
+ * A transfer maps one huge page at a time, and has a guard only while that is mapped for writing.
+ * No store counts as done until nct_finish_stores has seen that the file still reaches it.
  */
 #include "nct/move/transfer.h"
 
@@ -54,7 +57,7 @@ int nct_finish_stores(struct nct_transfer *t)
 }
 
 /* A store cannot extend the file, and ftruncate could cut off what a neighbour has appended. */
-static int reach(struct nct_transfer *t, int64_t end)
+static int extend_to(struct nct_transfer *t, int64_t end)
 {
     struct nct_mapping *mapping = &t->mapping;
     int64_t size = nct_transfer_file_size(t);
@@ -85,8 +88,7 @@ static bool map(struct nct_transfer *t, int64_t offset)
     mapping->bytes = bytes;
     if (reads)
         return nct_os.is_one_cached_page(bytes, NCT_HUGE_PAGE);
-    /* What a fault does not find is then read, or zeroed, in one huge page; or in no more than one.
-     */
+    /* A fault then reads or zeroes a whole huge page if the batch fills it, and else one page. */
     nct_os.madvise(bytes, NCT_HUGE_PAGE, mapping->streams ? MADV_HUGEPAGE : MADV_RANDOM);
     mapping->guard = nct_guard_arm();
     return true;
@@ -140,9 +142,9 @@ static void store_pieces(void *context)
     struct stores *stores = context;
     const struct nct_mapping *mapping = &stores->transfer->mapping;
 
-    stores->size = nct_store(stores->transfer, stores->window,
-                             mapping->bytes + (stores->window->offset - mapping->offset),
-                             mapping->offset + NCT_HUGE_PAGE);
+    stores->size = nct_copy_window(stores->transfer, stores->window,
+                                   mapping->bytes + (stores->window->offset - mapping->offset),
+                                   mapping->offset + NCT_HUGE_PAGE);
 }
 
 static int64_t store(struct nct_transfer *t, const struct nct_window *window)
@@ -150,6 +152,7 @@ static int64_t store(struct nct_transfer *t, const struct nct_window *window)
     struct stores stores = {t, window, 0};
     struct nct_cursor in_file, in_memory;
 
+    nct_assert(t->request->direction == NCT_WRITE && is_mapped(&t->mapping, window->offset));
     nct_cursor_copy(&in_file, &t->in_file);
     nct_cursor_copy(&in_memory, &t->in_memory);
     if (nct_guard_run(t->mapping.guard, t->mapping.bytes, NCT_HUGE_PAGE, store_pieces, &stores))
@@ -159,8 +162,7 @@ static int64_t store(struct nct_transfer *t, const struct nct_window *window)
     return 0;
 }
 
-/* One call is quicker than a fault for each page. Where it fails or is unknown, the stores fault.
- */
+/* One call is quicker than a fault for each page. If it fails or is unknown, the stores fault. */
 static void prefault(struct nct_transfer *t, const struct nct_window *window)
 {
     const struct nct_mapping *mapping = &t->mapping;
@@ -195,7 +197,7 @@ static bool move_some(struct nct_transfer *t, struct nct_window *window)
 int nct_move_mapped(struct nct_transfer *t, struct nct_window *window)
 {
     int64_t *count = t->stats->count;
-    int err = reach(t, window->end);
+    int err = extend_to(t, window->end);
 
     if (err != 0)
         return err;

@@ -6,9 +6,8 @@
  */
 #include "nct/move/transfer.h"
 
-/* The kernel cuts advice short at the size of a device's largest request, which is at least this.
- */
-enum { LONGEST_ADVICE = 128 << 10, LONGEST_GAP = 2 << 20, PAGE = 4096 };
+/* The kernel cuts advice short at a device's largest request, which is at least this long. */
+enum { LONGEST_ADVICE = 128 << 10, LONGEST_GAP = 2 << 20 };
 
 /* Ranges that touch or share a page are joined. */
 struct advice {
@@ -28,7 +27,7 @@ static void give(struct advice *advice)
 
 static void want(struct advice *advice, int64_t offset, int64_t end)
 {
-    if (offset / PAGE > advice->end / PAGE || advice->offset >= advice->end) {
+    if (offset / NCT_PAGE > advice->end / NCT_PAGE || advice->offset >= advice->end) {
         give(advice);
         advice->offset = offset;
     }
@@ -42,9 +41,9 @@ static void want_piece(struct advice *advice, int64_t offset, int64_t end)
         want(advice, offset, end);
         return;
     }
-    if (offset % PAGE != 0)
+    if (offset % NCT_PAGE != 0)
         want(advice, offset, offset + 1);
-    if (end % PAGE != 0)
+    if (end % NCT_PAGE != 0)
         want(advice, end - 1, end);
 }
 
@@ -81,11 +80,11 @@ void nct_keep_streaming(struct nct_transfer *t, const struct nct_window *window)
     int64_t gap = window->offset - t->stream_end;
     int64_t step = nct_min(LONGEST_ADVICE, nct_file_buffer_size(t->file, t->request->direction));
 
-    if (gap >= PAGE && gap <= LONGEST_GAP && nct_file_reserve(t->file, step) == 0) {
+    if (gap >= NCT_PAGE && gap <= LONGEST_GAP && nct_file_reserve(t->file, step) == 0) {
         for (int64_t at = t->stream_end; at < window->offset; at += step) {
-            struct iovec scratch = {t->file->buffer + t->share,
-                                    (size_t)nct_min(step, window->offset - at)};
-            if (nct_descriptor_move(&t->file->descriptor, NCT_READ, &scratch, 1, at, t->stats) <= 0)
+            char *scratch = t->file->buffer + t->share;
+            int64_t size = nct_min(step, window->offset - at);
+            if (nct_descriptor_read(&t->file->descriptor, scratch, size, at, t->stats) <= 0)
                 break;
         }
     }

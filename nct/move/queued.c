@@ -1,6 +1,14 @@
 /*
- * A batch with many requests in flight. Each sieved window has a cell of the buffer to itself, so
- * that its copy, and the write that follows its read, overlap with the other windows' requests.
+ * A batch with many requests in flight. Each sieved window has a part of the file's buffer to
+ * itself, so that its copy, and the write that follows its read, overlap with the other windows'
+ * requests.
+ *
+ * Invariants:
+ * - The `count` slots from `oldest` on, in a circle of `depth`, are in flight, and retire in that
+ *   order.
+ * - Until an error, each buffer is either free or held by the one request of a sieved window.
+ * - Nothing new starts after an error, or for bytes past the end of the file. What has started is
+ *   always awaited, since the kernel may still use its memory.
  */
 #include "base/io/queue.h"
 #include "nct/move/transfer.h"
@@ -20,8 +28,8 @@ struct flight {
     int64_t reached; /* the first data byte that lies past the end of the file */
     int err;
     int depth, oldest, count;
-    int free_cells;
-    char *cells[NCT_MOST_IN_FLIGHT];
+    int free_buffers;
+    char *buffers[NCT_MOST_IN_FLIGHT];
     struct slot slots[NCT_MOST_IN_FLIGHT];
 };
 
@@ -35,6 +43,7 @@ static void start(struct flight *f, nct_direction direction, int64_t offset, int
 {
     struct slot *slot = &f->slots[(f->oldest + f->count++) % f->depth];
 
+    nct_assert(f->count <= f->depth && f->depth <= NCT_MOST_IN_FLIGHT);
     slot->io.fd = f->transfer->file->descriptor.fd;
     slot->io.direction = direction;
     slot->io.offset = offset;
@@ -75,24 +84,25 @@ static void note_data_read(struct flight *f, int64_t position, int64_t got, int6
     }
 }
 
-/* Goes on with a window of which `got` bytes have been read into its cell. */
-static void sieve(struct flight *f, const struct nct_window *window, int64_t position, char *cell,
+/* Goes on with a window of which `got` bytes have been read into its buffer. */
+static void sieve(struct flight *f, const struct nct_window *window, int64_t position, char *buffer,
                   int64_t got)
 {
     struct nct_transfer *t = f->transfer;
 
     nct_transfer_seek(t, position);
     if (t->request->direction == NCT_READ) {
-        note_data_read(f, position, nct_gather(t, window, cell, got), window->data);
-        f->cells[f->free_cells++] = cell;
+        note_data_read(f, position, nct_gather(t, window, buffer, got), window->data);
+        f->buffers[f->free_buffers++] = buffer;
     } else {
-        nct_scatter(t, window, cell, got);
-        start(f, NCT_WRITE, window->offset, window->end - window->offset, cell, position, window);
+        nct_scatter(t, window, buffer, got);
+        start(f, NCT_WRITE, window->offset, window->end - window->offset, buffer, position, window);
     }
 }
 
 static void retire_oldest(struct flight *f)
 {
+    nct_assert(f->count > 0);
     struct slot *slot = &f->slots[f->oldest];
     int64_t got = complete(f, &slot->io);
 
@@ -105,16 +115,17 @@ static void retire_oldest(struct flight *f)
     if (!slot->sieved) {
         note_data_read(f, slot->position, got, slot->io.size);
     } else if (slot->io.direction == NCT_WRITE) {
-        f->cells[f->free_cells++] = slot->io.memory;
+        f->buffers[f->free_buffers++] = slot->io.memory;
     } else {
         nct_note_read(f->transfer, slot->sieved, got);
         sieve(f, slot->sieved, slot->position, slot->io.memory, got);
     }
 }
 
-static bool make_room(struct flight *f, int64_t position, bool needs_cell)
+static bool make_room(struct flight *f, int64_t position, bool needs_buffer)
 {
-    while (is_wanted(f, position) && (f->count == f->depth || (needs_cell && f->free_cells == 0)))
+    while (is_wanted(f, position) &&
+           (f->count == f->depth || (needs_buffer && f->free_buffers == 0)))
         retire_oldest(f);
     return is_wanted(f, position);
 }
@@ -124,11 +135,11 @@ static void start_sieved(struct flight *f, const struct nct_window *window, int6
     if (!make_room(f, position, true))
         return;
 
-    char *cell = f->cells[--f->free_cells];
+    char *buffer = f->buffers[--f->free_buffers];
     if (nct_needs_reading(f->transfer, window))
-        start(f, NCT_READ, window->offset, window->end - window->offset, cell, position, window);
+        start(f, NCT_READ, window->offset, window->end - window->offset, buffer, position, window);
     else
-        sieve(f, window, position, cell, 0);
+        sieve(f, window, position, buffer, 0);
 }
 
 /* Starts up to `most` requests for these data bytes, and returns how many bytes are left. */
@@ -174,18 +185,18 @@ __attribute__((noinline)) static void start_spread(struct flight *f, const struc
     struct nct_spread spread; /* too large for every caller's stack */
 
     nct_spread_start(&spread, batch, f->transfer->request, &f->transfer->file->striping);
-    for (struct nct_portion *portion; (portion = nct_spread_next(&spread));) {
+    for (struct nct_fragment *fragment; (fragment = nct_spread_next(&spread));) {
         int64_t left = 0;
-        if (portion->window->kind == NCT_DIRECT)
-            left = start_direct(f, portion->position, portion->data, 1);
+        if (fragment->window->kind == NCT_DIRECT)
+            left = start_direct(f, fragment->position, fragment->data, 1);
         else
-            start_sieved(f, portion->window, portion->position);
-        portion->position += portion->data - left;
-        portion->data = left;
+            start_sieved(f, fragment->window, fragment->position);
+        fragment->position += fragment->data - left;
+        fragment->data = left;
     }
 }
 
-static int make_cells(struct flight *f, const struct nct_batch *batch)
+static int split_buffer(struct flight *f, const struct nct_batch *batch)
 {
     struct nct_file *file = f->transfer->file;
     int64_t size = 1, wanted = 0;
@@ -196,15 +207,17 @@ static int make_cells(struct flight *f, const struct nct_batch *batch)
             wanted++;
         }
     }
-    f->free_cells = 0;
+    f->free_buffers = 0;
     if (wanted == 0)
         return 0;
     wanted = nct_min(nct_min(wanted, f->depth),
                      nct_file_buffer_size(file, f->transfer->request->direction) / size);
     int err = nct_file_reserve(file, wanted * size);
-    for (; err == 0 && f->free_cells < wanted; f->free_cells++)
-        f->cells[f->free_cells] = file->buffer + f->free_cells * size;
-    return err;
+    if (err != 0)
+        return err;
+    for (; f->free_buffers < wanted; f->free_buffers++)
+        f->buffers[f->free_buffers] = file->buffer + f->free_buffers * size;
+    return 0;
 }
 
 /*
@@ -220,9 +233,7 @@ static int extend_file(struct nct_transfer *t, const struct nct_batch *batch)
     if (size < 0 || size >= end)
         return 0;
     size = nct_max(size, nct_batch_offset(batch));
-    if (batch->rewrites_holes &&
-        nct_descriptor_move(descriptor, NCT_READ, &(struct iovec){&byte, 1}, 1, size, t->stats) ==
-            0)
+    if (batch->rewrites_holes && nct_descriptor_read(descriptor, &byte, 1, size, t->stats) == 0)
         t->file_end = nct_min(t->file_end, size);
     return nct_write_ahead(t, batch->start + batch->data - 1);
 }
@@ -235,7 +246,7 @@ int nct_move_queued(struct nct_transfer *t, const struct nct_batch *batch, int d
     f.reached = batch->start + batch->data;
     f.depth = depth;
     f.oldest = f.count = 0;
-    f.err = make_cells(&f, batch);
+    f.err = split_buffer(&f, batch);
     if (f.err == 0 && t->request->direction == NCT_WRITE &&
         t->file->descriptor.filesystem.largest_request > 0 &&
         batch->work.requests > FEWEST_TO_EXTEND)
@@ -246,7 +257,10 @@ int nct_move_queued(struct nct_transfer *t, const struct nct_batch *batch, int d
     nct_io_queue_open(&f.queue, batch->uncached);
     for (const struct nct_window *w = batch->windows; w < batch->windows + batch->count; w++)
         t->stats->count[w->kind == NCT_DIRECT ? NCT_DIRECT_WINDOWS : NCT_SIEVED_WINDOWS]++;
-    (t->file->striping.count > 0 ? start_spread : start_in_order)(&f, batch);
+    if (t->file->striping.count > 0)
+        start_spread(&f, batch);
+    else
+        start_in_order(&f, batch);
     while (f.count > 0)
         retire_oldest(&f);
     nct_io_queue_close(&f.queue);

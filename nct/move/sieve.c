@@ -80,9 +80,8 @@ static int64_t copy_lone_blocks(struct nct_transfer *t, const struct nct_window 
     return copied;
 }
 
-/* Copies the window's data, up to its first byte at or past `end`. Returns the bytes copied. */
-static int64_t copy_data(struct nct_transfer *t, const struct nct_window *window, char *buffer,
-                         int64_t end)
+int64_t nct_copy_window(struct nct_transfer *t, const struct nct_window *window, char *buffer,
+                        int64_t end)
 {
     const struct nct_run *piece = &t->in_file.run;
     int64_t started = nct_stats_start(t->stats), wanted = window->data;
@@ -110,19 +109,17 @@ static int64_t copy_data(struct nct_transfer *t, const struct nct_window *window
 int64_t nct_gather(struct nct_transfer *t, const struct nct_window *window, char *buffer,
                    int64_t got)
 {
-    return copy_data(t, window, buffer, window->offset + got);
+    return nct_copy_window(t, window, buffer, window->offset + got);
 }
 
 void nct_scatter(struct nct_transfer *t, const struct nct_window *window, char *buffer, int64_t got)
 {
+    nct_assert(
+        nct_window_is_dense(window) || !t->locks ||
+        (t->lock.descriptor && t->lock.start <= window->offset && window->end <= t->lock.end));
     if (!nct_window_is_dense(window))
         memset(buffer + got, 0, (size_t)(window->end - window->offset - got));
-    copy_data(t, window, buffer, window->end);
-}
-
-int64_t nct_store(struct nct_transfer *t, const struct nct_window *window, char *at, int64_t end)
-{
-    return copy_data(t, window, at, end);
+    nct_copy_window(t, window, buffer, window->end);
 }
 
 bool nct_needs_reading(const struct nct_transfer *t, const struct nct_window *window)
@@ -138,24 +135,18 @@ void nct_note_read(struct nct_transfer *t, const struct nct_window *window, int6
         t->file_end = nct_min(t->file_end, window->offset + got);
 }
 
-static int64_t move_buffer(struct nct_transfer *t, const struct nct_window *window, char *buffer,
-                           nct_direction direction)
-{
-    struct iovec whole = {buffer, (size_t)(window->end - window->offset)};
-
-    return nct_descriptor_move(&t->file->descriptor, direction, &whole, 1, window->offset,
-                               t->stats);
-}
-
 int nct_move_sieved(struct nct_transfer *t, const struct nct_window *window)
 {
-    int64_t got = nct_file_reserve(t->file, window->skew + window->end - window->offset);
+    const struct nct_descriptor *descriptor = &t->file->descriptor;
+    int64_t size = window->end - window->offset, got = 0;
+    int err = nct_file_reserve(t->file, window->skew + size);
 
-    if (got < 0)
-        return (int)got;
+    if (err != 0)
+        return err;
+    nct_assert(t->share + window->skew + size <= t->file->buffer_size);
     char *buffer = t->file->buffer + t->share + window->skew;
     if (nct_needs_reading(t, window)) {
-        got = move_buffer(t, window, buffer, NCT_READ);
+        got = nct_descriptor_read(descriptor, buffer, size, window->offset, t->stats);
         if (got < 0)
             return (int)got;
         nct_note_read(t, window, got);
@@ -168,7 +159,8 @@ int nct_move_sieved(struct nct_transfer *t, const struct nct_window *window)
         return 0;
     }
     nct_scatter(t, window, buffer, got);
-    int64_t written = move_buffer(t, window, buffer, NCT_WRITE);
-    t->moved += written < 0 ? 0 : window->data;
-    return nct_error_of(written);
+    err = nct_descriptor_write(descriptor, buffer, size, window->offset, t->stats);
+    if (err == 0)
+        t->moved += window->data;
+    return err;
 }

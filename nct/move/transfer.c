@@ -1,10 +1,20 @@
-/* The executor: locks the windows of a batch, and has them moved. */
+/*
+ * The executor: it locks the windows of a batch, and has each moved according to its kind.
+ *
+ * Invariants:
+ * - A transfer holds at most one lock, and none between batches.
+ * - If it `locks`, it rewrites holes only under an exclusive lock that covers the window from
+ *   before the read until after the write.
+ * - `file_end` is known only under a lock, so it is forgotten whenever one is released.
+ * - Between batches both cursors stand at `position`, unless that is -1.
+ * - A batch moves all of its data, unless it fails or a read meets the end of the file.
+ */
 #include "nct/move/transfer.h"
 
 void nct_transfer_init(struct nct_transfer *t, struct nct_file *file,
                        const struct nct_request *request, struct nct_stats *stats, bool locks)
 {
-    /* Field by field: zeroing the cursors would show in a small call. */
+    /* The fields are set one by one, since zeroing the cursors would show in a small call. */
     t->file = file;
     t->request = request;
     t->stats = stats;
@@ -37,8 +47,9 @@ static int lock_range(struct nct_transfer *t, int64_t start, int64_t end, bool e
 {
     int err = unlock(t);
 
-    return err ? err
-               : nct_lock_acquire(&t->lock, &t->file->descriptor, start, end, exclusive, t->stats);
+    if (err != 0)
+        return err;
+    return nct_lock_acquire(&t->lock, &t->file->descriptor, start, end, exclusive, t->stats);
 }
 
 /* Keeps sieving writers, who would put back the old bytes, off the range. */
@@ -70,9 +81,12 @@ static int write_under_lock(struct nct_transfer *t, struct nct_window *window, i
     int err = rewrites_holes ? lock_range(t, window->offset, window->end, true)
                              : lock_exact_write(t, window->offset, batch_end);
 
-    if (err == 0)
-        err = move(t, window);
-    return err == 0 && rewrites_holes ? unlock(t) : err;
+    if (err != 0)
+        return err;
+    err = move(t, window);
+    if (err != 0)
+        return err;
+    return rewrites_holes ? unlock(t) : 0;
 }
 
 static int move_in_turn(struct nct_transfer *t, struct nct_batch *batch, bool locks_windows)
@@ -85,7 +99,9 @@ static int move_in_turn(struct nct_transfer *t, struct nct_batch *batch, bool lo
         err = locks_windows ? write_under_lock(t, &batch->windows[i], nct_batch_end(batch))
                             : move(t, &batch->windows[i]);
     t->position = batch->start + t->moved;
-    return err ? err : nct_finish_stores(t);
+    if (err != 0)
+        return err;
+    return nct_finish_stores(t);
 }
 
 static int lock_batch(struct nct_transfer *t, const struct nct_batch *batch)
@@ -100,22 +116,38 @@ int nct_write_ahead(struct nct_transfer *t, int64_t position)
 {
     const struct nct_request *request = t->request;
     uintptr_t address = request->address + (uintptr_t)nct_layout_locate(request->memory, position);
-    int64_t written = nct_descriptor_move(
-        &t->file->descriptor, NCT_WRITE, &(struct iovec){(char *)address, 1}, 1,
-        nct_layout_locate(request->file, request->position + position), t->stats);
+    int64_t offset = nct_layout_locate(request->file, request->position + position);
 
-    return written < 0 ? (int)written : 0;
+    return nct_descriptor_write(&t->file->descriptor, (char *)address, 1, offset, t->stats);
 }
 
 /* One call for a new range is quicker than the bookkeeping for each block. It only tries. */
 static void reserve_space(struct nct_transfer *t, const struct nct_batch *batch)
 {
-    const struct nct_descriptor *descriptor = &t->file->descriptor;
     int64_t end = nct_batch_end(batch), size = nct_transfer_file_size(t);
     int64_t start = nct_max(size, nct_batch_offset(batch));
 
     if (size >= 0 && start < end)
-        nct_os.allocate(descriptor->fd, FALLOC_FL_KEEP_SIZE, start, end - start);
+        nct_os.allocate(t->file->descriptor.fd, FALLOC_FL_KEEP_SIZE, start, end - start);
+}
+
+static int move_windows(struct nct_transfer *t, struct nct_batch *batch,
+                        const struct nct_batch_options *options)
+{
+    /* Even a direct read ends at the size that the client has cached, and the holes past it would
+     * be zeroed. */
+    if (batch->rewrites_holes && t->file->descriptor.filesystem.needs_direct) {
+        int err = nct_write_ahead(t, batch->start + batch->data - 1);
+        if (err != 0)
+            return err;
+    }
+    if (options->reserves_space)
+        reserve_space(t, batch);
+    if (options->prefetches)
+        nct_prefetch(t, batch);
+    if (options->depth > 1)
+        return nct_move_queued(t, batch, options->depth);
+    return move_in_turn(t, batch, t->locks && !options->locks_once);
 }
 
 int nct_move_batch(struct nct_transfer *t, struct nct_batch *batch,
@@ -132,17 +164,9 @@ int nct_move_batch(struct nct_transfer *t, struct nct_batch *batch,
     t->mapping.outcome = NCT_NOT_MAPPED;
     t->mapping.nanoseconds = 0;
     t->mapping.streams = batch->fills_range;
-    /* Even a direct read ends at the size that the client has cached, and the holes past it would
-     * be zeroed. */
-    if (err == 0 && batch->rewrites_holes && t->file->descriptor.filesystem.needs_direct)
-        err = nct_write_ahead(t, batch->start + batch->data - 1);
-    if (err == 0 && options->reserves_space)
-        reserve_space(t, batch);
-    if (err == 0 && options->prefetches)
-        nct_prefetch(t, batch);
     if (err == 0)
-        err = options->depth > 1 ? nct_move_queued(t, batch, options->depth)
-                                 : move_in_turn(t, batch, t->locks && !locks_once);
+        err = move_windows(t, batch, options);
+    nct_assert(err != 0 || t->at_end_of_file || t->moved == batch->data);
 
     int unlock_err = unlock(t);
     *locked *= 2; /* the release takes as long */

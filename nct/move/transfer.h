@@ -54,13 +54,13 @@ static inline int64_t nct_transfer_file_size(struct nct_transfer *transfer)
     return transfer->file_size;
 }
 
-/* How a batch is to be moved. */
+/* How a batch is to be moved, which the call chooses by where the data is. */
 struct nct_batch_options {
     bool locks_once; /* for the whole batch, not for each window */
     bool reserves_space;
     bool prefetches;
-    bool streams;
-    int depth; /* requests in flight; 1 for no queue */
+    bool streams; /* the gaps between windows are read, to keep read-ahead going */
+    int depth;    /* requests in flight; 1 for no queue */
 };
 
 /*
@@ -89,9 +89,12 @@ int64_t nct_gather(struct nct_transfer *transfer, const struct nct_window *windo
 void nct_scatter(struct nct_transfer *transfer, const struct nct_window *window, char *buffer,
                  int64_t got);
 
-/* Copies the window's next bytes before `end` into a mapping, where `at` is its offset. */
-int64_t nct_store(struct nct_transfer *transfer, const struct nct_window *window, char *at,
-                  int64_t end);
+/*
+ * Copies the window's data, up to its first byte at or past `end`, to or from a buffer or a mapping
+ * that starts at the window's offset. Returns the bytes copied.
+ */
+int64_t nct_copy_window(struct nct_transfer *transfer, const struct nct_window *window,
+                        char *buffer, int64_t end);
 
 /* Moves as much of the window as it can through a mapping, and leaves the rest in `window`. */
 int nct_move_mapped(struct nct_transfer *transfer, struct nct_window *window);

@@ -1,7 +1,7 @@
 /* The adaptive method: at each choice, whatever the cost model finds cheapest. */
 #include "nct/plan/method.h"
 
-/* Windows of the best size, which end on a stripe or block boundary so the next starts on one. */
+/* A window has the best size, and ends on a stripe or block boundary so the next starts on one. */
 static void open_aligned(const struct nct_plan *plan, struct nct_window *window)
 {
     const struct nct_machine *machine = &plan->model->machine;

@@ -1,3 +1,12 @@
+/*
+ * A batch takes windows from the plan until it is full, and sums up what they will cost.
+ *
+ * Invariants:
+ * - A batch has from 1 to NCT_BATCH_WINDOWS windows, which hold the `data` bytes of the request
+ *   that follow `start`, in order.
+ * - Its sums and flags describe the windows as they were planned. Moving a mapped window uses that
+ *   window up, but leaves them alone.
+ */
 #include "nct/plan/batch.h"
 
 #include "nct/plan/method.h"
@@ -45,7 +54,7 @@ static bool is_full(const struct nct_batch *batch, const struct nct_plan *plan,
 
     bool at_boundary =
         (nct_batch_end(batch) - 1) / plan->boundary != plan->ahead.run.offset / plan->boundary;
-    /* One mapping, since only its time tells whether the next one pays. */
+    /* A batch of stores keeps to one mapping, since only its time tells whether the next pays. */
     if (is_stored(plan, &batch->windows[batch->count - 1]))
         return at_boundary;
     return batch->seconds >= limits->seconds && (!limits->ends_on_boundary || at_boundary);
@@ -80,6 +89,7 @@ static bool fills_range(const struct nct_batch *batch, const struct nct_plan *pl
 void nct_batch_plan(struct nct_batch *batch, struct nct_plan *plan,
                     const struct nct_batch_limits *limits)
 {
+    nct_assert(plan->ahead.run.count > 0);
     batch->data = 0;
     batch->seconds = batch->mapped_seconds = 0;
     batch->rewrites_holes = false;

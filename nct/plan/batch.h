@@ -32,8 +32,10 @@ struct nct_batch_limits {
 
 extern const struct nct_batch_limits nct_no_batch_limits;
 
-/* Plans at least one window; the plan must have one left. Sets all that follows `uses_ring`, and
- * `data`. */
+/*
+ * Plans at least one window, so the plan must have one left. The caller sets `start`, `uncached`
+ * and `uses_ring`; this sets the other fields.
+ */
 void nct_batch_plan(struct nct_batch *batch, struct nct_plan *plan,
                     const struct nct_batch_limits *limits);
 

@@ -1,3 +1,16 @@
+/*
+ * The estimator keeps one model for cached data and one for uncached data, and `is_uncached` picks
+ * the one for the next batch. A probe of the page cache sets that flag. Where no probe is possible,
+ * the time of the latest batch does.
+ *
+ * Invariants:
+ * - A figure that the user stated is never corrected.
+ * - `uncached` follows from `stated` and `correction`, and is rebuilt when either changes.
+ * - Each correction stays between LEAST_CORRECTION and MOST_CORRECTION.
+ * - Both write paths have a ratio above 0, so one can be divided by the other.
+ * - An estimate changes only how bytes move, so a wrong one costs time and never data.
+ * - It has no lock. The threads of a call use it under the call's mutex.
+ */
 #include "nct/plan/estimator.h"
 
 #include "base/io/ring.h"
@@ -10,7 +23,7 @@
 #define LONGEST_PROBE_INTERVAL 400
 
 /* The buffer holds at least this many queued windows. */
-#define FEWEST_CELLS 4
+#define FEWEST_QUEUED_WINDOWS 4
 #define LONGEST_REMOTE_REQUEST ((int64_t)16 << 20)
 
 /* A ring takes as long to set up as it saves on this many reads, which must be small to gain. */
@@ -25,14 +38,14 @@
 /* Of each error, this share is corrected at once, and one stall counts for no more than that. */
 #define GAIN 0.5
 #define WORST_RATIO 8.0
-/* A figure that nothing tests comes down slowly, so that a stall cannot rule a way out for good. */
-#define FORGETTING 0.02
+/* A figure that nothing tests comes down slowly, so that one stall cannot keep it high for good. */
+#define CORRECTION_DECAY 0.02
 #define LEAST_CORRECTION (1.0 / 256)
 #define MOST_CORRECTION 4096.0
 
-#define LEAST_SHARE 0.05 /* of a batch, for a way to learn from it */
-#define FORGIVING 0.005
-#define LEAST_WAY_RATIO 0.5
+#define LEAST_SHARE 0.05 /* of a batch that a write path must take, to be timed by it */
+#define PATH_DECAY 0.005
+#define LEAST_PATH_RATIO 0.5
 
 static void rebuild(struct nct_estimator *estimator)
 {
@@ -52,8 +65,8 @@ static void rebuild(struct nct_estimator *estimator)
         model->window = nct_max(2 * estimator->largest_request, estimator->stated.stripe_size);
 }
 
-void nct_estimator_restate(struct nct_estimator *estimator, const struct nct_machine *stated,
-                           bool overlaps)
+void nct_estimator_configure(struct nct_estimator *estimator, const struct nct_machine *stated,
+                             bool overlaps)
 {
     estimator->stated = *stated;
     estimator->correction.overlaps = overlaps;
@@ -79,22 +92,19 @@ void nct_estimator_init(struct nct_estimator *estimator, nct_direction direction
         .disk_reads = -1,
     };
     nct_model_init(&estimator->page_cache, &nct_unknown_machine, NCT_CACHE);
-    nct_estimator_restate(estimator, stated, overlaps);
+    nct_estimator_configure(estimator, stated, overlaps);
 }
 
 static struct nct_batch_limits limits(const struct nct_estimator *estimator, int depth)
 {
     double request = estimator->cached.request[estimator->direction];
+    int length = estimator->remote ? UNSURE_BATCH : CACHED_BATCH;
 
     if (!estimator->is_uncached)
-        return (struct nct_batch_limits){request *
-                                             (estimator->remote ? UNSURE_BATCH : CACHED_BATCH),
-                                         2 * CACHED_BATCH, !estimator->remote};
+        return (struct nct_batch_limits){request * length, 2 * CACHED_BATCH, !estimator->remote};
     if (estimator->remote)
         return (struct nct_batch_limits){estimator->batch_seconds, UNCACHED_BATCH, false};
-    /* All of such a batch is in flight at once. The first are short, as disks differ a
-     * thousandfold.
-     */
+    /* All of such a batch is in flight at once. Disks differ a thousandfold, so it starts short. */
     int64_t requests = nct_min(depth, (int64_t)UNSURE_BATCH << nct_min(estimator->samples, 8));
     return (struct nct_batch_limits){estimator->batch_seconds, requests, false};
 }
@@ -102,11 +112,12 @@ static struct nct_batch_limits limits(const struct nct_estimator *estimator, int
 struct nct_batch_limits nct_estimator_pace(const struct nct_estimator *estimator,
                                            struct nct_plan *plan, int depth, int64_t buffer_size)
 {
-    const struct nct_model *model = nct_estimator_model(estimator);
+    const struct nct_model *model =
+        estimator->is_uncached ? &estimator->uncached : &estimator->cached;
     const struct nct_batch_limits next = limits(estimator, depth);
     bool queues = estimator->remote && estimator->is_uncached && depth > 1;
     int64_t capacity =
-        queues ? nct_divide_up(buffer_size, nct_min(depth, FEWEST_CELLS)) : buffer_size;
+        queues ? nct_divide_up(buffer_size, nct_min(depth, FEWEST_QUEUED_WINDOWS)) : buffer_size;
 
     nct_plan_use(plan, model, nct_min(capacity, model->window));
     plan->boundary = estimator->remote ? LONGEST_REMOTE_REQUEST : NCT_HUGE_PAGE;
@@ -116,6 +127,7 @@ struct nct_batch_limits nct_estimator_pace(const struct nct_estimator *estimator
     plan->maps = plan->method->maps && !estimator->remote && estimator->mapping.pause == 0;
     if (estimator->direction == NCT_READ)
         plan->maps &= !estimator->is_uncached && model->window + NCT_HUGE_PAGE <= buffer_size;
+    nct_assert(estimator->stores.ratio > 0 && estimator->calls.ratio > 0);
     plan->store_price = estimator->stores.ratio / estimator->calls.ratio;
     return next;
 }
@@ -124,7 +136,7 @@ bool nct_estimator_expects_uncached(const struct nct_estimator *estimator, int f
 {
     if (estimator->has_learned || !estimator->can_probe)
         return estimator->is_uncached;
-    /* The last byte, since a miss starts read-ahead. */
+    /* The probe asks for the last byte, since a miss starts read-ahead. */
     return nct_os.read_if_cached(fd, end - 1) < 0 && errno == EAGAIN;
 }
 
@@ -155,7 +167,7 @@ bool nct_estimator_confirms(struct nct_estimator *estimator, int fd, const struc
         return true;
 
     bool missing = disk_has_worked(estimator);
-    /* Of scattered pieces the last, since read-ahead may have fetched the first. */
+    /* Of scattered pieces it asks for the last, since read-ahead may have fetched the first. */
     if (!missing && nct_os.read_if_cached(fd, batch->streams ? nct_batch_offset(batch)
                                                              : nct_batch_end(batch) - 1) < 0) {
         missing = errno == EAGAIN;
@@ -173,7 +185,7 @@ static double corrected(double figure, double share, double ratio, double other)
 {
     figure *= 1 + GAIN * share * (ratio - 1);
     if (figure > other)
-        figure -= FORGETTING * (1 - share) * (figure - other);
+        figure -= CORRECTION_DECAY * (1 - share) * (figure - other);
     return nct_smaller(nct_larger(figure, LEAST_CORRECTION), MOST_CORRECTION);
 }
 
@@ -228,25 +240,25 @@ static bool is_slow(const struct nct_estimator *estimator, const struct nct_batc
            SLOW * cached + (estimator->remote && batch->uncached ? QUEUED_REQUEST * requests : 0);
 }
 
-/* A way that rests is slowly forgiven, so that one stall cannot rule it out for good. */
-static void time_way(struct nct_way *way, double share, double ratio)
+/* The ratio of an unused path decays, so that one stall cannot rule the path out for good. */
+static void time_path(struct nct_write_path *path, double share, double ratio)
 {
     if (share < LEAST_SHARE) {
-        way->ratio -= FORGIVING * nct_larger(way->ratio - 1, 0);
+        path->ratio -= PATH_DECAY * nct_larger(path->ratio - 1, 0);
     } else {
-        ratio = nct_smaller(nct_larger(ratio, LEAST_WAY_RATIO), way->ratio * WORST_RATIO);
-        /* A stall only ever makes a way look slow, so good news after a rest counts in full. */
-        way->ratio += (way->is_recent || ratio > way->ratio ? GAIN : 1) * (ratio - way->ratio);
+        ratio = nct_smaller(nct_larger(ratio, LEAST_PATH_RATIO), path->ratio * WORST_RATIO);
+        /* A stall only makes a path look slow, so a quick sample after a pause counts in full. */
+        path->ratio += (path->is_recent || ratio > path->ratio ? GAIN : 1) * (ratio - path->ratio);
     }
-    way->is_recent = share >= LEAST_SHARE;
+    path->is_recent = share >= LEAST_SHARE;
 }
 
 /*
  * A store costs ten times more in small pages than in huge ones, and a pwrite half as much. The
- * kernel does not tell which it has, so both ways are timed.
+ * kernel does not tell which it has, so both paths are timed.
  */
-static void compare_ways(struct nct_estimator *estimator, const struct nct_batch *batch,
-                         const struct nct_sample *sample)
+static void compare_paths(struct nct_estimator *estimator, const struct nct_batch *batch,
+                          const struct nct_sample *sample)
 {
     double price = estimator->stores.ratio / estimator->calls.ratio;
     double share = batch->mapped_seconds / batch->seconds;
@@ -254,12 +266,13 @@ static void compare_ways(struct nct_estimator *estimator, const struct nct_batch
 
     /* A batch that does little but map would blame its pages for any stall. */
     if (batch->mapped_seconds >= 2 * setup)
-        time_way(&estimator->stores, share,
-                 price * (sample->mapped_seconds - setup) / (batch->mapped_seconds - setup));
+        time_path(&estimator->stores, share,
+                  price * (sample->mapped_seconds - setup) / (batch->mapped_seconds - setup));
     else
-        time_way(&estimator->stores, 0, 0);
-    time_way(&estimator->calls, 1 - share,
-             (sample->seconds - sample->mapped_seconds) / (batch->seconds - batch->mapped_seconds));
+        time_path(&estimator->stores, 0, 0);
+    time_path(&estimator->calls, 1 - share,
+              (sample->seconds - sample->mapped_seconds) /
+                  (batch->seconds - batch->mapped_seconds));
 }
 
 void nct_estimator_learn(struct nct_estimator *estimator, const struct nct_batch *batch,
@@ -268,6 +281,7 @@ void nct_estimator_learn(struct nct_estimator *estimator, const struct nct_batch
     const enum nct_mapping_outcome mapping = sample->mapping;
     const double seconds = sample->seconds;
 
+    nct_assert(batch->seconds > 0 && batch->mapped_seconds <= batch->seconds);
     estimator->has_learned = true;
     estimator->was_slow = is_slow(estimator, batch, seconds);
     consider_ring(estimator, batch);
@@ -277,7 +291,7 @@ void nct_estimator_learn(struct nct_estimator *estimator, const struct nct_batch
         estimator->mapping.length = 0;
 
     if (estimator->direction == NCT_WRITE && !estimator->remote && mapping != NCT_MAPPING_FAILED)
-        compare_ways(estimator, batch, sample);
+        compare_paths(estimator, batch, sample);
 
     /* Writes over a network wait for their locks, whatever the client caches. */
     bool stays_uncached = estimator->remote && estimator->direction == NCT_WRITE;

@@ -1,6 +1,6 @@
 /*
- * What the reads, or the writes, of one file have taught: whether its data is in the page cache,
- * and what a request costs when it is not. A figure that the user stated is never corrected.
+ * The estimator times the batches of one file in one direction. From those samples it estimates
+ * whether the data is in the page cache, and what a request costs when it is not.
  */
 #ifndef NCT_PLAN_ESTIMATOR_H
 #define NCT_PLAN_ESTIMATOR_H
@@ -11,14 +11,14 @@
 
 enum nct_mapping_outcome { NCT_NOT_MAPPED, NCT_MAPPED, NCT_MAPPING_FAILED };
 
-/* How a batch has gone. */
+/* What was measured while one batch moved. */
 struct nct_sample {
     double seconds, mapped_seconds; /* the second is part of the first */
     enum nct_mapping_outcome mapping;
 };
 
-/* What one way of writing has taken, as a multiple of the model's figure. */
-struct nct_way {
+/* How long one write path has taken, as a multiple of the model's figure. */
+struct nct_write_path {
     double ratio;
     bool is_recent;
 };
@@ -37,11 +37,11 @@ struct nct_estimator {
     bool was_slow; /* the latest batch, for cached data */
     bool can_probe;
     bool has_learned;
-    struct nct_backoff mapping;      /* in batches */
-    struct nct_way stores, calls;    /* into a mapping, and to the kernel */
-    int64_t disk_reads;              /* of the process, when last looked at; or -1 */
-    int64_t small_reads;             /* of cached data, one by one */
-    double unprobed, probe_interval; /* predicted seconds of batches */
+    struct nct_backoff mapping;          /* in batches */
+    struct nct_write_path stores, calls; /* into a mapping, and to the kernel */
+    int64_t disk_reads;                  /* of the process, when last looked at; or -1 */
+    int64_t small_reads;                 /* of cached data, one by one */
+    double unprobed, probe_interval;     /* predicted seconds of batches */
 };
 
 /* Starts afresh, for another file system. */
@@ -49,14 +49,9 @@ void nct_estimator_init(struct nct_estimator *estimator, nct_direction direction
                         const struct nct_filesystem *filesystem, const struct nct_machine *stated,
                         bool overlaps);
 
-/* Takes new hints, and keeps what has been learned. */
-void nct_estimator_restate(struct nct_estimator *estimator, const struct nct_machine *stated,
-                           bool overlaps);
-
-static inline const struct nct_model *nct_estimator_model(const struct nct_estimator *estimator)
-{
-    return estimator->is_uncached ? &estimator->uncached : &estimator->cached;
-}
+/* Takes new hints, and keeps the estimates. */
+void nct_estimator_configure(struct nct_estimator *estimator, const struct nct_machine *stated,
+                             bool overlaps);
 
 /* Sets a plan up for its next batch, and returns how long that batch should be. */
 struct nct_batch_limits nct_estimator_pace(const struct nct_estimator *estimator,
@@ -71,6 +66,7 @@ bool nct_estimator_confirms(struct nct_estimator *estimator, int fd, const struc
 /* Whether the batch is of small reads from the page cache, which io_uring makes in one call. */
 bool nct_estimator_wants_ring(const struct nct_estimator *estimator, const struct nct_batch *batch);
 
+/* Updates the estimates from a batch that has moved all of its data. */
 void nct_estimator_learn(struct nct_estimator *estimator, const struct nct_batch *batch,
                          const struct nct_sample *sample);
 

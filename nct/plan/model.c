@@ -1,3 +1,7 @@
+/*
+ * Each figure comes from the first of three sources that has it: what the user stated, what a
+ * profile measured, and the defaults for the medium. The cost functions only read the model.
+ */
 #include "nct/plan/model.h"
 
 #include "base/stats.h"
@@ -31,7 +35,7 @@
 
 const struct nct_machine nct_unknown_machine = {-1, -1, -1, -1, -1, -1, -1, -1, -1, {.lock = 0}};
 
-/* Those for uncached data are a request's share when many are in flight. */
+/* The latencies for uncached data are one request's share while many are in flight. */
 static const struct nct_machine defaults[] = {
     [NCT_CACHE] = {.latency_fs = 0.15e-6, .bandwidth = 12e9, .io_nodes = 1, .block_size = 4096},
     [NCT_DISK] = {.latency_fs = 8e-6, .bandwidth = 2.4e9, .io_nodes = 1, .block_size = 4096},

@@ -1,3 +1,14 @@
+/*
+ * A window opens at the cursor, grows for as long as the method joins the next hole, and then gets
+ * the kind that suits it.
+ *
+ * Invariants:
+ * - Windows take the request's data bytes in order, each byte once. `ahead` stands at the first
+ *   byte that no window has taken.
+ * - A window that is not direct fits in `capacity` bytes of buffer, together with its skew.
+ * - A hole wider than `widest_hole`, or one that the method refused, is never rewritten. A window
+ *   takes it in only to be mapped, and is then direct.
+ */
 #include "nct/plan/plan.h"
 
 #include <float.h>
@@ -9,8 +20,7 @@ enum {
     CACHE_LINE = 64,
     /* Bounds how long one direct window holds its lock. */
     MOST_DIRECT_PIECES = 1024,
-    /* Below this size, blocks in memory are cheaper to copy than to hand to the kernel one by one.
-     */
+    /* Smaller blocks in memory are cheaper to copy than to hand to the kernel one by one. */
     SMALL_MEMORY_BLOCK = 512,
     /* A system call copies one block of the user's memory to or from a mapping. */
     LEAST_MAPPED_MEMORY_BLOCK = 1 << 16,
@@ -119,8 +129,8 @@ static struct nct_gap next_gap(const struct nct_run *run, const struct nct_windo
 }
 
 /* Adds the lone blocks that come next, while they and their holes are no larger than `largest`. */
-static void add_familiar_blocks(struct nct_plan *plan, struct nct_window *window,
-                                const struct nct_gap *largest)
+static void add_smaller_blocks(struct nct_plan *plan, struct nct_window *window,
+                               const struct nct_gap *largest)
 {
     const struct nct_lone_blocks blocks = nct_cursor_lone_blocks(&plan->ahead);
     const struct nct_part *part = blocks.first;
@@ -141,7 +151,7 @@ static void add_familiar_blocks(struct nct_plan *plan, struct nct_window *window
     nct_cursor_skip_lone_blocks(&plan->ahead, part, data);
 }
 
-/* Of `pieces` blocks and `holes` holes, with these sums of sizes. */
+/* Whether a mapping suits a write of `data` bytes in `pieces` blocks that skips `holes` holes. */
 static bool may_store(const struct nct_plan *plan, int64_t data, int64_t pieces, int64_t skipped,
                       int64_t holes)
 {
@@ -152,7 +162,7 @@ static bool may_store(const struct nct_plan *plan, int64_t data, int64_t pieces,
            data / pieces <= LARGEST_STORED_BLOCK && skipped / holes <= WIDEST_STORED_HOLE;
 }
 
-/* Than as a request of its own. */
+/* Whether the next block is cheaper to store into a mapping than as a request of its own. */
 static bool is_cheaper_stored(const struct nct_plan *plan, int64_t offset,
                               const struct nct_gap *gap)
 {
@@ -169,16 +179,16 @@ static bool grow(struct nct_plan *plan, struct nct_window *window)
 
     for (int64_t wanted = 1; take(plan, window, wanted);) {
         if (largest.block > 0)
-            add_familiar_blocks(plan, window, &largest);
+            add_smaller_blocks(plan, window, &largest);
         if (run->count == 0 || run->offset < window->offset)
             break;
         wanted = 1;
         if (run->offset == window->end)
             continue;
         const struct nct_gap gap = next_gap(run, window);
-        wanted = gap.hole > plan->widest_hole
-                     ? 0
-                     : nct_min(plan->method->joins(plan, window, &gap), gap.repeats);
+        wanted = 0;
+        if (gap.hole <= plan->widest_hole)
+            wanted = nct_min(plan->method->joins(plan, window, &gap), gap.repeats);
         if (wanted <= 0) {
             if (!is_cheaper_stored(plan, run->offset, &gap))
                 return false;
@@ -192,7 +202,10 @@ static bool grow(struct nct_plan *plan, struct nct_window *window)
     return true;
 }
 
-/* A lone piece takes along the rest of its run, but for the last block, which may have company. */
+/*
+ * A lone piece takes along the rest of its run. It leaves the last block, which may be worth
+ * joining to what follows.
+ */
 static void add_lone_pieces(struct nct_plan *plan, struct nct_window *window)
 {
     const struct nct_run *run = &plan->ahead.run;
@@ -217,10 +230,10 @@ double nct_window_cost(const struct nct_plan *plan, const struct nct_window *win
 
     if (kind == NCT_DIRECT) {
         int64_t mean_piece = window->data / window->pieces;
-        return nct_segment_cost(memory_blocks) +
-               (window->pieces > 1 ? nct_piece_cost : nct_request_cost)(
-                   plan->model, direction, window->offset, mean_piece) *
-                   (double)window->pieces;
+        double each = window->pieces > 1
+                          ? nct_piece_cost(plan->model, direction, window->offset, mean_piece)
+                          : nct_request_cost(plan->model, direction, window->offset, mean_piece);
+        return nct_segment_cost(memory_blocks) + each * (double)window->pieces;
     }
     double io =
         nct_sieve_cost(plan->model, direction, window->offset, window->end - window->offset);
@@ -309,6 +322,8 @@ bool nct_plan_next(struct nct_plan *plan, struct nct_window *window)
     window->seconds = nct_window_cost(plan, window, window->kind);
     if (plan->maps && window->pieces > 1 && !window->overlaps)
         consider_mapping(plan, window);
+    nct_assert(window->kind == NCT_DIRECT ||
+               window->skew + window->end - window->offset <= plan->capacity);
     plan->previous_end = window->end;
     return true;
 }

@@ -52,7 +52,7 @@ struct nct_method {
                      const struct nct_gap *gap);
     /* Optional. May change the kind, or move the end of a read on, up to the limit. */
     void (*close)(const struct nct_plan *plan, struct nct_window *window);
-    /* A hole that it refuses once it refuses all along a run, so the run is planned at once. */
+    /* If it refuses one hole of a run it refuses them all, so the run is planned at once. */
     bool steady;
     /* Its windows may go through a mapping of the file instead, where that is cheaper. */
     bool maps;
@@ -88,7 +88,9 @@ static inline int nct_plain_request_init(struct nct_plain_request *plain, nct_di
                                           .length = size,
                                           .memory = &plain->in_memory,
                                           .address = (uintptr_t)bytes};
-    return err ? err : nct_layout_block(&plain->in_memory, 0, size);
+    if (err != 0)
+        return err;
+    return nct_layout_block(&plain->in_memory, 0, size);
 }
 
 /* Refuses a request that no file could serve. Returns 0 or -EINVAL. */
@@ -135,7 +137,7 @@ static inline bool nct_window_is_dense(const struct nct_window *window)
     return !window->overlaps && window->data == window->end - window->offset;
 }
 
-/* If it is written. */
+/* Whether a write of the window would read its holes and write them back. */
 static inline bool nct_window_rewrites_holes(const struct nct_window *window)
 {
     return window->kind == NCT_SIEVED && !nct_window_is_dense(window);

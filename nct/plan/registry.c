@@ -4,6 +4,10 @@
  * A process can hold two copies of the engine: libnct, and the one inside a patched MPI. Both
  * export the two public functions here, and look names up only through them, so the dynamic linker
  * gives the whole process one registry.
+ *
+ * Entries are added under the mutex, and are never changed or freed, so one that has been found may
+ * be read without it. Each name is in lower case, is there once, and is not that of a built-in
+ * method.
  */
 #include "base/text.h"
 #include "nct/plan/method.h"
@@ -37,6 +41,7 @@ static const struct entry *find_entry(const char *name)
 {
     const struct entry *entry = registry;
 
+    nct_assert(nct_is_locked(&registry_mutex));
     while (entry && strcmp(entry->name, name) != 0)
         entry = entry->next;
     return entry;
@@ -117,7 +122,7 @@ static int64_t ask_user(const struct nct_plan *plan, const struct nct_window *wi
 
 bool nct_method_find(const char *name, struct nct_method *method)
 {
-    /* Through a pointer, so that no compiler binds the call to this copy of the engine. */
+    /* The call goes through a pointer, so that no compiler binds it to this copy of the engine. */
     int (*volatile find)(const char *, nct_aggregate_fn *, void **) = nct_find_registered_method;
     struct nct_method registered = {.joins = ask_user};
 

@@ -1,3 +1,4 @@
+/* The components ascend and the last has no end, so every offset lies in exactly one of them. */
 #include "nct/plan/striping.h"
 
 void nct_striping_free(struct nct_striping *striping)
@@ -12,6 +13,7 @@ const struct nct_component *nct_striping_at(const struct nct_striping *striping,
 {
     const struct nct_component *component = striping->components;
 
+    nct_assert(striping->count > 0 && offset < component[striping->count - 1].end);
     while (component->end <= offset)
         component++;
     return component;

@@ -1,3 +1,15 @@
+/*
+ * A cursor is a stack of frames, one for each level of nesting, from the layout's root down to a
+ * part of plain blocks.
+ *
+ * Invariants, until the end is reached:
+ * - The part of `frames[depth]` has plain blocks, and the parts of the frames above it have shapes.
+ *   Deeper frames are unused, and are not copied.
+ * - `run` holds at least one byte, and none past the length that was asked for. A block that is cut
+ *   at either end is a run of its own.
+ * - The bytes of `run` and the `left` bytes after it are all that is still to come. The layout
+ *   holds them, so a step never has to check for the layout's end.
+ */
 #include "nct/shape/cursor.h"
 
 /* The last part that starts at or before data byte `position`. */
@@ -5,7 +17,7 @@ static size_t find_part(const struct nct_shape *shape, int64_t position)
 {
     const int64_t *first = shape->before;
 
-    /* Free of branches on the data, which would be mispredicted half the time. */
+    /* The search has no branch on the data, which would be mispredicted half the time. */
     for (size_t count = shape->count; count > 1; count -= count / 2) {
         __builtin_prefetch(first + count / 4);
         __builtin_prefetch(first + count / 2 + count / 4);
@@ -35,12 +47,13 @@ static void load_part(struct nct_cursor *cursor, const struct nct_frame *frame)
         (struct nct_run){frame->base + part->offset, part->size, part->stride, part->count};
 }
 
-/* Only called while bytes are left, so there is always a next part. */
+/* This is called only while bytes are left, so there is always a next part. */
 static void next_part(struct nct_cursor *cursor)
 {
     struct nct_frame *frame = &cursor->frames[cursor->depth];
 
     while (++frame->part == frame->end) {
+        nct_assert(frame > cursor->frames);
         frame--;
         if (++frame->index < frame->part->count)
             break;
@@ -84,6 +97,7 @@ void nct_cursor_skip_bytes(struct nct_cursor *cursor, int64_t bytes)
 {
     struct nct_run *run = &cursor->run;
 
+    nct_assert(run->count > 0 && bytes >= 0 && bytes <= run->size);
     if (bytes == run->size) {
         nct_cursor_skip_blocks(cursor, 1);
         return;
@@ -110,6 +124,7 @@ void nct_cursor_start(struct nct_cursor *cursor, const struct nct_layout *layout
     if (length == 0)
         return;
 
+    nct_assert(position >= 0 && length > 0 && length <= layout->summary.size - position);
     while (frame->part->item) {
         const struct nct_shape *item = frame->part->item;
         frame->index = position / frame->part->size;

@@ -39,6 +39,7 @@ void nct_cursor_next_run(struct nct_cursor *cursor);
 /* Moves past at most the whole run. */
 static inline void nct_cursor_skip_blocks(struct nct_cursor *cursor, int64_t blocks)
 {
+    nct_assert(blocks >= 0 && blocks <= cursor->run.count);
     if (blocks == cursor->run.count) {
         nct_cursor_next_run(cursor);
     } else {

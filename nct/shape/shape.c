@@ -1,3 +1,15 @@
+/*
+ * Each part is brought into its simplest form as it is appended, and joined to the one before where
+ * it can be, so that a regular pattern is few parts however it was described.
+ *
+ * Invariants:
+ * - No part is empty. A part with one item has a stride of 0.
+ * - `before[i]` is the number of data bytes in the parts before part i, and the summary covers all
+ *   parts.
+ * - Every offset and size lies within NCT_MAX_OFFSET, and the nesting within NCT_MAX_DEPTH.
+ * - A part holds a reference to its item. A finished shape never changes but for that count, so
+ *   threads share it with no lock.
+ */
 #include "nct/shape/shape.h"
 
 /* A shape with no more parts than this is copied into its parent, unless it repeats there. */
@@ -79,26 +91,29 @@ static bool flatten(struct nct_part *part)
 /* Checks a part that is not empty, and brings it into its simplest form. */
 static int simplify(struct nct_part *part, struct nct_summary *summary)
 {
-    int err = summarize(part, summary);
+    do {
+        int err = summarize(part, summary);
+        if (err != 0)
+            return err;
+    } while (flatten(part));
 
-    while (err == 0 && flatten(part))
-        err = summarize(part, summary);
-    if (err == 0 && !part->item && part->count > 1 && part->stride == part->size) {
-        *part = (struct nct_part){.offset = part->offset, .count = 1, .size = summary->size};
-        err = summarize(part, summary);
-    }
     if (part->count == 1)
         part->stride = 0;
-    return err;
+    if (part->item || part->count == 1 || part->stride != part->size)
+        return 0;
+    /* Blocks that touch are one block. */
+    *part = (struct nct_part){.offset = part->offset, .count = 1, .size = summary->size};
+    return summarize(part, summary);
 }
 
-/* Folds the last part into the one before it, if it continues that one's rhythm. */
+/* Folds the last part into the one before it, if it continues that one's stride. */
 static void fold_last(struct nct_shape *shape)
 {
     if (shape->count < 2)
         return;
     struct nct_part *last = &shape->parts[shape->count - 1];
     struct nct_part *previous = last - 1;
+    nct_assert(shape->before[shape->count - 1] + last->count * last->size == shape->summary.size);
     if (last->size != previous->size || last->item != previous->item)
         return;
 
@@ -225,12 +240,15 @@ int nct_shape_append(struct nct_shape *shape, int64_t offset, int64_t count, int
         return append_part(shape,
                            (struct nct_part){offset, count, stride, item->summary.size, item});
 
-    int err = 0;
-    for (size_t i = 0; err == 0 && i < item->count; i++) {
+    for (size_t i = 0; i < item->count; i++) {
         struct nct_part part = item->parts[i];
-        err = nct_add(part.offset, offset, &part.offset) ? append_part(shape, part) : overflow();
+        if (!nct_add(part.offset, offset, &part.offset))
+            return overflow();
+        int err = append_part(shape, part);
+        if (err != 0)
+            return err;
     }
-    return err;
+    return 0;
 }
 
 void nct_shape_finish(struct nct_shape *shape)
@@ -258,19 +276,14 @@ void nct_shape_release(struct nct_shape *shape)
     free(shape);
 }
 
-static int lay_out(struct nct_layout *layout, struct nct_part root)
-{
-    *layout = (struct nct_layout){0};
-    if (root.count <= 0 || root.size <= 0)
-        return 0;
-    layout->root = root;
-    return simplify(&layout->root, &layout->summary);
-}
-
 int nct_layout_repeat(struct nct_layout *layout, struct nct_shape *shape, int64_t origin,
                       int64_t extent, int64_t count)
 {
-    return lay_out(layout, (struct nct_part){origin, count, extent, shape->summary.size, shape});
+    *layout = (struct nct_layout){0};
+    if (count <= 0 || shape->summary.size <= 0)
+        return 0;
+    layout->root = (struct nct_part){origin, count, extent, shape->summary.size, shape};
+    return simplify(&layout->root, &layout->summary);
 }
 
 int nct_layout_cover(struct nct_layout *layout, struct nct_shape *shape, int64_t origin,
@@ -287,8 +300,10 @@ int nct_layout_cover(struct nct_layout *layout, struct nct_shape *shape, int64_t
 
 int nct_layout_block(struct nct_layout *layout, int64_t offset, int64_t size)
 {
-    if (size <= 0)
-        return lay_out(layout, (struct nct_part){0});
+    if (size <= 0) {
+        *layout = (struct nct_layout){0};
+        return 0;
+    }
     if (!in_range(offset) || !in_range(size) || !in_range(offset + size))
         return overflow();
     layout->root = (struct nct_part){.offset = offset, .count = 1, .size = size};

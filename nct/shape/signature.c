@@ -1,3 +1,4 @@
+/* A run of equal blocks is counted in one step, so a long vector costs no more than a short one. */
 #include "nct/shape/signature.h"
 
 static void add(struct nct_histogram *histogram, int64_t size, int64_t count)
@@ -47,7 +48,8 @@ static int64_t median(const struct nct_histogram *histogram, bool by_bytes)
         left += weights[bin] / 2;
     }
     for (int bin = 0; bin < NCT_BINS && left > 0; bin++) {
-        if ((left -= weights[bin]) <= 0)
+        left -= weights[bin];
+        if (left <= 0)
             return (int64_t)1 << bin;
     }
     return 0;

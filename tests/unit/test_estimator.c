@@ -114,7 +114,7 @@ static void new_hints_keep_what_was_learned(void **state)
 
     (void)state;
     read_batches(&estimator, 400000, slow_to_answer, 10);
-    nct_estimator_restate(&estimator, &nct_unknown_machine, true);
+    nct_estimator_configure(&estimator, &nct_unknown_machine, true);
     assert_int_equal(read_batches(&estimator, 400000, slow_to_answer, 1), 1);
 }
 

@@ -69,10 +69,10 @@ static void count_first_requests(int *targets, int count, int by_stripe[4])
     assert_int_equal(batch.work.requests, 64);
     nct_spread_start(&spread, &batch, &p.request, &striping);
     for (int i = 0; i < 64; i++) {
-        struct nct_portion *portion = nct_spread_next(&spread);
-        by_stripe[portion->position / K / 16] += i < count;
-        portion->position += K;
-        portion->data -= K;
+        struct nct_fragment *fragment = nct_spread_next(&spread);
+        by_stripe[fragment->position / K / 16] += i < count;
+        fragment->position += K;
+        fragment->data -= K;
     }
     assert_null(nct_spread_next(&spread));
     nct_shape_release(p.block);
