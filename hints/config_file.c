@@ -1,3 +1,7 @@
+/*
+ * inih does the parsing, but it cuts long section names, splits keys at colons and takes an indent
+ * for a continuation. So each line is prepared before inih sees it, and sections never reach it.
+ */
 #include "hints/config_file.h"
 
 #include "base/text.h"
@@ -104,10 +108,12 @@ static int prepare_entry(const struct reader *reader, char *line, char *prepared
                         reader->handler->section_word);
     replace(line, key_length, ':', HIDDEN_COLON);
     int err = prepare_value(line + key_length + 1);
+    if (err != 0)
+        return err;
     int most = capacity - 3; /* inih keeps room for a line end */
-    if (err == 0 && snprintf(prepared, (size_t)capacity, "%s", line) > most)
+    if (snprintf(prepared, (size_t)capacity, "%s", line) > most)
         return nct_fail(-E2BIG, "the hint is longer than %d characters", most);
-    return err;
+    return 0;
 }
 
 /* An ini_reader. It gives an empty line for all but entries, so that inih counts lines as we do. */
@@ -147,7 +153,7 @@ static int take_entry(void *state, const char *section, const char *name, const 
     return reader->err == 0;
 }
 
-/* In the C locale, since the ranges of a handler's fnmatch would follow the program's. */
+/* This runs in the C locale, since the ranges of a handler's fnmatch would follow the program's. */
 static int parse(struct reader *reader, const char *file)
 {
     locale_t c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);

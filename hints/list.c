@@ -1,3 +1,13 @@
+/*
+ * A list is one array of strings, in which keys and values alternate. Lists are short, so every
+ * search is linear.
+ *
+ * Invariants:
+ * - The first `used` bytes are whole pairs, each string with its NUL. The rest means nothing.
+ * - A key is in lower case and is there once: setting it again moves it to the end.
+ * - Keys and values are trimmed, and fit in NCT_KEY_SIZE and NCT_VALUE_SIZE.
+ * - A pointer into a list is valid only until the list next changes.
+ */
 #include "hints/list.h"
 
 #include "base/text.h"
@@ -19,6 +29,7 @@ static const char *after_pair(const char *key)
 
 const char *nct_list_next(const struct nct_hint_list *list, const char *key)
 {
+    nct_assert(list->used == 0 || (list->used <= NCT_LIST_SIZE && !list->text[list->used - 1]));
     key = key ? after_pair(key) : list->text;
     return key < list->text + list->used ? key : NULL;
 }
@@ -78,11 +89,12 @@ int nct_list_set(struct nct_hint_list *list, const char *key, const char *value)
 
 int nct_list_merge(struct nct_hint_list *list, const struct nct_hint_list *overrides)
 {
-    int err = 0;
-
-    for (const char *key = NULL; err == 0 && (key = nct_list_next(overrides, key));)
-        err = nct_list_set(list, key, nct_list_value(key));
-    return err;
+    for (const char *key = NULL; (key = nct_list_next(overrides, key));) {
+        int err = nct_list_set(list, key, nct_list_value(key));
+        if (err != 0)
+            return err;
+    }
+    return 0;
 }
 
 void nct_list_copy(struct nct_hint_list *to, const struct nct_hint_list *from)
@@ -109,7 +121,7 @@ static char *end_of_key(char *text)
     const size_t sign_length = sizeof sign - 1;
     size_t length = strcspn(text, ends);
 
-    /* The one space that a key may hold, as in simple_stripe:unsigned int64:strip_size. */
+    /* A key may hold this one space, as in simple_stripe:unsigned int64:strip_size. */
     if (length >= sign_length &&
         strncasecmp(text + length + 1 - sign_length, sign, sign_length) == 0)
         length += 1 + strcspn(text + length + 1, ends);
@@ -150,20 +162,21 @@ size_t nct_byte_order_mark_size(const char *text)
 int nct_list_parse(struct nct_hint_list *list, const char *text)
 {
     char copy[NCT_LIST_SIZE];
-    int err = 0;
 
     text += nct_byte_order_mark_size(text); /* from "$(cat hints.txt)" */
     if (!nct_trim(copy, sizeof copy, text))
         return nct_fail(-E2BIG, "the hints are longer than %d characters in all", NCT_LIST_SIZE);
-    for (char *rest = copy + strspn(copy, SEPARATORS); err == 0 && *rest;) {
+    for (char *rest = copy + strspn(copy, SEPARATORS); *rest;) {
         char *key = rest, *equals = end_of_key(key);
         if (!equals)
             return nct_fail(-EINVAL, "expected key=value at \"%.64s\"", key);
         *equals = '\0';
         rest = equals + 1;
-        err = nct_list_set(list, key, cut_value(&rest));
+        int err = nct_list_set(list, key, cut_value(&rest));
+        if (err != 0)
+            return err;
     }
-    return err;
+    return 0;
 }
 
 static const char *quote_for(const char *value)

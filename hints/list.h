@@ -35,7 +35,7 @@ const char *nct_list_find_difference(const struct nct_hint_list *part,
  */
 int nct_list_parse(struct nct_hint_list *list, const char *text);
 
-/* 3 if the text starts with that of UTF-8, or else 0. */
+/* Returns 3 if the text starts with the byte order mark of UTF-8, or else 0. */
 size_t nct_byte_order_mark_size(const char *text);
 
 /* Writes text that nct_list_parse reads back. Returns 0, -EINVAL or -E2BIG. */

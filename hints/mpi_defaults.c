@@ -39,21 +39,21 @@ static int take_line(struct nct_hint_list *list, char *line)
     return take_hint(list, key, value);
 }
 
-/* From the last line up, since in ROMIO the first of two lines wins. */
+/* The lines are taken from the last one up, since in ROMIO the first of two lines wins. */
 static int take_lines(struct nct_hint_list *list, char *text)
 {
-    int err = 0;
-
-    for (char *at = text + strlen(text); err == 0 && at-- > text;) {
-        if (*at == '\n' || *at == '\r') {
-            *at = '\0';
-            err = take_line(list, at + 1);
-        }
+    for (char *at = text + strlen(text); at-- > text;) {
+        if (*at != '\n' && *at != '\r')
+            continue;
+        *at = '\0';
+        int err = take_line(list, at + 1);
+        if (err != 0)
+            return err;
     }
-    return err ? err : take_line(list, text);
+    return take_line(list, text);
 }
 
-/* As in ROMIO, the first that can be opened, and it may be /dev/null. */
+/* As in ROMIO, the first file that can be opened counts, even if it is /dev/null. */
 static const char *find_romio_file(void)
 {
     const char *const files[] = {secure_getenv("ROMIO_HINTS"), "/etc/romio-hints"};
@@ -69,10 +69,12 @@ static const char *find_romio_file(void)
 static int read_romio_file(struct nct_hint_list *list)
 {
     const char *file = find_romio_file();
-    char *text = NULL;
-    int err = file ? nct_text_file_read(file, &text) : 0;
+    char *text;
 
-    if (file && err == 0)
+    if (!file)
+        return 0;
+    int err = nct_text_file_read(file, &text);
+    if (err == 0)
         err = take_lines(list, text);
     free(text);
     return err ? nct_fail(err, "ROMIO_HINTS: %s", nct_error_message()) : 0;
@@ -132,11 +134,11 @@ static int take_specifications(struct nct_hint_list *list, char *rest, const cha
 static int read_cray_variable(struct nct_hint_list *list, const char *path)
 {
     const char *variable = getenv("MPICH_MPIIO_HINTS");
-    char *text = variable ? strdup(variable) : NULL;
-    int err = 0;
 
-    if (variable)
-        err = text ? take_specifications(list, text, path) : nct_fail(-ENOMEM, "no memory");
+    if (!variable)
+        return 0;
+    char *text = strdup(variable);
+    int err = text ? take_specifications(list, text, path) : nct_fail(-ENOMEM, "no memory");
     free(text);
     return err ? nct_fail(err, "MPICH_MPIIO_HINTS: %s", nct_error_message()) : 0;
 }
@@ -145,5 +147,7 @@ int nct_read_mpi_defaults(struct nct_hint_list *list, const char *path)
 {
     int err = read_romio_file(list);
 
-    return err ? err : read_cray_variable(list, path);
+    if (err != 0)
+        return err;
+    return read_cray_variable(list, path);
 }

@@ -5,15 +5,6 @@
 #include "nct/plan/method.h"
 #include "store/codec/codec.h"
 
-static int find_word(const char *const *words, const char *word)
-{
-    for (int i = 0; words[i]; i++) {
-        if (strcmp(words[i], word) == 0)
-            return i;
-    }
-    return -1;
-}
-
 static bool parse_number(enum nct_hint_type type, const char *text, double *number)
 {
     bool negative = type == NCT_TYPE_COUNT && text[0] == '-';
@@ -35,7 +26,7 @@ static bool looks_like_a_switch(const char *word)
     static const char *const switches[] = {
         "", "0", "1", "on", "true", "false", "yes", "no", "enable", "disable", "stdout", "-", NULL};
 
-    return find_word(switches, word) >= 0;
+    return nct_find_word(switches, word) >= 0;
 }
 
 static bool parse_directories(struct nct_placement *placement, const char *word, const char *text)
@@ -56,25 +47,21 @@ static bool parse_directories(struct nct_placement *placement, const char *word,
 
 static struct nct_extents *extents_for(struct nct_array_params *params, enum nct_hint_id id)
 {
-    return id == NCT_HINT_ARRAY   ? &params->sizes
-           : id == NCT_HINT_BLOCK ? &params->block
-                                  : &params->shape;
+    if (id == NCT_HINT_ARRAY)
+        return &params->sizes;
+    return id == NCT_HINT_BLOCK ? &params->block : &params->shape;
 }
 
-static int64_t whole_if_set(const struct nct_hints *hints, enum nct_hint_id id)
-{
-    return hints->set[id] ? (int64_t)hints->number[id] : 0;
-}
-
+/* The number of a hint that is not set is 0, which these all take to mean the default. */
 static void complete_params(struct nct_array_params *params, const struct nct_hints *hints)
 {
-    params->item = whole_if_set(hints, NCT_HINT_ITEM);
-    params->steps = whole_if_set(hints, NCT_HINT_CHUNK_STEPS);
-    params->chunk_size = whole_if_set(hints, NCT_HINT_CHUNK_SIZE);
+    params->item = (int64_t)hints->number[NCT_HINT_ITEM];
+    params->steps = (int64_t)hints->number[NCT_HINT_CHUNK_STEPS];
+    params->chunk_size = (int64_t)hints->number[NCT_HINT_CHUNK_SIZE];
     params->has_offset = hints->set[NCT_HINT_ARRAY_OFFSET];
-    params->offset = whole_if_set(hints, NCT_HINT_ARRAY_OFFSET);
+    params->offset = (int64_t)hints->number[NCT_HINT_ARRAY_OFFSET];
     params->has_order = hints->set[NCT_HINT_CHUNK_ORDER];
-    params->order = (enum nct_chunk_order)whole_if_set(hints, NCT_HINT_CHUNK_ORDER);
+    params->order = (enum nct_chunk_order)hints->number[NCT_HINT_CHUNK_ORDER];
 }
 
 static bool parse_value(struct nct_hints *hints, enum nct_hint_id id, const char *text)
@@ -87,14 +74,14 @@ static bool parse_value(struct nct_hints *hints, enum nct_hint_id id, const char
     hints->set[id] = true;
     switch (hint->type) {
     case NCT_TYPE_CHOICE:
-        *number = find_word(hint->words, word);
+        *number = nct_find_word(hint->words, word);
         return *number >= 0;
     case NCT_TYPE_METHOD:
         hints->off = strcmp(word, "off") == 0;
         return hints->off || nct_method_find(word, &hints->method);
     case NCT_TYPE_PATH:
         nct_trim(id == NCT_HINT_STATS ? hints->stats : hints->profile, NCT_VALUE_SIZE,
-                 find_word(hint->words, word) >= 0 ? word : text);
+                 nct_find_word(hint->words, word) >= 0 ? word : text);
         return !looks_like_a_switch(word);
     case NCT_TYPE_DISTRIBUTION:
         hints->placement.named = true;
@@ -167,8 +154,8 @@ int nct_hints_parse(struct nct_hints *hints, const struct nct_hint_list *list)
     hints->placement.servers = (int)hints->number[NCT_HINT_STRIPING_FACTOR];
     hints->placement.first_server = (int)nct_max((int64_t)hints->number[NCT_HINT_FIRST_SERVER], -1);
     complete_params(&hints->placement.array, hints);
-    hints->placement.compression.chunk_size = whole_if_set(hints, NCT_HINT_CHUNK_SIZE);
-    hints->placement.compression.memory = whole_if_set(hints, NCT_HINT_CODEC_MEMORY);
+    hints->placement.compression.chunk_size = (int64_t)hints->number[NCT_HINT_CHUNK_SIZE];
+    hints->placement.compression.memory = (int64_t)hints->number[NCT_HINT_CODEC_MEMORY];
     if (nct_codec_check(hints->placement.compression.codec) != 0)
         return nct_fail(-EINVAL, "nct_codec: %s", nct_error_message());
     return nct_hints_parse_parameters(hints, list);
@@ -190,11 +177,15 @@ static int parse_alone(struct nct_hints *hints, const char *key, const char *val
 
     list.used = 0;
     int err = nct_list_set(&list, key, value);
-    if (err == 0 && kind)
+    if (err != 0)
+        return err;
+    if (kind)
         err = nct_list_set(&list, nct_hint_table[NCT_HINT_DISTRIBUTION].name, kind->name);
-    if (err == 0 && nct_hint_find(key) == &nct_hint_table[NCT_HINT_METHOD])
+    else if (nct_hint_find(key) == &nct_hint_table[NCT_HINT_METHOD])
         err = nct_plugins_load_environment();
-    return err ? err : nct_hints_parse(hints, &list);
+    if (err != 0)
+        return err;
+    return nct_hints_parse(hints, &list);
 }
 
 int nct_hint_check_value(const char *key, const char *value)
@@ -249,11 +240,13 @@ static const char *format_value(const struct nct_hints *hints, enum nct_hint_id 
 int nct_hints_encode(const struct nct_hints *hints, struct nct_hint_list *list)
 {
     char digits[NCT_EXTENTS_TEXT_SIZE];
-    int err = 0;
 
-    for (enum nct_hint_id id = 0; err == 0 && id < NCT_HINTS; id++) {
-        if (hints->set[id])
-            err = nct_list_set(list, nct_hint_table[id].name, format_value(hints, id, digits));
+    for (enum nct_hint_id id = 0; id < NCT_HINTS; id++) {
+        if (!hints->set[id])
+            continue;
+        int err = nct_list_set(list, nct_hint_table[id].name, format_value(hints, id, digits));
+        if (err != 0)
+            return err;
     }
-    return err ? err : nct_hints_encode_parameters(&hints->placement.choice, list);
+    return nct_hints_encode_parameters(&hints->placement.choice, list);
 }

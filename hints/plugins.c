@@ -1,10 +1,17 @@
-/* NCT_PLUGINS: shared objects with a site's own methods. */
+/*
+ * NCT_PLUGINS: shared objects with a site's own methods.
+ *
+ * Invariants:
+ * - The mutex guards the list, and is held while a plugin's entry point runs.
+ * - The list has an entry for each name that has been loaded. Names that lead to the same library
+ *   share its outcome, so an entry point runs once, and a failure is reported every time.
+ * - Nothing is unloaded, since a plugin's methods last as long as the process.
+ */
 #include "base/text.h"
 #include "hints/hints.h"
 
 #include <dlfcn.h>
 
-/* Never unloaded, since its methods last as long as the process. */
 struct plugin {
     struct plugin *next;
     void *library;
@@ -17,16 +24,16 @@ static struct plugin *plugins;
 
 static int register_method(const char *name, nct_aggregate_fn aggregate, void *arg)
 {
-    /* Through a pointer, so that no compiler binds the call to this copy of the engine. */
+    /* The call goes through a pointer, so that no compiler binds it to this copy of the engine. */
     volatile nct_register_fn add = nct_register_method;
     int err = add(name, aggregate, arg);
 
-    if (err)
-        nct_explain("cannot register the method \"%.64s\": %s", name ? name : "",
-                    err == -EEXIST   ? "the name is taken"
-                    : err == -EINVAL ? "its name or function is invalid"
-                                     : "no memory");
-    return err;
+    if (err == 0)
+        return 0;
+    const char *cause = err == -EINVAL ? "its name or function is invalid" : "no memory";
+    if (err == -EEXIST)
+        cause = "the name is taken";
+    return nct_fail(err, "cannot register the method \"%.64s\": %s", name ? name : "", cause);
 }
 
 static void start(struct plugin *plugin)
@@ -39,11 +46,12 @@ static void start(struct plugin *plugin)
         snprintf(plugin->failure, sizeof plugin->failure, "%s", nct_error_message());
 }
 
-/* By name too, since a relative name leads elsewhere after a chdir. */
+/* The name is compared too, since a relative one leads elsewhere after a chdir. */
 static const struct plugin *find(const char *name, const void *library)
 {
     const struct plugin *plugin = plugins;
 
+    nct_assert(nct_is_locked(&plugins_mutex));
     while (plugin && plugin->library != library && strcmp(plugin->name, name) != 0)
         plugin = plugin->next;
     return plugin;
@@ -53,13 +61,13 @@ static const struct plugin *add(const char *name, void *library)
 {
     size_t size = strlen(name) + 1;
     struct plugin *plugin = nct_os.realloc(NULL, sizeof *plugin + size);
-    const struct plugin *twin = find(name, library);
+    const struct plugin *loaded = find(name, library);
 
     if (!plugin)
         return NULL;
-    *plugin = twin ? *twin : (struct plugin){.library = library};
+    *plugin = loaded ? *loaded : (struct plugin){.library = library};
     memcpy(plugin->name, name, size);
-    if (!twin)
+    if (!loaded)
         start(plugin);
     plugin->next = plugins;
     return plugins = plugin;
@@ -81,7 +89,7 @@ static int load(const char *name)
     const struct plugin *plugin = find(name, NULL);
 
     if (!plugin) {
-        /* RTLD_NOW, or a missing symbol would end the program in the middle of a write. */
+        /* Without RTLD_NOW, a missing symbol would end the program in the middle of a write. */
         void *library = dlopen(name, RTLD_NOW | RTLD_LOCAL);
         if (!library)
             return explain_dlopen(name);
@@ -108,12 +116,14 @@ static int load_named(const char *typed)
 int nct_plugins_load(const char names[NCT_PLUGINS_SIZE])
 {
     char copy[NCT_PLUGINS_SIZE];
-    int err = 0;
 
     nct_trim(copy, sizeof copy, names);
-    for (char *rest = copy; err == 0 && rest;)
-        err = load_named(strsep(&rest, ":"));
-    return err;
+    for (char *rest = copy; rest;) {
+        int err = load_named(strsep(&rest, ":"));
+        if (err != 0)
+            return err;
+    }
+    return 0;
 }
 
 int nct_plugins_read_environment(char names[NCT_PLUGINS_SIZE])
@@ -131,5 +141,7 @@ int nct_plugins_load_environment(void)
     char names[NCT_PLUGINS_SIZE];
     int err = nct_plugins_read_environment(names);
 
-    return err ? err : nct_plugins_load(names);
+    if (err != 0)
+        return err;
+    return nct_plugins_load(names);
 }

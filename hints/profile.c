@@ -12,7 +12,8 @@ enum { CASES = 4, WORDS_SIZE = 200 };
 enum section { TOP, COSTS, RULE };
 
 /* A case is 2 * cold + direction. */
-static const char *const case_names[CASES] = {"warm read", "warm write", "cold read", "cold write"};
+static const char *const case_names[] = {"warm read", "warm write", "cold read", "cold write",
+                                         NULL};
 
 struct quantity {
     const char *key;
@@ -22,7 +23,7 @@ struct quantity {
 };
 
 struct reader {
-    struct nct_config_handler handler; /* first, so that the reader can be found from it */
+    struct nct_config_handler handler;
     struct nct_profile *profile;
     bool has_version;
     enum section section;
@@ -69,14 +70,19 @@ static int refuse(const char *key, const char *value, const char *allowed)
     return nct_fail(-EINVAL, "%s cannot be \"%.64s\": it must be %s", key, value, allowed);
 }
 
-static int take_quantity(const struct quantity *quantity, const char *text, double *value)
+static int refuse_key(const char *key)
 {
-    return quantity->parse(text, value) && *value >= quantity->least && *value <= quantity->most
-               ? 0
-               : refuse(quantity->key, text, quantity->allowed);
+    return nct_fail(-EINVAL, "\"%.64s\" is no key of this section", key);
 }
 
-/* In lower case, with one space between words. */
+static int take_quantity(const struct quantity *quantity, const char *text, double *value)
+{
+    if (quantity->parse(text, value) && *value >= quantity->least && *value <= quantity->most)
+        return 0;
+    return refuse(quantity->key, text, quantity->allowed);
+}
+
+/* Copies the text in lower case, with one space between words. */
 static void fold_words(char words[WORDS_SIZE], const char *text)
 {
     char *to = words;
@@ -91,24 +97,15 @@ static void fold_words(char words[WORDS_SIZE], const char *text)
     *to = '\0';
 }
 
-static int find_case(const char *words)
-{
-    int index = CASES - 1;
-
-    while (index >= 0 && strcmp(case_names[index], words) != 0)
-        index--;
-    return index;
-}
-
 static int take_section(struct nct_config_handler *handler, char *name)
 {
     static const struct nct_size_range any = {0, INT64_MAX};
-    struct reader *reader = (struct reader *)handler;
+    struct reader *reader = nct_owner_of(handler, struct reader, handler);
     struct nct_profile *profile = reader->profile;
     char words[WORDS_SIZE];
 
     fold_words(words, name);
-    int index = find_case(words);
+    int index = nct_find_word(case_names, words);
     if (!reader->has_version)
         return nct_fail(-EINVAL, NO_VERSION);
     if (index >= 0) {
@@ -135,9 +132,9 @@ static int take_version(struct reader *reader, const char *key, const char *valu
     if (strcmp(key, "version") != 0 || !nct_parse_count(value, &version) || version < 1)
         return nct_fail(-EINVAL, NO_VERSION);
     reader->has_version = true;
-    return version > NCT_PROFILE_VERSION
-               ? nct_fail(-ENOTSUP, "the profile has format %.20s, and needs a newer NCT", value)
-               : 0;
+    if (version > NCT_PROFILE_VERSION)
+        return nct_fail(-ENOTSUP, "the profile has format %.20s, and needs a newer NCT", value);
+    return 0;
 }
 
 static int take_top_entry(struct nct_profile *profile, const char *key, const char *value)
@@ -149,7 +146,7 @@ static int take_top_entry(struct nct_profile *profile, const char *key, const ch
     if (strcmp(key, penalty.key) == 0)
         return take_quantity(&penalty, value, &profile->misalignment_penalty);
     if (strcmp(key, block_size.key) != 0)
-        return -ENOENT;
+        return refuse_key(key);
     int err = take_quantity(&block_size, value, &size);
     profile->block_size = err ? 0 : (int64_t)size;
     return err;
@@ -161,7 +158,7 @@ static int take_figure(double *values, const char *key, const char *value)
         if (strcmp(key, figures[i].key) == 0)
             return take_quantity(&figures[i], value, &values[i]);
     }
-    return -ENOENT;
+    return refuse_key(key);
 }
 
 static int take_range(struct nct_size_range *range, const char *key, const char *value)
@@ -178,15 +175,10 @@ static int take_range(struct nct_size_range *range, const char *key, const char 
     return refuse(key, value, "a range of sizes, such as 4K to 1M");
 }
 
-static int take_rule_hint(struct nct_rule *rule, const char *key, const char *value)
+static int take_setting(int64_t *setting, const char *key, const char *value)
 {
-    const struct nct_hint *hint = nct_hint_find(key);
-    int64_t *setting = hint == &nct_hint_table[NCT_HINT_BUFFER_SIZE]   ? &rule->buffer_size
-                       : hint == &nct_hint_table[NCT_HINT_MAX_HOLE]    ? &rule->max_hole
-                       : hint == &nct_hint_table[NCT_HINT_QUEUE_DEPTH] ? &rule->queue_depth
-                                                                       : NULL;
     char normal[NCT_VALUE_SIZE];
-    int err = setting ? nct_hint_normalize(key, value, normal) : -ENOENT;
+    int err = nct_hint_normalize(key, value, normal);
 
     if (err == 0 && !nct_parse_size(normal, setting))
         *setting = -1; /* auto */
@@ -204,10 +196,16 @@ static int take_rule_entry(struct reader *reader, const char *key, const char *v
         return take_range(key[0] == 'd' ? &rule->data : &rule->holes, key, value);
     if (strcmp(key, gain.key) == 0)
         return take_quantity(&gain, value, &expected);
+    if (strcmp(key, nct_hint_table[NCT_HINT_BUFFER_SIZE].name) == 0)
+        return take_setting(&rule->buffer_size, key, value);
+    if (strcmp(key, nct_hint_table[NCT_HINT_MAX_HOLE].name) == 0)
+        return take_setting(&rule->max_hole, key, value);
+    if (strcmp(key, nct_hint_table[NCT_HINT_QUEUE_DEPTH].name) == 0)
+        return take_setting(&rule->queue_depth, key, value);
     if (strcmp(key, "when") != 0)
-        return take_rule_hint(rule, key, value);
+        return refuse_key(key);
     fold_words(words, value);
-    int index = find_case(words);
+    int index = nct_find_word(case_names, words);
     if (index < 0)
         return refuse(key, value, "warm read, warm write, cold read or cold write");
     rule->cold = index / 2;
@@ -218,13 +216,15 @@ static int take_rule_entry(struct reader *reader, const char *key, const char *v
 
 static int take_entry(struct nct_config_handler *handler, const char *key, const char *value)
 {
-    struct reader *reader = (struct reader *)handler;
-    int err = !reader->has_version       ? take_version(reader, key, value)
-              : reader->section == TOP   ? take_top_entry(reader->profile, key, value)
-              : reader->section == COSTS ? take_figure(reader->figures, key, value)
-                                         : take_rule_entry(reader, key, value);
+    struct reader *reader = nct_owner_of(handler, struct reader, handler);
 
-    return err == -ENOENT ? nct_fail(-EINVAL, "\"%.64s\" is no key of this section", key) : err;
+    if (!reader->has_version)
+        return take_version(reader, key, value);
+    if (reader->section == TOP)
+        return take_top_entry(reader->profile, key, value);
+    if (reader->section == COSTS)
+        return take_figure(reader->figures, key, value);
+    return take_rule_entry(reader, key, value);
 }
 
 static int check_whole(const struct reader *reader, const char *name)

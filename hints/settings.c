@@ -97,7 +97,7 @@ void nct_profile_apply(const struct nct_profile *profile, const struct nct_hints
     if (!view || profile->rule_count == 0 || settings->method.joins != nct_adaptive_method.joins)
         return;
     nct_signature_add(&signature, view, 0, view->summary.size, SAMPLED_RUNS);
-    /* Backwards, so that the first rule that fits wins. */
+    /* The rules are tried backwards, so that the first one that fits wins. */
     for (int i = profile->rule_count - 1; i >= 0; i--) {
         const struct nct_rule *rule = &profile->rules[i];
         if (nct_histogram_fits(&signature.data, rule->data) &&

@@ -27,9 +27,11 @@ static void follow_links(char path[PATH_MAX])
 {
     enum { MOST_LINKS = 40 };
     char link[PATH_MAX];
-    ssize_t length;
 
-    for (int i = 0; i < MOST_LINKS && (length = readlink(path, link, sizeof link)) > 0; i++) {
+    for (int i = 0; i < MOST_LINKS; i++) {
+        ssize_t length = readlink(path, link, sizeof link);
+        if (length <= 0)
+            return;
         ssize_t kept = link[0] == '/' ? 0 : nct_path_name(path) - path;
         if (kept + length >= PATH_MAX)
             return;
@@ -96,7 +98,7 @@ static bool matches(char *pattern, const struct target *target)
 /* ---- Sections and hints ---- */
 
 struct reader {
-    struct nct_config_handler handler; /* first, so that the reader can be found from it */
+    struct nct_config_handler handler;
     const char *site_file;
     const struct target *target; /* NULL to check every section */
     bool applies;
@@ -105,7 +107,7 @@ struct reader {
 
 static int take_section(struct nct_config_handler *handler, char *name)
 {
-    struct reader *reader = (struct reader *)handler;
+    struct reader *reader = nct_owner_of(handler, struct reader, handler);
     char pattern[PATH_MAX];
 
     if (!nct_trim(pattern, sizeof pattern, name))
@@ -134,7 +136,8 @@ static int add_profile(struct reader *reader, const char *key, const char *value
         return err;
     bool relative = normal[0] != '/' && strcmp(normal, "off") != 0;
     int kept = relative ? (int)(nct_path_name(reader->site_file) - reader->site_file) : 0;
-    if ((err = nct_path_format(path, "%.*s%s", kept, reader->site_file, normal)) != 0)
+    err = nct_path_format(path, "%.*s%s", kept, reader->site_file, normal);
+    if (err != 0)
         return err;
     return reader->target ? nct_list_set(reader->list, key, path)
                           : nct_profile_read(&profile, path);
@@ -143,7 +146,7 @@ static int add_profile(struct reader *reader, const char *key, const char *value
 /* A bad value fails only the files that would get it: a method may be one program's own. */
 static int take_hint(struct nct_config_handler *handler, const char *key, const char *value)
 {
-    struct reader *reader = (struct reader *)handler;
+    struct reader *reader = nct_owner_of(handler, struct reader, handler);
 
     if (!is_key(key))
         return nct_fail(-EINVAL, "\"%.64s\" is not a key", key);
@@ -152,7 +155,7 @@ static int take_hint(struct nct_config_handler *handler, const char *key, const 
     if (nct_hint_find(key) == &nct_hint_table[NCT_HINT_PROFILE])
         return add_profile(reader, key, value);
     int err = nct_hint_check_value(key, value);
-    if (err)
+    if (err != 0)
         return err;
     return reader->target ? nct_list_set(reader->list, key, value) : nct_hint_check_key(key);
 }

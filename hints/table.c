@@ -1,3 +1,4 @@
+/* The rows of the table, and the search for the hint that a mistyped key was meant to be. */
 #include "hints/table.h"
 
 #include "base/io/queue.h"

@@ -1,3 +1,4 @@
+/* The path comes from a user, so anything but a small regular file of text is refused. */
 #include "hints/text_file.h"
 
 #include "base/text.h"

@@ -7,8 +7,8 @@
 enum { NCT_TEXT_FILE_SIZE = 1 << 20 };
 
 /*
- * Gives the text, without a byte order mark. Free it even after an error. Returns 0 or -errno,
- * which is -EINVAL or -E2BIG if the file could be opened, and is no such text.
+ * Gives the text, without a byte order mark. The caller frees it, even after an error. Returns 0 or
+ * -errno, which is -EINVAL or -E2BIG if the file could be opened but is no such text.
  */
 int nct_text_file_read(const char *file, char **text);
 
