@@ -28,32 +28,36 @@ libengine_la_SOURCES = \
     nct/shape/signature.c nct/shape/signature.h
 libengine_la_LIBADD = $(LIBURING_LIBS)
 libstore_la_SOURCES = \
-    store/group.c store/group.h store/piece.c store/piece.h \
+    store/group.c store/group.h store/piece.c store/piece.h store/store.c store/store.h \
     store/array/array.c store/array/array.h store/array/assembly.c store/array/boxes.c \
-    store/array/cut.c store/array/design.c store/array/geometry.c store/array/geometry.h \
-    store/array/length.c store/array/order.c store/array/record.c \
+    store/array/cut.c store/array/cut.h store/array/design.c store/array/geometry.c \
+    store/array/geometry.h store/array/inspect.c store/array/length.c store/array/order.c \
+    store/array/record.c \
     store/codec/codec.c store/codec/codec.h \
     store/container/container.c store/container/container.h store/container/copies.c \
     store/container/data_file.c store/container/extent.c store/container/gate.c \
     store/container/gate.h store/container/header.c store/container/header.h \
-    store/container/member.c store/container/member.h store/container/resize.c \
-    store/container/sizes.c store/container/sizes.h store/container/small_file.c \
-    store/container/small_file.h store/container/split.c store/container/split.h \
-    store/container/strips.c store/container/subfile.c store/container/subfile.h \
-    store/hold/hold.c \
+    store/container/inspect.c store/container/member.c store/container/member.h \
+    store/container/resize.c store/container/sizes.c store/container/sizes.h \
+    store/container/small_file.c store/container/small_file.h store/container/split.c \
+    store/container/split.h store/container/strips.c store/container/subfile.c \
+    store/container/subfile.h \
+    store/hold/hold.c store/hold/hold.h \
     store/log/blocks.c store/log/blocks.h store/log/cache.c store/log/catalog.c \
     store/log/catalog.h store/log/clock.c store/log/clock.h store/log/index.c store/log/index.h \
     store/log/journal.c store/log/journal.h store/log/listing.c store/log/listing.h \
     store/log/log.c store/log/log.h store/log/maintenance.c store/log/merge.c \
     store/log/open_logs.c store/log/reader.c store/log/record.c store/log/record.h \
     store/log/service.c store/log/service.h store/log/state.h store/log/writer.c \
-    store/open/create.c \
-    store/placement/basic_dist.c store/placement/chunked_dist.c store/placement/distribution.c \
-    store/placement/distribution.h store/placement/lustre_api.c store/placement/lustre_api.h \
-    store/placement/lustre_create.c store/placement/lustre_read.c store/placement/native.c \
-    store/placement/native.h store/placement/orangefs.c store/placement/parameter.c \
-    store/placement/placement.c store/placement/placement.h store/placement/simple_stripe.c \
-    store/placement/varstrip_dist.c
+    store/placement/array_params.c store/placement/array_params.h store/placement/basic_dist.c \
+    store/placement/chunked_dist.c store/placement/distribution.c store/placement/distribution.h \
+    store/placement/lustre_api.c store/placement/lustre_api.h store/placement/lustre_create.c \
+    store/placement/lustre_read.c store/placement/native.c store/placement/native.h \
+    store/placement/orangefs.c store/placement/parameter.c store/placement/placement.c \
+    store/placement/placement.h store/placement/simple_stripe.c store/placement/varstrip_dist.c \
+    store/plain/inspect.c store/plain/plain.c store/plain/plain.h \
+    store/stack/create.c store/stack/layers.h store/stack/open.c store/stack/remove.c \
+    store/stack/stack.h store/stack/top.c
 libstore_la_LIBADD = $(ZSTD_LIBS) $(LZ4_LIBS) $(BLOSC_LIBS)
 libhints_la_SOURCES = \
     hints/config_file.c hints/config_file.h hints/hints.h hints/list.c hints/list.h \
@@ -75,8 +79,8 @@ pkgconfig_DATA = packaging/nct.pc
 bin_PROGRAMS = nct-file nct-hints
 nct_file_SOURCES = \
     tools/arguments.c \
-    tools/file/array.c tools/file/copy.c tools/file/file.h tools/file/info.c tools/file/log.c \
-    tools/file/main.c tools/file/progress.c tools/file/remove.c tools/file/verify.c
+    tools/file/copy.c tools/file/file.h tools/file/info.c tools/file/main.c tools/file/progress.c \
+    tools/file/space.c
 nct_file_LDADD = libhints.la libengine.la
 nct_hints_SOURCES = \
     tools/arguments.c tools/arguments.h tools/explain.c tools/explain.h tools/nct-hints.c
@@ -110,21 +114,21 @@ endif
 moduleexecdir = $(libdir)/nct
 moduleexec_LTLIBRARIES =
 module_sources = \
-    adio/open.c adio/open.h \
-    adio/collective/aggregate.c adio/collective/exchange.c adio/collective/exchange.h \
-    adio/collective/ordering.c adio/collective/ordering.h adio/collective/two_phase.c \
+    adio/control.c adio/dispatch.c adio/front.h adio/open.c adio/outside.c adio/pointers.c \
+    adio/collective/aggregate.c adio/collective/collective.h adio/collective/exchange.c \
+    adio/collective/exchange.h adio/collective/ordering.c adio/collective/two_phase.c \
     adio/comm/error.c adio/comm/error.h adio/comm/group.c adio/comm/group.h adio/comm/hints.c \
     adio/comm/hints.h \
     adio/datatype/combiners.c adio/datatype/combiners.h adio/datatype/contents.c \
     adio/datatype/contents.h adio/datatype/datatype.c adio/datatype/datatype.h \
     adio/datatype/view.c adio/datatype/view.h \
-    adio/file/access.c adio/file/access.h adio/file/array.c adio/file/array.h adio/file/file.c \
-    adio/file/file.h adio/file/locking.c adio/file/shared_pointer.c adio/file/shared_pointer.h \
+    adio/file/access.c adio/file/access.h adio/file/array.c adio/file/file.c adio/file/file.h \
+    adio/file/locking.c adio/file/shared_pointer.c adio/file/shared_pointer.h \
     adio/nonblocking/completion.c adio/nonblocking/completion.h adio/nonblocking/errhandler.c \
     adio/nonblocking/errhandler.h adio/nonblocking/nonblocking.c adio/nonblocking/nonblocking.h \
-    adio/report/describe.c adio/report/report.c \
+    adio/report/describe.c adio/report/report.c adio/report/report.h \
     preload/calls.h preload/data.c preload/errors.c preload/handle.h preload/module.c \
-    preload/open.c preload/outside.c preload/pointers.c preload/settings.c preload/two_phase.c
+    preload/open.c preload/pointers.c preload/settings.c preload/two_phase.c
 module_libraries = libhints.la libengine.la $(CJSON_LIBS)
 module_ldflags = $(AM_LDFLAGS) -module -avoid-version -shared
 
@@ -231,6 +235,7 @@ if HAVE_CMOCKA
 AM_CPPFLAGS += $(CMOCKA_CFLAGS)
 check_LTLIBRARIES = libsupport.la
 libsupport_la_SOURCES = \
+    tests/unit/conformance.c tests/unit/conformance.h \
     tests/unit/disk_double.c tests/unit/disk_double.h tests/unit/log_support.c \
     tests/unit/log_support.h tests/unit/support.c tests/unit/support.h nct/view.c
 libsupport_la_LIBADD = libhints.la libengine.la $(CMOCKA_LIBS)
@@ -246,7 +251,8 @@ TESTS = \
     tests/unit/test_array tests/unit/test_chunked \
     tests/unit/test_container tests/unit/test_distribution tests/unit/test_orangefs \
     tests/unit/test_shape tests/unit/test_signature tests/unit/test_mapped_writes \
-    tests/unit/test_striping tests/unit/test_view
+    tests/unit/test_striping tests/unit/test_view tests/unit/test_real_stores \
+    tests/unit/test_toy_store
 if HAVE_INIH
 TESTS += tests/unit/test_site
 if HAVE_MPI

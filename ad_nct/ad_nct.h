@@ -21,7 +21,7 @@ MPI_File ADIOI_NCT_Open(int prefixed, MPI_Comm orig_comm, MPI_Comm comm, const c
 ADIOI_Fns *ADIOI_NCT_Native(ADIOI_Fns *ops);
 
 /* Before and after the driver's close. The second leaves an earlier error as it is. */
-void ADIOI_NCT_Drain(ADIO_File fd);
+void ADIOI_NCT_Before_close(ADIO_File fd);
 void ADIOI_NCT_Close(ADIO_File fd, int *error_code);
 
 /*

@@ -3,8 +3,7 @@
 #define NCT_AD_NCT_DEVICE_H
 
 #include "ad_nct/versions.h"
-#include "adio/nonblocking/nonblocking.h"
-#include "adio/open.h"
+#include "adio/front.h"
 
 /*
  * While a file is served, ROMIO's fd->filetype is a small stand-in with a hole. So ROMIO flattens
@@ -20,6 +19,7 @@ struct nct_device {
     bool flattened;        /* the filetype has its list of blocks */
     bool no_shared_pointer;
     bool has_handler_at_close;
+    int close_code; /* from before the driver's close */
     /* An aggregator that sees an error leaves the other ranks waiting, so it sees none. */
     bool in_two_phase;
     int held_error; /* a class; no more I/O is done after it */
@@ -30,6 +30,8 @@ static inline struct nct_device *nct_device_of(ADIO_File fd)
 {
     return fd->nct;
 }
+
+extern const struct nct_front nct_device_front;
 
 /* Fills in device->fns, by whether the device is attached. */
 void nct_device_fill_table(struct nct_device *device);
@@ -44,12 +46,10 @@ int nct_device_error(const char *path, int error_class);
 bool nct_device_flatten(MPI_Datatype datatype, struct nct_shape *shape);
 bool nct_device_flatten_filetype(struct nct_device *device);
 
-/* Whether ROMIO's two-phase code would put this call's bytes in the right places. */
-bool nct_device_two_phase_is_able(ADIO_File fd, const struct nct_mpi_call *call,
-                                  const struct nct_mpi_access *access);
-
-/* Collective. Returns an MPI error code. */
-int nct_device_two_phase(ADIO_File fd, const struct nct_mpi_call *call,
+/* As struct nct_front describes them. */
+bool nct_device_can_hand_over(struct nct_mpi_file *file, const struct nct_mpi_call *call,
+                              const struct nct_mpi_access *access);
+int nct_device_hand_over(struct nct_mpi_file *file, const struct nct_mpi_call *call,
                          const struct nct_mpi_access *access);
 
 #endif

@@ -1,6 +1,5 @@
 /* Opening, closing, hints and views: where the device attaches to a file, and leaves it. */
 #include "ad_nct/device.h"
-#include "adio/comm/error.h"
 
 int ADIOI_NCT_Strip_prefix(const char **filename)
 {
@@ -19,7 +18,7 @@ int nct_device_bind(ADIO_File fd)
 {
     struct nct_mpi_file *file = nct_device_of(fd)->file;
 
-    if (!fd->is_open || file->engine.descriptor.fd >= 0)
+    if (!fd->is_open || nct_mpi_is_bound(file))
         return MPI_SUCCESS;
     return nct_mpi_file_bind(file, fd->fd_sys);
 }
@@ -34,6 +33,7 @@ static void attach(ADIO_File fd)
     MPI_Type_vector(2, 1, 2, MPI_BYTE, &fd->filetype);
     MPI_Type_commit(&fd->filetype);
     fd->etype_size = device->file->view.etype_size;
+    device->file->atomic = fd->atomicity;
 }
 
 static void detach(ADIO_File fd)
@@ -48,7 +48,7 @@ static void detach(ADIO_File fd)
 }
 
 /* Collective. Brings the function table and the locking in line with the hints. */
-static void settle(ADIO_File fd)
+static void follow_hints(ADIO_File fd)
 {
     struct nct_device *device = nct_device_of(fd);
 
@@ -111,7 +111,7 @@ MPI_File ADIOI_NCT_Open(int prefixed, MPI_Comm orig_comm, MPI_Comm comm, const c
     struct nct_mpi_file *file;
 
     nct_romio_keep_keys(info);
-    int err = nct_mpi_file_create(comm, filename, access_mode, prefixed, &file);
+    int err = nct_mpi_file_create(&nct_device_front, comm, filename, access_mode, prefixed, &file);
     if (err == MPI_SUCCESS)
         err = prepare(file, file_system, info, &view, &native_info, &target);
     *error_code = nct_device_error(filename, err);
@@ -129,19 +129,24 @@ MPI_File ADIOI_NCT_Open(int prefixed, MPI_Comm orig_comm, MPI_Comm comm, const c
     struct nct_device *device = ADIOI_Malloc(sizeof *device);
     *device = (struct nct_device){.native = fd->fns, .file = file};
     fd->nct = device;
+    file->handle = fd;
     fd->shared_fp_fname = NULL;
     fd->orig_access_mode = access_mode;
-    if (file->served) {
-        /* MPI_MODE_APPEND; a rank whose open is deferred has not learnt the size. */
-        if (file->container)
-            fd->fp_ind = file->position;
-        else if (access_mode & ADIO_APPEND)
-            MPI_Bcast(&fd->fp_ind, 1, ADIO_OFFSET, fd->hints->ranklist[0], comm);
-        file->position = fd->fp_ind;
+    if (file->served)
         attach(fd);
-    }
-    settle(fd);
+    follow_hints(fd);
+    nct_mpi_place_pointers(file);
+    if (file->served)
+        fd->fp_ind = file->position; /* from which ROMIO sets its shared file pointer */
     return handle;
+}
+
+void ADIOI_NCT_Before_close(ADIO_File fd)
+{
+    struct nct_device *device = nct_device_of(fd);
+
+    if (device)
+        device->close_code = nct_mpi_report(device->file, nct_mpi_file_close(device->file));
 }
 
 void ADIOI_NCT_Close(ADIO_File fd, int *error_code)
@@ -150,13 +155,10 @@ void ADIOI_NCT_Close(ADIO_File fd, int *error_code)
 
     if (!device)
         return;
-    nct_mpi_stop(device->file);
-    int err = nct_mpi_file_close(device->file);
+    int err = nct_mpi_delete_on_close(device->file);
+    *error_code = nct_first_error(*error_code, device->close_code);
     if (*error_code == MPI_SUCCESS)
-        *error_code = nct_device_error(device->file->path, err);
-    err = nct_mpi_delete_on_close(device->file);
-    if (*error_code == MPI_SUCCESS)
-        *error_code = nct_device_error(device->file->path, err);
+        *error_code = nct_mpi_report(device->file, err);
     detach(fd);
     fd->fns = device->native;
     fd->nct = NULL;
@@ -182,14 +184,6 @@ int ADIOI_NCT_Close_file(MPI_File *handle, int *error_code)
     return 1;
 }
 
-void ADIOI_NCT_Drain(ADIO_File fd)
-{
-    struct nct_device *device = nct_device_of(fd);
-
-    if (device)
-        nct_mpi_drain(device->file);
-}
-
 int ADIOI_NCT_Delete(const char *filename, int *error_code)
 {
     int err;
@@ -208,7 +202,7 @@ static void take_over(ADIO_File fd)
 
     if (file->view.filetype.shape->summary.size > 0)
         ADIOI_Get_position(fd, &offset);
-    (void)nct_mpi_seek(file, offset); /* ROMIO has reached it, so it is in range */
+    (void)nct_mpi_set_position(file, offset); /* ROMIO has reached it, so it is in range */
     attach(fd);
 }
 
@@ -241,7 +235,7 @@ void ADIOI_NCT_Set_info(ADIO_File fd, MPI_Info info, int *error_code)
         hand_back(fd, error_code);
     ADIO_SetInfo(fd, native_info != MPI_INFO_NULL ? native_info : info, error_code);
     nct_mpi_info_free(&native_info);
-    settle(fd);
+    follow_hints(fd);
 }
 
 /* What ADIO_Set_view does, less the flattening. */
@@ -280,5 +274,5 @@ void ADIOI_NCT_Set_view(ADIO_File fd, ADIO_Offset disp, MPI_Datatype etype, MPI_
         ADIO_Set_view(fd, disp, etype, filetype, info, error_code);
     }
     nct_mpi_info_free(&native_info);
-    settle(fd);
+    follow_hints(fd);
 }

@@ -5,7 +5,6 @@
  * keeps its result for each type, so the device puts the right list there first.
  */
 #include "ad_nct/device.h"
-#include "adio/comm/error.h"
 
 static MPI_Count list_blocks(struct nct_shape *shape, ADIO_Offset *offsets, ADIO_Offset *lengths)
 {
@@ -66,10 +65,10 @@ static bool romio_can_walk(MPI_Datatype datatype, const struct nct_type *type)
            type->extent == summary->size;
 }
 
-bool nct_device_two_phase_is_able(ADIO_File fd, const struct nct_mpi_call *call,
-                                  const struct nct_mpi_access *access)
+bool nct_device_can_hand_over(struct nct_mpi_file *file, const struct nct_mpi_call *call,
+                              const struct nct_mpi_access *access)
 {
-    const struct nct_device *device = nct_device_of(fd);
+    const struct nct_device *device = nct_device_of(file->handle);
 
     return romio_can_walk(device->filetype, &device->file->view.filetype) &&
            romio_can_walk(call->datatype, &access->memory_type);
@@ -113,10 +112,11 @@ static int run(ADIO_File fd, const struct nct_mpi_call *call, MPI_Datatype filet
     return err != MPI_SUCCESS ? nct_device_error(file->path, err) : error_code;
 }
 
-int nct_device_two_phase(ADIO_File fd, const struct nct_mpi_call *call,
+int nct_device_hand_over(struct nct_mpi_file *file, const struct nct_mpi_call *call,
                          const struct nct_mpi_access *access)
 {
     const struct nct_mpi_call nothing = {.direction = call->direction, .datatype = MPI_BYTE};
+    ADIO_File fd = file->handle;
     struct nct_device *device = nct_device_of(fd);
     struct nct_mpi_call native_call = *call;
 

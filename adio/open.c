@@ -1,123 +1,112 @@
-#include "adio/open.h"
-
-#include "adio/collective/ordering.h"
-#include "adio/comm/error.h"
+/* The life of an MPI file: creating its state, opening its store, closing and deleting. */
 #include "adio/comm/group.h"
-#include "adio/file/array.h"
+#include "adio/front.h"
 #include "adio/nonblocking/nonblocking.h"
-#include "store/placement/native.h"
+#include "base/io/path.h"
+#include "store/stack/stack.h"
 
-enum entry { ABSENT, CONTAINER, OTHER };
-
-int nct_mpi_class_by_name(int err)
+bool nct_mpi_strip_prefix(const char **name)
 {
-    switch (-err) {
-    case ENOENT:
-        return MPI_ERR_NO_SUCH_FILE;
-    case EEXIST:
-        return MPI_ERR_FILE_EXISTS;
-    case ENAMETOOLONG:
-    case ENOTDIR:
-        return MPI_ERR_BAD_FILE;
-    case NCT_EPLACEMENT:
-        return MPI_ERR_INFO_VALUE;
-    default:
-        return nct_mpi_error_class(err);
+    if (strncasecmp(*name, "nct:", 4) != 0)
+        return false;
+    *name += 4;
+    return true;
+}
+
+int nct_mpi_file_create(const struct nct_front *front, MPI_Comm comm, const char *path, int mode,
+                        bool opted_in, struct nct_mpi_file **created)
+{
+    size_t path_size = strlen(path) + 1;
+    struct nct_mpi_file *file = nct_os.realloc(NULL, sizeof *file + path_size);
+    struct nct_store *store = NULL;
+    bool has_memory = file && nct_store_new(&store) == 0;
+    int err = nct_mpi_share_error(
+        comm, has_memory ? MPI_SUCCESS : nct_fail(MPI_ERR_NO_MEM, "no memory to open %s", path));
+
+    *created = NULL;
+    if (err != MPI_SUCCESS || !has_memory) {
+        nct_store_discard(store);
+        free(file);
+        return err;
     }
+    *file = (struct nct_mpi_file){.front = front,
+                                  .comm = comm,
+                                  .mode = mode,
+                                  .shared = {.mutex = PTHREAD_MUTEX_INITIALIZER, .counter.fd = -1},
+                                  .mutex = PTHREAD_MUTEX_INITIALIZER,
+                                  .store = store};
+    file->group = nct_mpi_group(&file->comm);
+    file->hints.opted_in = opted_in || getenv("NCT_RUN");
+    memcpy(file->path, path, path_size);
+    *created = file;
+    return MPI_SUCCESS;
 }
 
-static enum entry look_up(const char *path)
+/* A program that forgets to close a plain file loses nothing, and must not with any other. */
+static void watch_finalize(void)
 {
-    struct stat status;
-
-    if (lstat(path, &status) != 0)
-        return errno == ENOENT && path[0] ? ABSENT : OTHER;
-    return S_ISREG(status.st_mode) || !nct_is_container(path) ? OTHER : CONTAINER;
+    nct_mpi_at_finalize(nct_store_sync_all);
 }
 
-static int choose_hinted_array(void *context, struct nct_container *container)
+/* Collective. Rank 0 has looked the path up, and its mode counts. Returns 0 or -errno. */
+static int open_store(struct nct_mpi_file *file, enum nct_entry entry,
+                      struct nct_mpi_target *target)
 {
-    const struct nct_mpi_file *file = context;
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    int first[] = {(int)entry, file->mode};
+    struct nct_settings settings;
 
-    return nct_mpi_choose_array(container, &file->hints, &file->hints.parsed.placement.array,
-                                file->ranks, true);
-}
+    nct_group_broadcast(&file->group, 0, first, sizeof first);
+    nct_mpi_make_settings(&file->hints, NULL, &settings);
+    const int mode = first[1];
+    struct nct_opening opening = {.path = file->path,
+                                  .entry = (enum nct_entry)first[0],
+                                  .writable = !(mode & MPI_MODE_RDONLY),
+                                  .creates = mode & MPI_MODE_CREATE,
+                                  .must_create = (mode & MPI_MODE_CREATE) && (mode & MPI_MODE_EXCL),
+                                  .may_stripe = file->served,
+                                  .placement = &file->hints.parsed.placement,
+                                  .settings = &settings};
+    int err = nct_store_open_together(&file->group, &opening, &file->store);
+    if (opening.exists)
+        target->mode &= ~(MPI_MODE_CREATE | MPI_MODE_EXCL);
+    if (err != 0 || nct_mpi_is_flat(file))
+        return err;
 
-/* Collective. Returns 1 if it has created the file, 0 if that is left to the MPI, or -errno. */
-static int create(struct nct_mpi_file *file, const struct nct_group *group)
-{
-    const struct nct_placement *placement = &file->hints.parsed.placement;
-
-    if (nct_placement_is_container(placement)) {
-        const struct nct_initializer filling = {choose_hinted_array, file, 0};
-        bool knows_array =
-            placement->choice.kind == &nct_chunked_dist && placement->array.sizes.count;
-        int err = nct_container_create(group, file->path, placement, knows_array ? &filling : NULL);
-        return err ? err : 1;
-    }
-    if (!file->served || !nct_placement_is_hinted(placement))
-        return 0;
-    int created = file->rank == 0 ? nct_native_create(file->path, placement) : 0;
-    int err = nct_group_agree(group, created < 0 ? created : 0);
-    nct_group_broadcast(group, 0, &created, sizeof created);
-    if (created == 1 && placement->named)
-        file->created_as = placement->choice;
-    return err ? err : created;
-}
-
-/* Collective. */
-static int open_container(struct nct_mpi_file *file, const struct nct_group *group, int mode,
-                          struct nct_mpi_target *target)
-{
-    int err = nct_path_format(target->storage, "%s/" NCT_LOCK_NAME, target->name);
-
-    if (err == 0)
-        err = nct_container_open(file->path, !(mode & MPI_MODE_RDONLY), &file->container);
-    if (err == 0 && file->rank == 0)
-        nct_container_conform(file->container);
-    if (err == 0 && !(mode & MPI_MODE_RDONLY) && file->rank == 0)
-        err = nct_container_claim(file->container);
-    if (err == 0 && !(mode & MPI_MODE_RDONLY) && file->container->log)
-        err = nct_mpi_join_writers(file);
-    if (err == 0 && (mode & MPI_MODE_DELETE_ON_CLOSE))
-        memcpy(file->doomed, file->container->path, PATH_MAX);
+    pthread_once(&once, watch_finalize);
+    err = nct_path_format(target->storage, "%s%s", target->name, opening.anchor_suffix);
+    if (err == 0 && (mode & MPI_MODE_DELETE_ON_CLOSE) && !realpath(file->path, file->doomed))
+        err = nct_fail_errno("cannot open the container", errno);
     target->name = target->storage;
     target->mode &= ~MPI_MODE_DELETE_ON_CLOSE;
-    return nct_group_agree(group, err);
+    return nct_group_agree(&file->group, err);
 }
 
 /* Collective. */
-static int start_at_end(struct nct_mpi_file *file)
+static int start_at_end(struct nct_mpi_file *file, int root)
 {
     MPI_Offset size = 0;
-    int err = file->rank == 0 ? nct_mpi_size(file, &size) : MPI_SUCCESS;
+    int err = file->group.rank == root ? nct_mpi_size(file, &size) : MPI_SUCCESS;
 
-    PMPI_Bcast(&size, 1, MPI_OFFSET, 0, file->comm);
-    file->position = size;
+    PMPI_Bcast(&size, 1, MPI_OFFSET, root, file->comm);
+    file->position = file->shared.origin = size;
     return nct_mpi_share_error(file->comm, err);
 }
 
-/* Collective. Rank 0 has looked the file up, and its mode counts. Returns 0 or -errno. */
-static int place(struct nct_mpi_file *file, enum entry entry, struct nct_mpi_target *target)
+/* Collective. A store that is not flat is served, whatever the hints have said. */
+static int start_own_store(struct nct_mpi_file *file, const struct nct_mpi_view_types *view)
 {
-    const struct nct_group group = nct_mpi_group(file);
-    const struct nct_placement *placement = &file->hints.parsed.placement;
-    int first[] = {(int)entry, file->mode}, created = 0;
+    MPI_Info unchanged = MPI_INFO_NULL;
+    int err =
+        file->served ? MPI_SUCCESS : nct_mpi_file_update(file, MPI_INFO_NULL, view, &unchanged);
 
-    nct_group_broadcast(&group, 0, first, sizeof first);
-    bool creates = first[1] & MPI_MODE_CREATE, must_create = creates && (first[1] & MPI_MODE_EXCL);
-    int err = creates ? nct_group_agree(&group, nct_placement_check(placement)) : 0;
-    if (err == 0 && creates && first[0] == ABSENT) {
-        created = create(file, &group);
-        err = created == -EEXIST ? 0 : created < 0 ? created : 0;
-        first[0] = created != 0 && file->rank == 0 ? (int)look_up(file->path) : 0;
-        nct_group_broadcast(&group, 0, first, sizeof first);
-    }
-    if (err == 0 && first[0] == CONTAINER && must_create && created != 1)
-        return nct_fail_errno("cannot create", EEXIST);
-    if (created == 1 || first[0] == CONTAINER)
-        target->mode &= ~(MPI_MODE_CREATE | MPI_MODE_EXCL);
-    return err == 0 && first[0] == CONTAINER ? open_container(file, &group, first[1], target) : err;
+    nct_mpi_info_free(&unchanged);
+    if (err == MPI_SUCCESS)
+        err = nct_mpi_agree_on_array(file, &file->hints, NULL);
+    /* Its size can fail, and once the MPI has opened the file it is too late to refuse. */
+    if (err == MPI_SUCCESS && (file->mode & MPI_MODE_APPEND))
+        err = start_at_end(file, 0);
+    return err;
 }
 
 int nct_mpi_file_open(struct nct_mpi_file *file, const char *name, MPI_Info info,
@@ -125,26 +114,46 @@ int nct_mpi_file_open(struct nct_mpi_file *file, const char *name, MPI_Info info
                       struct nct_mpi_target *target)
 {
     bool may_place = !file->dormant && !file->unservable;
-    enum entry entry = may_place && file->rank == 0 ? look_up(file->path) : OTHER;
+    enum nct_entry entry =
+        may_place && file->group.rank == 0 ? nct_store_look_up(file->path) : NCT_ENTRY_OTHER;
 
     target->name = name;
     target->mode = file->mode;
-    file->hints.opted_in |= entry == CONTAINER;
+    file->hints.opted_in |= entry == NCT_ENTRY_OWN;
     int err = nct_mpi_file_update(file, info, view, native);
     if (err == MPI_SUCCESS && may_place && file->hints.agreed)
-        err = nct_mpi_class_by_name(place(file, entry, target));
-    if (err == MPI_SUCCESS && file->container && !file->served) {
-        MPI_Info unchanged;
-        err = nct_mpi_file_update(file, MPI_INFO_NULL, view, &unchanged);
-        nct_mpi_info_free(&unchanged);
-    }
-    if (err == MPI_SUCCESS)
-        err = nct_mpi_agree_on_array(file, &file->hints, NULL);
-    if (err == MPI_SUCCESS && file->container && (file->mode & MPI_MODE_APPEND))
-        err = start_at_end(file);
+        err = nct_mpi_class_by_name(open_store(file, entry, target));
+    if (err == MPI_SUCCESS && !nct_mpi_is_flat(file))
+        err = start_own_store(file, view);
     if (err != MPI_SUCCESS)
         nct_mpi_info_free(native);
     return err;
+}
+
+void nct_mpi_place_pointers(struct nct_mpi_file *file)
+{
+    if (file->served && (file->mode & MPI_MODE_APPEND) && nct_mpi_is_flat(file))
+        (void)start_at_end(file, (int)nct_max(file->locking.sizing_rank, 0));
+}
+
+int nct_mpi_file_close(struct nct_mpi_file *file)
+{
+    bool is_flat = nct_mpi_is_flat(file);
+
+    nct_mpi_flush_together(file);
+    /* The standard allows no other call on the file from here on, so the mutex need not stay. */
+    struct nct_store *store = nct_mpi_acquire(file);
+    nct_mpi_release(file);
+    nct_store_leave(store, &file->group);
+    nct_shared_pointer_close(file);
+    nct_mpi_file_report(file);
+
+    int err = nct_store_close(store);
+    file->store = NULL;
+    /* Agreeing also keeps each rank from reopening it before the others have recorded its size. */
+    if (!is_flat)
+        err = nct_group_agree(&file->group, err);
+    return err ? nct_mpi_error_class(err) : nct_mpi_take_failure(file);
 }
 
 static bool is_link(const char *path)
@@ -154,120 +163,37 @@ static bool is_link(const char *path)
     return lstat(path, &status) == 0 && S_ISLNK(status.st_mode);
 }
 
-int nct_mpi_file_close(struct nct_mpi_file *file)
-{
-    const struct nct_group group = nct_mpi_group(file);
-    struct nct_container *container = file->container;
-
-    nct_mpi_drain(file);
-    nct_mpi_flush_together(file);
-    if (container)
-        (void)nct_hold_flush(container); /* for the report; closing tries again */
-    /* Rank 0 merges the indexes once all have published theirs. */
-    if (container && container->log)
-        (void)nct_group_agree(&group, nct_log_sync(container->log));
-    nct_mpi_file_report(file);
-    if (!container)
-        return MPI_SUCCESS;
-    file->container = NULL;
-    /* Agreeing also keeps each rank from reopening it before the others have recorded its size. */
-    return nct_mpi_error_class(nct_group_agree(&group, nct_container_close(container)));
-}
-
 /* As with a plain file, deleting a link leaves what it leads to. */
 int nct_mpi_delete_on_close(struct nct_mpi_file *file)
 {
-    const struct nct_group group = nct_mpi_group(file);
+    const struct nct_group *group = &file->group;
 
     if (!file->doomed[0])
         return MPI_SUCCESS;
-    bool link = file->rank == 0 && is_link(file->path);
-    nct_group_broadcast(&group, 0, &link, sizeof link);
+    bool link = group->rank == 0 && is_link(file->path);
+    nct_group_broadcast(group, 0, &link, sizeof link);
     if (!link)
-        return nct_mpi_error_class(nct_container_remove(&group, file->doomed, NULL));
-    bool failed = file->rank == 0 && unlink(file->path) != 0;
+        return nct_mpi_error_class(nct_store_remove(group, file->doomed, NULL));
+    bool failed = group->rank == 0 && unlink(file->path) != 0;
     return nct_mpi_error_class(
-        nct_group_agree(&group, failed ? nct_fail_errno("cannot remove", errno) : 0));
+        nct_group_agree(group, failed ? nct_fail_errno("cannot remove", errno) : 0));
+}
+
+void nct_mpi_file_destroy(struct nct_mpi_file *file)
+{
+    if (!file)
+        return;
+    nct_mpi_stop(file);
+    nct_mpi_view_free(&file->view);
+    nct_store_discard(file->store);
+    free(file->shared.path);
+    free(file);
 }
 
 bool nct_mpi_delete(const char *path, int *error_class)
 {
-    if (is_link(path) || !nct_is_container(path))
+    if (is_link(path) || nct_store_look_up(path) != NCT_ENTRY_OWN)
         return false;
-    *error_class = nct_mpi_class_by_name(nct_container_remove(&nct_alone, path, NULL));
+    *error_class = nct_mpi_class_by_name(nct_store_remove(&nct_alone, path, NULL));
     return true;
-}
-
-int nct_mpi_size(struct nct_mpi_file *file, MPI_Offset *size)
-{
-    nct_mpi_drain(file);
-    pthread_mutex_lock(&file->engine.mutex);
-    int64_t result = file->container ? nct_container_size(file->container)
-                                     : nct_descriptor_fresh_size(&file->engine.descriptor);
-    pthread_mutex_unlock(&file->engine.mutex);
-
-    *size = result < 0 ? 0 : result;
-    return result < 0 ? nct_mpi_error_class((int)result) : MPI_SUCCESS;
-}
-
-void nct_mpi_note_write(struct nct_mpi_file *file)
-{
-    pthread_mutex_lock(&file->engine.mutex);
-    file->engine.written |= file->engine.descriptor.writable;
-    pthread_mutex_unlock(&file->engine.mutex);
-}
-
-int nct_mpi_sync(struct nct_mpi_file *file)
-{
-    int earlier = nct_mpi_flush(file), err = 0;
-
-    nct_mpi_flush_together(file);
-    pthread_mutex_lock(&file->engine.mutex);
-    if (file->container)
-        err = nct_container_sync(file->container);
-    else if (file->engine.written)
-        err = nct_descriptor_sync(&file->engine.descriptor);
-    pthread_mutex_unlock(&file->engine.mutex);
-    return err != 0 ? nct_mpi_error_class(err) : earlier;
-}
-
-/* Collective. Once it has returned, no rank has a call under way. */
-static int agree_on_size(const struct nct_mpi_file *file, MPI_Offset size)
-{
-    int64_t mine[] = {size, ~size}, most[2];
-
-    nct_mpi_drain(file);
-    PMPI_Allreduce(mine, most, 2, MPI_INT64_T, MPI_MAX, file->comm);
-    if (most[0] != ~most[1] || size < 0)
-        return nct_fail(MPI_ERR_ARG, "the size is negative, or differs between ranks");
-    return MPI_SUCCESS;
-}
-
-int nct_mpi_resize(struct nct_mpi_file *file, MPI_Offset size)
-{
-    const struct nct_group group = nct_mpi_group(file);
-    int err = agree_on_size(file, size);
-
-    if (err != MPI_SUCCESS)
-        return err;
-    pthread_mutex_lock(&file->engine.mutex);
-    err = nct_container_resize(file->container, &group, size);
-    pthread_mutex_unlock(&file->engine.mutex);
-    return nct_mpi_error_class(err);
-}
-
-int nct_mpi_preallocate(struct nct_mpi_file *file, MPI_Offset size)
-{
-    const struct nct_group group = nct_mpi_group(file);
-    int err = agree_on_size(file, size);
-
-    if (err != MPI_SUCCESS || size == 0)
-        return err;
-    pthread_mutex_lock(&file->engine.mutex);
-    err = file->container
-              ? nct_container_preallocate(file->container, &group, size)
-              : nct_group_agree(&group,
-                                file->rank == 0 ? nct_file_preallocate(&file->engine, size) : 0);
-    pthread_mutex_unlock(&file->engine.mutex);
-    return nct_mpi_error_class(err);
 }

@@ -5,7 +5,6 @@
  * compare Open MPI's codes with classes. So the code is the plain class, and MPI_Error_string adds
  * the cause.
  */
-#include "adio/nonblocking/errhandler.h"
 #include "preload/handle.h"
 
 static _Thread_local struct {

@@ -8,11 +8,7 @@
 #ifndef NCT_PRELOAD_HANDLE_H
 #define NCT_PRELOAD_HANDLE_H
 
-#include "adio/comm/error.h"
-#include "adio/file/access.h"
-#include "adio/file/shared_pointer.h"
-#include "adio/nonblocking/nonblocking.h"
-#include "adio/open.h"
+#include "adio/front.h"
 #include "preload/calls.h"
 
 enum nct_mpi_side_view { NCT_MPI_HAS_BYTES, NCT_MPI_HAS_THIS_VIEW, NCT_MPI_HAS_OLD_VIEW };
@@ -29,11 +25,7 @@ struct nct_handle {
     char representation[MPI_MAX_DATAREP_STRING];
     enum nct_mpi_side_view mpi_side;
 
-    struct nct_shared_pointer shared;
     atomic_bool mpi_shared_pointer_moved;
-    bool atomic;
-    bool in_split_call;
-    int64_t split_bytes;
 };
 
 /* The MPI's own functions. */
@@ -56,19 +48,13 @@ struct nct_handle *nct_handle_if_served(MPI_File mpi);
 int nct_raise(MPI_File mpi, const char *path, int error_class);
 void nct_forget_error(void);
 
-static inline int nct_handle_raise(const struct nct_handle *handle, int error_class)
-{
-    return error_class ? nct_raise(handle->mpi, handle->file->path, error_class) : MPI_SUCCESS;
-}
-
 /* Collective. Starts to serve the file, or follows a change of its hints or view. */
 void nct_handle_update(struct nct_handle *handle);
 
-bool nct_two_phase_is_able(const struct nct_handle *handle, const struct nct_mpi_access *access);
-
-/* Collective. Returns an error code that has been raised already. */
-int nct_two_phase(struct nct_handle *handle, const struct nct_mpi_access *access);
-
-extern const struct nct_container_calls nct_container_calls;
+/* As struct nct_front describes them. */
+bool nct_handle_can_hand_over(struct nct_mpi_file *file, const struct nct_mpi_call *call,
+                              const struct nct_mpi_access *access);
+int nct_handle_hand_over(struct nct_mpi_file *file, const struct nct_mpi_call *call,
+                         const struct nct_mpi_access *access);
 
 #endif

@@ -17,7 +17,7 @@ void NCT_MODULE_ENTRY(const nct_function real[NCT_CALL_COUNT], nct_function serv
 #define NCT_CALL(name) served[NCT_CALL_##name] = (nct_function)nct_##name;
     NCT_CONTROL_CALLS(NCT_CALL)
     nct_connect_data_calls(served);
-    *calls = nct_container_calls;
+    *calls = (struct nct_container_calls){nct_mpi_peek, nct_mpi_clobber};
 }
 
 /* A handle starts with its MPI_File, so a pointer to either is a key. */

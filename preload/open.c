@@ -1,6 +1,29 @@
 /* The life of a file: open, sync, close and delete. */
 #include "preload/handle.h"
 
+static int report(struct nct_mpi_file *file, int error_class)
+{
+    return nct_raise(((struct nct_handle *)file->handle)->mpi, file->path, error_class);
+}
+
+static int resize(struct nct_mpi_file *file, MPI_Offset size)
+{
+    return REAL(File_set_size)(((struct nct_handle *)file->handle)->mpi, size);
+}
+
+static const struct nct_front front = {
+    .name = "preload",
+#ifdef OPEN_MPI
+    .two_phase_misreads_overlaps = true,
+#endif
+    .report = report,
+    .report_late = report,
+    .set_status = nct_mpi_set_status,
+    .can_hand_over = nct_handle_can_hand_over,
+    .hand_over = nct_handle_hand_over,
+    .resize = resize,
+};
+
 /* ROMIO's prefix, with its colon, or 0. */
 static size_t prefix_length(const char *name)
 {
@@ -56,8 +79,7 @@ static void open_descriptor(struct nct_handle *handle, const char *name)
     handle->fd = open_regular_file(name, file->mode);
     failed = handle->fd < 0;
     PMPI_Allreduce(&failed, &anyone, 1, MPI_INT, MPI_MAX, file->comm);
-    /* The MPI cannot serve a container. */
-    if (anyone && !file->container) {
+    if (anyone && nct_mpi_is_flat(file)) {
         file->unservable = handle->obstacle = "a rank cannot open it as a regular file";
         file->served = false;
     }
@@ -67,23 +89,10 @@ void nct_handle_update(struct nct_handle *handle)
 {
     if (!handle->file->served)
         return;
-    (void)nct_mpi_file_bind(handle->file,
-                            handle->fd); /* if it fails, so does every read and write */
+    /* If this fails, so does every read and write. */
+    (void)nct_mpi_file_bind(handle->file, handle->fd);
     nct_mpi_agree_on_locks(handle->file);
-    nct_shared_pointer_prepare(&handle->shared, handle->file);
-}
-
-/* Collective. */
-static void start_at_end(struct nct_handle *handle)
-{
-    struct nct_mpi_file *file = handle->file;
-    MPI_Offset size = file->position;
-
-    if (!file->container && file->rank == 0)
-        (void)nct_mpi_size(file, &size);
-    PMPI_Bcast(&size, 1, MPI_OFFSET, 0, file->comm);
-    file->position = size;
-    nct_shared_pointer_set(&handle->shared, file, size);
+    nct_shared_pointer_prepare(handle->file);
 }
 
 static void destroy(struct nct_handle *handle)
@@ -92,7 +101,6 @@ static void destroy(struct nct_handle *handle)
 
     nct_type_free_wrapped(&handle->view.etype);
     nct_type_free_wrapped(&handle->view.filetype);
-    nct_shared_pointer_destroy(&handle->shared);
     nct_mpi_file_destroy(handle->file);
     PMPI_Comm_free(&comm);
     free(handle);
@@ -115,8 +123,8 @@ static int create(MPI_Comm user_comm, const char *name, int mode, bool prefixed,
     int err =
         nct_mpi_share_error(comm, handle ? MPI_SUCCESS : nct_fail(MPI_ERR_NO_MEM, "no memory"));
     if (err == MPI_SUCCESS)
-        err = nct_mpi_file_create(comm, name + (obstacle ? 0 : prefix_length(name)), mode, prefixed,
-                                  &file);
+        err = nct_mpi_file_create(&front, comm, name + (obstacle ? 0 : prefix_length(name)), mode,
+                                  prefixed, &file);
     if (err != MPI_SUCCESS || !handle) {
         PMPI_Comm_free(&comm);
         free(handle);
@@ -128,11 +136,7 @@ static int create(MPI_Comm user_comm, const char *name, int mode, bool prefixed,
                                   .view = {0, MPI_BYTE, MPI_BYTE},
                                   .representation = "native",
                                   .mpi_shared_pointer_moved = (mode & MPI_MODE_APPEND) != 0};
-    nct_shared_pointer_init(&handle->shared);
-    file->front = "preload";
-#ifdef OPEN_MPI
-    file->two_phase_misreads_overlaps = true;
-#endif
+    file->handle = handle;
     file->unservable = obstacle;
     *created = handle;
     return MPI_SUCCESS;
@@ -156,7 +160,7 @@ static int open_in_mpi(struct nct_handle *handle, MPI_Comm comm, const char *nam
         PMPI_Info_dup(info, own);
     else if (*own == MPI_INFO_NULL)
         PMPI_Info_create(own);
-    PMPI_Info_set(*own, NCT_FRONT_KEY, file->front);
+    PMPI_Info_set(*own, NCT_FRONT_KEY, front.name);
     return REAL(File_open)(comm, name, mode, *own, &handle->mpi);
 }
 
@@ -226,8 +230,7 @@ int nct_File_open(MPI_Comm comm, const char *name, int mode, MPI_Info info, MPI_
         return code;
     }
     nct_handle_update(handle);
-    if (handle->file->served && (mode & MPI_MODE_APPEND))
-        start_at_end(handle);
+    nct_mpi_place_pointers(handle->file);
     *mpi = handle->mpi;
     return MPI_SUCCESS;
 }
@@ -238,21 +241,18 @@ int nct_File_close(MPI_File *mpi)
 
     if (!handle)
         return REAL(File_close)(mpi);
-    nct_mpi_drain(handle->file);
-    nct_shared_pointer_close(&handle->shared, handle->file);
-    int err = nct_mpi_flush(handle->file);
+    int err = nct_mpi_file_close(handle->file);
     /* A network file system may report a failed write only now. */
     if (handle->fd >= 0 && close(handle->fd) != 0 && errno != EINTR && err == MPI_SUCCESS)
         err = nct_mpi_error_class(nct_fail_errno("cannot close", errno));
-    int container_err = nct_mpi_file_close(handle->file);
-    err = nct_handle_raise(handle, container_err ? container_err : err);
+    err = nct_mpi_report(handle->file, err);
 
     /* The MPI may give the handle to another thread's file as soon as it is closed. */
     nct_handle_remove(handle);
     int code = REAL(File_close)(mpi);
-    container_err = nct_mpi_delete_on_close(handle->file);
-    if (code == MPI_SUCCESS && container_err != MPI_SUCCESS)
-        code = nct_raise(MPI_FILE_NULL, handle->file->path, container_err);
+    int delete_err = nct_mpi_delete_on_close(handle->file);
+    if (code == MPI_SUCCESS && delete_err != MPI_SUCCESS)
+        code = nct_raise(MPI_FILE_NULL, handle->file->path, delete_err);
     destroy(handle);
     return code != MPI_SUCCESS ? code : err;
 }
@@ -265,7 +265,7 @@ int nct_File_sync(MPI_File mpi)
 
     if (err == MPI_SUCCESS)
         return code;
-    return code != MPI_SUCCESS ? err : nct_handle_raise(handle, err); /* raise only one */
+    return code != MPI_SUCCESS ? err : nct_mpi_report(handle->file, err); /* raise only one */
 }
 
 int nct_File_delete(const char *name, MPI_Info info)

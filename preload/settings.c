@@ -34,7 +34,7 @@ static int hand_back(struct nct_handle *handle)
 {
     struct nct_mpi_file *file = handle->file;
     const struct nct_mpi_view_types *view = &handle->view;
-    MPI_Offset shared = nct_shared_pointer_agree(&handle->shared, file) / file->view.etype_size;
+    MPI_Offset shared = nct_shared_pointer_agree(file) / file->view.etype_size;
     int code = REAL(File_set_view)(handle->mpi, view->displacement, view->etype, view->filetype,
                                    handle->representation, MPI_INFO_NULL);
 
@@ -55,11 +55,11 @@ static void take_over(struct nct_handle *handle)
 
     if (file->view.filetype.shape->summary.size > 0)
         REAL(File_get_position)(handle->mpi, &individual);
-    (void)nct_mpi_seek(file, individual); /* the MPI has reached it, so it is in range */
+    (void)nct_mpi_set_position(file, individual); /* the MPI has reached it, so it is in range */
     /* Asking makes ROMIO create a file, so only ask if there is something to learn. */
     if (on_any_rank(handle, handle->mpi_shared_pointer_moved))
         REAL(File_get_position_shared)(handle->mpi, &shared);
-    nct_shared_pointer_set(&handle->shared, file, shared * file->view.etype_size);
+    nct_shared_pointer_set(file, shared * file->view.etype_size);
 }
 
 int nct_File_set_info(MPI_File mpi, MPI_Info info)
@@ -73,7 +73,7 @@ int nct_File_set_info(MPI_File mpi, MPI_Info info)
     bool was_served = file->served;
     int err = nct_mpi_file_update(file, info, was_served ? NULL : &handle->view, &native);
     if (err != MPI_SUCCESS)
-        return nct_handle_raise(handle, err);
+        return nct_mpi_report(handle->file, err);
 
     int code = REAL(File_set_info)(mpi, native != MPI_INFO_NULL ? native : info);
     nct_mpi_info_free(&native);
@@ -107,7 +107,7 @@ static MPI_Offset current_displacement(struct nct_handle *handle)
     MPI_Offset offset = 0, byte = -1;
 
     if (file->served) {
-        offset = nct_shared_pointer_agree(&handle->shared, file) / file->view.etype_size;
+        offset = nct_shared_pointer_agree(file) / file->view.etype_size;
         (void)nct_mpi_view_byte_offset(&file->view, offset, &byte); /* -1 is refused later */
     } else {
         REAL(File_get_position_shared)(handle->mpi, &offset);
@@ -133,7 +133,7 @@ static int serve_view(struct nct_handle *handle, bool was_served, MPI_Info info,
     int code = MPI_SUCCESS;
 
     nct_handle_update(handle);
-    nct_shared_pointer_set(&handle->shared, handle->file, 0);
+    nct_shared_pointer_set(handle->file, 0);
     if (handle->mpi_side == NCT_MPI_HAS_THIS_VIEW)
         handle->mpi_side = NCT_MPI_HAS_OLD_VIEW;
     if (!was_served) /* or its representation would decide MPI_File_get_type_extent */
@@ -185,16 +185,18 @@ int nct_File_set_view(MPI_File mpi, MPI_Offset displacement, MPI_Datatype etype,
     const bool was_served = file->served;
 
     int err = check_view(handle, &view, representation);
-    int flags = on_any_rank(handle, (err                         ? ILLEGAL
-                                     : is_native(representation) ? 0
-                                                                 : CONVERTS) |
-                                        (info != MPI_INFO_NULL ? HAS_HINTS : 0));
+    int flags = info != MPI_INFO_NULL ? HAS_HINTS : 0;
+    if (err != MPI_SUCCESS)
+        flags |= ILLEGAL;
+    else if (!is_native(representation))
+        flags |= CONVERTS;
+    flags = on_any_rank(handle, flags);
     if (flags & ILLEGAL)
-        return nct_handle_raise(handle, nct_mpi_share_error(file->comm, err));
-    if ((flags & CONVERTS) && file->container)
-        return nct_handle_raise(handle,
-                                nct_fail(MPI_ERR_UNSUPPORTED_DATAREP,
-                                         "under nct-run, a container takes only native data"));
+        return nct_mpi_report(handle->file, nct_mpi_share_error(file->comm, err));
+    if ((flags & CONVERTS) && !nct_mpi_is_flat(file))
+        return nct_mpi_report(handle->file,
+                              nct_fail(MPI_ERR_UNSUPPORTED_DATAREP,
+                                       "under nct-run, a container takes only native data"));
     if (handle->hides_sequential_mode) {
         MPI_Offset current = current_displacement(handle);
         view.displacement = displacement == MPI_DISPLACEMENT_CURRENT ? current : displacement;
@@ -204,7 +206,7 @@ int nct_File_set_view(MPI_File mpi, MPI_Offset displacement, MPI_Datatype etype,
     err = nct_mpi_file_update(file, info, &view, &native);
     if (err != MPI_SUCCESS) {
         file->unservable = old_obstacle;
-        return nct_handle_raise(handle, err);
+        return nct_mpi_report(handle->file, err);
     }
     if (native != MPI_INFO_NULL)
         info = native;
@@ -254,17 +256,17 @@ int nct_File_get_amode(MPI_File mpi, int *mode)
 int nct_File_set_atomicity(MPI_File mpi, int flag)
 {
     struct nct_handle *handle = nct_handle_find(mpi);
+    int64_t on_any = flag != 0;
 
-    if (handle)
-        nct_mpi_drain(handle->file);
-    if (handle && handle->file->served && on_any_rank(handle, flag != 0)) {
-        int err = nct_mpi_file_allow_atomic(handle->file);
+    if (handle && handle->file->served) {
+        nct_mpi_vote(handle->file, &on_any, 1);
+        int err = nct_mpi_allow_atomicity(handle->file, on_any);
         if (err != MPI_SUCCESS)
-            return nct_handle_raise(handle, err);
+            return nct_mpi_report(handle->file, err);
     }
     int code = REAL(File_set_atomicity)(mpi, flag);
     if (code == MPI_SUCCESS && handle)
-        handle->atomic = flag != 0;
+        handle->file->atomic = flag != 0;
     return code;
 }
 
@@ -274,27 +276,20 @@ int nct_File_get_size(MPI_File mpi, MPI_Offset *size)
 
     if (!handle || !size)
         return REAL(File_get_size)(mpi, size);
-    return nct_handle_raise(handle, nct_mpi_size(handle->file, size));
+    return nct_mpi_report(handle->file, nct_mpi_size(handle->file, size));
 }
 
 int nct_File_set_size(MPI_File mpi, MPI_Offset size)
 {
     struct nct_handle *handle = nct_handle_if_served(mpi);
 
-    if (handle && handle->file->container)
-        return nct_handle_raise(handle, nct_mpi_resize(handle->file, size));
-    if (handle) {
-        nct_mpi_drain_all(handle->file);
-        nct_mpi_note_write(handle->file);
-    }
-    return REAL(File_set_size)(mpi, size);
+    return handle ? nct_mpi_resize(handle->file, size) : REAL(File_set_size)(mpi, size);
 }
 
-/* The MPIs preallocate by rewriting the file, with no lock and through the client's cache. */
 int nct_File_preallocate(MPI_File mpi, MPI_Offset size)
 {
     struct nct_handle *handle = nct_handle_if_served(mpi);
 
-    return handle ? nct_handle_raise(handle, nct_mpi_preallocate(handle->file, size))
+    return handle ? nct_mpi_report(handle->file, nct_mpi_preallocate(handle->file, size))
                   : REAL(File_preallocate)(mpi, size);
 }

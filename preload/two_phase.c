@@ -12,10 +12,12 @@ static int64_t list_length(const struct nct_summary *summary)
     return summary->blocks + summary->size / INT_MAX;
 }
 
-bool nct_two_phase_is_able(const struct nct_handle *handle, const struct nct_mpi_access *access)
+bool nct_handle_can_hand_over(struct nct_mpi_file *file, const struct nct_mpi_call *call,
+                              const struct nct_mpi_access *access)
 {
+    (void)call;
     return access->request.length <= INT_MAX &&
-           list_length(&handle->file->view.filetype.shape->summary) <= INT_MAX;
+           list_length(&file->view.filetype.shape->summary) <= INT_MAX;
 }
 
 static int list_of_blocks(const struct nct_layout *layout, MPI_Datatype *type)
@@ -70,7 +72,7 @@ static int pass_view_on(struct nct_handle *handle)
     int err = nct_mpi_view_cover(view, 0, 1, &first);
     if (err == MPI_SUCCESS && view->has_holes)
         err = plain_type(&first, view->filetype.extent, &filetype);
-    err = nct_handle_raise(handle, nct_mpi_share_error(handle->file->comm, err));
+    err = nct_mpi_report(handle->file, nct_mpi_share_error(handle->file->comm, err));
     if (err == MPI_SUCCESS) {
         err = REAL(File_set_view)(handle->mpi, first.summary.low, MPI_BYTE, filetype, "native",
                                   MPI_INFO_NULL);
@@ -104,7 +106,7 @@ static int call_mpi_alone(struct nct_handle *handle, const struct nct_request *r
     struct nct_mpi_file *file = handle->file;
     int code = MPI_SUCCESS;
 
-    pthread_mutex_lock(&file->engine.mutex);
+    nct_mpi_acquire(file);
     err = nct_mpi_share_error(file->comm, err);
     if (err == MPI_SUCCESS) {
         code = call_mpi(handle, request, count, type);
@@ -112,17 +114,20 @@ static int call_mpi_alone(struct nct_handle *handle, const struct nct_request *r
             PMPI_Error_class(code, &err);
         err = nct_mpi_share_error(file->comm, nct_fail(err, "the MPI's two-phase I/O has failed"));
     }
-    pthread_mutex_unlock(&file->engine.mutex);
-    return code != MPI_SUCCESS ? code : nct_handle_raise(handle, err);
+    nct_mpi_release(file);
+    return code != MPI_SUCCESS ? code : nct_mpi_report(handle->file, err);
 }
 
-int nct_two_phase(struct nct_handle *handle, const struct nct_mpi_access *access)
+int nct_handle_hand_over(struct nct_mpi_file *file, const struct nct_mpi_call *call,
+                         const struct nct_mpi_access *access)
 {
+    struct nct_handle *handle = file->handle;
     const struct nct_request *request = &access->request;
     int count = access->in_file.summary.size > 0 ? (int)request->length : 0;
     int code = handle->mpi_side == NCT_MPI_HAS_THIS_VIEW ? MPI_SUCCESS : pass_view_on(handle);
     MPI_Datatype type = MPI_BYTE;
 
+    (void)call;
     if (code != MPI_SUCCESS)
         return code;
     int err = nct_mpi_extend_file(handle->file, access);

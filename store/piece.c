@@ -150,3 +150,37 @@ void nct_pieces_mark(const struct nct_piece *first, const struct nct_piece *end,
         mark_levels(&wide, wide.depth, marks + (wide.offset - origin));
     }
 }
+
+static int send_queued(struct nct_piece_queue *queue)
+{
+    int count = queue->count;
+
+    queue->count = 0;
+    return count ? queue->mover.move(queue->mover.context, queue->direction, queue->pieces, count)
+                 : 0;
+}
+
+int nct_piece_queue_add(void *context, const struct nct_piece *piece)
+{
+    struct nct_piece_queue *queue = context;
+    int err = queue->count == NCT_MOST_PIECES ? send_queued(queue) : 0;
+
+    if (queue->count == queue->capacity) {
+        int capacity = queue->capacity ? 4 * queue->capacity : 4;
+        struct nct_piece *pieces = nct_os.realloc(queue->pieces, capacity * sizeof *pieces);
+        if (!pieces)
+            return nct_fail(-ENOMEM, "no memory to map a request to chunks");
+        queue->pieces = pieces;
+        queue->capacity = capacity;
+    }
+    queue->pieces[queue->count++] = *piece;
+    return err;
+}
+
+int64_t nct_piece_queue_end(struct nct_piece_queue *queue, int64_t result)
+{
+    int err = result < 0 ? 0 : send_queued(queue);
+
+    free(queue->pieces);
+    return err ? err : result;
+}

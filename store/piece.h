@@ -3,12 +3,10 @@
 #define NCT_STORE_PIECE_H
 
 #include "nct/plan/plan.h"
-#include "store/array/geometry.h"
 
 enum {
     NCT_PIECE_LEVELS = 4,
-    NCT_PREFIX_CHUNK = 1 << 20, /* the prefix is cut too, so that no piece is large */
-    NCT_MOST_PIECES = 1 << 14,  /* that are sorted or exchanged together */
+    NCT_MOST_PIECES = 1 << 14, /* that are sorted or exchanged together */
 };
 
 struct nct_level {
@@ -54,35 +52,38 @@ void nct_piece_copy_spread(const struct nct_piece *piece, nct_direction directio
 void nct_pieces_mark(const struct nct_piece *first, const struct nct_piece *end, char *marks,
                      int64_t origin);
 
-/* ---- cut.c ---- */
-
+/* Takes the pieces of a request, one by one. It returns 0 to go on, or -errno. */
 struct nct_sink {
     int (*take)(void *context, const struct nct_piece *piece);
     void *context;
 };
 
-/* Along one axis, `count` runs of `block` indices, and their distances in memory. */
-struct nct_span {
-    int64_t start, block, count, step;
-    int64_t pitch, run_pitch;
+/* Moves pieces, which it may sort. Pieces of a write that overlap take effect in their order. */
+struct nct_mover {
+    int (*move)(void *context, nct_direction direction, struct nct_piece *pieces, int count);
+    void *context;
 };
 
-struct nct_box {
-    uintptr_t address;
-    struct nct_span spans[NCT_MOST_AXES];
+/* Collects pieces, and has them moved whenever there are many. */
+struct nct_piece_queue {
+    struct nct_mover mover;
+    nct_direction direction;
+    struct nct_piece *pieces;
+    int count, capacity;
 };
 
-int nct_array_cut_box(const struct nct_array *array, const struct nct_box *box,
-                      struct nct_sink sink);
+/* The function of a sink. */
+int nct_piece_queue_add(void *queue, const struct nct_piece *piece);
 
-/* ---- boxes.c ---- */
+/* Moves the rest, unless `result` is -errno, and frees the queue. Returns `result` or -errno. */
+int64_t nct_piece_queue_end(struct nct_piece_queue *queue, int64_t result);
 
-/* Ends at the request's first byte from `limit` on. Returns the bytes before it, or -errno. */
-int64_t nct_array_cut(const struct nct_array *array, const struct nct_request *request,
-                      int64_t limit, struct nct_sink sink);
+static inline int64_t nct_request_end(const struct nct_request *request)
+{
+    int64_t start, end;
 
-/* A range of the file, as if memory were the same range. Returns 0 or -errno. */
-int nct_array_cut_range(const struct nct_array *array, int64_t offset, int64_t end,
-                        struct nct_sink sink);
+    nct_layout_span(request->file, request->position, request->length, &start, &end);
+    return end;
+}
 
 #endif

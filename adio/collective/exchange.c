@@ -1,6 +1,11 @@
+/*
+ * An exchange goes in rounds, in each of which every rank brings a bounded number of pieces. They
+ * are described to their aggregators, which then take in or hand out the data in turns.
+ *
+ * Every rank makes the same collective calls, whatever has failed on it: an error is only noted,
+ * and keeps that rank from further I/O until the finish tells all.
+ */
 #include "adio/collective/exchange.h"
-
-#include "adio/comm/group.h"
 
 enum {
     TAG = 0x4e44,
@@ -12,7 +17,7 @@ enum {
 /* Rows of exchange->numbers. */
 enum { SENT, SENT_AT, GOT, GOT_AT, ASKED, TOLD, NEXT, ROWS };
 
-/* One batch of each rank. */
+/* Some pieces of each rank. */
 struct round {
     struct nct_exchange *exchange;
     int *sent, *sent_at, *got, *got_at, *asked, *told,
@@ -37,8 +42,7 @@ static void note(struct nct_exchange *exchange, int err)
 static void move(struct nct_exchange *exchange, struct nct_piece *pieces, int count)
 {
     if (exchange->err == 0 && count > 0)
-        note(exchange,
-             nct_pieces_move(exchange->file->container, exchange->direction, pieces, count));
+        note(exchange, exchange->ops->move(exchange->tiles, exchange->direction, pieces, count));
 }
 
 /* Neighbours stay together, for large requests. Hashed, since a plane's chunks lie evenly apart. */
@@ -59,9 +63,9 @@ static bool count_pieces(struct round *round)
     bool any = false;
 
     for (int i = 0; i < round->count; i++)
-        round->mine[i].rank = aggregator_of(&round->mine[i], file->ranks);
+        round->mine[i].rank = aggregator_of(&round->mine[i], file->group.size);
     nct_pieces_sort(round->mine, round->count, true);
-    for (int rank = 0, at = 0; rank < file->ranks; rank++) {
+    for (int rank = 0, at = 0; rank < file->group.size; rank++) {
         round->sent_at[rank] = at;
         while (at < round->count && round->mine[at].rank == rank)
             at++;
@@ -69,7 +73,7 @@ static bool count_pieces(struct round *round)
         round->asked[rank] = round->count > 0 ? round->sent[rank] : -1;
     }
     PMPI_Alltoall(round->asked, 1, MPI_INT, round->got, 1, MPI_INT, file->comm);
-    for (int rank = 0; rank < file->ranks; rank++) {
+    for (int rank = 0; rank < file->group.size; rank++) {
         any |= round->got[rank] >= 0;
         round->got[rank] = (int)nct_max(round->got[rank], 0);
         round->got_at[rank] = (int)nct_min(total, INT_MAX);
@@ -85,7 +89,7 @@ static bool allocate(struct round *round)
     struct nct_exchange *exchange = round->exchange;
     size_t pieces = (size_t)round->count + (size_t)round->their_count;
 
-    round->capacity = nct_max(exchange->file->container->chunked->array.chunk_size, LARGEST_TURN);
+    round->capacity = nct_max(exchange->ops->tile_size(exchange->tiles), LARGEST_TURN);
     if (round->their_count >= 0)
         round->kept =
             nct_os.realloc(NULL, pieces * (sizeof *round->kept + 1) + 2 * (size_t)round->capacity);
@@ -109,7 +113,7 @@ static void judge(struct round *round, char *is_shared)
     struct nct_piece *theirs = round->theirs;
     int kept = 0;
 
-    for (int rank = 0; rank < file->ranks; rank++) {
+    for (int rank = 0; rank < file->group.size; rank++) {
         for (int i = 0; i < round->got[rank]; i++)
             theirs[round->got_at[rank] + i].rank = rank;
     }
@@ -117,7 +121,7 @@ static void judge(struct round *round, char *is_shared)
     for (int first = 0, end; first < round->their_count; first = end) {
         end = nct_pieces_next_chunk(theirs, round->their_count, first);
         bool shared = theirs[first].rank != theirs[end - 1].rank &&
-                      nct_container_reach(file->container, theirs[first].data_file) == 0;
+                      nct_store_reach(file->store, theirs[first].data_file) == 0;
         for (int i = first; i < end; i++) {
             is_shared[theirs[i].order] = (char)shared;
             theirs[kept] = theirs[i];
@@ -178,7 +182,7 @@ static int post_messages(const struct round *round, int count, bool sends)
         int64_t bytes = 0;
         for (; end < count && round->theirs[end].rank == piece->rank; end++)
             bytes += nct_piece_bytes(&round->theirs[end]);
-        if (piece->rank == file->rank)
+        if (piece->rank == file->group.rank)
             continue;
         MPI_Request *request = &exchange->requests[messages++];
         if (sends)
@@ -209,8 +213,8 @@ static void meet_aggregators(struct round *round)
     const struct nct_mpi_file *file = round->exchange->file;
     bool writes = round->exchange->direction == NCT_WRITE;
 
-    for (int distance = 1; distance < file->ranks; distance++) {
-        int rank = (file->rank + distance) % file->ranks, count = round->told[rank];
+    for (int distance = 1; distance < file->group.size; distance++) {
+        int rank = (file->group.rank + distance) % file->group.size, count = round->told[rank];
         if (count <= 0)
             continue;
         const struct nct_piece *pieces = round->kept + round->next[rank];
@@ -231,18 +235,18 @@ static bool announce_turn(struct round *round, int count)
     char *place = round->inbox;
     bool any = false;
 
-    for (int rank = 0; rank < file->ranks; rank++)
+    for (int rank = 0; rank < file->group.size; rank++)
         round->asked[rank] = count > 0 ? 0 : -1;
     nct_pieces_sort(round->theirs, count, true);
     for (struct nct_piece *piece = round->theirs; piece < round->theirs + count; piece++) {
         round->asked[piece->rank]++;
-        if (piece->rank != file->rank) {
+        if (piece->rank != file->group.rank) {
             nct_piece_move_to(piece, place);
             place += nct_piece_bytes(piece);
         }
     }
     PMPI_Alltoall(round->asked, 1, MPI_INT, round->told, 1, MPI_INT, file->comm);
-    for (int rank = 0; rank < file->ranks; rank++)
+    for (int rank = 0; rank < file->group.size; rank++)
         any |= round->told[rank] >= 0;
     return any;
 }
@@ -274,7 +278,7 @@ static bool take_turn(struct round *round)
 /* Collective. Returns whether any rank has brought pieces. */
 static bool run_round(struct nct_exchange *exchange, struct nct_piece *pieces, int count)
 {
-    int ranks = exchange->file->ranks, *numbers = exchange->numbers;
+    int ranks = exchange->file->group.size, *numbers = exchange->numbers;
     struct round round = {.exchange = exchange,
                           .sent = numbers + SENT * ranks,
                           .sent_at = numbers + SENT_AT * ranks,
@@ -301,10 +305,13 @@ static bool run_round(struct nct_exchange *exchange, struct nct_piece *pieces, i
 int nct_exchange_start(struct nct_exchange *exchange, struct nct_mpi_file *file,
                        nct_direction direction)
 {
-    size_t ranks = (size_t)file->ranks;
+    struct nct_store *tiles = nct_store_tiles(file->store);
+    size_t ranks = (size_t)file->group.size;
 
     *exchange = (struct nct_exchange){
         .file = file,
+        .tiles = tiles,
+        .ops = tiles->ops->tiles,
         .direction = direction,
         .numbers = nct_os.realloc(NULL, ROWS * ranks * sizeof *exchange->numbers),
         .requests = nct_os.realloc(NULL, ranks * sizeof(MPI_Request))};
@@ -335,7 +342,6 @@ int nct_exchange_move(void *context, nct_direction direction, struct nct_piece *
 int nct_exchange_finish(struct nct_exchange *exchange, int err, int64_t end)
 {
     struct nct_mpi_file *file = exchange->file;
-    const struct nct_group group = nct_mpi_group(file);
 
     note(exchange, err);
     while (run_round(exchange, NULL, 0))
@@ -344,9 +350,9 @@ int nct_exchange_finish(struct nct_exchange *exchange, int err, int64_t end)
     PMPI_Allreduce(MPI_IN_PLACE, votes, 2, MPI_INT64_T, MPI_MAX, file->comm);
     if (!votes[0] && votes[1] == 0)
         return 0;
-    if (!votes[0] && file->rank == 0)
-        note(exchange, nct_length_extend(file->container, votes[1]));
+    if (!votes[0] && file->group.rank == 0)
+        note(exchange, exchange->ops->extend(exchange->tiles, votes[1]));
     err = exchange->err ? nct_fail(exchange->err, "%s", exchange->cause) : 0;
     exchange->err = 0;
-    return nct_group_agree(&group, err);
+    return nct_group_agree(&file->group, err);
 }

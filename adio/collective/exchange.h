@@ -7,11 +7,12 @@
 #ifndef NCT_ADIO_COLLECTIVE_EXCHANGE_H
 #define NCT_ADIO_COLLECTIVE_EXCHANGE_H
 
-#include "adio/comm/error.h"
 #include "adio/file/file.h"
 
 struct nct_exchange {
     struct nct_mpi_file *file;
+    struct nct_store *tiles; /* the layer of its store that has them */
+    const struct nct_tile_ops *ops;
     nct_direction direction;
     int *numbers; /* several for each rank */
     MPI_Request *requests;

@@ -1,6 +1,7 @@
 #include "adio/comm/error.h"
 
 #include "base/text.h"
+#include "store/placement/placement.h"
 
 int nct_mpi_error_class(int err)
 {
@@ -25,6 +26,23 @@ int nct_mpi_error_class(int err)
         return MPI_ERR_ARG;
     default:
         return MPI_ERR_IO;
+    }
+}
+
+int nct_mpi_class_by_name(int err)
+{
+    switch (-err) {
+    case ENOENT:
+        return MPI_ERR_NO_SUCH_FILE;
+    case EEXIST:
+        return MPI_ERR_FILE_EXISTS;
+    case ENAMETOOLONG:
+    case ENOTDIR:
+        return MPI_ERR_BAD_FILE;
+    case NCT_EPLACEMENT:
+        return MPI_ERR_INFO_VALUE;
+    default:
+        return nct_mpi_error_class(err);
     }
 }
 

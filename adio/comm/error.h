@@ -12,6 +12,9 @@
 /* The class for the engine's result: 0 or -errno. */
 int nct_mpi_error_class(int err);
 
+/* The same for a step that involves the file's name or its layout. */
+int nct_mpi_class_by_name(int err);
+
 /* Puts the path before the cause. */
 void nct_mpi_name_file(const char *path);
 

@@ -1,21 +1,39 @@
+/* The reductions of a group, and a hook on MPI_Finalize. */
 #include "adio/comm/group.h"
-
-static MPI_Comm comm_of(const struct nct_group *group)
-{
-    return ((const struct nct_mpi_file *)group->context)->comm;
-}
 
 static void least(const struct nct_group *group, int *values, int count)
 {
-    PMPI_Allreduce(MPI_IN_PLACE, values, count, MPI_INT, MPI_MIN, comm_of(group));
+    PMPI_Allreduce(MPI_IN_PLACE, values, count, MPI_INT, MPI_MIN,
+                   *(const MPI_Comm *)group->context);
 }
 
 static void merge(const struct nct_group *group, void *bytes, size_t size)
 {
-    PMPI_Allreduce(MPI_IN_PLACE, bytes, (int)size, MPI_BYTE, MPI_BOR, comm_of(group));
+    PMPI_Allreduce(MPI_IN_PLACE, bytes, (int)size, MPI_BYTE, MPI_BOR,
+                   *(const MPI_Comm *)group->context);
 }
 
-struct nct_group nct_mpi_group(const struct nct_mpi_file *file)
+struct nct_group nct_mpi_group(const MPI_Comm *comm)
 {
-    return (struct nct_group){file->rank, file->ranks, least, merge, file};
+    struct nct_group group = {.least = least, .merge = merge, .context = comm};
+
+    PMPI_Comm_rank(*comm, &group.rank);
+    PMPI_Comm_size(*comm, &group.size);
+    return group;
+}
+
+static int call_function(MPI_Comm comm, int key, void *function, void *unused)
+{
+    (void)comm, (void)unused;
+    ((void (*)(void))function)();
+    return PMPI_Comm_free_keyval(&key);
+}
+
+/* MPI_Finalize deletes the attributes of MPI_COMM_SELF first. */
+void nct_mpi_at_finalize(void (*function)(void))
+{
+    int key;
+
+    PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, call_function, &key, NULL);
+    PMPI_Comm_set_attr(MPI_COMM_SELF, key, (void *)function);
 }

@@ -1,10 +1,15 @@
-/* The ranks of a file, as the group that layout/ works with. */
+/* A communicator as the group that stores work with, and the end of the MPI. */
 #ifndef NCT_ADIO_COMM_GROUP_H
 #define NCT_ADIO_COMM_GROUP_H
 
-#include "adio/file/file.h"
 #include "store/group.h"
 
-struct nct_group nct_mpi_group(const struct nct_mpi_file *file);
+#include <mpi.h>
+
+/* The group points to `*comm`. */
+struct nct_group nct_mpi_group(const MPI_Comm *comm);
+
+/* Has MPI_Finalize call a function while the MPI still works; the latest first. */
+void nct_mpi_at_finalize(void (*function)(void));
 
 #endif

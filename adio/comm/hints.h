@@ -28,6 +28,15 @@ struct nct_mpi_hints {
 int nct_mpi_agree_on_hints(MPI_Comm comm, const char *path, MPI_Info info,
                            struct nct_mpi_hints *hints, MPI_Info *native);
 
+/* The engine's settings under these hints. `view` is for the rules of a profile, or NULL. */
+static inline void nct_mpi_make_settings(const struct nct_mpi_hints *hints,
+                                         const struct nct_layout *view,
+                                         struct nct_settings *settings)
+{
+    nct_hints_to_settings(&hints->parsed, settings);
+    nct_profile_apply(&hints->profile, &hints->parsed, view, settings);
+}
+
 /* Sets a key, unless it is past the MPI's limits. */
 void nct_mpi_info_set(MPI_Info info, const char *key, const char *value);
 

@@ -4,7 +4,7 @@
 
 #include "adio/datatype/contents.h"
 #include "nct/shape/shape.h"
-#include "store/array/geometry.h"
+#include "store/placement/array_params.h"
 
 /* A datatype, decoded. */
 struct nct_type {

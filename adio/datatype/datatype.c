@@ -1,5 +1,7 @@
 #include "adio/datatype/datatype.h"
 
+#include "adio/comm/group.h"
+
 /* Keeps a thread from replacing a shape between another's finding and retaining it. */
 static pthread_mutex_t cache_mutex = PTHREAD_MUTEX_INITIALIZER;
 static int shape_key = MPI_KEYVAL_INVALID;
@@ -19,23 +21,17 @@ static int forget_shape(MPI_Datatype datatype, int key, void *shape, void *unuse
     return MPI_SUCCESS;
 }
 
-static int free_keys(MPI_Comm comm, int key, void *value, void *unused)
+static void free_key(void)
 {
-    (void)comm, (void)value, (void)unused;
     while (padded_count > 0)
         nct_shape_release(padded[--padded_count].shape);
-    PMPI_Comm_free_keyval(&key);
-    return PMPI_Type_free_keyval(&shape_key);
+    PMPI_Type_free_keyval(&shape_key);
 }
 
-/* MPI_Finalize deletes the attributes of MPI_COMM_SELF first. */
 static void create_key(void)
 {
-    int finalize_key;
-
     PMPI_Type_create_keyval(MPI_TYPE_NULL_COPY_FN, forget_shape, &shape_key, NULL);
-    PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, free_keys, &finalize_key, NULL);
-    PMPI_Comm_set_attr(MPI_COMM_SELF, finalize_key, NULL);
+    nct_mpi_at_finalize(free_key);
 }
 
 /* Under the mutex. */

@@ -1,6 +1,7 @@
+/* From a call to a request: its checks, its two layouts, and its file pointer. */
 #include "adio/file/access.h"
 
-#include "adio/comm/error.h"
+#include "adio/file/shared_pointer.h"
 
 static int lay_out_memory(const struct nct_mpi_call *call, struct nct_mpi_access *access)
 {
@@ -50,10 +51,47 @@ static int claim_pointer(struct nct_mpi_file *file, struct nct_mpi_access *acces
     return MPI_SUCCESS;
 }
 
+static int check_call(int mode, const struct nct_mpi_call *call)
+{
+    if (call->count < 0)
+        return nct_fail(MPI_ERR_COUNT, "the count is negative");
+    if (call->datatype == MPI_DATATYPE_NULL)
+        return nct_fail(MPI_ERR_TYPE, "the datatype is null");
+    if (call->direction == NCT_WRITE && (mode & MPI_MODE_RDONLY))
+        return nct_fail(MPI_ERR_READ_ONLY, "the file is open for reading only");
+    if (call->direction == NCT_READ && (mode & MPI_MODE_WRONLY))
+        return nct_fail(MPI_ERR_ACCESS, "the file is open for writing only");
+    if ((mode & MPI_MODE_SEQUENTIAL) && call->where < NCT_AT_SHARED)
+        return nct_fail(MPI_ERR_UNSUPPORTED_OPERATION, "the file is sequential");
+    return MPI_SUCCESS;
+}
+
+/* Moves the shared pointer past a call, and gives where it was. `err` is the result so far. */
+static int claim_shared(struct nct_mpi_file *file, const struct nct_mpi_call *call, int err,
+                        MPI_Offset *offset)
+{
+    int64_t length = 0, position = 0;
+    MPI_Count size;
+
+    if (err == MPI_SUCCESS && PMPI_Type_size_x(call->datatype, &size) == MPI_SUCCESS &&
+        (!nct_multiply(size, call->count, &length) || length < 0 ||
+         length > NCT_MAX_OFFSET / file->group.size))
+        err = nct_fail(MPI_ERR_COUNT, "the count is too large");
+    if (err == MPI_SUCCESS && length % file->view.etype_size != 0)
+        err = nct_fail(MPI_ERR_IO, "the data is not a whole number of etypes");
+    if (call->where == NCT_IN_ORDER)
+        position = nct_shared_pointer_take_in_order(file, err ? 0 : length);
+    else if (err == MPI_SUCCESS && length > 0)
+        err = nct_shared_pointer_take(file, length, &position);
+    *offset = position / file->view.etype_size;
+    return err;
+}
+
 int nct_mpi_begin(struct nct_mpi_file *file, const struct nct_mpi_call *call,
                   struct nct_mpi_access *access)
 {
     struct nct_request *request = &access->request;
+    MPI_Offset offset = call->offset;
 
     /* Set field by field: zeroing the layouts would show in a small call. */
     *request = (struct nct_request){.direction = call->direction,
@@ -64,16 +102,19 @@ int nct_mpi_begin(struct nct_mpi_file *file, const struct nct_mpi_call *call,
     access->memory_type = (struct nct_type){0};
     access->moved_pointer = access->extends_file = false;
 
-    int err = call->atomic ? nct_mpi_file_check_atomic(file, &request->atomic) : MPI_SUCCESS;
+    int err = file->front->has_checked_calls ? MPI_SUCCESS : check_call(file->mode, call);
+    if (call->where >= NCT_AT_SHARED)
+        err = claim_shared(file, call, err, &offset);
+    if (err == MPI_SUCCESS && file->atomic)
+        err = nct_mpi_check_atomic(file, &request->atomic);
     if (err == MPI_SUCCESS)
         err = lay_out_memory(call, access);
     if (err != MPI_SUCCESS)
         return err;
-
     request->length = access->in_memory.summary.size;
-    if (call->at_pointer)
+    if (call->where == NCT_AT_POINTER)
         return claim_pointer(file, access);
-    err = nct_mpi_view_position(&file->view, call->offset, &request->position);
+    err = nct_mpi_view_position(&file->view, offset, &request->position);
     return err == MPI_SUCCESS ? lay_out_file(file, access) : err;
 }
 
@@ -86,21 +127,6 @@ void nct_mpi_copy_access(struct nct_mpi_access *copy, const struct nct_mpi_acces
         nct_shape_retain(copy->memory_type.shape);
 }
 
-int nct_mpi_extend_file(struct nct_mpi_file *file, const struct nct_mpi_access *access)
-{
-    struct nct_request last = access->request;
-    struct nct_layout in_memory;
-    int64_t moved;
-
-    if (!access->extends_file)
-        return MPI_SUCCESS;
-    (void)nct_layout_block(&in_memory, nct_layout_locate(last.memory, last.length - 1), 1);
-    last.position += last.length - 1;
-    last.length = 1;
-    last.memory = &in_memory;
-    return nct_mpi_transfer(file, &last, &moved);
-}
-
 void nct_mpi_end(struct nct_mpi_file *file, struct nct_mpi_access *access, bool failed)
 {
     const struct nct_request *request = &access->request;
@@ -111,40 +137,4 @@ void nct_mpi_end(struct nct_mpi_file *file, struct nct_mpi_access *access, bool 
         return;
     int64_t end = request->position + request->length;
     atomic_compare_exchange_strong(&file->position, &end, request->position);
-}
-
-int nct_mpi_move_bytes(struct nct_mpi_file *file, nct_direction direction, int64_t offset,
-                       void *buffer, int64_t length, int64_t *moved)
-{
-    struct nct_layout in_file, in_memory;
-    const struct nct_request request = {.direction = direction,
-                                        .file = &in_file,
-                                        .length = length,
-                                        .memory = &in_memory,
-                                        .address = (uintptr_t)buffer};
-
-    *moved = 0;
-    if (nct_layout_block(&in_file, offset, length) != 0 ||
-        nct_layout_block(&in_memory, 0, length) != 0)
-        return MPI_ERR_ARG;
-    int err = nct_mpi_transfer(file, &request, moved);
-    /* Two-phase writes put back what they read, and would fill new holes with stale memory. */
-    if (err == MPI_SUCCESS && *moved < length)
-        memset((char *)buffer + *moved, 0, (size_t)(length - *moved));
-    return err;
-}
-
-MPI_Offset nct_mpi_tell(struct nct_mpi_file *file)
-{
-    return file->position / file->view.etype_size;
-}
-
-int nct_mpi_seek(struct nct_mpi_file *file, MPI_Offset offset)
-{
-    MPI_Offset byte;
-    int err = nct_mpi_view_byte_offset(&file->view, offset, &byte);
-
-    if (err == MPI_SUCCESS)
-        file->position = offset * file->view.etype_size;
-    return err;
 }

@@ -1,18 +1,32 @@
-/* Reads, writes and the individual file pointer of a served file. */
+/*
+ * A data call in its two forms: as a front hands it over, and decoded into a request for the store.
+ * It also says what a front does in return.
+ */
 #ifndef NCT_ADIO_FILE_ACCESS_H
 #define NCT_ADIO_FILE_ACCESS_H
 
-#include "adio/comm/error.h"
 #include "adio/file/file.h"
 
+enum nct_where { NCT_AT_OFFSET, NCT_AT_POINTER, NCT_AT_SHARED, NCT_IN_ORDER };
+
+enum nct_timing { NCT_BLOCKING, NCT_SPLIT, NCT_NONBLOCKING };
+
+/* Whether the ranks may move each other's bytes, as romio_cb_read and romio_cb_write choose. */
+enum nct_two_phase { NCT_TWO_PHASE_NEVER, NCT_TWO_PHASE_IF_INTERLEAVED, NCT_TWO_PHASE_ALWAYS };
+
+/* Any of MPI's reads and writes. */
 struct nct_mpi_call {
     nct_direction direction;
-    bool at_pointer;   /* else at `offset` */
-    MPI_Offset offset; /* in etypes */
+    enum nct_where where;
+    enum nct_timing timing;
+    enum nct_two_phase collective; /* "never" for an independent call */
+    MPI_Offset offset;             /* in etypes */
     const void *buffer;
     MPI_Count count;
     MPI_Datatype datatype;
-    bool atomic;
+    MPI_Status *status;   /* of a blocking call */
+    MPI_Request *request; /* of a nonblocking call */
+    bool borrows_buffer;  /* which is gone when the call returns, so it cannot run later */
 };
 
 /* A call, decoded. It points into itself, so only nct_mpi_copy_access may copy it. */
@@ -21,66 +35,87 @@ struct nct_mpi_access {
     struct nct_layout in_file, in_memory;
     struct nct_type memory_type; /* has no shape if the type is plain */
     bool moved_pointer;
-    bool
-        extends_file; /* its last byte is the last of a two-phase write, past the end of the file */
+    bool extends_file; /* it has the last byte of a two-phase write, past the end of the file */
 };
 
-enum nct_two_phase { NCT_TWO_PHASE_NEVER, NCT_TWO_PHASE_IF_INTERLEAVED, NCT_TWO_PHASE_ALWAYS };
+/* What only the MPI around a front can do. A code is an MPI error code that is ready to return. */
+struct nct_front {
+    const char *name;
+    bool has_checked_calls;           /* the MPI has, before they reach the front */
+    bool two_phase_misreads_overlaps; /* between the blocks of different ranks */
 
-/* Decodes a call, and moves the file pointer past it. Always follow it with nct_mpi_end. */
+    /* Both make a code of a class and nct_error_message(). The second is for a call that has
+     * returned already, so it must call the error handler itself. */
+    int (*report)(struct nct_mpi_file *file, int error_class);
+    int (*report_late)(struct nct_mpi_file *file, int error_class);
+
+    void (*set_status)(MPI_Status *status, MPI_Count bytes);
+
+    /* Optional. Binds the file, if the MPI has put off opening it on this rank. Returns a class. */
+    int (*prepare)(struct nct_mpi_file *file, nct_direction direction);
+
+    /* Whether the MPI's two-phase code would put this call's bytes in the right places. */
+    bool (*can_hand_over)(struct nct_mpi_file *file, const struct nct_mpi_call *call,
+                          const struct nct_mpi_access *access);
+
+    /* Both are collective, have the MPI do the work on a flat store, and return a code. */
+    int (*hand_over)(struct nct_mpi_file *file, const struct nct_mpi_call *call,
+                     const struct nct_mpi_access *access);
+    int (*resize)(struct nct_mpi_file *file, MPI_Offset size);
+};
+
+/*
+ * Checks and decodes a call, and moves its file pointer past it, which is collective for an ordered
+ * call. Always follow it with nct_mpi_end, in which a call that failed gives the pointer back.
+ */
 int nct_mpi_begin(struct nct_mpi_file *file, const struct nct_mpi_call *call,
                   struct nct_mpi_access *access);
-
-bool nct_mpi_may_use_two_phase(const struct nct_mpi_file *file, nct_direction direction,
-                               enum nct_two_phase policy);
-
-/*
- * Collective, if the above holds. Whether all ranks should hand this call to the MPI's
- * two-phase code, which they do only if all are `able`. If not, each runs it alone.
- */
-bool nct_mpi_choose_two_phase(struct nct_mpi_file *file, struct nct_mpi_access *access,
-                              enum nct_two_phase policy, bool able);
-
-enum nct_two_phase nct_mpi_hinted_two_phase(const struct nct_mpi_file *file,
-                                            nct_direction direction);
-
-/*
- * For all ranks to call before a two-phase write. ROMIO puts back the holes that it has read, and
- * past the end of the file those would be stale memory, so the last byte is written first.
- */
-int nct_mpi_extend_file(struct nct_mpi_file *file, const struct nct_mpi_access *access);
-
-/*
- * Does not wait for nonblocking calls, as nct_mpi_run does, and makes no MPI call. It is inline
- * since processors mispredict every return after a system call, which shows in small calls.
- */
-static inline int nct_mpi_transfer(struct nct_mpi_file *file, const struct nct_request *request,
-                                   int64_t *moved)
-{
-    pthread_mutex_lock(&file->engine.mutex);
-    int64_t started = nct_stats_start(file->engine.stats);
-    int64_t result = file->container ? nct_container_transfer(file->container, request)
-                                     : nct_file_transfer(&file->engine, request);
-    if (started != 0)
-        nct_mpi_file_record(file, request, result, started);
-    pthread_mutex_unlock(&file->engine.mutex);
-
-    *moved = result < 0 ? 0 : result;
-    return result < 0 ? nct_mpi_error_class((int)result) : MPI_SUCCESS;
-}
+void nct_mpi_end(struct nct_mpi_file *file, struct nct_mpi_access *access, bool failed);
 
 /* The copy holds a reference to the shape of its memory type, and lasts as long as the view. */
 void nct_mpi_copy_access(struct nct_mpi_access *copy, const struct nct_mpi_access *access);
 
-/* A call that failed gives the file pointer back. */
-void nct_mpi_end(struct nct_mpi_file *file, struct nct_mpi_access *access, bool failed);
+/* When a request begins, for the next function; 0 unless nct_stats is on. */
+static inline int64_t nct_mpi_start_timing(const struct nct_mpi_file *file)
+{
+    return nct_stats_start(file->store->anchor->stats);
+}
 
-/* Moves plain bytes, whatever the view, for the MPI's own code. Past the end it reads zeros. */
-int nct_mpi_move_bytes(struct nct_mpi_file *file, nct_direction direction, int64_t offset,
-                       void *buffer, int64_t length, int64_t *moved);
+/* Under the mutex. Takes the bytes that a request has moved, or -errno, and returns a class. */
+static inline int nct_mpi_account(struct nct_mpi_file *file, const struct nct_request *request,
+                                  int64_t started, int64_t result, int64_t *moved)
+{
+    struct nct_mpi_record *record = &file->records[request->direction];
 
-/* The individual file pointer, in etypes. */
-MPI_Offset nct_mpi_tell(struct nct_mpi_file *file);
-int nct_mpi_seek(struct nct_mpi_file *file, MPI_Offset offset);
+    if (started != 0) {
+        record->nanoseconds += nct_nanoseconds() - started;
+        nct_signature_add(&record->signature, request->file, request->position, result, INT64_MAX);
+    }
+    *moved = nct_max(result, 0);
+    return result < 0 ? nct_mpi_error_class((int)result) : MPI_SUCCESS;
+}
+
+/*
+ * Gives a request to the store. It needs the mutex, and makes no MPI call. It is inline since
+ * processors mispredict every return after a system call, which shows in small calls.
+ */
+static inline int nct_mpi_transfer(struct nct_mpi_file *file, const struct nct_request *request,
+                                   int64_t *moved)
+{
+    int64_t started = nct_mpi_start_timing(file);
+
+    nct_assert(nct_is_locked(&file->mutex));
+    return nct_mpi_account(file, request, started, nct_store_transfer(file->store, request), moved);
+}
+
+/* The same, after this rank's earlier calls. */
+static inline int nct_mpi_run(struct nct_mpi_file *file, const struct nct_request *request,
+                              int64_t *moved)
+{
+    nct_mpi_acquire(file);
+    int err = nct_mpi_transfer(file, request, moved);
+    nct_mpi_release(file);
+    return err;
+}
 
 #endif

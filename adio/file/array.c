@@ -1,9 +1,5 @@
-/* The array of a chunked container: from the hints, or from the first subarray or darray view. */
-#include "adio/file/array.h"
-
-#include "adio/comm/error.h"
-#include "adio/comm/group.h"
-#include "adio/open.h"
+/* The array of a store with tiles: from the hints, or from the first subarray or darray view. */
+#include "adio/file/file.h"
 
 /* Looks through the constructors that keep or repeat a type. Returns 0 or -errno. */
 static int find_array(MPI_Datatype type, struct nct_array_params *params)
@@ -38,50 +34,38 @@ static int complete_params(struct nct_array_params *params, const struct nct_mpi
     return err;
 }
 
-int nct_mpi_choose_array(struct nct_container *container, const struct nct_mpi_hints *hints,
-                         const struct nct_array_params *params, int ranks, bool alone)
+/* Collective. The first rank that knows an array chooses for all. Returns 0 or -errno. */
+static int choose(struct nct_mpi_file *file, struct nct_store *tiles,
+                  const struct nct_mpi_hints *hints, const struct nct_mpi_view_types *view)
 {
+    const struct nct_group *group = &file->group;
+    struct nct_array_params params = hints->parsed.placement.array;
+    bool may_choose = !(file->mode & MPI_MODE_RDONLY) && tiles->ops->tiles->tile_size(tiles) == 0;
+    int err = may_choose && view ? complete_params(&params, view) : 0;
+    int chooser = may_choose && params.sizes.count ? group->rank : INT_MAX;
     struct nct_settings settings;
 
-    nct_hints_to_settings(&hints->parsed, &settings);
-    nct_profile_apply(&hints->profile, &hints->parsed, NULL, &settings);
-    return nct_chunked_choose(container,
-                              &(struct nct_array_choice){params, &settings, ranks, alone});
-}
-
-/* Collective. The first rank that knows an array chooses for all. */
-static int choose(struct nct_mpi_file *file, const struct nct_mpi_hints *hints,
-                  const struct nct_mpi_view_types *view)
-{
-    const struct nct_group group = nct_mpi_group(file);
-    struct nct_container *container = file->container;
-    struct nct_array_params params = hints->parsed.placement.array;
-    bool may_choose = container->writable && !nct_array_is_known(&container->chunked->array);
-    int err = may_choose && view ? complete_params(&params, view) : 0;
-    int chooser = may_choose && params.sizes.count ? file->rank : INT_MAX;
-
-    group.least(&group, &chooser, 1);
+    group->least(group, &chooser, 1);
     if (chooser == INT_MAX)
         return err;
-    if (chooser == file->rank)
-        err = nct_mpi_choose_array(container, hints, &params, file->ranks,
-                                   nct_mpi_is_sole_open(file));
-    return nct_group_agree(&group, err);
+    if (chooser == group->rank) {
+        nct_mpi_make_settings(hints, NULL, &settings);
+        err = tiles->ops->tiles->choose(tiles,
+                                        &(struct nct_array_choice){&params, &settings, group->size,
+                                                                   nct_mpi_is_sole_open(file)});
+    }
+    return nct_group_agree(group, err);
 }
 
 int nct_mpi_agree_on_array(struct nct_mpi_file *file, const struct nct_mpi_hints *hints,
                            const struct nct_mpi_view_types *view)
 {
-    struct nct_container *container = file->container;
-
-    if (!nct_mpi_is_chunked(file))
+    if (!nct_store_has(file->store, NCT_STORE_HAS_TILES))
         return MPI_SUCCESS;
-    pthread_mutex_lock(&file->engine.mutex);
-    int err = choose(file, hints, view);
+    struct nct_store *tiles = nct_store_tiles(nct_mpi_acquire(file));
+    int err = choose(file, tiles, hints, view);
     if (err == 0)
-        err = nct_chunked_look(container);
-    if (err == 0)
-        err = nct_array_check(&container->chunked->array, &hints->parsed.placement.array);
-    pthread_mutex_unlock(&file->engine.mutex);
+        err = tiles->ops->tiles->check(tiles, &hints->parsed.placement.array);
+    nct_mpi_release(file);
     return nct_mpi_share_error(file->comm, nct_mpi_class_by_name(err));
 }

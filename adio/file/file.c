@@ -1,51 +1,19 @@
+/* Changes of an open file's hints and view, and the waits that all its collective calls share. */
 #include "adio/file/file.h"
 
-#include "adio/comm/error.h"
-#include "adio/file/array.h"
-#include "adio/nonblocking/nonblocking.h"
-
-#include <strings.h>
-
-bool nct_mpi_strip_prefix(const char **name)
+void nct_mpi_vote(struct nct_mpi_file *file, int64_t *values, int count)
 {
-    if (strncasecmp(*name, "nct:", 4) != 0)
-        return false;
-    *name += 4;
-    return true;
+    nct_mpi_acquire(file);
+    nct_mpi_release(file);
+    PMPI_Allreduce(MPI_IN_PLACE, values, count, MPI_INT64_T, MPI_MAX, file->comm);
 }
 
-int nct_mpi_file_create(MPI_Comm comm, const char *path, int mode, bool opted_in,
-                        struct nct_mpi_file **created)
+void nct_mpi_note_write(struct nct_mpi_file *file)
 {
-    size_t path_size = strlen(path) + 1;
-    struct nct_mpi_file *file = nct_os.realloc(NULL, sizeof *file + path_size);
-    int err = nct_mpi_share_error(
-        comm, file ? MPI_SUCCESS : nct_fail(MPI_ERR_NO_MEM, "no memory to open %s", path));
+    struct nct_file *anchor = nct_mpi_acquire(file)->anchor;
 
-    *created = NULL;
-    if (err != MPI_SUCCESS || !file) {
-        free(file);
-        return err;
-    }
-    *file = (struct nct_mpi_file){.front = "device", .comm = comm, .mode = mode};
-    file->hints.opted_in = opted_in || getenv("NCT_RUN");
-    memcpy(file->path, path, path_size);
-    PMPI_Comm_rank(comm, &file->rank);
-    PMPI_Comm_size(comm, &file->ranks);
-    nct_file_init(&file->engine);
-    *created = file;
-    return MPI_SUCCESS;
-}
-
-void nct_mpi_file_destroy(struct nct_mpi_file *file)
-{
-    if (!file)
-        return;
-    nct_mpi_stop(file);
-    nct_mpi_view_free(&file->view);
-    (void)nct_container_close(file->container);
-    nct_file_destroy(&file->engine);
-    free(file);
+    anchor->written |= anchor->descriptor.writable;
+    nct_mpi_release(file);
 }
 
 /* Collective. */
@@ -77,11 +45,14 @@ int nct_mpi_file_update(struct nct_mpi_file *file, MPI_Info info,
     *native = MPI_INFO_NULL;
     if (file->dormant)
         return MPI_SUCCESS;
-    nct_mpi_drain(file);
-
+    /* No call of any rank outlasts the agreement, so none sees the old view go. */
+    nct_mpi_acquire(file);
     struct nct_mpi_hints hints = file->hints;
+    nct_mpi_release(file);
+
     int err = nct_mpi_agree_on_hints(file->comm, file->path, info, &hints, native);
-    bool serves = file->container || (hints.agreed && !hints.parsed.off && !file->unservable);
+    bool serves =
+        !nct_mpi_is_flat(file) || (hints.agreed && !hints.parsed.off && !file->unservable);
 
     if (err == MPI_SUCCESS && serves)
         err = view ? take_view(file, &hints, view) : nct_mpi_agree_on_array(file, &hints, NULL);

@@ -1,13 +1,24 @@
-/* An open MPI file: its hints, view, file pointer and locking policy, as all fronts share them. */
+/*
+ * An open MPI file, as both fronts share it: its hints, view, file pointers and store.
+ *
+ * A file is served when NCT does its I/O, and is otherwise left to the MPI. Invariants:
+ *  - `served` and the agreed hints are the same on all ranks, and change only in collective calls.
+ *  - A store that is not flat is always served, since the MPI cannot see its bytes.
+ *  - Whoever calls the store holds the mutex, and has got it from nct_mpi_acquire. So each call
+ *    comes after the nonblocking calls that this rank has started before it.
+ *  - No thread waits for another rank under the mutex, unless all ranks have entered the same call:
+ *    another thread's independent call may be what that rank is waiting for.
+ */
 #ifndef NCT_ADIO_FILE_FILE_H
 #define NCT_ADIO_FILE_FILE_H
 
+#include "adio/comm/error.h"
 #include "adio/comm/hints.h"
 #include "adio/datatype/view.h"
-#include "store/container/container.h"
+#include "base/thread/worker.h"
+#include "store/store.h"
 
-/* What the ranks have settled about locks. The reasons are this rank's, or say that it is
- * another's. */
+/* What the ranks have agreed about locks. A reason is this rank's, or says that it is another's. */
 struct nct_mpi_locking {
     bool absent;            /* the file system refuses them */
     bool miss_ranks;        /* they may not reach from one rank's node to another's */
@@ -22,6 +33,17 @@ struct nct_mpi_locking {
     int sizing_rank;        /* a rank that has the file open */
 };
 
+/* Positions are in visible bytes. See shared_pointer.h. */
+struct nct_shared_pointer {
+    pthread_mutex_t mutex;
+    int64_t origin;     /* the position, less the bytes that all ranks have ever taken */
+    int64_t taken;      /* by this rank, ever */
+    bool on_first_node; /* rank 0's, where even local locks keep the count right */
+    bool prepared;
+    char *path; /* of the counter; NULL on one rank, which needs none */
+    struct nct_descriptor counter;
+};
+
 /* The calls of one direction, while nct_stats is on. */
 struct nct_mpi_record {
     struct nct_signature signature;
@@ -32,47 +54,69 @@ struct nct_mpi_record {
 #define NCT_FRONT_KEY "served_by_nct_front"
 
 struct nct_mpi_file {
-    const char *front; /* "device" or "preload" */
-    bool dormant;      /* a front further up has the file, so no hint counts here */
-    MPI_Comm comm;     /* borrowed from the front */
-    int rank, ranks;
+    const struct nct_front *front;
+    void *handle;  /* the front's own state */
+    bool dormant;  /* a front further up has the file, so no hint counts here */
+    MPI_Comm comm; /* borrowed from the front */
+    struct nct_group group;
     int mode;
     const char *unservable;     /* why NCT cannot serve the file whatever its hints, or NULL */
     const char *passed_through; /* the latest such reason, even if it holds no longer */
     struct nct_mpi_hints hints;
-    bool served;
-    struct nct_mpi_view view;              /* valid while served */
-    _Atomic int64_t position;              /* the individual file pointer */
-    struct nct_mpi_worker *_Atomic worker; /* NULL until a nonblocking call needs one */
+    bool served, atomic;
+
+    struct nct_mpi_view view; /* valid while served */
+    _Atomic int64_t position; /* the individual file pointer */
+    struct nct_shared_pointer shared;
+    struct nct_worker *_Atomic worker; /* NULL until a nonblocking call needs one */
+    bool in_split_call;
+    int64_t split_bytes;
+
+    pthread_mutex_t mutex; /* guards all that follows */
+    struct nct_store *store;
     struct nct_mpi_locking locking;
-    struct nct_file engine; /* of a container: has its settings and its lock file, and guards it */
-    struct nct_container *container;           /* or NULL */
-    char doomed[PATH_MAX];                     /* a container to delete at the close, or empty */
-    struct nct_distribution_choice created_as; /* on a parallel file system; else of no kind */
-    bool two_phase_misreads_overlaps;          /* between the blocks of different ranks */
+    bool holds_together; /* collective writes may be held, so a sync is collective */
     int64_t two_phase_calls, aggregated_calls;
-    bool holds_together;              /* collective writes may be held, so a sync is collective */
-    struct nct_mpi_record records[2]; /* by direction; the engine's mutex guards them */
+    struct nct_stats exchanged[2];    /* by direction: calls that did not pass through the store */
+    struct nct_mpi_record records[2]; /* by direction */
+
+    char doomed[PATH_MAX]; /* a store for NCT to delete after the close, or empty */
     char path[];
 };
 
-static inline bool nct_mpi_is_chunked(const struct nct_mpi_file *file)
+/* Whether the bytes lie in the file that the MPI has open, so that the MPI could serve it too. */
+static inline bool nct_mpi_is_flat(const struct nct_mpi_file *file)
 {
-    return file->container && file->container->chunked;
+    return nct_store_has(file->store, NCT_STORE_IS_FLAT);
 }
 
-static inline bool nct_mpi_is_compressed(const struct nct_mpi_file *file)
+static inline bool nct_mpi_is_bound(const struct nct_mpi_file *file)
 {
-    return file->container && file->container->log;
+    return file->store->anchor->descriptor.fd >= 0;
 }
 
-/* Moves past a leading "nct:", and tells whether there was one. */
-bool nct_mpi_strip_prefix(const char **name);
+/* The one place that waits for this rank's nonblocking calls. It then takes the mutex. */
+static inline struct nct_store *nct_mpi_acquire(struct nct_mpi_file *file)
+{
+    struct nct_worker *worker = file->worker;
 
-/* Collective. `opted_in` is for a file whose name asks for NCT. Under nct-run, all files opt in. */
-int nct_mpi_file_create(MPI_Comm comm, const char *path, int mode, bool opted_in,
-                        struct nct_mpi_file **file);
-void nct_mpi_file_destroy(struct nct_mpi_file *file);
+    if (worker)
+        nct_worker_drain(worker);
+    pthread_mutex_lock(&file->mutex);
+    return file->store;
+}
+
+static inline void nct_mpi_release(struct nct_mpi_file *file)
+{
+    pthread_mutex_unlock(&file->mutex);
+}
+
+/* Collective. Gives all ranks the largest of each value, once the earlier calls of all have ended.
+ */
+void nct_mpi_vote(struct nct_mpi_file *file, int64_t *values, int count);
+
+/* For a change that the MPI makes to the file. Some of its drivers would never sync it. */
+void nct_mpi_note_write(struct nct_mpi_file *file);
 
 /*
  * Collective. Takes new hints, and if the file is then served, the view. The view may be NULL
@@ -84,34 +128,33 @@ void nct_mpi_file_destroy(struct nct_mpi_file *file);
 int nct_mpi_file_update(struct nct_mpi_file *file, MPI_Info info,
                         const struct nct_mpi_view_types *view, MPI_Info *native);
 
-/* Hands over the MPI's descriptor. A rank may do so late, as long as it does before its first I/O.
+/* ROMIO's persistent file realms swap the view behind our back, and abort on some. */
+void nct_mpi_disable_file_realms(MPI_Info info);
+
+/* ---- array.c ---- */
+
+/*
+ * Collective. For a store with tiles, chooses the array if the hints or the view tell it, and
+ * refuses hints that contradict it. `view` is legal, or NULL.
  */
+int nct_mpi_agree_on_array(struct nct_mpi_file *file, const struct nct_mpi_hints *hints,
+                           const struct nct_mpi_view_types *view);
+
+/* ---- locking.c ---- */
+
+/* Hands over the MPI's descriptor. A rank may do so late, but before its first I/O. */
 int nct_mpi_file_bind(struct nct_mpi_file *file, int fd);
 
 /* Whether the program has promised that nobody else has the file open, and no hint denies it. */
 bool nct_mpi_is_sole_open(const struct nct_mpi_file *file);
 
-/* Collective. Decides which writes sieve, and which take locks. */
+/* Collective. Puts the hints in force, and decides which writes sieve and which take locks. */
 void nct_mpi_agree_on_locks(struct nct_mpi_file *file);
 
-/* Collective. For MPI_File_set_atomicity to call before it turns atomic mode on. */
-int nct_mpi_file_allow_atomic(struct nct_mpi_file *file);
+/* Collective. For MPI_File_set_atomicity, which may then set `atomic` as it was asked to. */
+int nct_mpi_allow_atomicity(struct nct_mpi_file *file, bool atomic);
 
-/* Whether atomic mode needs locks on this file, or an error if it needs some that it cannot have.
- */
-int nct_mpi_file_check_atomic(const struct nct_mpi_file *file, bool *needs_locks);
-
-/* ROMIO's persistent file realms swap the view behind our back, and abort on some. */
-void nct_mpi_disable_file_realms(MPI_Info info);
-
-/* Writes the hints in force into `info`, if the file has opted in. */
-void nct_mpi_file_describe(const struct nct_mpi_file *file, MPI_Info info);
-
-/* Adds a request that began at `started`, and has moved some bytes, to the records. */
-void nct_mpi_file_record(struct nct_mpi_file *file, const struct nct_request *request,
-                         int64_t moved, int64_t started);
-
-/* Collective. Reports as nct_stats asks. */
-void nct_mpi_file_report(const struct nct_mpi_file *file);
+/* Whether atomic mode needs locks on this file, or an error if it cannot have those it needs. */
+int nct_mpi_check_atomic(const struct nct_mpi_file *file, bool *needs_locks);
 
 #endif

@@ -5,11 +5,9 @@
  * somebody's word that every other writer locks, and then all writes of this open lock too. Unless
  * locks can be relied on by all ranks, nobody sieves.
  */
-#include "adio/comm/error.h"
 #include "adio/file/file.h"
 #include "base/checksum.h"
 #include "base/io/lock.h"
-#include "store/placement/native.h"
 
 enum vote {
     LOCKS_ABSENT,
@@ -27,24 +25,18 @@ enum vote {
     VOTES
 };
 
-static bool is_bound(const struct nct_mpi_file *file)
-{
-    return file->engine.descriptor.fd >= 0;
-}
-
 int nct_mpi_file_bind(struct nct_mpi_file *file, int fd)
 {
-    struct nct_file *engine = &file->engine;
+    struct nct_store *store = nct_mpi_acquire(file);
     int err = 0;
 
-    pthread_mutex_lock(&engine->mutex);
-    if (!is_bound(file)) {
-        err = (file->container ? nct_file_attach : nct_native_attach)(engine, fd);
+    if (!nct_mpi_is_bound(file)) {
+        err = nct_store_attach(store, fd);
         /* A rank that opens late had no vote, and must not assume that the others' held for it. */
-        if (err == 0 && nct_file_sieving_obstacle(engine))
-            engine->settings.sieve[NCT_WRITE] = false;
+        if (err == 0 && nct_file_sieving_obstacle(store->anchor))
+            store->anchor->settings.sieve[NCT_WRITE] = false;
     }
-    pthread_mutex_unlock(&engine->mutex);
+    nct_mpi_release(file);
     return nct_mpi_error_class(err);
 }
 
@@ -59,31 +51,32 @@ bool nct_mpi_is_sole_open(const struct nct_mpi_file *file)
 static bool may_rewrite_holes(const struct nct_mpi_file *file)
 {
     const struct nct_type *filetype = &file->view.filetype;
-    const struct nct_file *engine = &file->engine;
+    const struct nct_file *anchor = file->store->anchor;
 
-    if (nct_mpi_is_compressed(file))
+    if (nct_store_has(file->store, NCT_STORE_APPENDS))
         return false;
-    /* In chunks, even a contiguous range has holes. */
-    if (!(file->view.has_holes || nct_mpi_is_chunked(file)) || !engine->settings.sieve[NCT_WRITE])
+    /* In tiles, even a contiguous range has holes. */
+    if (!(file->view.has_holes || nct_store_has(file->store, NCT_STORE_HAS_TILES)) ||
+        !anchor->settings.sieve[NCT_WRITE])
         return false;
     /* Most of a wide hole may lie in other data files. */
-    if (file->container || engine->widest_rewritten_hole == 0)
-        return engine->widest_rewritten_hole > 0;
+    if (!nct_mpi_is_flat(file) || anchor->widest_rewritten_hole == 0)
+        return anchor->widest_rewritten_hole > 0;
     /* A rank that opens late may find another file system, with other costs. */
     return nct_shape_narrowest_hole(filetype->shape, filetype->extent) <=
-           (is_bound(file) ? engine->widest_rewritten_hole
-                           : engine->settings.buffer_size[NCT_WRITE]);
+           (nct_mpi_is_bound(file) ? anchor->widest_rewritten_hole
+                                   : anchor->settings.buffer_size[NCT_WRITE]);
 }
 
 /* Collective. Data files are opened only if the vote matters: a rank may need few of them. */
-static const struct nct_file *least_safe_data_file(const struct nct_mpi_file *file)
+static const struct nct_file *least_safe_file(const struct nct_mpi_file *file)
 {
-    int mine = may_rewrite_holes(file) || file->locking.may_be_atomic || nct_mpi_is_chunked(file),
-        matters;
+    int matters = nct_mpi_is_flat(file) || may_rewrite_holes(file) || file->locking.may_be_atomic ||
+                  nct_store_has(file->store, NCT_STORE_HAS_TILES);
 
-    PMPI_Allreduce(&mine, &matters, 1, MPI_INT, MPI_MAX, file->comm);
-    nct_container_configure(file->container, &file->engine.settings, false);
-    return matters && file->container->writable ? nct_container_survey(file->container) : NULL;
+    if (!nct_mpi_is_flat(file))
+        PMPI_Allreduce(MPI_IN_PLACE, &matters, 1, MPI_INT, MPI_MAX, file->comm);
+    return matters ? nct_store_least_safe_file(file->store) : NULL;
 }
 
 static int host_number(void)
@@ -98,22 +91,23 @@ static int host_number(void)
 static void cast_votes(const struct nct_mpi_file *file, const struct nct_file *data,
                        int votes[VOTES])
 {
-    const struct nct_file *engine = &file->engine;
+    const struct nct_file *anchor = file->store->anchor;
 
-    votes[LOCKS_UNRELIABLE] = engine->settings.locking == NCT_LOCKING_OFF;
+    votes[LOCKS_UNRELIABLE] = anchor->settings.locking == NCT_LOCKING_OFF;
     votes[WANTS_TO_SIEVE] = may_rewrite_holes(file);
-    votes[OPEN_RANK] = is_bound(file) ? file->rank : -1;
-    votes[HOST] = file->ranks > 1 ? host_number() : 0;
+    votes[OPEN_RANK] = nct_mpi_is_bound(file) ? file->group.rank : -1;
+    votes[HOST] = file->group.size > 1 ? host_number() : 0;
     votes[NOT_HOST] = ~votes[HOST];
-    if (is_bound(file)) {
-        bool writable = engine->descriptor.writable;
+    if (nct_mpi_is_bound(file)) {
+        bool writable = anchor->descriptor.writable;
         votes[LOCKS_LOCAL] =
-            !nct_locks_span_nodes(&engine->descriptor.filesystem, engine->settings.locking);
-        votes[BYPASSES_CACHE] = engine->descriptor.filesystem.needs_direct;
+            !nct_locks_span_nodes(&anchor->descriptor.filesystem, anchor->settings.locking);
+        votes[BYPASSES_CACHE] = anchor->descriptor.filesystem.needs_direct;
         /* Readers need locks only for the shared file pointer, so one rank asks for all. */
-        votes[LOCKS_ABSENT] = writable ? !engine->locks_work
-                                       : file->rank == 0 && !nct_locks_work(&engine->descriptor);
-        votes[LOCK_FILE_UNRELIABLE] = file->container && nct_file_locking_obstacle(engine);
+        votes[LOCKS_ABSENT] = writable
+                                  ? !anchor->locks_work
+                                  : file->group.rank == 0 && !nct_locks_work(&anchor->descriptor);
+        votes[LOCK_FILE_UNRELIABLE] = !nct_mpi_is_flat(file) && nct_file_locking_obstacle(anchor);
     }
     if (!data || !data->descriptor.writable)
         return;
@@ -133,11 +127,11 @@ static void give_reasons(struct nct_mpi_file *file, const struct nct_file *data,
                          const int votes[VOTES])
 {
     static const char others_locks[] = "another rank cannot rely on locks";
-    const struct nct_file *engine = &file->engine;
+    const struct nct_file *anchor = file->store->anchor;
     struct nct_mpi_locking *locking = &file->locking;
 
-    if (engine->settings.locking == NCT_LOCKING_OFF)
-        data = engine;
+    if (anchor->settings.locking == NCT_LOCKING_OFF)
+        data = anchor;
     if (votes[LOCKS_UNRELIABLE])
         locking->unreliable = either(data ? nct_file_locking_obstacle(data) : NULL, others_locks);
     locking->exact = either(data ? nct_file_sieving_obstacle(data) : NULL, locking->unreliable);
@@ -145,12 +139,12 @@ static void give_reasons(struct nct_mpi_file *file, const struct nct_file *data,
         locking->exact = either(locking->exact, "another rank cannot rewrite holes safely");
     if (votes[LOCK_FILE_UNRELIABLE])
         locking->unreliable =
-            either(is_bound(file) ? nct_file_locking_obstacle(engine) : NULL, others_locks);
+            either(nct_mpi_is_bound(file) ? nct_file_locking_obstacle(anchor) : NULL, others_locks);
     locking->not_atomic = votes[CACHES_UNRELIABLE] ? locking->exact : locking->unreliable;
-    if (!engine->settings.sieve[NCT_WRITE])
+    if (!anchor->settings.sieve[NCT_WRITE])
         locking->exact = either(locking->exact, "romio_ds_write is set to disable");
     locking->lacks_grant =
-        !locking->exact && !nct_settings_grant_holes(&engine->settings) && !votes[REWRITES_PAGES];
+        !locking->exact && !nct_settings_grant_holes(&anchor->settings) && !votes[REWRITES_PAGES];
     if (locking->lacks_grant)
         locking->exact = "another program may be writing the holes";
 }
@@ -158,18 +152,18 @@ static void give_reasons(struct nct_mpi_file *file, const struct nct_file *data,
 /* Whether another open with the same hints may rewrite holes, whatever its view and its node. */
 static bool expects_sieving(const struct nct_mpi_file *file, const int votes[VOTES])
 {
-    const struct nct_settings *settings = &file->engine.settings;
+    const struct nct_settings *settings = &file->store->anchor->settings;
 
-    if (settings->locking == NCT_LOCKING_ALWAYS || file->container || votes[REWRITES_PAGES])
+    if (settings->locking == NCT_LOCKING_ALWAYS || !nct_mpi_is_flat(file) || votes[REWRITES_PAGES])
         return true;
-    return settings->sieve[NCT_WRITE] && file->engine.widest_rewritten_hole > 0;
+    return settings->sieve[NCT_WRITE] && file->store->anchor->widest_rewritten_hole > 0;
 }
 
 static void count_votes(struct nct_mpi_file *file, const struct nct_file *data,
                         const int votes[VOTES])
 {
-    struct nct_file *engine = &file->engine;
-    struct nct_settings *settings = &engine->settings;
+    struct nct_file *anchor = file->store->anchor;
+    struct nct_settings *settings = &anchor->settings;
     struct nct_mpi_locking *locking = &file->locking;
 
     *locking = (struct nct_mpi_locking){.absent = votes[LOCKS_ABSENT],
@@ -186,12 +180,12 @@ static void count_votes(struct nct_mpi_file *file, const struct nct_file *data,
     bool anyone_sieves =
         votes[WANTS_TO_SIEVE] && !votes[LOCKS_UNRELIABLE] && !votes[CACHES_UNRELIABLE];
     /* Each data file of a container decides that for itself. */
-    bool can_lock =
-        !file->container && (is_bound(file) ? nct_file_may_lock(engine) : !votes[LOCKS_UNRELIABLE]);
+    bool can_lock = nct_mpi_is_flat(file) &&
+                    (nct_mpi_is_bound(file) ? nct_file_may_lock(anchor) : !votes[LOCKS_UNRELIABLE]);
     locking->beside_sieving = !nct_mpi_is_sole_open(file) && settings->locking != NCT_LOCKING_OFF &&
                               expects_sieving(file, votes);
     settings->sieve[NCT_WRITE] = !locking->exact;
-    settings->is_sole_writer = nct_mpi_is_sole_open(file) && file->ranks == 1;
+    settings->is_sole_writer = nct_mpi_is_sole_open(file) && file->group.size == 1;
     settings->lock_exact_writes =
         (anyone_sieves && !settings->is_sole_writer) || (can_lock && locking->beside_sieving);
 }
@@ -201,54 +195,53 @@ static void make_settings(const struct nct_mpi_file *file, struct nct_settings *
     const struct nct_type *filetype = &file->view.filetype;
     struct nct_layout view;
     /* Two copies show the hole between them. A data file sees another pattern than the view. */
-    bool has_pattern = file->view.has_holes && !file->container &&
+    bool has_pattern = file->view.has_holes && nct_mpi_is_flat(file) &&
                        nct_layout_repeat(&view, filetype->shape, 0, filetype->extent, 2) == 0;
 
-    nct_hints_to_settings(&file->hints.parsed, settings);
-    settings->grants_holes |= file->container || nct_mpi_is_sole_open(file);
-    nct_profile_apply(&file->hints.profile, &file->hints.parsed, has_pattern ? &view : NULL,
-                      settings);
+    nct_mpi_make_settings(&file->hints, has_pattern ? &view : NULL, settings);
+    settings->grants_holes |= !nct_mpi_is_flat(file) || nct_mpi_is_sole_open(file);
 }
 
 void nct_mpi_agree_on_locks(struct nct_mpi_file *file)
 {
-    struct nct_file *engine = &file->engine;
-    int mine[VOTES] = {0}, votes[VOTES];
+    int votes[VOTES] = {0};
     struct nct_settings settings;
 
+    nct_assert(file->served);
     make_settings(file, &settings);
-    /* Held across the vote, so that no other thread writes under half-made rules. */
-    pthread_mutex_lock(&engine->mutex);
-    nct_file_configure(engine, &settings);
-    const struct nct_file *data = file->container  ? least_safe_data_file(file)
-                                  : is_bound(file) ? engine
-                                                   : NULL;
-    cast_votes(file, data, mine);
-    PMPI_Allreduce(mine, votes, VOTES, MPI_INT, MPI_MAX, file->comm);
+    /* The mutex is held across the vote, so that no other thread writes under half-made rules. */
+    struct nct_store *store = nct_mpi_acquire(file);
+    nct_store_configure(store, &settings);
+    const struct nct_file *data = least_safe_file(file);
+    cast_votes(file, data, votes);
+    PMPI_Allreduce(MPI_IN_PLACE, votes, VOTES, MPI_INT, MPI_MAX, file->comm);
     count_votes(file, data, votes);
-    if (file->container)
-        nct_container_configure(file->container, &engine->settings, !nct_mpi_is_sole_open(file));
-    pthread_mutex_unlock(&engine->mutex);
+    store->anchor->settings.among_other_opens = !nct_mpi_is_sole_open(file);
+    nct_store_reconfigure(store);
+    nct_mpi_release(file);
 }
 
-int nct_mpi_file_allow_atomic(struct nct_mpi_file *file)
+int nct_mpi_allow_atomicity(struct nct_mpi_file *file, bool atomic)
 {
     bool needs_locks;
 
-    if (file->container && !file->locking.may_be_atomic) {
-        file->locking.may_be_atomic = true;
+    nct_mpi_acquire(file);
+    /* The data files may have had no vote so far. */
+    bool votes_again = atomic && !nct_mpi_is_flat(file) && !file->locking.may_be_atomic;
+    file->locking.may_be_atomic |= votes_again;
+    nct_mpi_release(file);
+    if (votes_again)
         nct_mpi_agree_on_locks(file);
-    }
-    return nct_mpi_file_check_atomic(file, &needs_locks);
+    return atomic ? nct_mpi_check_atomic(file, &needs_locks) : MPI_SUCCESS;
 }
 
-int nct_mpi_file_check_atomic(const struct nct_mpi_file *file, bool *needs_locks)
+int nct_mpi_check_atomic(const struct nct_mpi_file *file, bool *needs_locks)
 {
     const struct nct_mpi_locking *locking = &file->locking;
 
     /* The calls of one rank take turns anyway, and readers cannot disturb each other. */
     *needs_locks = !(file->mode & MPI_MODE_RDONLY) && !locking->unreliable;
-    if (locking->not_atomic && file->ranks > 1)
+    if (locking->not_atomic && file->group.size > 1)
         return nct_fail(MPI_ERR_UNSUPPORTED_OPERATION, "atomic mode needs locks, but %s",
                         locking->not_atomic);
     return MPI_SUCCESS;

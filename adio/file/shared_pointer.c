@@ -1,24 +1,12 @@
+/* The counter file, and the sums with which collective calls do without it. */
 #include "adio/file/shared_pointer.h"
 
-#include "adio/comm/error.h"
 #include "base/io/lock.h"
 #include "base/text.h"
 
 #include <sys/random.h>
 
-void nct_shared_pointer_init(struct nct_shared_pointer *pointer)
-{
-    *pointer = (struct nct_shared_pointer){.mutex = PTHREAD_MUTEX_INITIALIZER, .counter.fd = -1};
-}
-
-void nct_shared_pointer_destroy(struct nct_shared_pointer *pointer)
-{
-    free(pointer->path);
-    pthread_mutex_destroy(&pointer->mutex);
-}
-
-/* Beside the file, where all ranks can see it; else in the working directory, as jobs share that.
- */
+/* Beside the file, where all ranks see it; else in the working directory, which a job shares. */
 static void name_counter(const char *data_path, char path[PATH_MAX])
 {
     char directory[PATH_MAX] = "";
@@ -35,15 +23,16 @@ static void name_counter(const char *data_path, char path[PATH_MAX])
              directory, unique[0], unique[1]);
 }
 
-void nct_shared_pointer_prepare(struct nct_shared_pointer *pointer, const struct nct_mpi_file *file)
+void nct_shared_pointer_prepare(struct nct_mpi_file *file)
 {
+    struct nct_shared_pointer *pointer = &file->shared;
     struct {
         char path[PATH_MAX], host[HOST_NAME_MAX + 1];
     } mine = {"", ""}, first;
 
-    if (pointer->prepared || file->ranks == 1)
+    if (pointer->prepared || file->group.size == 1)
         return;
-    if (file->rank == 0)
+    if (file->group.rank == 0)
         name_counter(file->path, mine.path);
     gethostname(mine.host, HOST_NAME_MAX);
     first = mine;
@@ -55,16 +44,17 @@ void nct_shared_pointer_prepare(struct nct_shared_pointer *pointer, const struct
     pointer->prepared = true;
 }
 
-void nct_shared_pointer_close(struct nct_shared_pointer *pointer, const struct nct_mpi_file *file)
+void nct_shared_pointer_close(struct nct_mpi_file *file)
 {
-    int opened = pointer->counter.fd >= 0 ? file->rank : -1, last;
+    struct nct_shared_pointer *pointer = &file->shared;
+    int opened = pointer->counter.fd >= 0 ? file->group.rank : -1, last;
 
     if (!pointer->prepared)
         return;
     if (opened >= 0)
         close(pointer->counter.fd);
     PMPI_Allreduce(&opened, &last, 1, MPI_INT, MPI_MAX, file->comm);
-    if (file->rank == last)
+    if (file->group.rank == last)
         unlink(pointer->path);
 }
 
@@ -89,17 +79,15 @@ static int open_counter(struct nct_shared_pointer *pointer, bool create)
 static int count(const struct nct_descriptor *counter, int64_t length, int64_t *before)
 {
     struct nct_lock lock;
+    int err = nct_lock_acquire(&lock, counter, 0, sizeof *before, true, NCT_UNCOUNTED);
 
-    int64_t result = nct_lock_acquire(&lock, counter, 0, sizeof *before, true, NCT_UNCOUNTED);
-    if (result == 0)
-        result = nct_descriptor_move(counter, NCT_READ, &(struct iovec){before, sizeof *before}, 1,
-                                     0, NCT_UNCOUNTED);
+    if (err != 0)
+        return err;
+    err = nct_error_of(nct_descriptor_read(counter, before, sizeof *before, 0, NCT_UNCOUNTED));
     int64_t after = *before + length;
-    if (result >= 0 && length > 0)
-        result = nct_descriptor_move(counter, NCT_WRITE, &(struct iovec){&after, sizeof after}, 1,
-                                     0, NCT_UNCOUNTED);
-    int unlock_err = nct_lock_release(&lock, NCT_UNCOUNTED);
-    return result < 0 ? (int)result : unlock_err;
+    if (err == 0 && length > 0)
+        err = nct_descriptor_write(counter, &after, sizeof after, 0, NCT_UNCOUNTED);
+    return nct_first_error(err, nct_lock_release(&lock, NCT_UNCOUNTED));
 }
 
 static int take_from_counter(struct nct_shared_pointer *pointer, const struct nct_mpi_file *file,
@@ -113,7 +101,7 @@ static int take_from_counter(struct nct_shared_pointer *pointer, const struct nc
     if (err == -ENOENT && length == 0)
         return MPI_SUCCESS; /* nobody has taken any */
     if (err == 0 && !pointer->on_first_node &&
-        !nct_locks_span_nodes(&pointer->counter.filesystem, file->engine.settings.locking))
+        !nct_locks_span_nodes(&pointer->counter.filesystem, file->store->anchor->settings.locking))
         return nct_fail(MPI_ERR_UNSUPPORTED_OPERATION,
                         "the shared file pointer needs locks that are known to work across nodes");
     if (err == 0)
@@ -123,15 +111,16 @@ static int take_from_counter(struct nct_shared_pointer *pointer, const struct nc
     return nct_mpi_error_class(err);
 }
 
-int nct_shared_pointer_take(struct nct_shared_pointer *pointer, const struct nct_mpi_file *file,
-                            int64_t length, int64_t *position)
+int nct_shared_pointer_take(struct nct_mpi_file *file, int64_t length, int64_t *position)
 {
+    struct nct_shared_pointer *pointer = &file->shared;
+
     pthread_mutex_lock(&pointer->mutex);
-    int64_t before = file->ranks == 1 ? pointer->taken : 0;
-    int err = length > NCT_MAX_OFFSET / file->ranks - pointer->taken
+    int64_t before = file->group.size == 1 ? pointer->taken : 0;
+    int err = length > NCT_MAX_OFFSET / file->group.size - pointer->taken
                   ? nct_fail(MPI_ERR_ARG, "the shared file pointer is out of range")
                   : MPI_SUCCESS;
-    if (err == MPI_SUCCESS && file->ranks > 1)
+    if (err == MPI_SUCCESS && file->group.size > 1)
         err = take_from_counter(pointer, file, length, &before);
     if (err == MPI_SUCCESS)
         pointer->taken += length;
@@ -141,38 +130,35 @@ int nct_shared_pointer_take(struct nct_shared_pointer *pointer, const struct nct
 }
 
 /* Sums `value` over the ranks, and returns the bytes that all have taken. */
-static int64_t sum(const struct nct_shared_pointer *pointer, const struct nct_mpi_file *file,
-                   int64_t *value)
+static int64_t sum(const struct nct_mpi_file *file, int64_t *value)
 {
-    int64_t mine[] = {pointer->taken, *value}, all[2];
+    int64_t mine[] = {file->shared.taken, *value}, all[2];
 
     PMPI_Allreduce(mine, all, 2, MPI_INT64_T, MPI_SUM, file->comm);
     *value = all[1];
     return all[0];
 }
 
-int64_t nct_shared_pointer_agree(struct nct_shared_pointer *pointer,
-                                 const struct nct_mpi_file *file)
+int64_t nct_shared_pointer_agree(struct nct_mpi_file *file)
 {
-    return pointer->origin + sum(pointer, file, &(int64_t){0});
+    return file->shared.origin + sum(file, &(int64_t){0});
 }
 
-void nct_shared_pointer_set(struct nct_shared_pointer *pointer, const struct nct_mpi_file *file,
-                            int64_t position)
+void nct_shared_pointer_set(struct nct_mpi_file *file, int64_t position)
 {
-    if (file->rank != 0)
+    if (file->group.rank != 0)
         position = 0;
-    int64_t taken = sum(pointer, file, &position);
-    pointer->origin = position - taken;
+    int64_t taken = sum(file, &position);
+    file->shared.origin = position - taken;
 }
 
-int64_t nct_shared_pointer_take_in_order(struct nct_shared_pointer *pointer,
-                                         const struct nct_mpi_file *file, int64_t length)
+int64_t nct_shared_pointer_take_in_order(struct nct_mpi_file *file, int64_t length)
 {
+    struct nct_shared_pointer *pointer = &file->shared;
     int64_t through_this_rank, total = length;
 
     PMPI_Scan(&length, &through_this_rank, 1, MPI_INT64_T, MPI_SUM, file->comm);
-    int64_t start = pointer->origin + sum(pointer, file, &total);
+    int64_t start = pointer->origin + sum(file, &total);
     if (total <= NCT_MAX_OFFSET - start) /* else the last rank's call fails, out of range */
         pointer->origin += total;
     return start + through_this_rank - length;

@@ -7,7 +7,7 @@ enum { WORLD, SELF, COMMUNICATORS };
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static bool prepared;
 static bool handlers_may_call_mpi;
-static MPI_Errhandler relay, stand_in;  /* the latter is the relay, or MPI_ERRORS_RETURN */
+static MPI_Errhandler filter, stand_in; /* the latter is the filter, or MPI_ERRORS_RETURN */
 static MPI_Comm keepers[COMMUNICATORS]; /* they hold the program's handlers meanwhile */
 static atomic_bool installed;
 static atomic_int expecting_threads;
@@ -124,12 +124,12 @@ static int cancel_probe(void *state, int is_complete)
 }
 
 /* MPICH 5 returns MPI_SUCCESS once a handler function has run, which would hide the failure. */
-static bool errors_survive_the_relay(void)
+static bool errors_survive_the_filter(void)
 {
     MPI_Request request;
     int code = MPI_SUCCESS;
 
-    stand_in = relay;
+    stand_in = filter;
     install();
     probing = true;
     if (PMPI_Grequest_start(query_probe, forget_probe, cancel_probe, NULL, &request) ==
@@ -147,11 +147,11 @@ static bool prepare(void)
     if (prepared)
         return true;
     handlers_may_call_mpi = !mpi_locks_around_handlers();
-    prepared = PMPI_Comm_create_errhandler(handle, &relay) == MPI_SUCCESS;
+    prepared = PMPI_Comm_create_errhandler(handle, &filter) == MPI_SUCCESS;
     for (int i = 0; prepared && i < COMMUNICATORS; i++) /* a duplicate would copy attributes */
         prepared = PMPI_Comm_split(MPI_COMM_SELF, 0, 0, &keepers[i]) == MPI_SUCCESS;
     if (prepared)
-        stand_in = errors_survive_the_relay() ? relay : MPI_ERRORS_RETURN;
+        stand_in = errors_survive_the_filter() ? filter : MPI_ERRORS_RETURN;
     return prepared;
 }
 
@@ -186,6 +186,6 @@ void nct_errhandler_teardown(void)
     uninstall();
     for (int i = 0; i < COMMUNICATORS; i++)
         PMPI_Comm_free(&keepers[i]);
-    PMPI_Errhandler_free(&relay);
+    PMPI_Errhandler_free(&filter);
     prepared = false;
 }

@@ -1,9 +1,19 @@
+/*
+ * A nonblocking call is a job for the file's worker, and a generalized request for the program.
+ *
+ * Invariants:
+ *  - A call has two references: the program's request, and its completion. It goes with the last.
+ *  - A queue has one reference from its file, and one from each call, so a request may outlive the
+ *    file.
+ *  - A failure is reported exactly once: by the request if the program asks it, and otherwise by
+ *    the next sync or the close. Of several that nobody has asked for, the first counts.
+ */
 #include "adio/nonblocking/nonblocking.h"
 
-#include "adio/comm/error.h"
+#include "adio/comm/group.h"
 #include "adio/nonblocking/completion.h"
 #include "adio/nonblocking/errhandler.h"
-#include "base/thread/worker.h"
+#include "store/stack/stack.h"
 
 /* A call within this many bytes of a cached file ends sooner than a thread wakes and reports. */
 enum { SMALL_SPAN = 128 << 10 };
@@ -13,21 +23,19 @@ struct failure {
     char cause[NCT_MESSAGE_SIZE];
 };
 
-/* A file's thread. Requests may outlive the file, so they share the ownership of this. */
-struct nct_mpi_worker {
-    struct nct_worker queue;
+/* A file's calls, and their thread. */
+struct queue {
+    struct nct_worker worker;  /* first, so that the queue can be found from it */
     struct nct_mpi_file *file; /* NULL after the close */
-    nct_raise_fn *raise;
-    void *front_file;
     struct failure unreported; /* under the mutex */
     atomic_size_t references;
-    struct nct_mpi_worker *next, **link; /* among those of open files */
+    struct queue *next, **link; /* among those of open files */
 };
 
-struct job {
+struct call {
     struct nct_completion completion;
-    struct nct_job task;
-    struct nct_mpi_worker *worker;
+    struct nct_job job;
+    struct queue *queue;
     struct nct_mpi_access access;
     int64_t moved;
     struct failure failure;
@@ -37,122 +45,119 @@ struct job {
 
 /* No MPI call is made under it, since the MPI may hold its own lock in a callback. */
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static struct nct_mpi_worker *workers;
+static struct queue *queues;
 static atomic_bool available;
 
-static void release_worker(struct nct_mpi_worker *worker)
+static void release_queue(struct queue *queue)
 {
-    if (--worker->references == 0)
-        free(worker);
+    if (--queue->references == 0)
+        free(queue);
 }
 
-static void release_job(struct nct_completion *completion)
+static void release_call(struct nct_completion *completion)
 {
-    struct job *job = (struct job *)completion;
-    struct nct_mpi_worker *worker = job->worker;
+    struct call *call = (struct call *)completion;
+    struct queue *queue = call->queue;
 
-    if (--job->references > 0)
+    nct_assert(call->references > 0);
+    if (--call->references > 0)
         return;
-    if (job->failure.error_class != MPI_SUCCESS && job->raised_code == MPI_SUCCESS) {
+    if (call->failure.error_class != MPI_SUCCESS && call->raised_code == MPI_SUCCESS) {
         pthread_mutex_lock(&mutex);
-        if (worker->unreported.error_class == MPI_SUCCESS)
-            worker->unreported = job->failure;
+        if (queue->unreported.error_class == MPI_SUCCESS)
+            queue->unreported = call->failure;
         pthread_mutex_unlock(&mutex);
     }
-    release_worker(worker);
-    free(job);
+    release_queue(queue);
+    free(call);
 }
 
-static void run_job(struct nct_job *task)
+static void run_call(struct nct_job *job)
 {
-    struct job *job = (struct job *)((char *)task - offsetof(struct job, task));
-    struct failure *failure = &job->failure;
+    struct call *call = nct_owner_of(job, struct call, job);
+    struct nct_mpi_file *file = call->queue->file;
+    struct failure *failure = &call->failure;
 
-    failure->error_class = nct_mpi_transfer(job->worker->file, &job->access.request, &job->moved);
+    /* The calls before this one have ended, and nct_mpi_acquire would wait for this one. */
+    pthread_mutex_lock(&file->mutex);
+    failure->error_class = nct_mpi_transfer(file, &call->access.request, &call->moved);
+    nct_mpi_release(file);
     if (failure->error_class != MPI_SUCCESS)
         snprintf(failure->cause, sizeof failure->cause, "%s", nct_error_message());
-    nct_shape_release(job->access.memory_type.shape);
-    nct_completion_end(&job->completion);
+    nct_shape_release(call->access.memory_type.shape);
+    nct_completion_end(&call->completion);
 }
 
-static int raise_failure(const struct job *job)
+static int raise_failure(const struct call *call)
 {
-    const struct nct_mpi_worker *worker = job->worker;
-    int error_class = nct_fail(job->failure.error_class, "%s", job->failure.cause);
+    struct nct_mpi_file *file = call->queue->file;
+    int error_class = nct_fail(call->failure.error_class, "%s", call->failure.cause);
 
-    return worker->file ? worker->raise(worker->front_file, error_class) : error_class;
+    return file ? file->front->report_late(file, error_class) : error_class;
 }
 
 /* The MPI may ask more than once. */
-static int query_job(void *state, MPI_Status *status)
+static int query_call(void *state, MPI_Status *status)
 {
-    struct job *job = state;
+    struct call *call = state;
 
-    if (job->failure.error_class != MPI_SUCCESS && job->raised_code == MPI_SUCCESS)
-        job->raised_code = raise_failure(job);
-    if (job->raised_code != MPI_SUCCESS)
-        nct_errhandler_expect(job->raised_code);
-    nct_mpi_set_status(status, job->moved);
+    if (call->failure.error_class != MPI_SUCCESS && call->raised_code == MPI_SUCCESS)
+        call->raised_code = raise_failure(call);
+    if (call->raised_code != MPI_SUCCESS)
+        nct_errhandler_expect(call->raised_code);
+    nct_mpi_set_status(status, call->moved);
     status->MPI_SOURCE = status->MPI_TAG = MPI_UNDEFINED;
-    status->MPI_ERROR = job->raised_code;
-    return job->raised_code;
+    status->MPI_ERROR = call->raised_code;
+    return call->raised_code;
 }
 
-static int forget_job(void *state)
+static int forget_call(void *state)
 {
-    release_job(state);
+    release_call(state);
     return MPI_SUCCESS;
 }
 
 /* A file that is left open must not keep a thread, or a hook, in a library that gets unloaded. */
-static int finalize(MPI_Comm comm, int key, void *value, void *unused)
+static void finalize(void)
 {
-    (void)comm, (void)value, (void)unused;
     available = false;
-    for (struct nct_mpi_worker *worker = workers; worker; worker = worker->next)
-        nct_worker_stop(&worker->queue);
-    nct_log_sync_all();
+    for (struct queue *queue = queues; queue; queue = queue->next)
+        nct_worker_stop(&queue->worker);
+    nct_store_sync_all();
     nct_completion_poll();
     nct_completion_teardown();
     nct_errhandler_teardown();
-    return PMPI_Comm_free_keyval(&key);
 }
 
-/* MPI_Finalize deletes the attributes of MPI_COMM_SELF first. */
 static void set_up(void)
 {
-    int key;
-
     available = nct_completion_setup();
-    PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, finalize, &key, NULL);
-    PMPI_Comm_set_attr(MPI_COMM_SELF, key, NULL);
+    nct_mpi_at_finalize(finalize);
 }
 
 /* Under the mutex. */
-static void add_worker(struct nct_mpi_file *file, nct_raise_fn *raise, void *front_file)
+static void add_queue(struct nct_mpi_file *file)
 {
-    struct nct_mpi_worker *worker = nct_os.realloc(NULL, sizeof *worker);
+    struct queue *queue = nct_os.realloc(NULL, sizeof *queue);
 
-    if (!worker)
+    if (!queue)
         return;
-    *worker = (struct nct_mpi_worker){.file = file,
-                                      .raise = raise,
-                                      .front_file = front_file,
-                                      .references = 1,
-                                      .next = workers,
-                                      .link = &workers};
-    if (nct_worker_start(&worker->queue) != 0) {
-        free(worker);
+    *queue = (struct queue){.file = file,
+
+                            .references = 1,
+                            .next = queues,
+                            .link = &queues};
+    if (nct_worker_start(&queue->worker) != 0) {
+        free(queue);
         return;
     }
-    if (workers)
-        workers->link = &worker->next;
-    workers = worker;
-    file->worker = worker;
+    if (queues)
+        queues->link = &queue->next;
+    queues = queue;
+    file->worker = &queue->worker;
 }
 
-static struct nct_mpi_worker *find_worker(struct nct_mpi_file *file, nct_raise_fn *raise,
-                                          void *front_file)
+static struct queue *find_queue(struct nct_mpi_file *file)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
 
@@ -161,9 +166,9 @@ static struct nct_mpi_worker *find_worker(struct nct_mpi_file *file, nct_raise_f
         return NULL;
     pthread_mutex_lock(&mutex);
     if (!file->worker)
-        add_worker(file, raise, front_file);
+        add_queue(file);
     pthread_mutex_unlock(&mutex);
-    return file->worker;
+    return (struct queue *)file->worker;
 }
 
 /* The span counts too, since a few bytes far apart may take many system calls. */
@@ -178,83 +183,68 @@ static bool is_small(const struct nct_request *request)
 
 static bool is_idle(const struct nct_mpi_file *file)
 {
-    const struct nct_mpi_worker *worker = file->worker;
+    const struct nct_worker *worker = file->worker;
 
-    return !worker || nct_worker_is_idle(&worker->queue);
+    return !worker || nct_worker_is_idle(worker);
 }
 
 bool nct_mpi_start(struct nct_mpi_file *file, const struct nct_mpi_access *access,
-                   nct_raise_fn *raise, void *front_file, MPI_Request *request)
+                   MPI_Request *request)
 {
     if (is_idle(file) && is_small(&access->request))
         return false;
 
-    struct nct_mpi_worker *worker = find_worker(file, raise, front_file);
-    struct job *job = worker ? nct_os.realloc(NULL, sizeof *job) : NULL;
-    if (!job)
+    struct queue *queue = find_queue(file);
+    struct call *call = queue ? nct_os.realloc(NULL, sizeof *call) : NULL;
+    if (!call)
         return false;
-    *job = (struct job){
-        .completion.release = release_job, .task.run = run_job, .worker = worker, .references = 2};
-    if (nct_completion_start(&job->completion, query_job, forget_job) != MPI_SUCCESS) {
-        free(job);
+    *call = (struct call){
+        .completion.release = release_call, .job.run = run_call, .queue = queue, .references = 2};
+    if (nct_completion_start(&call->completion, query_call, forget_call) != MPI_SUCCESS) {
+        free(call);
         return false;
     }
-    nct_mpi_copy_access(&job->access, access);
-    worker->references++;
-    *request = job->completion.request;
-    nct_worker_push(&worker->queue, &job->task);
+    nct_mpi_copy_access(&call->access, access);
+    queue->references++;
+    *request = call->completion.request;
+    nct_worker_push(&queue->worker, &call->job);
     return true;
 }
 
-void nct_mpi_drain(const struct nct_mpi_file *file)
+int nct_mpi_take_failure(struct nct_mpi_file *file)
 {
-    struct nct_mpi_worker *worker = file->worker;
+    struct queue *queue = (struct queue *)file->worker;
 
-    if (worker)
-        nct_worker_drain(&worker->queue);
-}
-
-void nct_mpi_drain_all(const struct nct_mpi_file *file)
-{
-    nct_mpi_drain(file);
-    PMPI_Barrier(file->comm);
-}
-
-int nct_mpi_flush(struct nct_mpi_file *file)
-{
-    struct nct_mpi_worker *worker = file->worker;
-
-    if (!worker || !available)
+    if (!queue || !available)
         return MPI_SUCCESS;
-    nct_worker_drain(&worker->queue);
     nct_completion_poll();
     nct_errhandler_withdraw();
 
     pthread_mutex_lock(&mutex);
-    int err = worker->unreported.error_class;
+    int err = queue->unreported.error_class;
     if (err != MPI_SUCCESS)
-        nct_explain("a call whose request was freed has failed: %s", worker->unreported.cause);
-    worker->unreported.error_class = MPI_SUCCESS;
+        nct_explain("a call whose request was freed has failed: %s", queue->unreported.cause);
+    queue->unreported.error_class = MPI_SUCCESS;
     pthread_mutex_unlock(&mutex);
     return err;
 }
 
 void nct_mpi_stop(struct nct_mpi_file *file)
 {
-    struct nct_mpi_worker *worker = file->worker;
+    struct queue *queue = (struct queue *)file->worker;
 
-    if (!worker)
+    if (!queue)
         return;
-    nct_worker_stop(&worker->queue);
+    nct_worker_stop(&queue->worker);
     nct_completion_poll();
     nct_errhandler_withdraw();
 
     pthread_mutex_lock(&mutex);
-    *worker->link = worker->next;
-    if (worker->next)
-        worker->next->link = worker->link;
+    *queue->link = queue->next;
+    if (queue->next)
+        queue->next->link = queue->link;
     pthread_mutex_unlock(&mutex);
-    worker->file = NULL;
+    queue->file = NULL;
     file->worker = NULL;
-    release_worker(worker);
+    release_queue(queue);
 }

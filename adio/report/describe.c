@@ -1,8 +1,7 @@
 /* MPI_File_get_info: the hints that have taken effect. */
-#include "adio/file/file.h"
+#include "adio/report/report.h"
 #include "base/text.h"
 #include "store/codec/codec.h"
-#include "store/container/gate.h"
 
 static bool is_echo(const struct nct_mpi_file *file, const char *key)
 {
@@ -11,8 +10,9 @@ static bool is_echo(const struct nct_mpi_file *file, const char *key)
     if (nct_key_is_own(key) || !file->served || !nct_key_places(key))
         return nct_key_is_own(key);
     /* Where ROMIO may have striped the file, it knows best. */
-    return !hint || hint->type == NCT_TYPE_DISTRIBUTION || file->container ||
-           file->engine.striping.count > 0 || !file->engine.descriptor.filesystem.stripes;
+    return !hint || hint->type == NCT_TYPE_DISTRIBUTION || !nct_mpi_is_flat(file) ||
+           file->store->anchor->striping.count > 0 ||
+           !file->store->anchor->descriptor.filesystem.stripes;
 }
 
 /* The MPIs hand back keys that they were given, as they were typed. */
@@ -44,72 +44,59 @@ static void set_number(struct nct_hint_list *list, enum nct_hint_id id, int64_t 
     set(list, id, digits);
 }
 
-static void describe_array(const struct nct_array_spec *spec, struct nct_hint_list *list)
+static void describe_array(const struct nct_array_params *array, struct nct_hint_list *list)
 {
     char text[NCT_EXTENTS_TEXT_SIZE];
 
-    set(list, NCT_HINT_ARRAY, nct_extents_format(&spec->sizes, text));
-    set_number(list, NCT_HINT_ITEM, spec->item);
-    set_number(list, NCT_HINT_ARRAY_OFFSET, spec->offset);
-    set(list, NCT_HINT_CHUNK_SHAPE, nct_extents_format(&spec->shape, text));
-    set(list, NCT_HINT_CHUNK_ORDER, nct_chunk_order_names[spec->order]);
-    if (spec->by_point)
-        set_number(list, NCT_HINT_CHUNK_STEPS, spec->steps);
+    set(list, NCT_HINT_ARRAY, nct_extents_format(&array->sizes, text));
+    set_number(list, NCT_HINT_ITEM, array->item);
+    set_number(list, NCT_HINT_ARRAY_OFFSET, array->offset);
+    set(list, NCT_HINT_CHUNK_SHAPE, nct_extents_format(&array->shape, text));
+    set(list, NCT_HINT_CHUNK_ORDER, nct_chunk_order_names[array->order]);
+    if (array->steps > 0)
+        set_number(list, NCT_HINT_CHUNK_STEPS, array->steps);
 }
 
-static void describe_log(const struct nct_container *container, struct nct_hint_list *list)
+static void describe_compression(const struct nct_compression *compression,
+                                 struct nct_hint_list *list)
 {
-    struct nct_compression compression;
     char text[NCT_CODEC_TEXT_SIZE];
 
-    nct_log_in_force(container->log, &compression);
-    set(list, NCT_HINT_CODEC, nct_codec_format(&compression, text));
-    set_number(list, NCT_HINT_CODEC_MEMORY, compression.memory);
-    if (!container->chunked)
-        set_number(list, NCT_HINT_CHUNK_SIZE, compression.chunk_size);
+    set(list, NCT_HINT_CODEC, nct_codec_format(compression, text));
+    if (compression->memory > 0)
+        set_number(list, NCT_HINT_CODEC_MEMORY, compression->memory);
+    if (compression->chunk_size > 0)
+        set_number(list, NCT_HINT_CHUNK_SIZE, compression->chunk_size);
 }
 
-static void describe_container(const struct nct_container *container, struct nct_hint_list *list)
+static void describe_store(struct nct_mpi_file *file, struct nct_hint_list *list)
 {
-    char directories[NCT_VALUE_SIZE], site[PATH_MAX];
-    int used = 0;
+    struct nct_description description;
+    const struct nct_placement *placement = &description.placement;
 
-    for (int i = 0; i < nct_container_count(container) && used < NCT_VALUE_SIZE; i++)
-        used += snprintf(directories + used, (size_t)(NCT_VALUE_SIZE - used), "%s%s", i ? ":" : "",
-                         nct_gate_site(&container->header, i, site));
-    if (container->chunked && nct_array_is_known(&container->chunked->array))
-        describe_array(&container->chunked->array.spec, list);
-    /* A copy of these hints must not put another file's data into this container. */
-    if (used < NCT_VALUE_SIZE && strcmp(container->header.addresses[0].way, ".") != 0)
-        set(list, NCT_HINT_DIRECTORIES, directories);
-    set_number(list, NCT_HINT_STRIPING_FACTOR, nct_container_count(container));
-    if (container->chunked || !container->log)
-        (void)nct_hints_describe_choice(&container->header.distribution->choice, list);
-    if (container->log)
-        describe_log(container, list);
-    if (container->settings.hold_size > 0 && (container->log || container->chunked))
+    nct_store_describe(nct_mpi_acquire(file), &description);
+    nct_mpi_release(file);
+
+    describe_compression(&placement->compression, list);
+    if (placement->array.sizes.count > 0)
+        describe_array(&placement->array, list);
+    if (placement->directories[0] || description.data_files == 0)
+        set(list, NCT_HINT_DIRECTORIES, placement->directories[0] ? placement->directories : "off");
+    if (placement->choice.kind)
+        (void)nct_hints_describe_choice(&placement->choice, list);
+    if (description.stripe_size > 0)
+        set_number(list, NCT_HINT_STRIPING_UNIT, description.stripe_size);
+    if (placement->servers > 0)
+        set_number(list, NCT_HINT_STRIPING_FACTOR, placement->servers);
+    if (placement->first_server >= 0)
+        set_number(list, NCT_HINT_FIRST_SERVER, placement->first_server);
+    if (description.holds_writes)
         (void)nct_list_set(list, "romio_visibility_immediate", "false");
 }
 
-static void describe_plain_file(const struct nct_mpi_file *file, struct nct_hint_list *list)
+void nct_mpi_file_describe(struct nct_mpi_file *file, MPI_Info info)
 {
-    const struct nct_striping *striping = &file->engine.striping;
-
-    set(list, NCT_HINT_DIRECTORIES, "off");
-    if (file->created_as.kind)
-        (void)nct_hints_describe_choice(&file->created_as, list);
-    if (striping->count == 0)
-        return;
-    /* Of a progressive layout, the last component holds most of a large file. */
-    const struct nct_component *last = &striping->components[striping->count - 1];
-    set_number(list, NCT_HINT_STRIPING_UNIT, last->stripe_size);
-    set_number(list, NCT_HINT_STRIPING_FACTOR, nct_component_distinct_targets(last));
-    if (last->targets && file->created_as.kind != &nct_varstrip_dist)
-        set_number(list, NCT_HINT_FIRST_SERVER, last->targets[0]);
-}
-
-void nct_mpi_file_describe(const struct nct_mpi_file *file, MPI_Info info)
-{
+    const struct nct_file *anchor = file->store->anchor;
     struct nct_hint_list in_force = {0};
     struct nct_hints hints = file->hints.parsed;
 
@@ -117,19 +104,15 @@ void nct_mpi_file_describe(const struct nct_mpi_file *file, MPI_Info info)
         delete_echoes(file, info);
     if (!file->hints.agreed)
         return;
-    if (file->served)
-        nct_mpi_disable_file_realms(info);
     hints.off = !file->served;
-    if (file->engine.settings.buffer_size[NCT_READ] > 0) /* it has been served */
-        (void)nct_hints_in_force(&hints, &file->engine, &in_force);
+    if (anchor->settings.buffer_size[NCT_READ] > 0) /* it has been served */
+        (void)nct_hints_in_force(&hints, anchor, &in_force);
     else
         set(&in_force, NCT_HINT_METHOD, "off");
-    if (file->served)
-        set(&in_force, NCT_HINT_CODEC, "off");
-    if (file->container)
-        describe_container(file->container, &in_force);
-    else if (file->served)
-        describe_plain_file(file, &in_force);
+    if (file->served) {
+        nct_mpi_disable_file_realms(info);
+        describe_store(file, &in_force);
+    }
     for (const char *key = NULL; (key = nct_list_next(&in_force, key));)
         nct_mpi_info_set(info, key, nct_list_value(key));
 }

@@ -1,6 +1,5 @@
 /* nct_stats: what happened to a file, summed over its ranks. */
-#include "adio/comm/error.h"
-#include "adio/file/file.h"
+#include "adio/report/report.h"
 
 #include <cjson/cJSON.h>
 
@@ -8,6 +7,7 @@ enum { FORMAT_VERSION = 1 };
 
 struct report {
     const struct nct_mpi_file *file;
+    struct nct_description store;
     const char *method;
     const char *reason; /* why the file is not served, or its writes are exact; or NULL */
     const char *advice; /* or NULL */
@@ -42,15 +42,6 @@ static const struct {
     [NCT_LOCK_NANOSECONDS] = {"seconds", "lock", 1e9},
 };
 
-void nct_mpi_file_record(struct nct_mpi_file *file, const struct nct_request *request,
-                         int64_t moved, int64_t started)
-{
-    struct nct_mpi_record *record = &file->records[request->direction];
-
-    record->nanoseconds += nct_nanoseconds() - started;
-    nct_signature_add(&record->signature, request->file, request->position, moved, INT64_MAX);
-}
-
 static double speed(const struct report *report, int direction)
 {
     double seconds = (double)report->slowest[direction] / 1e9;
@@ -61,7 +52,7 @@ static double speed(const struct report *report, int direction)
 /* Whether the writes went piece by piece, where sieving should have been twice as quick. */
 static bool exactness_was_costly(const struct report *report)
 {
-    const struct nct_model *model = &report->file->engine.model;
+    const struct nct_model *model = &report->file->store->anchor->model;
     const struct nct_signature *signature = &report->sum[NCT_WRITE].signature;
     const int64_t *count = report->count[NCT_WRITE];
     double byte = model->byte[NCT_READ] + model->byte[NCT_WRITE],
@@ -122,10 +113,12 @@ static void print_text(const struct report *report)
     const struct nct_mpi_file *file = report->file;
 
     fprintf(stderr, "nct: %s: method %s, %d rank%s, file system %s\n", file->path, report->method,
-            file->ranks, file->ranks == 1 ? "" : "s", file->engine.descriptor.filesystem.name);
-    if (file->container)
+            file->group.size, file->group.size == 1 ? "" : "s",
+            file->store->anchor->descriptor.filesystem.name);
+    if (report->store.data_files > 0)
         fprintf(stderr, "nct:   a %scontainer of %d data files\n",
-                file->container->log ? "compressed " : "", nct_container_count(file->container));
+                report->store.placement.compression.codec ? "compressed " : "",
+                report->store.data_files);
     if (report->reason)
         fprintf(stderr, "nct:   %s: %s\n", file->served ? "writes are exact" : "not served",
                 report->reason);
@@ -205,13 +198,13 @@ static char *format_json(const struct report *report)
     bool whole =
         cJSON_AddNumberToObject(json, "version", FORMAT_VERSION) &&
         cJSON_AddStringToObject(json, "path", file->path) &&
-        cJSON_AddNumberToObject(json, "ranks", file->ranks) &&
+        cJSON_AddNumberToObject(json, "ranks", file->group.size) &&
         cJSON_AddBoolToObject(json, "served", file->served) &&
-        cJSON_AddStringToObject(json, "front", file->front) &&
+        cJSON_AddStringToObject(json, "front", file->front->name) &&
         cJSON_AddStringToObject(json, "method", report->method) &&
-        cJSON_AddStringToObject(json, "file_system", file->engine.descriptor.filesystem.name) &&
-        cJSON_AddNumberToObject(json, "data_files",
-                                file->container ? nct_container_count(file->container) : 0) &&
+        cJSON_AddStringToObject(json, "file_system",
+                                file->store->anchor->descriptor.filesystem.name) &&
+        cJSON_AddNumberToObject(json, "data_files", report->store.data_files) &&
         cJSON_AddBoolToObject(json, "sieved_writes", sieves) &&
         add_text_or_null(json, "reason", report->reason) &&
         add_text_or_null(json, "advice", report->advice) &&
@@ -273,9 +266,9 @@ void nct_mpi_file_report(const struct nct_mpi_file *file)
     if (!file->hints.agreed || strcmp(hints->stats, "off") == 0)
         return;
     for (nct_direction direction = NCT_READ; direction <= NCT_WRITE; direction++) {
-        struct nct_stats mine = file->engine.stats[direction];
-        if (file->container)
-            nct_container_count_work(file->container, direction, mine.count);
+        struct nct_stats mine = nct_store_count(file->store, direction);
+
+        nct_stats_add(&mine, &file->exchanged[direction]);
         PMPI_Reduce(mine.count, report.count[direction], NCT_COUNTERS, MPI_INT64_T, MPI_SUM, 0,
                     file->comm);
         PMPI_Reduce(&file->records[direction].nanoseconds, &report.slowest[direction], 1,
@@ -283,8 +276,9 @@ void nct_mpi_file_report(const struct nct_mpi_file *file)
     }
     PMPI_Reduce(file->records, report.sum, 2 * (sizeof *report.sum / sizeof(int64_t)), MPI_INT64_T,
                 MPI_SUM, 0, file->comm);
-    if (file->rank != 0)
+    if (file->group.rank != 0)
         return;
+    nct_store_describe(file->store, &report.store);
     if (!file->served) {
         report.method = "off";
         report.reason = file->unservable ? file->unservable : "nct_ds_method is off";

@@ -31,6 +31,7 @@ struct nct_settings {
     bool grants_holes;      /* somebody vouches that whoever writes them takes locks */
     bool lock_exact_writes; /* because another writer may be sieving */
     bool is_sole_writer;    /* so that even sieving needs no lock */
+    bool among_other_opens; /* which may write the same store meanwhile */
     nct_locking locking;
     int queue_depth; /* 0 leaves it to the file system */
     bool timed;

@@ -1,5 +1,6 @@
-/* A chunked container: choosing its array, and the way of a request through it. */
-#include "store/container/container.h"
+/* The operations of the array store: choosing its array, moving requests, and resizing. */
+#include "store/array/array.h"
+
 #include "store/container/small_file.h"
 
 static int store_array(int directory, const struct nct_array_spec *spec)
@@ -9,100 +10,72 @@ static int store_array(int directory, const struct nct_array_spec *spec)
     return nct_small_file_replace(directory, NCT_ARRAY_NAME, bytes, nct_array_encode(spec, bytes));
 }
 
-int nct_chunked_create(int directory)
+int nct_array_store_create(int directory)
 {
     int err = nct_small_file_create_empty(directory, NCT_LENGTH_NAME);
 
     return err ? err : store_array(directory, &(struct nct_array_spec){0});
 }
 
-int nct_chunked_look(struct nct_container *container)
+/* Learns the array, if it is not known and another process has chosen it. */
+static int look(struct nct_array_store *self)
 {
-    struct nct_array *array = &container->chunked->array, found = {0};
+    struct nct_container *container = self->container;
+    struct nct_array found = {0};
     struct nct_array_spec spec;
     char *bytes;
 
-    if (nct_array_is_known(array))
+    if (nct_array_is_known(&self->array))
         return 0;
     int64_t size = nct_small_file_read(container->directory, NCT_ARRAY_NAME, &bytes);
     int err = size < 0 ? (int)size : nct_array_decode(&spec, bytes, (size_t)size);
     free(bytes);
-    if (err == 0 && (err = nct_array_init(&found, &spec, nct_container_width(container))) == 0)
-        *array = found;
-    else
+    if (err == 0)
+        err = nct_array_init(&found, &spec, nct_container_width(container));
+    if (err != 0)
         nct_array_free(&found);
     if (err == -NCT_EPLACEMENT || err == -ENOENT)
         return nct_fail(-EIO, "cannot use the container's array: %s", nct_error_message());
-    return err;
-}
+    if (err != 0)
+        return err;
 
-int nct_chunked_open(struct nct_container *container)
-{
-    struct nct_chunked *chunked = nct_os.realloc(NULL, sizeof *chunked);
-
-    if (!chunked)
-        return nct_fail(-ENOMEM, "no memory for a container");
-    *chunked = (struct nct_chunked){.length.known = -1};
-    container->chunked = chunked;
-    int err = nct_descriptor_open(&chunked->length.descriptor, container->directory,
-                                  NCT_LENGTH_NAME, container->writable ? O_RDWR : O_RDONLY);
-    return err == -ENOENT ? -EIO : err ? err : nct_chunked_look(container);
-}
-
-int nct_chunked_close(struct nct_container *container)
-{
-    struct nct_chunked *chunked = container->chunked;
-
-    if (!chunked)
-        return 0;
-    int err = nct_length_close(&chunked->length);
-    nct_array_free(&chunked->array);
-    free(chunked->hold.pieces);
-    free(chunked);
-    return err;
+    self->array = found;
+    container->first_slot = nct_array_first_slot(&found);
+    container->slot_size = found.chunk_size;
+    return 0;
 }
 
 /* While the array is open to choice, writers share this lock and whoever chooses has it alone. */
-static int lock_choice(struct nct_container *container, nct_locking locking, struct nct_lock *lock,
+static int lock_choice(struct nct_array_store *self, nct_locking locking, struct nct_lock *lock,
                        bool exclusive)
 {
-    const struct nct_descriptor *descriptor = &container->chunked->length.descriptor;
-
-    if (locking == NCT_LOCKING_OFF || !nct_locks_work(descriptor))
+    if (locking == NCT_LOCKING_OFF || !nct_locks_work(&self->length.descriptor))
         return 0;
-    return nct_lock_acquire(lock, descriptor, 0, 1, exclusive, NCT_UNCOUNTED);
-}
-
-static int64_t unlock_choice(struct nct_lock *lock, int64_t result)
-{
-    int err = nct_lock_release(lock, NCT_UNCOUNTED);
-
-    return result < 0 || err == 0 ? result : err;
+    return nct_lock_acquire(lock, &self->length.descriptor, 0, 1, exclusive, NCT_UNCOUNTED);
 }
 
 /* For data that no cache has. Below the floor, reads gain nothing more, and writes slow down. */
-static int64_t best_chunk_size(struct nct_container *container, const struct nct_machine *machine)
+static int64_t best_chunk_size(struct nct_array_store *self, const struct nct_machine *machine)
 {
-    const double floor = container->log ? 64 << 10 : 16 << 10;
-    const struct nct_descriptor *near = nct_container_reach(container, 0) == 0
-                                            ? &container->data_files[0]->engine.descriptor
-                                            : &container->chunked->length.descriptor;
+    const double floor = nct_store_has(&self->store, NCT_STORE_APPENDS) ? 64 << 10 : 16 << 10;
+    const struct nct_descriptor *near = &self->length.descriptor;
     struct nct_model model;
 
+    if (nct_container_reach(self->container, 0) == 0)
+        near = &self->container->data_files[0]->engine.descriptor;
     nct_model_init(&model, machine, near->filesystem.remote ? NCT_NETWORK : NCT_DISK);
     return (int64_t)nct_smaller(nct_larger(nct_model_break_even(&model), floor), NCT_LARGEST_CHUNK);
 }
 
-static int choose(struct nct_container *container, const struct nct_array_choice *choice)
+static int design_and_store(struct nct_array_store *self, const struct nct_array_choice *choice)
 {
-    const struct nct_array_params *params = choice->params;
-    const struct nct_array_setting setting = {
-        nct_container_width(container), best_chunk_size(container, &choice->settings->machine),
-        (double)choice->settings->hold_size * choice->ranks};
-    int64_t size = nct_length_get(container, INT64_MAX), step_size = params->item;
+    const struct nct_array_setting setting = {nct_container_width(self->container),
+                                              best_chunk_size(self, &choice->settings->machine),
+                                              (double)choice->settings->hold_size * choice->ranks};
+    int64_t size = nct_length_get(&self->store, INT64_MAX), step_size = choice->params->item;
     struct nct_array_spec spec;
+    int err = size < 0 ? (int)size : nct_array_design(&spec, choice->params, &setting);
 
-    int err = size < 0 ? (int)size : nct_array_design(&spec, params, &setting);
     if (err != 0)
         return err;
     for (int i = 0; i < spec.sizes.count; i++)
@@ -110,120 +83,80 @@ static int choose(struct nct_container *container, const struct nct_array_choice
     spec.offset += nct_divide_up(nct_max(size - spec.offset, 0), step_size) * step_size;
     if (spec.offset > NCT_MAX_OFFSET)
         return 0;
-    if ((err = store_array(container->directory, &spec)) != 0)
-        return err;
-    nct_sync_directory(container->path);
-    return nct_chunked_look(container);
-}
-
-int nct_chunked_choose(struct nct_container *container, const struct nct_array_choice *choice)
-{
-    const struct nct_chunked *chunked = container->chunked;
-    struct nct_lock lock = {0};
-    int err = lock_choice(container, choice->settings->locking, &lock, true);
-
-    if (err == 0)
-        err = nct_chunked_look(container);
-    bool alone = choice->alone || (lock.descriptor && !lock.descriptor->filesystem.local_locks);
-    if (err == 0 && alone && !nct_array_is_known(&chunked->array))
-        err = choose(container, choice);
-    return (int)unlock_choice(&lock, err);
-}
-
-int64_t nct_chunked_size(struct nct_container *container, int64_t wanted)
-{
-    const struct nct_hold *hold = &container->chunked->hold;
-    int64_t size = nct_length_get(container, wanted);
-
-    return size < 0 || hold->count == 0 ? size : nct_max(size, hold->end);
-}
-
-/* Collects pieces, and has them moved whenever there are many. */
-struct batch {
-    struct nct_mover mover;
-    nct_direction direction;
-    struct nct_piece *pieces;
-    int count, capacity;
-};
-
-static int send_batch(struct batch *batch)
-{
-    int count = batch->count;
-
-    batch->count = 0;
-    return count ? batch->mover.move(batch->mover.context, batch->direction, batch->pieces, count)
-                 : 0;
-}
-
-static int add_to_batch(void *context, const struct nct_piece *piece)
-{
-    struct batch *batch = context;
-    int err = batch->count == NCT_MOST_PIECES ? send_batch(batch) : 0;
-
-    if (batch->count == batch->capacity) {
-        int capacity = batch->capacity ? 4 * batch->capacity : 4;
-        struct nct_piece *pieces = nct_os.realloc(batch->pieces, capacity * sizeof *pieces);
-        if (!pieces)
-            return nct_fail(-ENOMEM, "no memory to map a request to chunks");
-        batch->pieces = pieces;
-        batch->capacity = capacity;
-    }
-    batch->pieces[batch->count++] = *piece;
-    return err;
-}
-
-static int64_t end_batch(struct batch *batch, int64_t result)
-{
-    int err = result < 0 ? 0 : send_batch(batch);
-
-    free(batch->pieces);
-    return err ? err : result;
-}
-
-static int64_t end_of(const struct nct_request *request)
-{
-    int64_t start, end;
-
-    nct_layout_span(request->file, request->position, request->length, &start, &end);
-    return end;
-}
-
-int64_t nct_chunked_move(struct nct_container *container, const struct nct_request *request,
-                         struct nct_mover mover)
-{
-    struct batch batch = {.mover = mover, .direction = request->direction};
-    bool reads = request->direction == NCT_READ;
-    int64_t limit = reads ? nct_chunked_size(container, end_of(request)) : INT64_MAX;
-    /* In this order: if there is no array yet, any later one starts past that size. */
-    int err = limit < 0 ? (int)limit : nct_chunked_look(container);
-
+    err = store_array(self->container->directory, &spec);
     if (err != 0)
         return err;
-    return end_batch(&batch, nct_array_cut(&container->chunked->array, request, limit,
-                                           (struct nct_sink){add_to_batch, &batch}));
+    nct_sync_directory(self->container->path);
+    return look(self);
 }
 
-int64_t nct_chunked_transfer(struct nct_container *container, const struct nct_request *request)
+/* Where there are no locks, it does nothing unless no other process can have the store open. */
+static int choose(struct nct_store *store, const struct nct_array_choice *choice)
 {
+    struct nct_array_store *self = (struct nct_array_store *)store;
+    struct nct_lock lock = {0};
+    int err = lock_choice(self, choice->settings->locking, &lock, true);
+
+    if (err == 0)
+        err = look(self);
+    bool alone = choice->alone || (lock.descriptor && !lock.descriptor->filesystem.local_locks);
+    if (err == 0 && alone && !nct_array_is_known(&self->array))
+        err = design_and_store(self, choice);
+    return nct_first_error(err, nct_lock_release(&lock, NCT_UNCOUNTED));
+}
+
+static int check(struct nct_store *store, const struct nct_array_params *params)
+{
+    struct nct_array_store *self = (struct nct_array_store *)store;
+    int err = look(self);
+
+    return err ? err : nct_array_check(&self->array, params);
+}
+
+static int64_t tile_size(const struct nct_store *store)
+{
+    return ((const struct nct_array_store *)store)->array.chunk_size;
+}
+
+static int64_t slab(const struct nct_store *store, int64_t offset)
+{
+    return nct_array_slab(&((const struct nct_array_store *)store)->array, offset);
+}
+
+/* A reader has taken `limit` before this look, so an array that comes later starts past it. */
+static int64_t cut(struct nct_store *store, const struct nct_request *request, int64_t limit,
+                   struct nct_sink sink)
+{
+    struct nct_array_store *self = (struct nct_array_store *)store;
+    int err = look(self);
+
+    return err ? err : nct_array_cut(&self->array, request, limit, sink);
+}
+
+static int64_t transfer(struct nct_store *store, const struct nct_request *request)
+{
+    struct nct_array_store *self = (struct nct_array_store *)store;
     bool writes = request->direction == NCT_WRITE;
     struct nct_lock lock = {0};
-    int64_t result = nct_hold_must_go_first(container, request) ? nct_hold_flush(container) : 0;
+    int err = 0;
 
-    if (result == 0 && nct_hold_takes(container, request))
-        return (result = nct_hold_put(container, request)) ? result : request->length;
-    if (result == 0 && writes && !nct_array_is_known(&container->chunked->array))
-        result = lock_choice(container, container->settings.locking, &lock, false);
-    if (result == 0)
-        result =
-            nct_chunked_move(container, request, (struct nct_mover){nct_pieces_move, container});
-    int err = result >= 0 && writes ? nct_length_extend(container, end_of(request)) : 0;
-    return unlock_choice(&lock, err ? err : result);
+    if (writes && !nct_array_is_known(&self->array))
+        err = lock_choice(self, store->anchor->settings.locking, &lock, false);
+    if (err != 0)
+        return err;
+    int64_t moved =
+        nct_store_move_tiles(store, request, (struct nct_mover){nct_pieces_move, store});
+    err = nct_error_of(moved);
+    if (err == 0 && writes)
+        err = nct_length_extend(store, nct_request_end(request));
+    err = nct_first_error(err, nct_lock_release(&lock, NCT_UNCOUNTED));
+    return err ? err : moved;
 }
 
 struct clearing {
-    struct batch batch;
+    struct nct_piece_queue queue;
     int data_file;
-    int64_t stored; /* the size of that data file */
+    int64_t stored_size; /* of that data file */
     char *zeros;
 };
 
@@ -232,31 +165,124 @@ static int clear_piece(void *context, const struct nct_piece *piece)
     struct clearing *clearing = context;
     struct nct_piece zeros = *piece;
 
-    if (piece->data_file != clearing->data_file || piece->offset >= clearing->stored)
+    if (piece->data_file != clearing->data_file || piece->offset >= clearing->stored_size)
         return 0;
     nct_piece_move_to(&zeros, clearing->zeros);
-    return add_to_batch(&clearing->batch, &zeros);
+    return nct_piece_queue_add(&clearing->queue, &zeros);
 }
 
-int nct_chunked_clear_tail(struct nct_container *container, int data_file, int64_t size)
+/* Zeroes what a data file has of the slab in which a smaller size ends, past that size. */
+static int clear_tail(const struct nct_resize *resize, int data_file, int64_t stored_size)
 {
-    const struct nct_array *array = &container->chunked->array;
+    const struct nct_array *array = &((struct nct_array_store *)resize->tiles)->array;
     struct clearing clearing = {
-        .batch = {.mover = {nct_pieces_move, container}, .direction = NCT_WRITE},
-        .data_file = data_file,
-        .stored = nct_container_stored_size(container, data_file)};
-    int64_t end = clearing.stored < 0 ? clearing.stored : nct_length_get(container, INT64_MAX);
+        {{nct_pieces_move, resize->tiles}, NCT_WRITE, NULL, 0, 0}, data_file, stored_size, NULL};
+    int64_t end = stored_size < 0 ? stored_size : nct_length_get(resize->tiles, INT64_MAX);
 
-    if (end <= size || size <= array->spec.offset)
+    if (end <= resize->size || resize->size <= array->spec.offset)
         return nct_error_of(end);
-    end = nct_min(end, nct_array_slab_end(array, size - 1));
-    if (end == size)
+    end = nct_min(end, nct_array_slab_end(array, resize->size - 1));
+    if (end == resize->size)
         return 0;
-    if (!(clearing.zeros = calloc(1, (size_t)array->chunk_size)))
+    clearing.zeros = calloc(1, (size_t)array->chunk_size);
+    if (!clearing.zeros)
         return nct_fail(-ENOMEM, "no memory to shrink the file");
-    int err = (int)end_batch(
-        &clearing.batch,
-        nct_array_cut_range(array, size, end, (struct nct_sink){clear_piece, &clearing}));
+    int err =
+        nct_array_cut_range(array, resize->size, end, (struct nct_sink){clear_piece, &clearing});
+    err = (int)nct_piece_queue_end(&clearing.queue, err);
     free(clearing.zeros);
     return err;
+}
+
+static int64_t room(const struct nct_resize *resize, int data_file)
+{
+    const struct nct_array *array = &((struct nct_array_store *)resize->tiles)->array;
+    int64_t size = nct_array_room(array, data_file, resize->size);
+
+    return size < 0 ? NCT_MAX_OFFSET : size;
+}
+
+static int resize(struct nct_store *store, const struct nct_resize *resize)
+{
+    struct nct_array_store *self = (struct nct_array_store *)store;
+    const struct nct_resize of_chunks = {resize->group, resize->size, resize->may_shrink,
+                                         store,         room,         clear_tail};
+    int err = nct_group_agree(resize->group, look(self));
+
+    if (err == 0)
+        err = nct_store_resize(store->lower, &of_chunks);
+    if (err != 0)
+        return err;
+    if (resize->group->rank == 0)
+        err = resize->may_shrink ? nct_length_set(&self->length, resize->size)
+                                 : nct_length_extend(store, resize->size);
+    self->length.known = -1;
+    return nct_group_agree(resize->group, err);
+}
+
+static int close_array(struct nct_store *store, int err)
+{
+    struct nct_array_store *self = (struct nct_array_store *)store;
+
+    err = store->lower->ops->close(store->lower, err);
+    err = nct_first_error(err, nct_length_close(&self->length));
+    nct_array_free(&self->array);
+    free(self);
+    return err;
+}
+
+static void describe(struct nct_store *store, struct nct_description *description)
+{
+    const struct nct_array_spec *spec = &((struct nct_array_store *)store)->array.spec;
+
+    description->placement.compression.chunk_size = 0; /* a log below follows the array's */
+    description->placement.array = (struct nct_array_params){
+        .sizes = spec->sizes,
+        .shape = spec->shape,
+        .item = spec->item,
+        .steps = spec->by_point ? spec->steps : 0,
+        .offset = spec->offset,
+        .order = spec->order,
+    };
+}
+
+static const struct nct_tile_ops tile_ops = {
+    .choose = choose,
+    .check = check,
+    .tile_size = tile_size,
+    .slab = slab,
+    .cut = cut,
+    .move = nct_pieces_move,
+    .extend = nct_length_extend,
+    .locate_slice = nct_array_locate_slice,
+};
+
+static const struct nct_store_ops ops = {
+    .transfer = transfer,
+    .size = nct_length_get,
+    .resize = resize,
+    .close = close_array,
+    .traits = NCT_STORE_HAS_TILES,
+    .sync = nct_length_sync,
+    .locate = nct_array_locate,
+    .tiles = &tile_ops,
+    .describe = describe,
+    .show = nct_array_show,
+};
+
+int nct_array_store_open(struct nct_store **top)
+{
+    struct nct_container *container = nct_container_of(*top);
+    struct nct_array_store *self = nct_os.realloc(NULL, sizeof *self);
+
+    if (!self)
+        return nct_fail(-ENOMEM, "no memory for a container");
+    *self = (struct nct_array_store){
+        .store = nct_store_over(*top, &ops), .container = container, .length.known = -1};
+    *top = &self->store;
+    int err = nct_descriptor_open(&self->length.descriptor, container->directory, NCT_LENGTH_NAME,
+                                  container->writable ? O_RDWR : O_RDONLY);
+    if (err != 0)
+        return err == -ENOENT ? -EIO : err;
+    return look(self);
 }

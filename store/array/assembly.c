@@ -2,7 +2,7 @@
  * Hands pieces to the engines of the data files, which take only blocks that ascend. Where the
  * pieces of a chunk interleave or overlap, they meet in an image of it, which then moves once.
  */
-#include "store/container/container.h"
+#include "store/array/array.h"
 
 enum { MOST_RUNS = 4096 }; /* in the shares of one round */
 
@@ -14,7 +14,7 @@ struct group {
 };
 
 struct assembly {
-    struct nct_container *container;
+    struct nct_store *lower;
     nct_direction direction;
     struct nct_split split;
     int64_t runs;
@@ -181,21 +181,22 @@ static int run_round(struct assembly *assembly, const struct nct_piece *pieces, 
     for (int i = 0; err == 0 && i < shares; i++)
         err = nct_share_finish(&split->shares[i], &whole);
     if (err == 0 && shares > 0)
-        err = nct_container_run_round(assembly->container, split);
+        err = nct_store_move_shares(assembly->lower, split);
     if (err == 0 && assembly->direction == NCT_READ && assembly->used > 0)
         hand_out_images(assembly, pieces, lanes, lane_count);
     nct_split_release(split);
     return err ? err : shares;
 }
 
-int nct_pieces_move(void *context, nct_direction direction, struct nct_piece *pieces, int count)
+int nct_pieces_move(void *store, nct_direction direction, struct nct_piece *pieces, int count)
 {
-    struct nct_container *container = context;
+    const struct nct_array_store *self = store;
+    struct nct_container *container = self->container;
     int64_t buffer_size = container->settings.buffer_size[direction] * container->lanes;
     struct assembly assembly = {
-        .container = container,
+        .lower = self->store.lower,
         .direction = direction,
-        .capacity = nct_max(nct_max(container->chunked->array.chunk_size, NCT_PREFIX_CHUNK),
+        .capacity = nct_max(nct_max(self->array.chunk_size, NCT_PREFIX_CHUNK),
                             nct_min(buffer_size, NCT_LARGEST_CHUNK)),
     };
     struct lane lanes[NCT_MOST_DATA_FILES];

@@ -2,7 +2,7 @@
  * From a request to boxes of the array. A run of blocks is mostly one box, and boxes that repeat
  * are joined, so a subarray comes out whole, however its datatype was built.
  */
-#include "store/piece.h"
+#include "store/array/cut.h"
 
 enum { STAGES = 4 }; /* each joins along one more axis */
 

@@ -1,5 +1,5 @@
 /* Cuts a box of the array at the edges of its chunks. */
-#include "store/piece.h"
+#include "store/array/cut.h"
 
 struct cutter {
     const struct nct_array *array;

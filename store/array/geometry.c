@@ -1,11 +1,7 @@
 #include "store/array/geometry.h"
 
-#include "base/text.h"
-#include "base/units.h"
 #include "nct/shape/shape.h"
 #include "store/placement/placement.h"
-
-const char *const nct_chunk_order_names[] = {"lattice", "hilbert", "row_major", NULL};
 
 static bool grow(int64_t *product, int64_t factor, int64_t most)
 {
@@ -72,33 +68,6 @@ int64_t nct_array_slab_end(const struct nct_array *array, int64_t offset)
     int64_t size = array->pitch[0] * array->spec.steps;
 
     return offset + (size - (offset - array->spec.offset) % size);
-}
-
-bool nct_extents_parse(struct nct_extents *extents, const char *text)
-{
-    char copy[NCT_PARAMETER_SIZE];
-
-    extents->count = 0;
-    if (!nct_fold_word(copy, sizeof copy, text))
-        return false;
-    for (char *rest = copy; rest; extents->count++) {
-        int64_t *extent = &extents->at[extents->count];
-        if (extents->count == NCT_MOST_DIMENSIONS ||
-            !nct_parse_count(strsep(&rest, ",x"), extent) || *extent < 1)
-            return false;
-    }
-    return true;
-}
-
-const char *nct_extents_format(const struct nct_extents *extents, char text[NCT_EXTENTS_TEXT_SIZE])
-{
-    int used = 0;
-
-    text[0] = '\0';
-    for (int i = 0; i < extents->count; i++)
-        used += snprintf(text + used, (size_t)(NCT_EXTENTS_TEXT_SIZE - used), "%s%" PRId64,
-                         i ? "," : "", extents->at[i]);
-    return text;
 }
 
 /* An array that has grown, or one of several steps, has the same bytes in the same places. */

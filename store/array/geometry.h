@@ -5,33 +5,9 @@
 #ifndef NCT_STORE_ARRAY_GEOMETRY_H
 #define NCT_STORE_ARRAY_GEOMETRY_H
 
-#include "base/base.h"
+#include "store/placement/array_params.h"
 
-enum {
-    NCT_MOST_DIMENSIONS = 32,
-    NCT_MOST_AXES = NCT_MOST_DIMENSIONS + 2,
-    NCT_LARGEST_CHUNK = 256 << 20,
-    NCT_EXTENTS_TEXT_SIZE = NCT_MOST_DIMENSIONS * 20,
-};
-
-/* The slowest dimension comes first. */
-struct nct_extents {
-    int count;
-    int64_t at[NCT_MOST_DIMENSIONS];
-};
-
-enum nct_chunk_order { NCT_LATTICE, NCT_HILBERT, NCT_ROW_MAJOR, NCT_CHUNK_ORDERS };
-
-extern const char *const nct_chunk_order_names[NCT_CHUNK_ORDERS + 1];
-
-/* What hints or a view say. All zeros says nothing. */
-struct nct_array_params {
-    struct nct_extents sizes, block, shape;
-    int64_t item, steps, chunk_size;
-    bool has_offset, has_order;
-    int64_t offset;
-    enum nct_chunk_order order;
-};
+enum { NCT_MOST_AXES = NCT_MOST_DIMENSIONS + 2 };
 
 /* What a container stores. While there are no sizes, all of the file is its flat prefix. */
 struct nct_array_spec {
@@ -71,11 +47,7 @@ int64_t nct_array_slab_end(const struct nct_array *array, int64_t offset);
 /* Fails if the params contradicts the array. */
 int nct_array_check(const struct nct_array *array, const struct nct_array_params *params);
 
-/* Takes "512,512,512" or "512 x 512 x 512". */
-bool nct_extents_parse(struct nct_extents *extents, const char *text);
-const char *nct_extents_format(const struct nct_extents *extents, char text[NCT_EXTENTS_TEXT_SIZE]);
-
-/* ---- array_record.c ---- */
+/* ---- record.c ---- */
 
 enum { NCT_LARGEST_ARRAY_RECORD = 8 * (8 + 3 * NCT_MOST_DIMENSIONS) };
 
@@ -83,14 +55,14 @@ enum { NCT_LARGEST_ARRAY_RECORD = 8 * (8 + 3 * NCT_MOST_DIMENSIONS) };
 size_t nct_array_encode(const struct nct_array_spec *spec, char bytes[NCT_LARGEST_ARRAY_RECORD]);
 int nct_array_decode(struct nct_array_spec *spec, const char *bytes, size_t size);
 
-/* ---- array_order.c ---- */
+/* ---- order.c ---- */
 
 /* Where a chunk starts. Returns 0 or -EFBIG. */
 int nct_array_place(const struct nct_array *array, const int64_t chunk[NCT_MOST_AXES],
                     int *data_file, int64_t *offset);
 
-/* In data file 0, where the slot or the prefix ends that holds this offset. */
-int64_t nct_array_slot_end(const struct nct_array *array, int64_t offset);
+/* In data file 0, where the chunks start, after the prefix. */
+int64_t nct_array_first_slot(const struct nct_array *array);
 
 /* The size of a data file that has room for the first `size` logical bytes, or -EFBIG. */
 int64_t nct_array_room(const struct nct_array *array, int data_file, int64_t size);
@@ -101,7 +73,7 @@ int nct_lattice_init(struct nct_array *array);
 /* Finds coefficients with which each plane of the grid spreads over many data files. */
 void nct_lattice_search(const struct nct_extents *grid, int data_files, int64_t *coefficients);
 
-/* ---- array_design.c ---- */
+/* ---- design.c ---- */
 
 struct nct_array_setting {
     int data_files;

@@ -2,44 +2,37 @@
  * The logical size of a chunked container, as the size of a sparse file. Writing its last byte
  * raises that size in one step on any file system, where a stored number would need a lock.
  */
-#include "store/container/container.h"
+#include "store/array/array.h"
 
-/* Only another open could have shrunk it unnoticed, and only over a network does asking cost. */
-static bool trusts_what_it_knows(const struct nct_container *container)
+int64_t nct_length_get(struct nct_store *store, int64_t wanted)
 {
-    const struct nct_length *length = &container->chunked->length;
+    struct nct_length *length = &((struct nct_array_store *)store)->length;
+    /* Only another open could have shrunk it unnoticed, and only over a network does asking cost.
+     */
+    bool is_trusted = length->known >= 0 && length->descriptor.filesystem.remote &&
+                      !store->anchor->settings.among_other_opens;
 
-    return length->known >= 0 && length->descriptor.filesystem.remote &&
-           !container->among_other_opens;
-}
-
-int64_t nct_length_get(struct nct_container *container, int64_t wanted)
-{
-    struct nct_length *length = &container->chunked->length;
-
-    if (!trusts_what_it_knows(container) || length->known < wanted)
+    if (!is_trusted || length->known < wanted)
         length->known = nct_descriptor_fresh_size(&length->descriptor);
     return length->known;
 }
 
-int nct_length_extend(struct nct_container *container, int64_t end)
+int nct_length_extend(struct nct_store *store, int64_t end)
 {
-    struct nct_length *length = &container->chunked->length;
-    int64_t result = nct_length_get(container, 0);
-    char zero = 0;
+    struct nct_length *length = &((struct nct_array_store *)store)->length;
+    int64_t size = nct_length_get(store, 0);
 
-    if (result < 0 || result >= end)
-        return nct_error_of(result);
+    if (size < 0 || size >= end)
+        return nct_error_of(size);
     length->unsynced = true;
     length->extensions++;
-    result = nct_descriptor_move(&length->descriptor, NCT_WRITE, &(struct iovec){&zero, 1}, 1,
-                                 end - 1, NCT_UNCOUNTED);
+    int err = nct_descriptor_write(&length->descriptor, "", 1, end - 1, NCT_UNCOUNTED);
     /* Asking makes a client that caches writes send them. */
-    if (result >= 0 && length->descriptor.filesystem.needs_locks)
-        result = nct_descriptor_fresh_size(&length->descriptor);
-    if (result >= 0)
+    if (err == 0 && length->descriptor.filesystem.needs_locks)
+        err = nct_error_of(nct_descriptor_fresh_size(&length->descriptor));
+    if (err == 0)
         length->known = end;
-    return nct_error_of(result);
+    return err;
 }
 
 int nct_length_set(struct nct_length *length, int64_t size)
@@ -48,10 +41,15 @@ int nct_length_set(struct nct_length *length, int64_t size)
     return nct_descriptor_resize(&length->descriptor, size);
 }
 
-int nct_length_sync(struct nct_length *length)
+/* The chunks go first, so that a crash never leaves a size with no data under it. */
+int nct_length_sync(struct nct_store *store)
 {
-    int err = length->unsynced ? nct_descriptor_sync(&length->descriptor) : 0;
+    struct nct_length *length = &((struct nct_array_store *)store)->length;
+    int err = nct_store_sync(store->lower);
 
+    if (err != 0)
+        return err;
+    err = length->unsynced ? nct_descriptor_sync(&length->descriptor) : 0;
     length->known = -1;
     length->unsynced = err != 0;
     return err;

@@ -234,12 +234,9 @@ static int64_t start_of_slot(const struct nct_array *array, int data_file, int64
     return nct_fail(-EFBIG, "a chunk would lie past 2^62 bytes in data file %d", data_file);
 }
 
-int64_t nct_array_slot_end(const struct nct_array *array, int64_t offset)
+int64_t nct_array_first_slot(const struct nct_array *array)
 {
-    int64_t first = nct_divide_up(array->spec.offset, PREFIX_ALIGNMENT) * PREFIX_ALIGNMENT;
-
-    return offset < first ? first
-                          : offset + array->chunk_size - (offset - first) % array->chunk_size;
+    return nct_divide_up(array->spec.offset, PREFIX_ALIGNMENT) * PREFIX_ALIGNMENT;
 }
 
 int nct_array_place(const struct nct_array *array, const int64_t chunk[NCT_MOST_AXES],

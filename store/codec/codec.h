@@ -7,7 +7,7 @@
 /* Records store these numbers. */
 enum nct_codec_id { NCT_RAW, NCT_ZSTD, NCT_LZ4, NCT_BLOSC, NCT_CODECS };
 
-enum { NCT_CODEC_TEXT_SIZE = 24 };
+enum { NCT_CODEC_TEXT_SIZE = 24, NCT_LARGEST_LOG_CHUNK = 128 << 20 };
 
 /* Takes "off", "zstd" or "zstd:3", in lower case. Sets the codec and the level. */
 bool nct_codec_parse(struct nct_compression *compression, const char *text);

@@ -2,8 +2,7 @@
 #include "store/container/container.h"
 
 #include "base/thread/pool.h"
-#include "nct/plan/method.h"
-#include "store/codec/codec.h"
+#include "store/container/gate.h"
 #include "store/container/member.h"
 
 bool nct_is_container(const char *path)
@@ -24,100 +23,28 @@ static int read_directory(struct nct_container *container, const char *path)
         fstat(container->directory, &status) != 0)
         return nct_fail_errno("cannot open the container", errno);
     container->owner = status.st_uid;
-
     int err = nct_header_read(&container->header, container->directory);
-    if (err != 0 || (err = nct_member_check_access(container->directory, R_OK)) != 0)
+    if (err == 0)
+        err = nct_member_check_access(container->directory, R_OK);
+    if (err != 0)
         return err;
     if (container->writable && container->header.write_version > NCT_CONTAINER_VERSION)
         return nct_fail(-EROFS, "changing this container needs a newer NCT");
     container->shares =
         nct_os.realloc(NULL, (size_t)nct_container_count(container) * sizeof *container->shares);
-    if (!container->shares)
-        return nct_fail(-ENOMEM, "no memory for a container");
-    if (container->header.compression.codec != NCT_RAW && (err = nct_log_open(container)) != 0)
-        return err;
-    return container->header.distribution->choice.kind == &nct_chunked_dist
-               ? nct_chunked_open(container)
-               : 0;
+    return container->shares ? 0 : nct_fail(-ENOMEM, "no memory for a container");
 }
 
-int nct_container_open(const char *path, bool writable, struct nct_container **opened)
+/* The data files share the buffer. */
+static void configure(struct nct_store *store)
 {
-    const struct nct_settings alone = {
-        .method = nct_adaptive_method,
-        .machine = nct_unknown_machine,
-        .buffer_size = {NCT_DEFAULT_BUFFER_SIZE, NCT_DEFAULT_BUFFER_SIZE},
-        .sieve[NCT_READ] = true,
-    };
-    struct nct_container *container = nct_os.realloc(NULL, sizeof *container);
-
-    *opened = NULL;
-    if (!container)
-        return nct_fail(-ENOMEM, "no memory for a container");
-    *container = (struct nct_container){
-        .directory = -1, .writable = writable, .sizes.descriptor.fd = -1, .lock_file.fd = -1};
-    int err = read_directory(container, path);
-    if (err != 0) {
-        (void)nct_container_close(container);
-        return err;
-    }
-    nct_container_configure(container, &alone, false);
-    *opened = container;
-    return 0;
-}
-
-int nct_container_close(struct nct_container *container)
-{
-    if (!container)
-        return 0;
-
-    int err = nct_hold_flush(container);
-    int log_err = nct_log_close(container->log);
-    err = nct_first_error(err, log_err);
-    if (err == 0 && container->header.distribution)
-        err = nct_container_record_sizes(container);
-    for (int i = 0; i < NCT_MOST_DATA_FILES; i++) {
-        struct nct_data_file *file = container->data_files[i];
-        if (!file)
-            continue;
-        /* A network file system may report a failed write only now. */
-        if (err == 0)
-            err = nct_data_file_blame(container, i, nct_descriptor_close(&file->engine.descriptor));
-        else
-            close(file->engine.descriptor.fd);
-        nct_file_destroy(&file->engine);
-        free(file);
-    }
-    int sizes_err = nct_descriptor_close(&container->sizes.descriptor);
-    int length_err = nct_chunked_close(container);
-    (void)nct_descriptor_close(&container->lock_file);
-    if (container->directory >= 0)
-        close(container->directory);
-    nct_header_free(&container->header);
-    free(container->shares);
-    free(container);
-    return err ? err : sizes_err ? sizes_err : length_err;
-}
-
-void nct_container_discard(struct nct_container *container)
-{
-    char cause[NCT_MESSAGE_SIZE];
-
-    snprintf(cause, sizeof cause, "%s", nct_error_message());
-    (void)nct_container_close(container);
-    nct_explain("%s", cause);
-}
-
-void nct_container_configure(struct nct_container *container, const struct nct_settings *settings,
-                             bool among_other_opens)
-{
+    struct nct_container *container = nct_container_of(store);
+    const struct nct_settings *settings = &store->anchor->settings;
     struct nct_settings *own = &container->settings;
     int64_t smaller = nct_min(settings->buffer_size[NCT_READ], settings->buffer_size[NCT_WRITE]);
     int64_t most = nct_min(nct_depth(settings, true), nct_min(NCT_MOST_THREADS, smaller));
 
     container->lanes = (int)nct_min(nct_container_width(container), most);
-    container->among_other_opens = among_other_opens;
-    container->stats[NCT_READ].timed = container->stats[NCT_WRITE].timed = settings->timed;
     *own = *settings;
     own->grants_holes = true; /* only NCT writes the data files */
     own->buffer_size[NCT_READ] /= container->lanes;
@@ -129,41 +56,151 @@ void nct_container_configure(struct nct_container *container, const struct nct_s
         if (container->data_files[i])
             nct_data_file_configure(container->data_files[i], container);
     }
-    if (container->log)
-        nct_log_configure(container->log);
 }
 
-int nct_container_sync(struct nct_container *container)
+static int join(struct nct_store *store, const struct nct_group *group, bool may_lock)
 {
-    struct nct_sizes *sizes = &container->sizes;
-    int err = nct_hold_flush(container);
+    struct nct_container *container = nct_container_of(store);
 
-    if (err == 0 && container->log)
-        err = nct_log_sync(container->log);
+    (void)may_lock;
+    if (group->rank != 0 || container->is_draft)
+        return 0;
+    nct_container_conform(container);
+    return container->writable ? nct_container_claim(container) : 0;
+}
+
+/* The bytes are visible already, but not their sizes to a process that cannot reach them. */
+static int flush(struct nct_store *store)
+{
+    return nct_container_record_sizes(nct_container_of(store));
+}
+
+static int sync_container(struct nct_store *store)
+{
+    struct nct_container *container = nct_container_of(store);
+    int err = 0;
+
     for (int i = 0; err == 0 && i < nct_container_count(container); i++) {
         const struct nct_data_file *file = container->data_files[i];
+
         if (file && file->engine.written)
             err = nct_data_file_blame(container, i, nct_descriptor_sync(&file->engine.descriptor));
     }
     if (err == 0)
         err = nct_container_record_sizes(container);
-    if (err == 0 && sizes->unsynced && (err = nct_descriptor_sync(&sizes->descriptor)) == 0)
-        sizes->unsynced = false;
-    return err == 0 && container->chunked ? nct_length_sync(&container->chunked->length) : err;
+    if (err != 0 || !container->sizes.unsynced)
+        return err;
+    err = nct_descriptor_sync(&container->sizes.descriptor);
+    container->sizes.unsynced = err != 0;
+    return err;
 }
 
-void nct_container_count_work(const struct nct_container *container, nct_direction direction,
-                              int64_t count[NCT_COUNTERS])
+static int close_container(struct nct_store *store, int err)
 {
-    struct nct_stats own = container->stats[direction];
+    struct nct_container *container = nct_container_of(store);
 
-    if (container->log)
-        nct_log_count_work(container->log, direction, &own);
-    for (enum nct_counter counter = 0; counter < NCT_COUNTERS; counter++) {
-        count[counter] = own.count[counter];
-        for (int i = 0; counter > NCT_BYTES_MOVED && i < nct_container_count(container); i++) {
-            if (container->data_files[i])
-                count[counter] += container->data_files[i]->engine.stats[direction].count[counter];
-        }
+    if (err == 0 && container->header.distribution)
+        err = nct_container_record_sizes(container);
+    for (int i = 0; i < NCT_MOST_DATA_FILES; i++) {
+        struct nct_data_file *file = container->data_files[i];
+
+        if (!file)
+            continue;
+        /* A network file system may report a failed write only now. */
+        if (err == 0)
+            err = nct_data_file_blame(container, i, nct_descriptor_close(&file->engine.descriptor));
+        else
+            close(file->engine.descriptor.fd);
+        nct_file_destroy(&file->engine);
+        free(file);
     }
+    err = nct_first_error(err, nct_descriptor_close(&container->sizes.descriptor));
+    if (container->directory >= 0)
+        close(container->directory);
+    nct_file_destroy(&container->anchor);
+    nct_header_free(&container->header);
+    free(container->shares);
+    free(container);
+    return err;
+}
+
+static int reach(struct nct_store *store, int data_file)
+{
+    return nct_container_reach(nct_container_of(store), data_file);
+}
+
+static void describe(struct nct_store *store, struct nct_description *description)
+{
+    const struct nct_container *container = nct_container_of(store);
+    const struct nct_header *header = &container->header;
+    struct nct_placement *placement = &description->placement;
+    char *list = placement->directories, site[PATH_MAX];
+    size_t used = 0;
+
+    description->data_files = placement->servers = nct_container_count(container);
+    description->mode = nct_member_mode(container->directory);
+    if (nct_header_is_chunked(header) || !nct_header_is_compressed(header))
+        placement->choice = header->distribution->choice;
+    for (int i = 0; i < placement->servers && used < sizeof placement->directories; i++)
+        used += (size_t)snprintf(list + used, sizeof placement->directories - used, "%s%s",
+                                 i ? ":" : "", nct_gate_site(header, i, site));
+    /* A copy of these hints must not put another file's data into this container. */
+    if (used >= sizeof placement->directories || strcmp(header->addresses[0].way, ".") == 0)
+        list[0] = '\0';
+}
+
+/* The top layer counts the calls and their bytes, since a call may reach many data files. */
+static void count(struct nct_store *store, nct_direction direction, struct nct_stats *sum)
+{
+    const struct nct_container *container = nct_container_of(store);
+
+    for (int i = 0; i < nct_container_count(container); i++) {
+        const struct nct_data_file *file = container->data_files[i];
+
+        for (int counter = NCT_BYTES_MOVED + 1; file && counter < NCT_COUNTERS; counter++)
+            sum->count[counter] += file->engine.stats[direction].count[counter];
+    }
+}
+
+static const struct nct_store_ops ops = {
+    .transfer = nct_container_transfer,
+    .size = nct_container_size,
+    .resize = nct_container_resize,
+    .close = close_container,
+    .flush = flush,
+    .sync = sync_container,
+    .least_safe_file = nct_container_least_safe_file,
+    .reach = reach,
+    .move_shares = nct_container_move_shares,
+    .locate = nct_container_locate,
+    .configure = configure,
+    .join = join,
+    .describe = describe,
+    .count = count,
+    .show = nct_container_show,
+    .verify = nct_container_verify,
+};
+
+int nct_container_open(const char *path, bool writable, struct nct_container **opened)
+{
+    struct nct_container *container = nct_os.realloc(NULL, sizeof *container);
+
+    *opened = NULL;
+    if (!container)
+        return nct_fail(-ENOMEM, "no memory for a container");
+    *container = (struct nct_container){.store = {.ops = &ops, .anchor = &container->anchor},
+                                        .directory = -1,
+                                        .writable = writable,
+                                        .sizes.descriptor.fd = -1};
+    nct_file_init(&container->anchor);
+    int err = read_directory(container, path);
+    if (err != 0)
+        return close_container(&container->store, err);
+    *opened = container;
+    return 0;
+}
+
+void nct_container_free(struct nct_container *container)
+{
+    (void)nct_store_close((struct nct_store *)container);
 }

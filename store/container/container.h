@@ -1,22 +1,22 @@
 /*
  * A container: a directory with a header, which stands for one file whose bytes lie in several
- * data files. A data file is opened when it is first touched, so a process needs only those.
+ * data files. As a store it stripes over them; the log and the array lie on top of it.
  *
- * Functions return 0 or -errno, unless they say otherwise. One thread calls at a time.
+ * Invariants:
+ *  - A data file is opened when it is first touched, so a process needs only those.
+ *  - The recorded size of a data file never exceeds what it has held. So one that is shorter has
+ *    lost its end, which is an error and never reads as zeros.
+ *  - Only NCT writes the data files, so their holes may be rewritten under locks.
+ *
+ * Functions return 0 or -errno, unless they say otherwise.
  */
 #ifndef NCT_STORE_CONTAINER_CONTAINER_H
 #define NCT_STORE_CONTAINER_CONTAINER_H
 
-#include "nct/move/file.h"
-#include "store/array/array.h"
 #include "store/container/header.h"
 #include "store/container/sizes.h"
 #include "store/container/split.h"
-#include "store/group.h"
-#include "store/log/log.h"
-
-/* For a data file that this process cannot reach. */
-#define NCT_EUNREACHABLE ENXIO
+#include "store/store.h"
 
 struct nct_data_file {
     struct nct_file engine;
@@ -25,20 +25,19 @@ struct nct_data_file {
 };
 
 struct nct_container {
-    char path[PATH_MAX]; /* real, as it was at the open */
+    struct nct_store store;
+    struct nct_file anchor; /* its empty lock file */
+    char path[PATH_MAX];    /* real, as it was at the open */
     int directory;
     uid_t owner;
     bool writable;
+    bool is_draft; /* it is being filled, and does not have its name yet */
     struct nct_header header;
     struct nct_settings settings; /* for each data file */
-    bool among_other_opens;
-    int lanes; /* data files that are at work together */
+    int lanes;                    /* data files that are at work together */
     struct nct_sizes sizes;
-    struct nct_descriptor lock_file; /* not open until a call is atomic */
-    struct nct_stats stats[2];       /* but for what the data files count */
     struct nct_share *shares;
-    struct nct_chunked *chunked;                           /* or NULL */
-    struct nct_log *log;                                   /* NULL unless it is compressed */
+    int64_t first_slot, slot_size; /* where an array puts its chunks in data file 0; or zeros */
     struct nct_data_file *data_files[NCT_MOST_DATA_FILES]; /* NULL until open */
 };
 
@@ -50,53 +49,37 @@ static inline int nct_container_count(const struct nct_container *container)
 /* Over how many files its bytes are laid out. A log stands for one. */
 static inline int nct_container_width(const struct nct_container *container)
 {
-    return container->log ? 1 : nct_container_count(container);
+    return nct_header_is_compressed(&container->header) ? 1 : nct_container_count(container);
+}
+
+/* The container at the bottom of a stack that has one. */
+static inline struct nct_container *nct_container_of(struct nct_store *store)
+{
+    while (store->lower)
+        store = store->lower;
+    nct_assert(!nct_store_has(store, NCT_STORE_IS_FLAT));
+    return (struct nct_container *)store;
 }
 
 bool nct_is_container(const char *path);
 
-/* Before the first write, one process of the group must call nct_container_claim. */
+/* With no layers on it. Before the first write, some process must call nct_container_claim. */
 int nct_container_open(const char *path, bool writable, struct nct_container **container);
 
-/* Records the sizes, and frees the container even after an error. It may be NULL. */
-int nct_container_close(struct nct_container *container);
+/* Takes NULL too. */
+void nct_container_free(struct nct_container *container);
 
-/* The same after a failure, whose cause it keeps. */
-void nct_container_discard(struct nct_container *container);
+/* ---- Its operations, in strips.c, extent.c, resize.c and inspect.c ---- */
 
-/*
- * The data files share the buffer. If other opens may write them, their exact writes take locks
- * where there are any, even if the settings ask for none.
- */
-void nct_container_configure(struct nct_container *container, const struct nct_settings *settings,
-                             bool among_other_opens);
-
-/* As nct_file_transfer. */
-int64_t nct_container_transfer(struct nct_container *container, const struct nct_request *request);
-
-/* The same for one range, and for memory that has no gaps. */
-int64_t nct_container_move_range(struct nct_container *container, nct_direction direction,
-                                 int64_t offset, const void *bytes, int64_t size);
-
-/* Moves the shares. If one is short, it learns the split's limit, and fills up with zeros. */
-int nct_container_run_round(struct nct_container *container, struct nct_split *split);
-
-/* Returns the logical size. A data file that is out of reach counts as it was recorded. */
-int64_t nct_container_size(struct nct_container *container);
-
-/*
- * Makes this process's writes durable, and their sizes known to those that cannot reach them.
- */
-int nct_container_sync(struct nct_container *container);
-
-/* Collective, while nobody writes. Some member must reach each data file. */
-int nct_container_resize(struct nct_container *container, const struct nct_group *group,
-                         int64_t size);
-int nct_container_preallocate(struct nct_container *container, const struct nct_group *group,
-                              int64_t size);
-
-void nct_container_count_work(const struct nct_container *container, nct_direction direction,
-                              int64_t count[NCT_COUNTERS]);
+int64_t nct_container_transfer(struct nct_store *store, const struct nct_request *request);
+int nct_container_move_shares(struct nct_store *store, struct nct_split *split);
+int64_t nct_container_size(struct nct_store *store, int64_t wanted);
+int nct_container_resize(struct nct_store *store, const struct nct_resize *resize);
+int nct_container_show(struct nct_store *store, enum nct_topic topic,
+                       const struct nct_output *output);
+int nct_container_locate(struct nct_store *store, int64_t offset, int64_t end,
+                         const struct nct_output *output);
+int nct_container_verify(struct nct_store *store, const struct nct_output *output);
 
 /* ---- data_file.c ---- */
 
@@ -115,7 +98,7 @@ int nct_container_find(const struct nct_container *container, int index, char pa
 int nct_container_reach(struct nct_container *container, int index);
 
 /* Opens all data files that it can. Returns the one whose locks are least reliable, or NULL. */
-const struct nct_file *nct_container_survey(struct nct_container *container);
+const struct nct_file *nct_container_least_safe_file(struct nct_store *store);
 
 void nct_data_file_configure(struct nct_data_file *file, const struct nct_container *container);
 
@@ -124,7 +107,7 @@ int nct_data_file_blame(const struct nct_container *container, int index, int er
 
 /* ---- extent.c ---- */
 
-/* Of an open data file, or of the log that stands for it. Returns the size or -errno. */
+/* Of an open data file. Returns the size or -errno. */
 int64_t nct_container_stored_size(const struct nct_container *container, int index);
 
 /* Always follow it with nct_sizes_end. Data files change size only under this lock, or grow. */
@@ -137,29 +120,7 @@ int nct_container_check_extent(const struct nct_container *container, int index,
 int nct_container_check_size(struct nct_container *container, int index);
 int nct_container_record_sizes(struct nct_container *container);
 
-/* ---- life.c ---- */
-
-/* What rank 0 does with a new container, before it gets its name. */
-struct nct_initializer {
-    int (*fill)(void *context, struct nct_container *container);
-    void *context;
-    mode_t withheld; /* permissions, as by a second umask */
-};
-
-/* Collective. It appears whole or not at all, and fails with -EEXIST if the path is taken. */
-int nct_container_create(const struct nct_group *group, const char *path,
-                         const struct nct_placement *placement,
-                         const struct nct_initializer *filling);
-
-/*
- * Collective. Removes nothing unless every data file is reached. With `left`, it removes what it
- * can, and calls that for each data file that it cannot, with the cause in nct_error_message(). A
- * copy leaves its original's data files alone.
- */
-int nct_container_remove(const struct nct_group *group, const char *path,
-                         void (*left)(const char *name));
-
-/* ---- home.c ---- */
+/* ---- copies.c ---- */
 
 /* Opens the container of which this one is a copy, or gives NULL. */
 int nct_container_original(const struct nct_container *container, struct nct_container **original);

@@ -28,7 +28,7 @@ int nct_container_original(const struct nct_container *container, struct nct_con
                         nct_error_message());
     if (strcmp((*original)->header.id, container->header.id) != 0 ||
         nct_container_count(*original) != nct_container_count(container)) {
-        (void)nct_container_close(*original);
+        nct_container_free(*original);
         *original = NULL;
     }
     return 0;
@@ -57,7 +57,7 @@ static int refuse_copy(const struct nct_container *container)
                            "it is a copy that shares data file %d with %s, so it is read-only", i,
                            nct_path_tail(original->path));
     }
-    (void)nct_container_close(original);
+    nct_container_free(original);
     return err;
 }
 
@@ -103,7 +103,8 @@ static int rewrite_header(struct nct_container *container)
 int nct_container_claim(struct nct_container *container)
 {
     /* An older NCT would not see the journals, and the new header keeps it away. */
-    bool is_old = container->log && container->header.write_version < NCT_CONTAINER_VERSION;
+    bool is_old = nct_header_is_compressed(&container->header) &&
+                  container->header.write_version < NCT_CONTAINER_VERSION;
     int err = nct_member_check_access(container->directory, W_OK);
 
     if (err != 0 || (is_at_home(container) && !is_old))
@@ -140,7 +141,7 @@ static void conform_data_file(const struct nct_container *container, int index)
     *strrchr(path, '/') = '\0';
     if (path[nct_gate_start(path, &container->header, index)])
         nct_gate_conform(container->directory, path);
-    if (container->log)
+    if (nct_header_is_compressed(&container->header))
         (void)nct_subfiles_list(container, index, conform_subfile,
                                 &(struct conforming){container->directory, path});
 }
@@ -154,5 +155,5 @@ void nct_container_conform(const struct nct_container *container)
         for (int i = 0; i < nct_container_count(container); i++)
             conform_data_file(container, i);
     }
-    (void)nct_container_close(original);
+    nct_container_free(original);
 }

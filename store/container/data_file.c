@@ -65,7 +65,8 @@ void nct_data_file_configure(struct nct_data_file *file, const struct nct_contai
     struct nct_file *engine = &file->engine;
 
     nct_file_configure(engine, &container->settings);
-    engine->settings.lock_exact_writes |= container->among_other_opens && nct_file_may_lock(engine);
+    engine->settings.lock_exact_writes |=
+        container->settings.among_other_opens && nct_file_may_lock(engine);
     /* It may have been out of reach when the ranks voted. */
     engine->settings.sieve[NCT_WRITE] &= !nct_file_sieving_obstacle(engine);
 }
@@ -124,11 +125,12 @@ static int hazard(const struct nct_file *engine)
 }
 
 /* A data file that cannot be opened cannot be written either. */
-const struct nct_file *nct_container_survey(struct nct_container *container)
+const struct nct_file *nct_container_least_safe_file(struct nct_store *store)
 {
+    struct nct_container *container = nct_container_of(store);
     const struct nct_file *worst = NULL;
 
-    for (int i = 0; i < nct_container_count(container); i++) {
+    for (int i = 0; container->writable && i < nct_container_count(container); i++) {
         if (nct_container_reach(container, i) == 0 &&
             (!worst || hazard(&container->data_files[i]->engine) > hazard(worst)))
             worst = &container->data_files[i]->engine;

@@ -15,9 +15,6 @@ int nct_container_begin_sizes(struct nct_container *container, bool changes)
 
 int64_t nct_container_stored_size(const struct nct_container *container, int index)
 {
-    if (container->log)
-        return nct_log_size(container->log);
-
     int64_t size = nct_descriptor_fresh_size(&container->data_files[index]->engine.descriptor);
 
     return size < 0 ? nct_data_file_blame(container, index, (int)size) : size;
@@ -57,16 +54,17 @@ static int gather_sizes(struct nct_container *container, int64_t *sizes)
     return 0;
 }
 
-int64_t nct_container_size(struct nct_container *container)
+/* A data file that is out of reach counts as it was recorded. */
+int64_t nct_container_size(struct nct_store *store, int64_t wanted)
 {
+    struct nct_container *container = nct_container_of(store);
     int64_t sizes[NCT_MOST_DATA_FILES];
-
-    if (container->chunked)
-        return nct_chunked_size(container, INT64_MAX);
-    if (container->log)
-        return nct_log_size(container->log);
     int err = nct_container_begin_sizes(container, false);
-    err = nct_sizes_end(&container->sizes, err ? err : gather_sizes(container, sizes));
+
+    (void)wanted;
+    if (err == 0)
+        err = gather_sizes(container, sizes);
+    err = nct_sizes_end(&container->sizes, err);
     return err ? err : nct_distribution_logical_size(container->header.distribution, sizes);
 }
 

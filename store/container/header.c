@@ -2,9 +2,7 @@
 
 #include "base/checksum.h"
 #include "base/units.h"
-#include "store/codec/codec.h"
 #include "store/container/small_file.h"
-#include "store/log/record.h"
 
 enum {
     READ_VERSION = 8,

@@ -3,6 +3,7 @@
 #define NCT_STORE_CONTAINER_HEADER_H
 
 #include "base/io/path.h"
+#include "store/codec/codec.h"
 #include "store/placement/placement.h"
 
 #define NCT_HEADER_NAME "nct-header"
@@ -29,6 +30,16 @@ struct nct_header {
     char *bytes; /* in which the strings lie */
     size_t size;
 };
+
+static inline bool nct_header_is_compressed(const struct nct_header *header)
+{
+    return header->compression.codec != NCT_RAW;
+}
+
+static inline bool nct_header_is_chunked(const struct nct_header *header)
+{
+    return header->distribution->choice.kind == &nct_chunked_dist;
+}
 
 /* These return 0 or -errno. Free a header even after an error. */
 void nct_header_free(struct nct_header *header);

@@ -162,3 +162,14 @@ int nct_split_next(struct nct_split *split)
         err = nct_share_finish(&split->shares[i], request);
     return err ? err : split->count;
 }
+
+void nct_share_fill_zeros(const struct nct_share *share, int64_t to)
+{
+    const struct nct_request *request = &share->request;
+    struct nct_cursor cursor;
+
+    nct_cursor_start(&cursor, request->memory, share->moved, nct_max(to - share->moved, 0));
+    for (; cursor.run.count > 0; nct_cursor_skip_blocks(&cursor, 1))
+        memset((char *)(request->address + (uintptr_t)cursor.run.offset), 0,
+               (size_t)cursor.run.size);
+}

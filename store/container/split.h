@@ -16,7 +16,7 @@ struct nct_share {
 };
 
 struct nct_split {
-    const struct nct_distribution *distribution;
+    const struct nct_distribution *distribution; /* NULL if the caller fills the shares */
     const struct nct_request *request;
     int64_t limit; /* the request ends at its first byte from this logical offset on */
     int64_t done;  /* data bytes that have been handed out */
@@ -38,5 +38,8 @@ void nct_split_release(struct nct_split *split);
 /* For a caller that fills the shapes of shares itself. Both return 0 or -errno. */
 int nct_split_add_share(struct nct_split *split, int data_file);
 int nct_share_finish(struct nct_share *share, const struct nct_request *whole);
+
+/* Zeroes the memory of a read, from the bytes that it has moved up to data byte `to`. */
+void nct_share_fill_zeros(const struct nct_share *share, int64_t to);
 
 #endif

@@ -26,9 +26,6 @@ static struct nct_file *engine_of(const struct nct_container *container,
 
 static int move_share(struct nct_container *container, struct nct_share *share)
 {
-    if (container->log)
-        return (int)nct_min(0, share->moved = nct_log_transfer(container->log, &share->request));
-
     struct nct_file *engine = engine_of(container, share);
     share->moved = nct_file_transfer(engine, &share->request);
     if (nct_container_count(container) > container->lanes)
@@ -94,55 +91,52 @@ static int prepare_share(struct nct_container *container, const struct nct_share
     return file->checked ? 0 : nct_container_check_size(container, share->data_file);
 }
 
-static void fill_with_zeros(const struct nct_request *request, int64_t from, int64_t to)
-{
-    struct nct_cursor cursor;
-
-    nct_cursor_start(&cursor, request->memory, from, nct_max(to - from, 0));
-    for (; cursor.run.count > 0; nct_cursor_skip_blocks(&cursor, 1))
-        memset((char *)(request->address + (uintptr_t)cursor.run.offset), 0,
-               (size_t)cursor.run.size);
-}
-
-/* What a data file lacks within the logical size has never been written, and reads as zeros. */
-static int complete_read(struct nct_container *container, struct nct_share *share, int64_t size)
+/* What a data file lacks before `end` has never been written, and reads as zeros. */
+static int complete_read(struct nct_container *container, struct nct_share *share, int64_t end)
 {
     const struct nct_request *request = &share->request;
-    int64_t end = container->chunked ? share->end
-                                     : nct_distribution_bytes_before(container->header.distribution,
-                                                                     share->data_file, size);
     int64_t wanted = nct_request_bytes_before(request, end);
 
     if (share->moved >= wanted)
         return 0;
-    int err = container->log ? 0 : nct_container_check_size(container, share->data_file);
+    int err = nct_container_check_size(container, share->data_file);
     /* The size may count bytes that another process has appended since the read. */
-    if (err == 0 && !container->log &&
-        nct_descriptor_size(&engine_of(container, share)->descriptor) >
-            nct_layout_locate(request->file, request->position + share->moved))
+    if (err == 0 && nct_descriptor_size(&engine_of(container, share)->descriptor) >
+                        nct_layout_locate(request->file, request->position + share->moved))
         err = move_share(container, share);
     if (err == 0)
-        fill_with_zeros(request, share->moved, wanted);
+        nct_share_fill_zeros(share, wanted);
     return err;
 }
 
-int nct_container_run_round(struct nct_container *container, struct nct_split *split)
+/* Where the file ends in a share's data file, or -errno. It gives the split its limit. */
+static int64_t find_end(struct nct_store *store, struct nct_split *split,
+                        const struct nct_share *share)
 {
-    struct nct_share *end = split->shares + split->count;
+    if (!split->distribution)
+        return share->end; /* the layer above has minded the size */
+    if (split->limit == INT64_MAX)
+        split->limit = nct_container_size(store, INT64_MAX);
+    if (split->limit < 0)
+        return split->limit;
+    return nct_distribution_bytes_before(split->distribution, share->data_file, split->limit);
+}
+
+int nct_container_move_shares(struct nct_store *store, struct nct_split *split)
+{
+    struct nct_container *container = (struct nct_container *)store;
+    struct nct_share *last = split->shares + split->count;
     int err = 0;
 
-    for (const struct nct_share *share = split->shares; err == 0 && !container->log && share < end;
-         share++)
+    for (const struct nct_share *share = split->shares; err == 0 && share < last; share++)
         err = prepare_share(container, share);
     if (err == 0)
         err = move_shares(container, split);
-    for (struct nct_share *share = split->shares; err == 0 && share < end; share++) {
+    for (struct nct_share *share = split->shares; err == 0 && share < last; share++) {
         if (share->moved == share->request.length)
             continue;
-        if (split->limit == INT64_MAX && !container->chunked &&
-            (split->limit = nct_container_size(container)) < 0)
-            return (int)split->limit;
-        err = complete_read(container, share, split->limit);
+        int64_t end = find_end(store, split, share);
+        err = end < 0 ? (int)end : complete_read(container, share, end);
     }
     return err;
 }
@@ -151,101 +145,42 @@ int nct_container_run_round(struct nct_container *container, struct nct_split *s
 static int64_t move_strips(struct nct_container *container, const struct nct_request *request)
 {
     bool ascends = request->file->summary.order == NCT_ASCENDING;
-    int64_t limit = ascends ? INT64_MAX : nct_container_size(container);
+    int64_t limit = ascends ? INT64_MAX : nct_container_size(&container->store, INT64_MAX);
     struct nct_split split;
-    int result;
+    int shares, err;
 
     if (limit < 0)
         return limit;
     nct_split_start(&split, container->header.distribution, request, limit, container->shares);
     do {
-        result = nct_split_next(&split);
-        int err = result > 0 ? nct_container_run_round(container, &split) : 0;
-        result = err ? err : result;
+        shares = nct_split_next(&split);
+        err = shares > 0 ? nct_container_move_shares(&container->store, &split) : shares;
         nct_split_release(&split);
-    } while (result > 0);
-    if (result < 0)
-        return result;
+    } while (shares > 0 && err == 0);
+    if (err != 0)
+        return err;
     return split.limit == limit ? split.done : nct_request_bytes_before(request, split.limit);
 }
 
-static int64_t move(struct nct_container *container, const struct nct_request *request)
+/* A small read of a sole data file takes a tenth longer if it is split. */
+static bool can_skip_split(const struct nct_container *container, const struct nct_request *request)
 {
-    if (container->chunked)
-        return nct_chunked_transfer(container, request);
-    return container->log ? nct_log_transfer(container->log, request)
-                          : move_strips(container, request);
-}
-
-/* One lock on the logical range covers all data files, even those that others cannot reach. */
-static int64_t move_atomically(struct nct_container *container, const struct nct_request *request)
-{
-    struct nct_stats *stats = &container->stats[request->direction];
-    struct nct_lock lock = {0};
-    int64_t start, end, result = 0;
-
-    nct_layout_span(request->file, request->position, request->length, &start, &end);
-    if (container->lock_file.fd < 0)
-        result =
-            nct_descriptor_open(&container->lock_file, container->directory, NCT_LOCK_NAME, O_RDWR);
-    if (result == 0)
-        result = nct_lock_acquire(&lock, &container->lock_file, start, end,
-                                  request->direction == NCT_WRITE, stats);
-    if (result == 0 && container->log)
-        result = nct_log_share(container->log);
-    if (result == 0)
-        result = move(container, request);
-    int err = result < 0       ? (int)result
-              : container->log ? nct_log_share(container->log)
-                               : nct_container_record_sizes(container);
-    int unlock_err = nct_lock_release(&lock, stats);
-    return err ? err : unlock_err ? unlock_err : result;
-}
-
-/* A small read of a sole data file takes a tenth longer if it is split. Returns it, or NULL. */
-static struct nct_file *sole_engine(const struct nct_container *container,
-                                    const struct nct_request *request)
-{
-    bool is_small_read = request->direction == NCT_READ && request->length < SMALL_SHARE;
-
-    return is_small_read && !request->atomic && !container->chunked && !container->log &&
-                   nct_container_count(container) == 1 && nct_is_lone_block(&request->file->root) &&
-                   container->data_files[0]
-               ? &container->data_files[0]->engine
-               : NULL;
+    return request->direction == NCT_READ && request->length < SMALL_SHARE && !request->atomic &&
+           nct_container_count(container) == 1 && nct_is_lone_block(&request->file->root) &&
+           container->data_files[0];
 }
 
 /* In one frame, since processors mispredict every return after a system call. */
-__attribute__((flatten)) int64_t nct_container_transfer(struct nct_container *container,
+__attribute__((flatten)) int64_t nct_container_transfer(struct nct_store *store,
                                                         const struct nct_request *request)
 {
-    struct nct_stats *stats = &container->stats[request->direction];
-    int err = nct_request_check(request);
+    struct nct_container *container = (struct nct_container *)store;
+    int64_t moved = 0;
 
-    if (err != 0)
-        return err;
-    if (request->direction == NCT_WRITE && !container->writable)
-        return nct_fail(-EBADF, "the file is not open for writing");
-    stats->count[NCT_CALLS]++;
-    stats->count[NCT_BYTES_ASKED] += request->length;
-    if (request->length == 0 || request->file->summary.size == 0)
-        return 0;
-    struct nct_file *sole = sole_engine(container, request);
-    int64_t moved = sole ? nct_file_transfer(sole, request) : 0;
+    if (can_skip_split(container, request))
+        moved = nct_file_transfer(&container->data_files[0]->engine, request);
     if (moved < 0)
         return nct_data_file_blame(container, 0, (int)moved);
     /* Only the long way tells the end of the file from a data file that has lost its end. */
-    if (moved < request->length)
-        moved = request->atomic ? move_atomically(container, request) : move(container, request);
-    stats->count[NCT_BYTES_MOVED] += nct_max(moved, 0);
-    return moved;
-}
-
-int64_t nct_container_move_range(struct nct_container *container, nct_direction direction,
-                                 int64_t offset, const void *bytes, int64_t size)
-{
-    struct nct_plain_request plain;
-    int err = nct_plain_request_init(&plain, direction, offset, bytes, size);
-
-    return err ? err : nct_container_transfer(container, &plain.request);
+    return moved < request->length ? move_strips(container, request) : moved;
 }

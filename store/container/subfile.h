@@ -7,7 +7,6 @@
 
 #include "base/io/descriptor.h"
 #include "store/container/small_file.h"
-#include "store/log/record.h"
 
 struct nct_container;
 

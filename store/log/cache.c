@@ -1,7 +1,6 @@
 /* Chunks that have been read, checked and decompressed, and the subfiles that they come from. */
 #include "base/checksum.h"
 #include "store/codec/codec.h"
-#include "store/container/container.h"
 #include "store/log/state.h"
 
 static int read_checked(struct nct_cached_chunk *cached, char *bytes)

@@ -15,11 +15,11 @@ enum {
 
 int nct_catalog_create(int directory)
 {
+    struct nct_stats *stats = NCT_UNCOUNTED;
+    const struct nct_merge origin = {.directory = directory, .is_origin = true, .stats = stats};
     struct nct_index_name name;
 
-    return nct_index_merge(
-        &(struct nct_merge){.directory = directory, .is_origin = true, .stats = NCT_UNCOUNTED},
-        &name);
+    return nct_index_merge(&origin, &name);
 }
 
 void nct_catalog_free(struct nct_catalog *catalog)

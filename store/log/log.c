@@ -1,8 +1,9 @@
 /* An open log: its life, its stamps, and the way of a call through it. */
 #include "base/io/path.h"
 #include "store/codec/codec.h"
-#include "store/container/container.h"
 #include "store/log/state.h"
+
+#define DEFAULT_MEMORY ((int64_t)32 << 20)
 
 int nct_log_create(int directory)
 {
@@ -11,46 +12,6 @@ int nct_log_create(int directory)
     if (err == 0)
         err = nct_clock_create(directory);
     return err ? err : nct_catalog_create(directory);
-}
-
-int nct_log_open(struct nct_container *container)
-{
-    struct nct_log *log = nct_os.realloc(NULL, sizeof *log);
-
-    if (!log)
-        return nct_fail(-ENOMEM, "no memory for a container");
-    *log = (struct nct_log){.mutex = PTHREAD_MUTEX_INITIALIZER,
-                            .container = container,
-                            .catalog = {.directory = container->directory,
-                                        .stats = log->stats,
-                                        .own = nct_empty_journal(0),
-                                        .size = -1},
-                            .clock = {container->directory, container->writable, {.fd = -1}},
-                            .writer.ranks = 1,
-                            .presence.fd = -1};
-    nct_service_init(&log->writer.service);
-    nct_open_logs_add(log);
-    container->log = log;
-    return nct_random_number(&log->writer.id);
-}
-
-int nct_log_close(struct nct_log *log)
-{
-    if (!log)
-        return 0;
-
-    int err = nct_log_sync(log);
-    nct_open_logs_remove(log);
-    if (err == 0 && log->leads)
-        err = nct_catalog_merge(&log->catalog, false);
-    int writer_err = nct_writer_destroy(&log->writer);
-    nct_cache_destroy(log);
-    nct_reader_destroy(&log->reader);
-    nct_catalog_free(&log->catalog);
-    (void)nct_descriptor_close(&log->clock.descriptor);
-    (void)nct_descriptor_close(&log->presence);
-    free(log);
-    return nct_first_error(err, writer_err);
 }
 
 /* Compressed about fourfold, it takes as long to move as to reach. Smaller ones compress worse. */
@@ -69,14 +30,16 @@ static int64_t best_chunk_size(const struct nct_container *container)
     return size;
 }
 
-void nct_log_configure(struct nct_log *log)
+/* A codec that the build lacks fails the next write. */
+static void configure(struct nct_store *store)
 {
     enum { CHUNKS_IN_MEMORY = 8 };
+    struct nct_log *log = (struct nct_log *)store;
     const struct nct_settings *settings = &log->container->settings;
     const struct nct_compression *hinted = &settings->compression;
     const struct nct_compression *stored = &log->container->header.compression;
     const struct nct_compression *codec = hinted->codec != NCT_RAW ? hinted : stored;
-    int64_t memory = hinted->memory ? hinted->memory : NCT_DEFAULT_CODEC_MEMORY;
+    int64_t memory = hinted->memory ? hinted->memory : DEFAULT_MEMORY;
     int64_t chunk_size = hinted->chunk_size   ? hinted->chunk_size
                          : stored->chunk_size ? stored->chunk_size
                                               : best_chunk_size(log->container);
@@ -94,21 +57,6 @@ void nct_log_configure(struct nct_log *log)
     pthread_mutex_unlock(&log->mutex);
 }
 
-void nct_log_in_force(const struct nct_log *log, struct nct_compression *compression)
-{
-    const struct nct_budget *budget = &log->budget;
-
-    *compression =
-        (struct nct_compression){budget->codec, budget->level, budget->chunk_size, budget->memory};
-}
-
-void nct_log_seat(struct nct_log *log, int rank, int ranks)
-{
-    log->writer.rank = rank;
-    log->writer.ranks = ranks;
-    log->stamps.is_wound = rank > 0; /* by the claim of rank 0 */
-}
-
 /* A crash may have set the clock back, and a log of version 1 has none. */
 static int wind_clock(struct nct_log *log)
 {
@@ -124,7 +72,8 @@ static int wind_clock(struct nct_log *log)
     return err;
 }
 
-int nct_log_claim(struct nct_log *log, bool may_lock)
+/* For one member of a group that writes. Until the close, it keeps a compaction away. */
+static int claim(struct nct_log *log, bool may_lock)
 {
     struct flock shared = {.l_type = F_RDLCK, .l_len = 1};
     int err = may_lock ? nct_descriptor_open(&log->presence, log->container->directory,
@@ -139,6 +88,19 @@ int nct_log_claim(struct nct_log *log, bool may_lock)
         err = wind_clock(log);
     log->leads = err == 0;
     return err == -ENOENT ? -EIO : err;
+}
+
+/* The writer's place in its group decides where its subfiles go. */
+static int join(struct nct_store *store, const struct nct_group *group, bool may_lock)
+{
+    struct nct_log *log = (struct nct_log *)store;
+
+    if (!log->container->writable)
+        return 0;
+    log->writer.rank = group->rank;
+    log->writer.ranks = group->size;
+    log->stamps.is_wound = group->rank > 0; /* by the claim of rank 0 */
+    return group->rank == 0 ? claim(log, may_lock) : 0;
 }
 
 void nct_log_follow(struct nct_log *log, uint64_t stamp)
@@ -168,16 +130,22 @@ int nct_log_stamp(struct nct_log *log, uint64_t *stamp)
     return err;
 }
 
-struct nct_log_news nct_log_news(struct nct_log *log)
+static void pending(struct nct_store *store, const struct nct_request *request,
+                    struct nct_pending *pending)
 {
+    struct nct_log *log = (struct nct_log *)store;
+
+    (void)request;
     pthread_mutex_lock(&log->mutex);
-    const struct nct_log_news news = {log->stamps.last, log->writer.held > 0};
+    pending->stamp = log->stamps.last;
+    pending->holds_writes = log->writer.held > 0;
     pthread_mutex_unlock(&log->mutex);
-    return news;
 }
 
-void nct_log_agree(struct nct_log *log, uint64_t stamp)
+static void follow(struct nct_store *store, uint64_t stamp)
 {
+    struct nct_log *log = (struct nct_log *)store;
+
     pthread_mutex_lock(&log->mutex);
     nct_log_follow(log, stamp);
     pthread_mutex_unlock(&log->mutex);
@@ -206,8 +174,10 @@ int nct_log_publish(struct nct_log *log)
     return log->writer.held > 0 ? blame_earlier_writes(advance(log, nct_writer_publish)) : 0;
 }
 
-int nct_log_share(struct nct_log *log)
+static int flush(struct nct_store *store)
 {
+    struct nct_log *log = (struct nct_log *)store;
+
     pthread_mutex_lock(&log->mutex);
     int err = nct_log_publish(log);
     pthread_mutex_unlock(&log->mutex);
@@ -239,8 +209,10 @@ static int sync_locked(struct nct_log *log)
     return blame_earlier_writes(err);
 }
 
-int nct_log_sync(struct nct_log *log)
+int nct_log_sync(struct nct_store *store)
 {
+    struct nct_log *log = (struct nct_log *)store;
+
     pthread_mutex_lock(&log->mutex);
     int err = sync_locked(log);
     pthread_mutex_unlock(&log->mutex);
@@ -258,10 +230,10 @@ int64_t nct_log_known_size(struct nct_log *log)
 
 static int notice_others(struct nct_log *log)
 {
-    const struct nct_container *container = log->container;
     uint64_t now;
 
-    if (!container->among_other_opens && log->writer.ranks == 1 && !log->has_other_opens)
+    if (!log->container->settings.among_other_opens && log->writer.ranks == 1 &&
+        !log->has_other_opens)
         return 0;
     int err = nct_clock_read(&log->clock, &now);
     if (err == 0 && now != log->stamps.seen) {
@@ -295,10 +267,12 @@ static int64_t look_until_stable(struct nct_log *log, const struct nct_request *
     return result == -ESTALE ? -EIO : result;
 }
 
-int64_t nct_log_size(struct nct_log *log)
+static int64_t size(struct nct_store *store, int64_t wanted)
 {
+    struct nct_log *log = (struct nct_log *)store;
     int64_t result = nct_log_lock(log);
 
+    (void)wanted;
     if (result == 0)
         result = look_until_stable(log, NULL);
     pthread_mutex_unlock(&log->mutex);
@@ -347,8 +321,9 @@ static int write_locked(struct nct_log *log, const struct nct_request *request)
     return err ? err : hold(log, request);
 }
 
-int64_t nct_log_transfer(struct nct_log *log, const struct nct_request *request)
+static int64_t transfer(struct nct_store *store, const struct nct_request *request)
 {
+    struct nct_log *log = (struct nct_log *)store;
     int64_t result = nct_log_lock(log);
 
     if (result == 0)
@@ -374,7 +349,7 @@ static int resize_locked(struct nct_log *log, int64_t size, bool may_shrink)
     return err ? err : nct_log_commit_mark(log, size < now ? NCT_CUT : NCT_EXTEND, size, stamp);
 }
 
-int nct_log_resize(struct nct_log *log, int64_t size, bool may_shrink)
+static int set_size(struct nct_log *log, int64_t size, bool may_shrink)
 {
     int err = nct_log_lock(log);
 
@@ -384,8 +359,9 @@ int nct_log_resize(struct nct_log *log, int64_t size, bool may_shrink)
     return err;
 }
 
-void nct_log_count_work(struct nct_log *log, nct_direction direction, struct nct_stats *sum)
+static void count(struct nct_store *store, nct_direction direction, struct nct_stats *sum)
 {
+    struct nct_log *log = (struct nct_log *)store;
     struct nct_service *service = &log->writer.service;
 
     pthread_mutex_lock(&log->mutex);
@@ -395,4 +371,128 @@ void nct_log_count_work(struct nct_log *log, nct_direction direction, struct nct
         nct_stats_add(sum, &service->stats);
     pthread_mutex_unlock(&service->mutex);
     pthread_mutex_unlock(&log->mutex);
+}
+
+/* Under an array, the log reserves no room: it cannot know how much its data will take. */
+static int shrink_under_tiles(struct nct_store *store, const struct nct_resize *resize)
+{
+    if (!resize->may_shrink)
+        return 0;
+    int err = resize->clear_tail(resize, 0, size(store, INT64_MAX));
+    if (err != 0)
+        return err;
+    int64_t stored = size(store, INT64_MAX);
+    if (stored < 0)
+        return (int)stored;
+    return set_size((struct nct_log *)store, nct_min(stored, resize->room(resize, 0)), true);
+}
+
+/* Rank 0 changes it after all ranks' earlier writes, and before their later ones. */
+static int resize(struct nct_store *store, const struct nct_resize *resize)
+{
+    int err = nct_group_agree(resize->group, nct_log_sync(store));
+
+    if (err != 0)
+        return err;
+    if (resize->group->rank == 0)
+        err = resize->tiles ? shrink_under_tiles(store, resize)
+                            : set_size((struct nct_log *)store, resize->size, resize->may_shrink);
+    return nct_group_agree(resize->group, err);
+}
+
+static int move_shares(struct nct_store *store, struct nct_split *split)
+{
+    struct nct_share *share = split->shares;
+
+    nct_assert(split->count == 1);
+    share->moved = transfer(store, &share->request);
+    if (share->moved >= 0 && share->moved < share->request.length)
+        nct_share_fill_zeros(share, share->request.length);
+    return nct_error_of(share->moved);
+}
+
+/* Rank 0 merges the indexes at its close, once all have published theirs. */
+static void leave(struct nct_store *store, const struct nct_group *group)
+{
+    (void)nct_group_agree(group, nct_log_sync(store));
+}
+
+static int close_log(struct nct_store *store, int earlier_err)
+{
+    struct nct_log *log = (struct nct_log *)store;
+    struct nct_store *lower = store->lower;
+    int err = nct_log_sync(store);
+
+    nct_open_logs_remove(log);
+    if (err == 0 && log->leads)
+        err = nct_catalog_merge(&log->catalog, false);
+    err = nct_first_error(err, nct_writer_destroy(&log->writer));
+    nct_cache_destroy(log);
+    nct_reader_destroy(&log->reader);
+    nct_catalog_free(&log->catalog);
+    (void)nct_descriptor_close(&log->clock.descriptor);
+    (void)nct_descriptor_close(&log->presence);
+    free(log);
+    return lower->ops->close(lower, nct_first_error(earlier_err, err));
+}
+
+static int locate(struct nct_store *store, int64_t offset, int64_t end,
+                  const struct nct_output *output)
+{
+    (void)store, (void)offset, (void)end, (void)output;
+    return nct_fail(-ENOTSUP, "a compressed container keeps a range wherever its writers were");
+}
+
+static void describe(struct nct_store *store, struct nct_description *description)
+{
+    const struct nct_budget *budget = &((struct nct_log *)store)->budget;
+
+    description->placement.compression =
+        (struct nct_compression){budget->codec, budget->level, budget->chunk_size, budget->memory};
+    description->holds_writes = store->anchor->settings.hold_size > 0;
+}
+
+static const struct nct_store_ops ops = {
+    .transfer = transfer,
+    .size = size,
+    .resize = resize,
+    .close = close_log,
+    .traits = NCT_STORE_APPENDS,
+    .flush = flush,
+    .sync = nct_log_sync,
+    .leave = leave,
+    .follow = follow,
+    .move_shares = move_shares,
+    .locate = locate,
+    .compact = nct_log_compact,
+    .configure = configure,
+    .join = join,
+    .pending = pending,
+    .describe = describe,
+    .count = count,
+    .show = nct_log_show,
+    .verify = nct_log_verify,
+};
+
+int nct_log_open(struct nct_store **top)
+{
+    struct nct_container *container = nct_container_of(*top);
+    struct nct_log *log = nct_os.realloc(NULL, sizeof *log);
+
+    if (!log)
+        return nct_fail(-ENOMEM, "no memory for a container");
+    *log = (struct nct_log){.store = nct_store_over(*top, &ops),
+                            .mutex = PTHREAD_MUTEX_INITIALIZER,
+                            .container = container,
+                            .catalog = {.directory = container->directory,
+                                        .stats = log->stats,
+                                        .own = nct_empty_journal(0),
+                                        .size = -1},
+                            .clock = {container->directory, container->writable, {.fd = -1}},
+                            .writer.ranks = 1,
+                            .presence.fd = -1};
+    nct_service_init(&log->writer.service);
+    nct_open_logs_add(log);
+    *top = &log->store;
+    return nct_random_number(&log->writer.id);
 }

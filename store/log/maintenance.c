@@ -1,5 +1,4 @@
 /* What nct-file does to a whole log: counting, verifying and compacting it. */
-#include "store/container/container.h"
 #include "store/log/state.h"
 
 struct seeker {
@@ -84,6 +83,31 @@ int nct_log_census(struct nct_log *log, struct nct_census *census, nct_progress_
     return err;
 }
 
+int nct_log_show(struct nct_store *store, enum nct_topic topic, const struct nct_output *output)
+{
+    struct nct_log *log = (struct nct_log *)store;
+    char codec[NCT_CODEC_TEXT_SIZE];
+    struct nct_census census;
+
+    if (topic != NCT_TOPIC_STORAGE)
+        return 0;
+    nct_print(output, "codec: %s", nct_codec_format(&log->container->header.compression, codec));
+    int err = nct_log_census(log, &census, output->progress);
+    if (err != 0)
+        return err;
+    nct_print(output, "data: %" PRId64, census.live);
+    nct_print(output, "stored: %" PRId64, census.stored);
+    nct_print(output, "ratio: %.2f", census.live ? (double)census.live / census.live_stored : 1);
+    nct_print(output, "dead: %" PRId64,
+              nct_max(census.stored - (int64_t)(census.live_stored + 0.5), 0));
+    nct_print(output, "subfiles: %" PRId64, census.subfiles);
+    nct_print(output, "indexes: %" PRId64, census.indexes);
+    nct_print(output, "records: %" PRId64, census.records);
+    if (census.unsynced > 0)
+        nct_print(output, "unsynced records: %" PRId64, census.unsynced);
+    return 0;
+}
+
 static bool is_any(void *context, struct nct_range range)
 {
     (void)context, (void)range;
@@ -92,8 +116,7 @@ static bool is_any(void *context, struct nct_range range)
 
 struct verifier {
     struct nct_log *log;
-    void (*report)(void);
-    nct_progress_fn *progress;
+    const struct nct_output *output;
     int64_t size, faults;
 };
 
@@ -104,21 +127,25 @@ static int verify_record(void *context, const struct nct_record *record)
     int err = nct_record_has_data(record) ? nct_cache_get(verifier->log, record, &contents) : 0;
 
     if (err != 0 && err != -NCT_ETORN) {
-        verifier->report();
+        verifier->output->fault();
         verifier->faults++;
     }
-    return verifier->progress(nct_min(record->range.start, verifier->size), verifier->size);
+    return verifier->output->progress(nct_min(record->range.start, verifier->size), verifier->size);
 }
 
-int64_t nct_log_verify(struct nct_log *log, void (*report)(void), nct_progress_fn *progress)
+/* Loads every chunk that an index or a journal names. */
+int nct_log_verify(struct nct_store *store, const struct nct_output *output)
 {
-    struct verifier verifier = {log, report, progress, nct_log_known_size(log), 0};
-    int err = verifier.size < 0
-                  ? (int)verifier.size
-                  : nct_catalog_search(&log->catalog,
-                                       &(struct nct_search){is_any, verify_record, &verifier});
+    struct nct_log *log = (struct nct_log *)store;
+    struct verifier verifier = {log, output, nct_log_known_size(log), 0};
 
-    return err ? err : verifier.faults;
+    if (verifier.size < 0)
+        return (int)verifier.size;
+    int err =
+        nct_catalog_search(&log->catalog, &(struct nct_search){is_any, verify_record, &verifier});
+    if (err != 0 || verifier.faults == 0)
+        return err;
+    return nct_fail(-EIO, "the chunks of %" PRId64 " records failed", verifier.faults);
 }
 
 static int exclude_writers(struct nct_log *log, bool forced)
@@ -217,11 +244,15 @@ static int sweep(struct nct_log *log, uint64_t start)
 }
 
 /* The copy is an ordinary write of the same bytes. A cut from just before it then ends the rest. */
-int nct_log_compact(struct nct_log *log, bool forced, nct_progress_fn *progress)
+int nct_log_compact(struct nct_store *store, bool forced, nct_progress_fn *progress)
 {
+    struct nct_log *log = (struct nct_log *)store;
     struct nct_buffer buffer = {0};
     uint64_t before = 0, after = 0;
-    int err = exclude_writers(log, forced);
+    int err = nct_container_claim(log->container);
+
+    if (err == 0)
+        err = exclude_writers(log, forced);
 
     log->catalog.is_current = false;
     int64_t size = err ? err : nct_log_known_size(log);

@@ -2,7 +2,6 @@
  * Opens of one log in one process see even the writes that each other hold. MPI does not promise
  * that, but PnetCDF opens each file twice, and counts on it.
  */
-#include "store/container/container.h"
 #include "store/log/state.h"
 
 /* It is taken before any log's, and no thread holds those of two logs. */
@@ -57,7 +56,7 @@ void nct_log_sync_all(void)
 {
     pthread_mutex_lock(&mutex);
     for (struct nct_log *log = logs; log; log = log->next)
-        (void)nct_log_sync(log);
+        (void)nct_log_sync(&log->store);
     pthread_mutex_unlock(&mutex);
 }
 

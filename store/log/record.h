@@ -7,7 +7,6 @@
 enum {
     NCT_RECORD_SIZE = 128,
     NCT_FILTERS = 2,
-    NCT_LARGEST_LOG_CHUNK = 128 << 20,
     NCT_MOST_TUPLES = 1 << 20, /* in a chunk */
 };
 

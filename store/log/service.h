@@ -10,6 +10,7 @@
 #include "base/buffer.h"
 #include "base/thread/pool.h"
 #include "store/container/subfile.h"
+#include "store/log/record.h"
 
 enum { NCT_MOST_COMPRESSORS = 8 };
 

@@ -2,6 +2,7 @@
 #ifndef NCT_STORE_LOG_STATE_H
 #define NCT_STORE_LOG_STATE_H
 
+#include "store/container/container.h"
 #include "store/log/catalog.h"
 #include "store/log/clock.h"
 #include "store/log/log.h"
@@ -71,6 +72,7 @@ struct nct_reader {
 };
 
 struct nct_log {
+    struct nct_store store;
     pthread_mutex_t mutex; /* another open in this process may call too */
     struct nct_container *container;
     struct nct_budget budget;
@@ -104,7 +106,26 @@ void nct_log_follow(struct nct_log *log, uint64_t stamp);
 
 int64_t nct_log_known_size(struct nct_log *log);
 
-/* ---- twins.c ---- */
+/* It takes the mutex itself. */
+int nct_log_sync(struct nct_store *store);
+
+/* ---- maintenance.c: for a log that no other thread or open of this process uses ---- */
+
+struct nct_census {
+    int64_t live;       /* bytes that have been written, and still count */
+    double live_stored; /* their share of their chunks */
+    int64_t stored, subfiles, records, indexes;
+    int64_t unsynced; /* records in journals */
+};
+
+int nct_log_census(struct nct_log *log, struct nct_census *census, nct_progress_fn *progress);
+
+/* The store's operations of these names. */
+int nct_log_show(struct nct_store *store, enum nct_topic topic, const struct nct_output *output);
+int nct_log_verify(struct nct_store *store, const struct nct_output *output);
+int nct_log_compact(struct nct_store *store, bool forced, nct_progress_fn *progress);
+
+/* ---- open_logs.c ---- */
 
 void nct_open_logs_add(struct nct_log *log);
 void nct_open_logs_remove(struct nct_log *log);

@@ -1,6 +1,5 @@
 /* Packs writes into chunks, hands those to the service, and commits their records. */
 #include "store/codec/codec.h"
-#include "store/container/container.h"
 #include "store/log/state.h"
 
 enum {
@@ -191,7 +190,6 @@ struct packing {
     struct nct_cursor in_file, in_memory;
     uintptr_t address;
     int64_t end; /* bytes from here on may have the latest stamp too */
-    const struct nct_array *array;
 };
 
 static void add_tuple(struct nct_log *log, struct packing *packing, const struct nct_blocks *tuple)
@@ -225,6 +223,14 @@ static void note_range(struct nct_writer *writer, struct nct_range range)
     writer->last_end = range.end;
 }
 
+/* Under an array: where the prefix or the chunk ends that holds this offset. */
+static int64_t slot_end(const struct nct_container *container, int64_t offset)
+{
+    if (offset < container->first_slot)
+        return container->first_slot;
+    return offset + container->slot_size - (offset - container->first_slot) % container->slot_size;
+}
+
 /* The chunks of an array become chunks of the log, but for pieces too small to compress. */
 static int pack_blocks(struct nct_log *log, struct packing *packing)
 {
@@ -233,12 +239,11 @@ static int pack_blocks(struct nct_log *log, struct packing *packing)
     struct nct_open_chunk *chunk = &writer->chunk;
     int64_t offset = packing->in_file.run.offset, size = log->budget.chunk_size, limit = INT64_MAX;
 
-    if (packing->array) {
-        limit = nct_array_slot_end(packing->array, offset);
-        size = nct_min(nct_max(packing->array->chunk_size, 2 * (int64_t)SMALL_PIECE),
+    if (log->container->slot_size > 0) {
+        limit = slot_end(log->container, offset);
+        size = nct_min(nct_max(log->container->slot_size, 2 * (int64_t)SMALL_PIECE),
                        batch_size(&log->budget));
-        if (chunk->data >= SMALL_PIECE &&
-            nct_array_slot_end(packing->array, writer->last_end - 1) != limit)
+        if (chunk->data >= SMALL_PIECE && slot_end(log->container, writer->last_end - 1) != limit)
             end_chunk(writer);
     }
     int err = chunk->data == 0 ? start_chunk(log, size) : 0;
@@ -273,7 +278,6 @@ static int refuse_after_loss(const struct nct_writer *writer)
 
 int nct_writer_write(struct nct_log *log, const struct nct_request *request)
 {
-    const struct nct_chunked *chunked = log->container->chunked;
     struct nct_writer *writer = &log->writer;
     struct packing packing; /* not zeroed: the cursors would show in a small call */
     int err = writer->lost ? refuse_after_loss(writer) : 0;
@@ -284,7 +288,6 @@ int nct_writer_write(struct nct_log *log, const struct nct_request *request)
     packing.end = writer->may_share_record && packing.in_file.run.offset - writer->last_end <= NEAR
                       ? writer->last_end
                       : INT64_MAX;
-    packing.array = chunked && nct_array_is_known(&chunked->array) ? &chunked->array : NULL;
     while (err == 0 && packing.in_file.run.count > 0)
         err = pack_blocks(log, &packing);
     writer->may_share_record = err == 0;

@@ -3,7 +3,7 @@
 #define NCT_STORE_PLACEMENT_PLACEMENT_H
 
 #include "nct/move/file.h"
-#include "store/array/geometry.h"
+#include "store/placement/array_params.h"
 #include "store/placement/distribution.h"
 
 /* As many as the longest hint can name. */

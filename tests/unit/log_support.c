@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "base/arith.h"
-#include "store/log/state.h"
 
 static char scratch[32];
 
@@ -36,44 +35,64 @@ void create_log(int codec, int64_t chunk_size, const char *directories)
                                       .compression = {codec, 1, chunk_size, 0}};
 
     snprintf(placement.directories, sizeof placement.directories, "%s", directories);
-    assert_int_equal(nct_container_create(&nct_alone, "file", &placement, NULL), 0);
+    assert_int_equal(nct_store_create(&nct_alone, "file", &placement, NULL), 0);
 }
 
 void remove_log(void)
 {
-    assert_int_equal(nct_container_remove(&nct_alone, "file", NULL), 0);
+    assert_int_equal(nct_store_remove(&nct_alone, "file", NULL), 0);
 }
 
-void configure(struct nct_container *container, struct nct_compression compression, int depth)
+void configure(struct nct_store *store, struct nct_compression compression, int depth)
 {
-    struct nct_settings settings = container->settings;
+    struct nct_settings settings = store->anchor->settings;
 
     settings.compression = compression;
     settings.queue_depth = depth;
-    nct_container_configure(container, &settings, true);
+    settings.among_other_opens = true;
+    nct_store_configure(store, &settings);
 }
 
-void hold_writes(struct nct_container *container, int64_t size)
+void hold_writes(struct nct_store *store, int64_t size)
 {
-    container->settings.hold_size = size;
+    store->anchor->settings.hold_size = size;
+    nct_store_reconfigure(store);
 }
 
-struct nct_container *open_log(bool writable)
+struct nct_store *open_log(bool writable)
 {
-    struct nct_container *container;
+    struct nct_store *store;
 
-    assert_int_equal(nct_container_open("file", writable, &container), 0);
-    container->among_other_opens = true;
-    return container;
+    assert_int_equal(nct_store_open("file", writable, &store), 0);
+    store->anchor->settings.among_other_opens = true;
+    nct_store_reconfigure(store);
+    return store;
 }
 
-struct nct_container *open_stranger(bool writable)
+struct nct_log *log_of(struct nct_store *store)
 {
-    struct nct_container *container = open_log(writable);
+    while (!(store->ops->traits & NCT_STORE_APPENDS))
+        store = store->lower;
+    return (struct nct_log *)store;
+}
 
-    nct_open_logs_remove(container->log);
-    container->log->has_other_opens = false;
-    return container;
+static void say_nothing(void)
+{
+}
+
+int verify_log(struct nct_store *store)
+{
+    return nct_log_verify(&log_of(store)->store,
+                          &(struct nct_output){.fault = say_nothing, .progress = ignore_progress});
+}
+
+struct nct_store *open_stranger(bool writable)
+{
+    struct nct_store *store = open_log(writable);
+
+    nct_open_logs_remove(log_of(store));
+    log_of(store)->has_other_opens = false;
+    return store;
 }
 
 void fill_compressible(char *bytes, int64_t size)
@@ -110,14 +129,14 @@ void apply_change(struct flat_file *file, const struct change *change)
     }
 }
 
-int64_t move_blocks(struct nct_container *container, nct_direction direction, struct change *change)
+int64_t move_blocks(struct nct_store *store, nct_direction direction, struct change *change)
 {
     int64_t length = change->size * change->count;
     struct nct_layout in_file, in_memory;
     struct nct_shape *block;
 
     if (change->count == 0)
-        return nct_container_resize(container, &nct_alone, change->offset);
+        return set_size(store, change->offset);
     int err = nct_shape_create(&block);
     if (err != 0 || (err = nct_shape_append_blocks(block, 0, 1, 0, change->size)) != 0) {
         nct_shape_release(block);
@@ -127,20 +146,20 @@ int64_t move_blocks(struct nct_container *container, nct_direction direction, st
     assert_int_equal(nct_layout_cover(&in_file, block, change->offset, change->stride, 0, length),
                      0);
     assert_int_equal(nct_layout_block(&in_memory, 0, length), 0);
-    int64_t moved = nct_container_transfer(
-        container, &(struct nct_request){direction, &in_file, 0, length, &in_memory,
-                                         (uintptr_t)change->bytes, false});
+    int64_t moved =
+        nct_store_transfer(store, &(struct nct_request){direction, &in_file, 0, length, &in_memory,
+                                                        (uintptr_t)change->bytes, false});
     nct_shape_release(block);
     return moved;
 }
 
-int read_flat(struct nct_container *container, struct flat_file *file)
+int read_flat(struct nct_store *store, struct flat_file *file)
 {
-    file->size = nct_container_size(container);
+    file->size = nct_store_size(store, INT64_MAX);
     if (file->size < 0)
         return (int)file->size;
     memset(file->bytes, 0xee, (size_t)nct_min(file->size, CAPACITY));
-    int64_t got = nct_container_move_range(container, NCT_READ, 0, file->bytes, CAPACITY);
+    int64_t got = nct_store_move_range(store, NCT_READ, 0, file->bytes, CAPACITY);
     assert_true(got < 0 || got == nct_min(file->size, CAPACITY));
     return (int)nct_min(got, 0);
 }
@@ -156,11 +175,11 @@ bool are_equal(const struct flat_file *a, const struct flat_file *b)
     return a->size == b->size && memcmp(a->bytes, b->bytes, (size_t)a->size) == 0;
 }
 
-void assert_holds(struct nct_container *container, const struct flat_file *expected)
+void assert_holds(struct nct_store *store, const struct flat_file *expected)
 {
     static struct flat_file found;
 
-    if (read_flat(container, &found) != 0)
+    if (read_flat(store, &found) != 0)
         fail_msg("%s", nct_error_message());
     assert_int_equal(found.size, expected->size);
     assert_true(are_equal(&found, expected));

@@ -6,7 +6,8 @@
 #include <string.h>
 
 #include "store/codec/codec.h"
-#include "store/container/container.h"
+#include "store/log/state.h"
+#include "store/stack/stack.h"
 #include "tests/unit/support.h"
 
 enum { CAPACITY = 1 << 17, SMALL_MEMORY = 64 << 10 };
@@ -30,26 +31,30 @@ int leave_scratch(void **state);
 /* The container is called "file". */
 void create_log(int codec, int64_t chunk_size, const char *directories);
 void remove_log(void);
-void configure(struct nct_container *container, struct nct_compression compression, int depth);
-void hold_writes(struct nct_container *container, int64_t size);
+void configure(struct nct_store *store, struct nct_compression compression, int depth);
+void hold_writes(struct nct_store *store, int64_t size);
 
 /* Like one of another process, a stranger sees only what is published. */
-struct nct_container *open_log(bool writable);
-struct nct_container *open_stranger(bool writable);
+struct nct_store *open_log(bool writable);
+struct nct_store *open_stranger(bool writable);
+
+struct nct_log *log_of(struct nct_store *store);
+
+/* Returns 0 if every chunk is sound, or -errno. */
+int verify_log(struct nct_store *store);
 
 void fill_compressible(char *bytes, int64_t size);
 void draw_blocks(struct change *change, int64_t capacity);
 void apply_change(struct flat_file *file, const struct change *change);
 
 /* Returns the bytes, or for a new size 0, or -errno. */
-int64_t move_blocks(struct nct_container *container, nct_direction direction,
-                    struct change *change);
+int64_t move_blocks(struct nct_store *store, nct_direction direction, struct change *change);
 
 /* These return 0 or -errno. */
-int read_flat(struct nct_container *container, struct flat_file *file);
+int read_flat(struct nct_store *store, struct flat_file *file);
 int ignore_progress(int64_t done, int64_t total);
 
 bool are_equal(const struct flat_file *a, const struct flat_file *b);
-void assert_holds(struct nct_container *container, const struct flat_file *expected);
+void assert_holds(struct nct_store *store, const struct flat_file *expected);
 
 #endif

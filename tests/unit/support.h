@@ -13,6 +13,7 @@
 
 #include "base/os.h"
 #include "include/nct.h"
+#include "store/store.h"
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
@@ -49,5 +50,11 @@ bool step_fails(void);
 
 /* A teardown that undoes a test's changes to nct_os. */
 int restore_os(void **state);
+
+static inline int set_size(struct nct_store *store, int64_t size)
+{
+    return nct_store_resize(
+        store, &(struct nct_resize){.group = &nct_alone, .size = size, .may_shrink = true});
+}
 
 #endif

@@ -7,7 +7,8 @@
 #include <unistd.h>
 
 #include "base/arith.h"
-#include "store/container/container.h"
+#include "store/array/array.h"
+#include "store/stack/stack.h"
 #include "tests/unit/support.h"
 
 enum { CAPACITY = 1 << 19 };
@@ -35,19 +36,19 @@ static int leave_scratch(void **state)
     return chdir("/") || rmdir(scratch);
 }
 
-static struct nct_container *open_with(int64_t hold_size, bool sieves)
+static struct nct_store *open_with(int64_t hold_size, bool sieves)
 {
-    struct nct_container *container;
+    struct nct_store *store;
 
-    assert_int_equal(nct_container_open("file", true, &container), 0);
-    struct nct_settings settings = container->settings;
+    assert_int_equal(nct_store_open("file", true, &store), 0);
+    struct nct_settings settings = store->anchor->settings;
     settings.hold_size = hold_size;
     settings.sieve[NCT_WRITE] = sieves;
-    nct_container_configure(container, &settings, false);
-    return container;
+    nct_store_configure(store, &settings);
+    return store;
 }
 
-static struct nct_container *create(int data_files, int64_t hold_size)
+static struct nct_store *create(int data_files, int64_t hold_size)
 {
     const struct nct_placement placement = {
         .choice.kind = &nct_chunked_dist, .servers = data_files, .first_server = -1};
@@ -55,22 +56,27 @@ static struct nct_container *create(int data_files, int64_t hold_size)
     nct_os.sync = skip_sync;
     memset(model, 0, sizeof model);
     model_size = 0;
-    assert_int_equal(nct_container_create(&nct_alone, "file", &placement, NULL), 0);
+    assert_int_equal(nct_store_create(&nct_alone, "file", &placement, NULL), 0);
     return open_with(hold_size, random_below(2));
 }
 
-static void choose(struct nct_container *container, const struct nct_array_params *params)
+static void choose(struct nct_store *store, const struct nct_array_params *params)
 {
-    assert_int_equal(
-        nct_chunked_choose(container,
-                           &(struct nct_array_choice){params, &container->settings, 1, true}),
-        0);
+    assert_int_equal(nct_store_tiles(store)->ops->tiles->choose(
+                         nct_store_tiles(store),
+                         &(struct nct_array_choice){params, &store->anchor->settings, 1, true}),
+                     0);
 }
 
-static void destroy(struct nct_container *container)
+static const struct nct_array *array_of(struct nct_store *store)
 {
-    assert_int_equal(nct_container_close(container), 0);
-    assert_int_equal(nct_container_remove(&nct_alone, "file", NULL), 0);
+    return &((struct nct_array_store *)nct_store_tiles(store))->array;
+}
+
+static void destroy(struct nct_store *store)
+{
+    assert_int_equal(nct_store_close(store), 0);
+    assert_int_equal(nct_store_remove(&nct_alone, "file", NULL), 0);
 }
 
 /* Blocks in a shape, and the offset of each of their bytes. */
@@ -150,14 +156,14 @@ static void finish(struct side *side)
     assert_int_equal(nct_layout_repeat(&side->layout, side->shape, 0, 0, 1), 0);
 }
 
-static void transfer_something(struct nct_container *container, nct_direction direction)
+static void transfer_something(struct nct_store *store, nct_direction direction)
 {
     static struct side file, buffer;
     int64_t moved = 0;
 
     file.length = 0;
     assert_int_equal(nct_shape_create(&file.shape) | nct_shape_create(&buffer.shape), 0);
-    draw_file_side(&file, &container->chunked->array, direction == NCT_READ && !random_below(4));
+    draw_file_side(&file, array_of(store), direction == NCT_READ && !random_below(4));
     draw_memory_side(&buffer, nct_max(file.length, 1));
     finish(&file);
     finish(&buffer);
@@ -173,32 +179,30 @@ static void transfer_something(struct nct_container *container, nct_direction di
         model_size = nct_max(model_size, file.offsets[moved] + 1);
     }
     assert_int_equal(
-        nct_container_transfer(container,
-                               &(struct nct_request){direction, &file.layout, 0, file.length,
-                                                     &buffer.layout, (uintptr_t)memory, false}),
+        nct_store_transfer(store, &(struct nct_request){direction, &file.layout, 0, file.length,
+                                                        &buffer.layout, (uintptr_t)memory, false}),
         moved);
     assert_memory_equal(memory, expected, span);
     nct_shape_release(file.shape);
     nct_shape_release(buffer.shape);
 }
 
-static int64_t move(struct nct_container *container, nct_direction direction, int64_t offset,
-                    int64_t size)
+static int64_t move(struct nct_store *store, nct_direction direction, int64_t offset, int64_t size)
 {
     struct nct_layout in_file, in_memory;
 
     assert_int_equal(
         nct_layout_block(&in_file, offset, size) | nct_layout_block(&in_memory, 0, size), 0);
-    return nct_container_transfer(
-        container,
+    return nct_store_transfer(
+        store,
         &(struct nct_request){direction, &in_file, 0, size, &in_memory,
                               (uintptr_t)(direction == NCT_READ ? memory : model + offset), false});
 }
 
-static void expect_model(struct nct_container *container)
+static void expect_model(struct nct_store *store)
 {
-    assert_int_equal(nct_container_size(container), model_size);
-    assert_int_equal(move(container, NCT_READ, 0, CAPACITY), model_size);
+    assert_int_equal(nct_store_size(store, INT64_MAX), model_size);
+    assert_int_equal(move(store, NCT_READ, 0, CAPACITY), model_size);
     assert_memory_equal(memory, model, (size_t)model_size);
 }
 
@@ -220,11 +224,11 @@ static struct nct_array_params draw_params(void)
     return params;
 }
 
-static void resize(struct nct_container *container)
+static void resize(struct nct_store *store)
 {
     int64_t size = random_below(model_size + 1000) % CAPACITY;
 
-    assert_int_equal(nct_container_resize(container, &nct_alone, size), 0);
+    assert_int_equal(set_size(store, size), 0);
     memset(model + size, 0, (size_t)(CAPACITY - size));
     model_size = size;
 }
@@ -237,19 +241,19 @@ static void any_requests_leave_what_a_flat_file_would_have(void **state)
         const struct nct_array_params params = draw_params();
         int64_t hold_size = random_below(2) * random_below(300000),
                 chosen_at = random_below(4) / 3 * 2;
-        struct nct_container *container = create(1 + (int)random_below(5), hold_size);
+        struct nct_store *store = create(1 + (int)random_below(5), hold_size);
 
         for (int step = 0; step < 16; step++) {
             if (step == chosen_at)
-                choose(container, &params);
+                choose(store, &params);
             if (random_below(8) == 0)
-                resize(container);
-            transfer_something(container, random_below(3) ? NCT_WRITE : NCT_READ);
-            assert_int_equal(nct_container_size(container), model_size);
+                resize(store);
+            transfer_something(store, random_below(3) ? NCT_WRITE : NCT_READ);
+            assert_int_equal(nct_store_size(store, INT64_MAX), model_size);
         }
-        assert_int_equal(nct_container_close(container), 0);
-        expect_model(container = open_with(0, false));
-        destroy(container);
+        assert_int_equal(nct_store_close(store), 0);
+        expect_model(store = open_with(0, false));
+        destroy(store);
     }
 }
 
@@ -257,28 +261,28 @@ static const struct nct_array_params field = {
     .sizes = {2, {32, 32}}, .shape = {2, {16, 16}}, .item = 8, .steps = 8};
 enum { STEP = 32 * 32 * 8 };
 
-static void write_steps(struct nct_container *container, int steps)
+static void write_steps(struct nct_store *store, int steps)
 {
     for (; steps > 0; steps--, model_size += STEP) {
         fill_random(model + model_size, STEP);
-        assert_int_equal(move(container, NCT_WRITE, model_size, STEP), STEP);
+        assert_int_equal(move(store, NCT_WRITE, model_size, STEP), STEP);
     }
 }
 
 static void held_steps_are_written_once_and_a_history_is_read_in_runs(void **state)
 {
-    struct nct_container *container = create(1, 10 * STEP);
+    struct nct_store *store = create(1, 10 * STEP);
     struct nct_layout history, packed;
-    int64_t count[NCT_COUNTERS];
+    struct nct_stats work;
 
     (void)state;
-    choose(container, &field);
-    write_steps(container, 32);
-    assert_int_equal(nct_container_sync(container), 0);
-    nct_container_count_work(container, NCT_WRITE, count);
-    assert_int_equal(count[NCT_FILE_BYTES_WRITTEN], 32 * STEP);
-    assert_int_equal(count[NCT_FILE_BYTES_READ], 0);
-    assert_int_equal(count[NCT_SYSTEM_CALLS], 4);
+    choose(store, &field);
+    write_steps(store, 32);
+    assert_int_equal(nct_store_sync(store), 0);
+    work = nct_store_count(store, NCT_WRITE);
+    assert_int_equal(work.count[NCT_FILE_BYTES_WRITTEN], 32 * STEP);
+    assert_int_equal(work.count[NCT_FILE_BYTES_READ], 0);
+    assert_int_equal(work.count[NCT_SYSTEM_CALLS], 4);
 
     struct nct_shape *point;
     assert_int_equal(nct_shape_create(&point) | nct_shape_append_blocks(point, 800, 32, STEP, 8),
@@ -287,25 +291,25 @@ static void held_steps_are_written_once_and_a_history_is_read_in_runs(void **sta
     assert_int_equal(
         nct_layout_repeat(&history, point, 0, 0, 1) | nct_layout_block(&packed, 0, 256), 0);
     assert_int_equal(
-        nct_container_transfer(container, &(struct nct_request){NCT_READ, &history, 0, 256, &packed,
-                                                                (uintptr_t)memory, false}),
+        nct_store_transfer(store, &(struct nct_request){NCT_READ, &history, 0, 256, &packed,
+                                                        (uintptr_t)memory, false}),
         256);
-    nct_container_count_work(container, NCT_READ, count);
-    assert_in_range(count[NCT_SYSTEM_CALLS], 1, 4);
+    work = nct_store_count(store, NCT_READ);
+    assert_in_range(work.count[NCT_SYSTEM_CALLS], 1, 4);
     nct_shape_release(point);
-    destroy(container);
+    destroy(store);
 }
 
 static void a_flush_leaves_what_another_writer_put_between(void **state)
 {
-    struct nct_container *holder = create(2, 10 * STEP), *other;
+    struct nct_store *holder = create(2, 10 * STEP), *other;
 
     (void)state;
     choose(holder, &field);
     other = open_with(0, false);
     for (int step = 0; step < 6; step++)
         write_steps(step % 2 ? other : holder, 1);
-    assert_int_equal(nct_container_close(holder), 0);
+    assert_int_equal(nct_store_close(holder), 0);
     expect_model(other);
     destroy(other);
 }
@@ -319,31 +323,31 @@ static ssize_t full_disk(int fd, const void *data, size_t size, off_t offset)
 
 static void what_cannot_be_stored_stays_held(void **state)
 {
-    struct nct_container *container = create(1, 10 * STEP);
+    struct nct_store *store = create(1, 10 * STEP);
 
-    choose(container, &field);
-    write_steps(container, 8);
+    choose(store, &field);
+    write_steps(store, 8);
     nct_os.pwrite = full_disk;
-    assert_int_equal(move(container, NCT_READ, 0, 1), -ENOSPC);
-    assert_int_equal(nct_container_sync(container), -ENOSPC);
+    assert_int_equal(move(store, NCT_READ, 0, 1), -ENOSPC);
+    assert_int_equal(nct_store_sync(store), -ENOSPC);
     assert_error_says("writes that are held");
     restore_os(state);
-    assert_int_equal(nct_container_close(container), 0);
-    expect_model(container = open_with(0, false));
-    destroy(container);
+    assert_int_equal(nct_store_close(store), 0);
+    expect_model(store = open_with(0, false));
+    destroy(store);
 }
 
 static void a_writer_follows_an_array_that_another_has_chosen(void **state)
 {
-    struct nct_container *early = create(2, 0), *chooser = open_with(0, false);
+    struct nct_store *early = create(2, 0), *chooser = open_with(0, false);
 
     (void)state;
     write_steps(early, 1);
     choose(chooser, &field);
-    assert_int_equal(chooser->chunked->array.spec.offset, STEP);
+    assert_int_equal(array_of(chooser)->spec.offset, STEP);
     write_steps(early, 2);
     expect_model(chooser);
-    assert_int_equal(nct_container_close(chooser), 0);
+    assert_int_equal(nct_store_close(chooser), 0);
     destroy(early);
 }
 
@@ -357,18 +361,18 @@ static void *count_allocation(void *old, size_t size)
 
 static int64_t cost_of_opening(int64_t chunks)
 {
-    struct nct_container *container = create(4, 0);
+    struct nct_store *store = create(4, 0);
 
-    choose(container, &(struct nct_array_params){
-                          .sizes = {2, {chunks / 10, 1000}}, .shape = {2, {1, 100}}, .item = 8});
-    assert_int_equal(container->chunked->array.chunks_per_slab, chunks);
-    assert_int_equal(nct_container_resize(container, &nct_alone, chunks * 800), 0);
-    assert_int_equal(nct_container_close(container), 0);
+    choose(store, &(struct nct_array_params){
+                      .sizes = {2, {chunks / 10, 1000}}, .shape = {2, {1, 100}}, .item = 8});
+    assert_int_equal(array_of(store)->chunks_per_slab, chunks);
+    assert_int_equal(set_size(store, chunks * 800), 0);
+    assert_int_equal(nct_store_close(store), 0);
     allocated = 0;
     nct_os.realloc = count_allocation;
-    container = open_with(0, false);
+    store = open_with(0, false);
     int64_t cost = allocated;
-    destroy(container);
+    destroy(store);
     return cost;
 }
 

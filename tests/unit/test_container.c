@@ -11,6 +11,7 @@
 #include "base/checksum.h"
 #include "base/error.h"
 #include "store/container/container.h"
+#include "store/stack/stack.h"
 #include "tests/unit/support.h"
 
 enum { STRIP = 1 << 20 };
@@ -34,35 +35,33 @@ static int leave_scratch(void **state)
     return rmdir("a") || rmdir("b") || chdir("/") || rmdir(scratch);
 }
 
-static struct nct_container *create(void)
+static struct nct_store *create(void)
 {
-    struct nct_container *container;
+    struct nct_store *store;
 
-    assert_int_equal(nct_container_create(&nct_alone, "file", &placement, NULL), 0);
-    assert_int_equal(nct_container_open("file", true, &container), 0);
-    return container;
+    assert_int_equal(nct_store_create(&nct_alone, "file", &placement, NULL), 0);
+    assert_int_equal(nct_store_open("file", true, &store), 0);
+    return store;
 }
 
-static void destroy(struct nct_container *container)
+static void destroy(struct nct_store *store)
 {
-    assert_int_equal(nct_container_close(container), 0);
-    assert_int_equal(nct_container_remove(&nct_alone, "file", NULL), 0);
+    assert_int_equal(nct_store_close(store), 0);
+    assert_int_equal(nct_store_remove(&nct_alone, "file", NULL), 0);
 }
 
-static int64_t move(struct nct_container *container, nct_direction direction, void *bytes,
-                    int64_t size)
+static int64_t move(struct nct_store *store, nct_direction direction, void *bytes, int64_t size)
 {
     struct nct_layout block;
 
     assert_int_equal(nct_layout_block(&block, 0, size), 0);
-    return nct_container_transfer(
-        container,
-        &(struct nct_request){direction, &block, 0, size, &block, (uintptr_t)bytes, false});
+    return nct_store_transfer(
+        store, &(struct nct_request){direction, &block, 0, size, &block, (uintptr_t)bytes, false});
 }
 
 static void a_strided_run_stays_a_run(void **state)
 {
-    struct nct_container *container = create();
+    struct nct_store *store = create();
     struct nct_layout in_file, in_memory;
     const struct nct_request request = {NCT_READ, &in_file, 0, 4 * STRIP, &in_memory, 0, false};
     struct nct_shape *block;
@@ -73,7 +72,8 @@ static void a_strided_run_stays_a_run(void **state)
     nct_shape_finish(block);
     assert_int_equal(nct_layout_cover(&in_file, block, 0, 16, 0, request.length), 0);
     assert_int_equal(nct_layout_block(&in_memory, 0, request.length), 0);
-    nct_split_start(&split, container->header.distribution, &request, INT64_MAX, container->shares);
+    nct_split_start(&split, nct_container_of(store)->header.distribution, &request, INT64_MAX,
+                    nct_container_of(store)->shares);
     assert_int_equal(nct_split_next(&split), 2);
     for (int i = 0; i < 2; i++) {
         assert_int_equal(split.shares[i].request.length, 2 * STRIP);
@@ -81,7 +81,7 @@ static void a_strided_run_stays_a_run(void **state)
     }
     nct_split_release(&split);
     nct_shape_release(block);
-    destroy(container);
+    destroy(store);
 }
 
 static atomic_int writers_inside, most_writers_inside;
@@ -99,16 +99,16 @@ static ssize_t write_in_company(int fd, const void *data, size_t size, off_t off
 static void data_files_are_written_together(void **state)
 {
     static char written[2 * STRIP], found[2 * STRIP];
-    struct nct_container *container = create();
+    struct nct_store *store = create();
 
     fill_random(written, sizeof written);
     nct_os.pwrite = write_in_company;
-    assert_int_equal(move(container, NCT_WRITE, written, sizeof written), sizeof written);
+    assert_int_equal(move(store, NCT_WRITE, written, sizeof written), sizeof written);
     assert_int_equal(most_writers_inside, 2);
     restore_os(state);
-    assert_int_equal(move(container, NCT_READ, found, sizeof found), sizeof found);
+    assert_int_equal(move(store, NCT_READ, found, sizeof found), sizeof found);
     assert_memory_equal(found, written, sizeof found);
-    destroy(container);
+    destroy(store);
 }
 
 static int decode_damaged(const struct nct_header *good, bool reseals)
@@ -139,14 +139,14 @@ static void damage_to_a_header_is_found_or_harmless(void **state)
 
     (void)state;
     placement.choice = (struct nct_distribution_choice){&nct_varstrip_dist, {"0:17;1:3K;0:250"}};
-    struct nct_container *container = create();
+    struct nct_store *store = create();
     seed_random(6);
     for (int i = 0; i < 20000; i++) {
-        assert_int_equal(decode_damaged(&container->header, false), -EIO);
-        accepted += decode_damaged(&container->header, true) == 0;
+        assert_int_equal(decode_damaged(&nct_container_of(store)->header, false), -EIO);
+        accepted += decode_damaged(&nct_container_of(store)->header, true) == 0;
     }
     assert_in_range(accepted, 1000, 19000);
-    destroy(container);
+    destroy(store);
 }
 
 int main(void)

@@ -79,26 +79,26 @@ struct life {
     const char *path; /* NULL until it is created */
     int64_t safe;     /* bytes that no fault may take */
     bool is_ending;
-    struct nct_container *container;
+    struct nct_store *store;
 };
 
-static int write_content(struct nct_container *container, int64_t from, int64_t to)
+static int write_content(struct nct_store *store, int64_t from, int64_t to)
 {
-    int64_t moved = nct_container_move_range(container, NCT_WRITE, from, content + from, to - from);
+    int64_t moved = nct_store_move_range(store, NCT_WRITE, from, content + from, to - from);
 
     return moved < 0 ? (int)moved : 0;
 }
 
-static int fill(void *context, struct nct_container *container)
+static int fill(void *context, struct nct_store *store)
 {
     (void)context;
-    return write_content(container, 0, FILLED);
+    return write_content(store, 0, FILLED);
 }
 
 static int begin(struct life *life)
 {
-    int err = nct_container_create(&nct_alone, "file", life->placement,
-                                   &(struct nct_initializer){.fill = fill});
+    int err = nct_store_create(&nct_alone, "file", life->placement,
+                               &(struct nct_initializer){.fill = fill});
 
     if (err == 0)
         *life = (struct life){life->placement, "file", FILLED, false, NULL};
@@ -107,40 +107,44 @@ static int begin(struct life *life)
 
 static int open_to_write(struct life *life)
 {
-    int err = nct_container_open(life->path, true, &life->container);
+    int err = nct_store_open(life->path, true, &life->store);
 
-    return err ? err : nct_container_claim(life->container);
+    return err ? err : nct_container_claim(nct_container_of(life->store));
 }
 
 static int choose_array(struct life *life)
 {
     const struct nct_array_params params = {.sizes = {2, {6, 8}}, .shape = {2, {3, 4}}, .item = 4};
-    const struct nct_array_choice choice = {&params, &life->container->settings, 1, false};
+    const struct nct_array_choice choice = {&params, &life->store->anchor->settings, 1, false};
 
-    return life->container->chunked ? nct_chunked_choose(life->container, &choice) : 0;
+    struct nct_store *tiles = nct_store_tiles(life->store);
+
+    return tiles ? tiles->ops->tiles->choose(tiles, &choice) : 0;
 }
 
 static int write_and_sync(struct life *life)
 {
-    int err = write_content(life->container, FILLED, WRITTEN);
+    int err = write_content(life->store, FILLED, WRITTEN);
 
-    if (err == 0 && (err = nct_container_sync(life->container)) == 0)
+    if (err == 0 && (err = nct_store_sync(life->store)) == 0)
         life->safe = KEPT;
     return err;
 }
 
 static int shrink_and_grow(struct life *life)
 {
-    int err = nct_container_resize(life->container, &nct_alone, KEPT);
+    int err = set_size(life->store, KEPT);
 
-    return err ? err : nct_container_preallocate(life->container, &nct_alone, ROOM);
+    return err ? err
+               : nct_store_resize(life->store,
+                                  &(struct nct_resize){.group = &nct_alone, .size = ROOM});
 }
 
 static int read_back(struct life *life)
 {
     static const char zeros[ROOM - KEPT];
     char found[WRITTEN] = "";
-    int64_t moved = nct_container_move_range(life->container, NCT_READ, 0, found, WRITTEN);
+    int64_t moved = nct_store_move_range(life->store, NCT_READ, 0, found, WRITTEN);
 
     if (moved < 0)
         return (int)moved;
@@ -152,9 +156,9 @@ static int read_back(struct life *life)
 
 static int close_it(struct life *life)
 {
-    int err = nct_container_close(life->container);
+    int err = nct_store_close(life->store);
 
-    life->container = NULL;
+    life->store = NULL;
     return err;
 }
 
@@ -169,7 +173,7 @@ static int move_house(struct life *life)
 static int end(struct life *life)
 {
     life->is_ending = true;
-    return nct_container_remove(&nct_alone, life->path, NULL);
+    return nct_store_remove(&nct_alone, life->path, NULL);
 }
 
 static int live(struct life *life)
@@ -181,7 +185,7 @@ static int live(struct life *life)
 
     for (size_t i = 0; err == 0 && i < COUNT(stages); i++)
         err = stages[i](life);
-    nct_container_discard(life->container);
+    nct_store_discard(life->store);
     return err;
 }
 
@@ -197,14 +201,13 @@ static size_t count_paths(const char *pattern)
 
 static void assert_safe_bytes_are_there(const struct life *life)
 {
-    struct nct_container *container;
+    struct nct_store *store;
     char found[WRITTEN] = "";
 
-    assert_int_equal(nct_container_open(life->path, false, &container), 0);
-    assert_int_equal(nct_container_move_range(container, NCT_READ, 0, found, life->safe),
-                     life->safe);
+    assert_int_equal(nct_store_open(life->path, false, &store), 0);
+    assert_int_equal(nct_store_move_range(store, NCT_READ, 0, found, life->safe), life->safe);
     assert_memory_equal(found, content, life->safe);
-    assert_int_equal(nct_container_close(container), 0);
+    assert_int_equal(nct_store_close(store), 0);
 }
 
 static void ignore_missing(const char *name)
@@ -226,8 +229,7 @@ static void finish_removal(const struct life *life, const char *cause)
         assert_int_equal(nftw(life->path, remove_entry, 4, FTW_DEPTH | FTW_PHYS), 0);
     else
         assert_int_equal(
-            nct_container_remove(&nct_alone, life->path, life->is_ending ? ignore_missing : NULL),
-            0);
+            nct_store_remove(&nct_alone, life->path, life->is_ending ? ignore_missing : NULL), 0);
 }
 
 /* Three calls on names give codes of their own: fstatat, faccessat, and unlinkat at the rmdir. */

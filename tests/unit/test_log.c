@@ -13,18 +13,18 @@
 static struct flat_file model;
 static struct change change;
 
-static void write_change(struct nct_container *container)
+static void write_change(struct nct_store *store)
 {
-    assert_int_equal(move_blocks(container, NCT_WRITE, &change), change.size * change.count);
+    assert_int_equal(move_blocks(store, NCT_WRITE, &change), change.size * change.count);
     apply_change(&model, &change);
 }
 
-static void check_some_blocks(struct nct_container *container)
+static void check_some_blocks(struct nct_store *store)
 {
     int64_t expected = 0;
 
     draw_blocks(&change, CAPACITY);
-    int64_t got = move_blocks(container, NCT_READ, &change);
+    int64_t got = move_blocks(store, NCT_READ, &change);
     for (int64_t i = 0, at = change.offset; i < change.count && at < model.size;
          i++, at += change.stride) {
         int64_t size = nct_min(change.size, model.size - at);
@@ -35,92 +35,91 @@ static void check_some_blocks(struct nct_container *container)
 }
 
 /* Calls this close share a record, if they are held. */
-static void write_streak(struct nct_container *container)
+static void write_streak(struct nct_store *store)
 {
     change.offset = random_below(CAPACITY / 2);
     change.count = 1;
     for (int i = 0; i < 60; i++) {
         change.stride = change.size = 1 + random_below(20);
         fill_random(change.bytes, (size_t)change.size);
-        write_change(container);
+        write_change(store);
         change.offset += random_below(40) ? change.size + random_below(2) : 0;
     }
 }
 
-static void act(struct nct_container *container)
+static void act(struct nct_store *store)
 {
     int64_t choice = random_below(20);
 
     if (choice < 10) {
         draw_blocks(&change, CAPACITY);
-        write_change(container);
+        write_change(store);
     } else if (choice == 10) {
-        write_streak(container);
+        write_streak(store);
     } else if (choice == 11) {
         change.offset = random_below(CAPACITY);
         change.count = 0;
-        write_change(container);
+        write_change(store);
     } else if (choice == 12) {
-        assert_int_equal(nct_container_sync(container), 0);
+        assert_int_equal(nct_store_sync(store), 0);
     } else {
-        check_some_blocks(container);
+        check_some_blocks(store);
     }
 }
 
 enum options { AT_ONCE, HELD, HELD_BY_TWINS, MANNERS };
 
-static struct nct_container *open_any(enum options options)
+static struct nct_store *open_any(enum options options)
 {
-    struct nct_container *container =
-        options == HELD_BY_TWINS ? open_log(true) : open_stranger(true);
+    struct nct_store *store = options == HELD_BY_TWINS ? open_log(true) : open_stranger(true);
 
-    configure(container,
+    configure(store,
               (struct nct_compression){1 + (int)random_below(NCT_CODECS - 1),
                                        1 + (int)random_below(3), 100 << random_below(8),
                                        SMALL_MEMORY << random_below(4)},
               1 + (int)random_below(4));
-    hold_writes(container, options == AT_ONCE ? 0 : 1 << random_below(20));
-    return container;
+    hold_writes(store, options == AT_ONCE ? 0 : 1 << random_below(20));
+    return store;
 }
 
 static void compact_and_count(void)
 {
-    struct nct_container *container = open_any(AT_ONCE);
+    struct nct_store *store = open_any(AT_ONCE);
     struct nct_census census;
 
-    assert_int_equal(nct_log_compact(container->log, true, ignore_progress), 0);
-    assert_int_equal(nct_log_census(container->log, &census, ignore_progress), 0);
+    assert_int_equal(nct_store_compact(store, true, ignore_progress), 0);
+    assert_int_equal(nct_log_census(log_of(store), &census, ignore_progress), 0);
     assert_int_equal(census.stored, (int64_t)(census.live_stored + 0.5));
     assert_int_equal(census.indexes, 1);
-    assert_int_equal(nct_log_verify(container->log, NULL, ignore_progress), 0);
-    assert_holds(container, &model);
-    assert_int_equal(nct_container_close(container), 0);
+    assert_int_equal(verify_log(store), 0);
+    assert_holds(store, &model);
+    assert_int_equal(nct_store_close(store), 0);
 }
 
 /* Only strangers that hold their writes need what MPI demands: a sync on each side of a turn. */
 static void take_turns(enum options options)
 {
     enum { OPENS = 3 };
-    struct nct_container *opens[OPENS];
+    struct nct_store *opens[OPENS];
 
     for (int i = 0; i < OPENS; i++)
         opens[i] = open_any(options);
     for (int turn = 0; turn < 12; turn++) {
-        struct nct_container **open = &opens[random_below(OPENS)];
-        assert_int_equal(options == HELD ? nct_container_sync(*open) : 0, 0);
+        struct nct_store **open = &opens[random_below(OPENS)];
+        assert_int_equal(options == HELD ? nct_store_sync(*open) : 0, 0);
         for (int64_t left = random_below(8); left >= 0; left--)
             act(*open);
-        assert_int_equal(options == HELD ? nct_container_sync(*open) : 0, 0);
+        assert_int_equal(options == HELD ? nct_store_sync(*open) : 0, 0);
         if (random_below(4) == 0) {
-            assert_int_equal(random_below(2) ? nct_log_claim((*open)->log, true) : 0, 0);
-            assert_int_equal(nct_container_close(*open), 0);
+            assert_int_equal(random_below(2) ? nct_store_join((*open), &nct_alone, true) : 0, 0);
+            assert_int_equal(nct_store_close(*open), 0);
             *open = open_any(options);
         }
     }
     for (int i = 0; i < OPENS; i++) {
-        assert_int_equal(nct_container_sync(opens[i]), 0);
+        assert_int_equal(nct_store_sync(opens[i]), 0);
         assert_holds(opens[i], &model);
-        assert_int_equal(nct_container_close(opens[i]), 0);
+        assert_int_equal(nct_store_close(opens[i]), 0);
     }
 }
 
@@ -141,24 +140,24 @@ static void later_writes_win_and_later_reads_see_them(void **state)
 /* As the second rank of a job, which lists nothing and relies on the clock alone. */
 static void write_and_die(int seed)
 {
-    struct nct_container *leader = open_stranger(true), *container = open_stranger(true);
+    struct nct_store *leader = open_stranger(true), *store = open_stranger(true);
     int status;
 
-    assert_int_equal(nct_log_claim(leader->log, false), 0);
-    nct_log_seat(container->log, 1, 2);
+    assert_int_equal(nct_store_join(leader, &nct_alone, false), 0);
+    assert_int_equal(nct_store_join(store, &(struct nct_group){.rank = 1, .size = 2}, false), 0);
     seed_random((uint64_t)seed);
     pid_t child = fork();
     for (int i = 0; i < 5; i++) {
         draw_blocks(&change, CAPACITY);
         apply_change(&model, &change);
-        if (child == 0 && move_blocks(container, NCT_WRITE, &change) < 0)
+        if (child == 0 && move_blocks(store, NCT_WRITE, &change) < 0)
             _exit(1);
     }
     if (child == 0)
         _exit(0);
     assert_true(waitpid(child, &status, 0) == child && status == 0);
-    assert_holds(container, &model);
-    assert_int_equal(nct_container_close(container) | nct_container_close(leader), 0);
+    assert_holds(store, &model);
+    assert_int_equal(nct_store_close(store) | nct_store_close(leader), 0);
 }
 
 static void writes_outlive_their_process_and_a_clock_that_is_lost(void **state)
@@ -183,15 +182,15 @@ static void a_reader_follows_a_compaction(void **state)
     model = (struct flat_file){0};
     create_log(NCT_LZ4, 0, "");
     take_turns(AT_ONCE);
-    struct nct_container *reader = open_stranger(false), *writer = open_stranger(true);
-    struct nct_container *compactor = open_stranger(true);
-    assert_int_equal(nct_container_size(reader), model.size);
-    assert_int_equal(nct_log_claim(writer->log, true), 0);
-    assert_int_equal(nct_log_compact(compactor->log, true, ignore_progress), -EBUSY);
-    assert_int_equal(nct_container_close(writer) | nct_container_close(compactor), 0);
+    struct nct_store *reader = open_stranger(false), *writer = open_stranger(true);
+    struct nct_store *compactor = open_stranger(true);
+    assert_int_equal(nct_store_size(reader, INT64_MAX), model.size);
+    assert_int_equal(nct_store_join(writer, &nct_alone, true), 0);
+    assert_int_equal(nct_store_compact(compactor, true, ignore_progress), -EBUSY);
+    assert_int_equal(nct_store_close(writer) | nct_store_close(compactor), 0);
     compact_and_count();
     assert_holds(reader, &model);
-    assert_int_equal(nct_container_close(reader), 0);
+    assert_int_equal(nct_store_close(reader), 0);
     remove_log();
 }
 
@@ -200,15 +199,15 @@ static void more_overwrites_than_one_pass_holds_keep_their_order(void **state)
     (void)state;
     model = (struct flat_file){0};
     create_log(NCT_LZ4, 0, "");
-    struct nct_container *container = open_log(true);
-    hold_writes(container, CAPACITY);
+    struct nct_store *store = open_log(true);
+    hold_writes(store, CAPACITY);
     for (change.count = 1, change.offset = 40000; change.offset > 0; change.offset--) {
         change.stride = change.size = 1 + random_below(4);
         fill_random(change.bytes, (size_t)change.size);
-        write_change(container);
+        write_change(store);
     }
-    assert_holds(container, &model);
-    assert_int_equal(nct_container_close(container), 0);
+    assert_holds(store, &model);
+    assert_int_equal(nct_store_close(store), 0);
     remove_log();
 }
 
@@ -231,22 +230,22 @@ static void held_writes_are_stored_behind_and_their_error_comes_later(void **sta
     sem_init(&entered, 0, 0);
     sem_init(&released, 0, 0);
     create_log(NCT_ZSTD, 4096, "");
-    struct nct_container *container = open_log(true);
-    configure(container, (struct nct_compression){.memory = 4 * SMALL_MEMORY}, 2);
-    hold_writes(container, CAPACITY);
+    struct nct_store *store = open_log(true);
+    configure(store, (struct nct_compression){.memory = 4 * SMALL_MEMORY}, 2);
+    hold_writes(store, CAPACITY);
     nct_os.pwrite = fail_when_released;
     change = (struct change){0, 40000, 40000, 1, "text"};
-    write_change(container);
+    write_change(store);
     sem_wait(&entered);
     sem_post(&released);
-    assert_int_equal(nct_container_sync(container), -EDQUOT);
+    assert_int_equal(nct_store_sync(store), -EDQUOT);
     assert_non_null(strstr(nct_error_message(), "cannot store earlier writes"));
-    assert_int_equal(move_blocks(container, NCT_WRITE, &change), -EDQUOT);
+    assert_int_equal(move_blocks(store, NCT_WRITE, &change), -EDQUOT);
 
     nct_os.pwrite = pwrite;
-    assert_int_equal(nct_container_close(container), 0);
-    assert_holds(container = open_log(false), &model);
-    assert_int_equal(nct_container_close(container), 0);
+    assert_int_equal(nct_store_close(store), 0);
+    assert_holds(store = open_log(false), &model);
+    assert_int_equal(nct_store_close(store), 0);
     remove_log();
 }
 
@@ -257,19 +256,19 @@ static void a_write_that_fails_fails_no_later_call(void **state)
     sem_init(&entered, 0, 0);
     sem_init(&released, 0, 1);
     create_log(NCT_ZSTD, 4096, "");
-    struct nct_container *container = open_log(true);
-    configure(container, (struct nct_compression){.memory = 4 * SMALL_MEMORY}, 2);
+    struct nct_store *store = open_log(true);
+    configure(store, (struct nct_compression){.memory = 4 * SMALL_MEMORY}, 2);
     change = (struct change){0, 4, 4, 1, "text"};
-    write_change(container);
+    write_change(store);
     nct_os.pwrite = fail_when_released;
     change = (struct change){0, CAPACITY, CAPACITY, 1, "lost"};
-    assert_int_equal(move_blocks(container, NCT_WRITE, &change), -EDQUOT);
-    assert_holds(container, &model);
+    assert_int_equal(move_blocks(store, NCT_WRITE, &change), -EDQUOT);
+    assert_holds(store, &model);
 
     nct_os.pwrite = pwrite;
-    assert_int_equal(nct_container_close(container), 0);
-    assert_holds(container = open_log(false), &model);
-    assert_int_equal(nct_container_close(container), 0);
+    assert_int_equal(nct_store_close(store), 0);
+    assert_holds(store = open_log(false), &model);
+    assert_int_equal(nct_store_close(store), 0);
     remove_log();
 }
 
@@ -294,21 +293,21 @@ static int failures;
 /* A call that fails is made again, as a program would once there is room. */
 #define INSIST(call) ((call) >= 0 || (failures++, (call) >= 0))
 
-static bool live_through_a_fault(struct nct_container *container)
+static bool live_through_a_fault(struct nct_store *store)
 {
     static struct flat_file found;
     bool ok = true;
 
-    configure(container, (struct nct_compression){.memory = SMALL_MEMORY}, 2);
+    configure(store, (struct nct_compression){.memory = SMALL_MEMORY}, 2);
     for (int i = 0; ok && i < 9; i++) {
         draw_blocks(&change, CAPACITY / 4);
-        hold_writes(container, i > 4 ? CAPACITY : 0);
+        hold_writes(store, i > 4 ? CAPACITY : 0);
         change.count = i == 4 ? 0 : change.count;
-        ok = INSIST(move_blocks(container, NCT_WRITE, &change)) &&
-             (i % 3 || INSIST(nct_container_sync(container)));
+        ok = INSIST(move_blocks(store, NCT_WRITE, &change)) &&
+             (i % 3 || INSIST(nct_store_sync(store)));
         apply_change(&model, &change);
     }
-    ok = ok && INSIST(read_flat(container, &found)) && INSIST(nct_container_sync(container));
+    ok = ok && INSIST(read_flat(store, &found)) && INSIST(nct_store_sync(store));
     assert_true(!ok || are_equal(&found, &model));
     return ok;
 }
@@ -324,20 +323,20 @@ static void a_fault_at_any_step_loses_nothing_unnoticed(void **state)
         model = (struct flat_file){0};
         sync_has_failed = false;
         create_log(NCT_ZSTD, 1000, "a:b");
-        struct nct_container *container = open_log(true);
-        assert_int_equal(nct_log_claim(container->log, false), 0);
+        struct nct_store *store = open_log(true);
+        assert_int_equal(nct_store_join(store, &nct_alone, false), 0);
         steps_left = step;
-        bool ok = live_through_a_fault(container);
-        int err = ok ? nct_log_compact(container->log, true, ignore_progress) : 0;
-        failures += (err | nct_container_close(container)) != 0;
+        bool ok = live_through_a_fault(store);
+        int err = ok ? nct_store_compact(store, true, ignore_progress) : 0;
+        failures += (err | nct_store_close(store)) != 0;
         left = atomic_exchange(&steps_left, -1);
 
         assert_true(ok || sync_has_failed);
-        container = open_log(false);
-        assert_int_equal(nct_log_verify(container->log, NULL, ignore_progress), 0);
+        store = open_log(false);
+        assert_int_equal(verify_log(store), 0);
         if (ok)
-            assert_holds(container, &model);
-        assert_int_equal(nct_container_close(container), 0);
+            assert_holds(store, &model);
+        assert_int_equal(nct_store_close(store), 0);
         remove_log();
     }
     assert_true(failures > 100);
@@ -348,15 +347,15 @@ static void a_failed_sync_is_not_forgotten(void **state)
 {
     (void)state;
     create_log(NCT_ZSTD, 0, "");
-    struct nct_container *container = open_log(true);
+    struct nct_store *store = open_log(true);
     change = (struct change){0, 4, 4, 1, "text"};
-    write_change(container);
+    write_change(store);
     nct_os.sync = failing_sync;
     steps_left = 1;
-    assert_int_equal(nct_container_sync(container), -ENOSPC);
-    assert_int_equal(nct_container_sync(container), -ENOSPC);
-    assert_int_equal(move_blocks(container, NCT_WRITE, &change), -ENOSPC);
-    assert_int_equal(nct_container_close(container), -ENOSPC);
+    assert_int_equal(nct_store_sync(store), -ENOSPC);
+    assert_int_equal(nct_store_sync(store), -ENOSPC);
+    assert_int_equal(move_blocks(store, NCT_WRITE, &change), -ENOSPC);
+    assert_int_equal(nct_store_close(store), -ENOSPC);
     remove_log();
 }
 

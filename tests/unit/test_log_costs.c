@@ -7,26 +7,18 @@
 
 static struct change change;
 
-static struct nct_stats work_of(struct nct_container *container, nct_direction direction)
-{
-    struct nct_stats stats;
-
-    nct_container_count_work(container, direction, stats.count);
-    return stats;
-}
-
-static struct nct_census census_of(struct nct_container *container)
+static struct nct_census census_of(struct nct_store *store)
 {
     struct nct_census census;
 
-    assert_int_equal(nct_container_sync(container), 0);
-    assert_int_equal(nct_log_census(container->log, &census, ignore_progress), 0);
+    assert_int_equal(nct_store_sync(store), 0);
+    assert_int_equal(nct_log_census(log_of(store), &census, ignore_progress), 0);
     return census;
 }
 
-static void destroy(struct nct_container *container)
+static void destroy(struct nct_store *store)
 {
-    assert_int_equal(nct_container_close(container), 0);
+    assert_int_equal(nct_store_close(store), 0);
     remove_log();
 }
 
@@ -37,25 +29,25 @@ static void read_a_little_of(int64_t chunks)
     int64_t *numbers = malloc((size_t)chunks * CHUNK), number = -1;
 
     create_log(NCT_LZ4, CHUNK, "");
-    struct nct_container *container = open_log(true);
+    struct nct_store *store = open_log(true);
     for (int64_t i = 0; i < chunks; i++)
         numbers[i] = i;
-    assert_int_equal(nct_log_claim(container->log, true), 0);
-    assert_int_equal(nct_container_move_range(container, NCT_WRITE, 0, numbers, chunks * CHUNK),
+    assert_int_equal(nct_store_join(store, &nct_alone, true), 0);
+    assert_int_equal(nct_store_move_range(store, NCT_WRITE, 0, numbers, chunks * CHUNK),
                      chunks * CHUNK);
-    assert_int_equal(nct_container_close(container), 0);
+    assert_int_equal(nct_store_close(store), 0);
     free(numbers);
 
     for (int i = 0; i < 20; i++) {
         int64_t wanted = random_below(chunks);
-        container = open_log(false);
-        assert_int_equal(
-            nct_container_move_range(container, NCT_READ, wanted * CHUNK, &number, CHUNK), CHUNK);
+        store = open_log(false);
+        assert_int_equal(nct_store_move_range(store, NCT_READ, wanted * CHUNK, &number, CHUNK),
+                         CHUNK);
         assert_int_equal(number, wanted);
-        const struct nct_stats work = work_of(container, NCT_READ);
+        const struct nct_stats work = nct_store_count(store, NCT_READ);
         assert_in_range(work.count[NCT_SYSTEM_CALLS], 3, 12);
         assert_in_range(work.count[NCT_FILE_BYTES_READ], CHUNK, INDEX_BYTES);
-        assert_int_equal(nct_container_close(container), 0);
+        assert_int_equal(nct_store_close(store), 0);
     }
     remove_log();
 }
@@ -73,39 +65,39 @@ static void a_read_loads_no_chunk_of_others_blocks_nor_a_superseded_one(void **s
 
     (void)state;
     create_log(NCT_ZSTD, CHUNK, "");
-    struct nct_container *container = open_log(true);
+    struct nct_store *store = open_log(true);
     for (int i = 0; i < 3 * RANKS; i++) {
         change = (struct change){i % RANKS * BLOCK, BLOCK, RANKS * BLOCK, COUNT, ""};
         fill_random(change.bytes, BLOCK * COUNT);
-        assert_int_equal(move_blocks(container, NCT_WRITE, &change), BLOCK * COUNT);
+        assert_int_equal(move_blocks(store, NCT_WRITE, &change), BLOCK * COUNT);
     }
-    const struct nct_census census = census_of(container);
+    const struct nct_census census = census_of(store);
     assert_int_equal(census.records, 3 * CAPACITY / CHUNK);
     assert_in_range(census.stored, 3 * CAPACITY, 3 * CAPACITY + census.records * NCT_TUPLE_SIZE);
     assert_int_equal(census.live, CAPACITY);
-    assert_int_equal(nct_container_close(container), 0);
+    assert_int_equal(nct_store_close(store), 0);
 
-    container = open_log(false);
-    assert_int_equal(nct_container_size(container), CAPACITY);
-    int64_t before = work_of(container, NCT_READ).count[NCT_FILE_BYTES_READ];
+    store = open_log(false);
+    assert_int_equal(nct_store_size(store, INT64_MAX), CAPACITY);
+    int64_t before = nct_store_count(store, NCT_READ).count[NCT_FILE_BYTES_READ];
     for (int again = 0; again < 2; again++)
-        assert_int_equal(move_blocks(container, NCT_READ, &change), BLOCK * COUNT);
-    assert_in_range(work_of(container, NCT_READ).count[NCT_FILE_BYTES_READ] - before, BLOCK * COUNT,
-                    BLOCK * COUNT + CHUNK / 2);
-    destroy(container);
+        assert_int_equal(move_blocks(store, NCT_READ, &change), BLOCK * COUNT);
+    assert_in_range(nct_store_count(store, NCT_READ).count[NCT_FILE_BYTES_READ] - before,
+                    BLOCK * COUNT, BLOCK * COUNT + CHUNK / 2);
+    destroy(store);
 }
 
 static void syncs_leave_few_indexes(void **state)
 {
     (void)state;
     create_log(NCT_LZ4, 0, "");
-    struct nct_container *container = open_log(true);
+    struct nct_store *store = open_log(true);
     for (int64_t i = 0; i < 3000; i++) {
-        assert_int_equal(nct_container_move_range(container, NCT_WRITE, 8 * i, &i, 8), 8);
-        assert_int_equal(nct_container_sync(container), 0);
+        assert_int_equal(nct_store_move_range(store, NCT_WRITE, 8 * i, &i, 8), 8);
+        assert_int_equal(nct_store_sync(store), 0);
     }
-    assert_in_range(census_of(container).indexes, 1, 7);
-    destroy(container);
+    assert_in_range(census_of(store).indexes, 1, 7);
+    destroy(store);
 }
 
 static int syncs;
@@ -125,16 +117,16 @@ static void a_write_is_published_without_a_sync_and_held_ones_share_records(void
     nct_os.sync = count_sync;
     for (int holds = 0; holds <= 1; holds++) {
         create_log(NCT_LZ4, 0, "");
-        struct nct_container *container = open_log(true);
-        hold_writes(container, holds * CAPACITY);
+        struct nct_store *store = open_log(true);
+        hold_writes(store, holds * CAPACITY);
         syncs = 0;
         for (int64_t i = 0; i < CALLS; i++)
-            assert_int_equal(nct_container_move_range(container, NCT_WRITE, 16 * i, &i, 8), 8);
+            assert_int_equal(nct_store_move_range(store, NCT_WRITE, 16 * i, &i, 8), 8);
         assert_in_range(syncs, 0, 1); /* for the name of the subfile */
-        assert_int_equal(work_of(container, NCT_WRITE).count[NCT_SYSTEM_CALLS],
+        assert_int_equal(nct_store_count(store, NCT_WRITE).count[NCT_SYSTEM_CALLS],
                          holds ? 0 : 2 * CALLS);
-        assert_int_equal(census_of(container).records, holds ? 1 : CALLS);
-        destroy(container);
+        assert_int_equal(census_of(store).records, holds ? 1 : CALLS);
+        destroy(store);
     }
 }
 
@@ -157,15 +149,15 @@ static void memory_stays_within_the_hint(void **state)
     fill_random(change.bytes, CAPACITY);
     nct_os.realloc = counting_realloc;
     for (int direction = 0; direction < 2; direction++) {
-        struct nct_container *container = open_log(true);
-        configure(container, (struct nct_compression){.memory = MEMORY}, 8);
+        struct nct_store *store = open_log(true);
+        configure(store, (struct nct_compression){.memory = MEMORY}, 8);
         allocated = 0;
         for (int64_t i = 0; i < CALLS; i++)
-            assert_int_equal(nct_container_move_range(container, direction ? NCT_READ : NCT_WRITE,
-                                                      i * CAPACITY, change.bytes, CAPACITY),
+            assert_int_equal(nct_store_move_range(store, direction ? NCT_READ : NCT_WRITE,
+                                                  i * CAPACITY, change.bytes, CAPACITY),
                              CAPACITY);
         assert_in_range(allocated, CAPACITY, MEMORY);
-        assert_int_equal(nct_container_close(container), 0);
+        assert_int_equal(nct_store_close(store), 0);
     }
     remove_log();
 }

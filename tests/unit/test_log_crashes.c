@@ -27,15 +27,15 @@ static void settle(int writer, int err)
     }
 }
 
-static bool sync_writer(struct nct_container **writers, int writer)
+static bool sync_writer(struct nct_store **writers, int writer)
 {
-    int err = nct_container_sync(writers[writer]);
+    int err = nct_store_sync(writers[writer]);
 
     settle(writer, err);
     return err == 0;
 }
 
-static void make_change(struct nct_container **writers)
+static void make_change(struct nct_store **writers)
 {
     int writer = (int)random_below(WRITERS);
     bool resizes = random_below(10) == 0;
@@ -54,25 +54,24 @@ static void make_change(struct nct_container **writers)
         sync_writer(writers, writer);
 }
 
-static struct nct_container *open_writer(void)
+static struct nct_store *open_writer(void)
 {
-    struct nct_container *container = open_stranger(true);
+    struct nct_store *store = open_stranger(true);
 
-    configure(container, (struct nct_compression){.memory = SMALL_MEMORY},
-              1 + (int)random_below(2));
-    return container;
+    configure(store, (struct nct_compression){.memory = SMALL_MEMORY}, 1 + (int)random_below(2));
+    return store;
 }
 
 static void write_until_power_fails(void)
 {
-    struct nct_container *writers[WRITERS] = {open_writer(), open_writer()};
+    struct nct_store *writers[WRITERS] = {open_writer(), open_writer()};
 
-    assert_true(nct_log_claim(writers[0]->log, true) == 0 || !disk_has_power());
+    assert_true(nct_store_join(writers[0], &nct_alone, true) == 0 || !disk_has_power());
     for (entries = 0; entries < MOST_CHANGES && disk_has_power();)
         make_change(writers);
     for (int writer = WRITERS - 1; writer >= 0; writer--) {
         bool had_power = disk_has_power();
-        int err = nct_container_close(writers[writer]);
+        int err = nct_store_close(writers[writer]);
         if (had_power)
             settle(writer, err);
     }
@@ -126,25 +125,25 @@ static bool is_outcome(const struct flat_file *found)
 static void check_survivor(int crash)
 {
     static struct flat_file found;
-    struct nct_container *container = open_stranger(false);
+    struct nct_store *store = open_stranger(false);
 
     found = (struct flat_file){0};
-    if (read_flat(container, &found) != 0)
+    if (read_flat(store, &found) != 0)
         fail_msg("crash %d: %s", crash, nct_error_message());
     if (!is_outcome(&found))
         fail_msg("crash %d has lost bytes", crash);
-    assert_int_equal(nct_log_verify(container->log, NULL, ignore_progress), 0);
-    assert_int_equal(nct_container_close(container), 0);
+    assert_int_equal(verify_log(store), 0);
+    assert_int_equal(nct_store_close(store), 0);
     survivor = found;
     entries = 0;
 }
 
 static void compact_until_power_fails(void)
 {
-    struct nct_container *container = open_writer();
-    int err = nct_log_compact(container->log, true, ignore_progress);
+    struct nct_store *store = open_writer();
+    int err = nct_store_compact(store, true, ignore_progress);
 
-    assert_true((nct_container_close(container) | err) == 0 || !disk_has_power());
+    assert_true((nct_store_close(store) | err) == 0 || !disk_has_power());
 }
 
 /* Each container goes through several crashes of both kinds, and so starts from their debris. */

@@ -22,38 +22,34 @@ static void fill_log(int writers, int changes, int64_t range)
     model = (struct flat_file){0};
     create_log(NCT_ZSTD, 0, "");
     for (int writer = 0; writer < writers; writer++) {
-        struct nct_container *container = open_log(true);
-        configure(container, (struct nct_compression){1 + writer, 1, 700, 0}, 1);
+        struct nct_store *store = open_log(true);
+        configure(store, (struct nct_compression){1 + writer, 1, 700, 0}, 1);
         for (int i = 0; i < changes; i++) {
             draw_blocks(&change, range);
             change.count = writer == 1 && i == 1 ? 0 : change.count;
-            assert_true(move_blocks(container, NCT_WRITE, &change) >= 0);
+            assert_true(move_blocks(store, NCT_WRITE, &change) >= 0);
             apply_change(&model, &change);
         }
-        assert_int_equal(nct_container_close(container), 0);
+        assert_int_equal(nct_store_close(store), 0);
     }
-}
-
-static void say_nothing(void)
-{
 }
 
 /* Returns whether verifying finds the damage. */
 static bool expect_error_or_the_model(const char *damaged)
 {
-    struct nct_container *container = NULL;
-    int err = nct_container_open("file", false, &container);
+    struct nct_store *store = NULL;
+    int err = nct_store_open("file", false, &store);
 
-    if (err == 0 && (err = read_flat(container, &found)) == 0)
+    if (err == 0 && (err = read_flat(store, &found)) == 0)
         assert_true(are_equal(&found, &model));
     if (err != 0 && !strstr(damaged, NCT_HEADER_NAME)) {
         assert_int_equal(err, -EIO);
         assert_non_null(strstr(nct_error_message(), damaged + strlen("file/")));
         assert_non_null(strstr(nct_error_message(), "in bytes"));
     }
-    bool is_found = !container || nct_log_verify(container->log, say_nothing, ignore_progress) != 0;
+    bool is_found = !store || verify_log(store) != 0;
     assert_true(is_found || err == 0);
-    nct_container_discard(container);
+    nct_store_discard(store);
     return is_found;
 }
 
@@ -139,19 +135,19 @@ static void forge_index(char *bytes, int64_t size, int64_t records)
 
 static int use_forged_log(void)
 {
-    struct nct_container *container = open_log(false);
+    struct nct_store *store = open_log(false);
     struct nct_census census;
-    int err = read_flat(container, &found);
+    int err = read_flat(store, &found);
 
     assert_true(err == 0 || err == -EIO || err == -ENOTSUP);
     draw_blocks(&change, 6000);
     change.offset = random_below(4) ? change.offset : NCT_MAX_OFFSET / 2 + change.offset;
-    assert_true(move_blocks(container, NCT_READ, &change) <= change.size * change.count);
+    assert_true(move_blocks(store, NCT_READ, &change) <= change.size * change.count);
     if (random_below(4) == 0)
-        (void)nct_log_census(container->log, &census, ignore_progress);
+        (void)nct_log_census(log_of(store), &census, ignore_progress);
     if (random_below(4) == 0)
-        (void)nct_log_verify(container->log, say_nothing, ignore_progress);
-    nct_container_discard(container);
+        (void)verify_log(store);
+    nct_store_discard(store);
     return err;
 }
 

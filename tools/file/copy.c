@@ -1,6 +1,6 @@
 /* nct-file cat, export and import. A copy appears whole or not at all, and keeps its holes. */
+#include "base/io/path.h"
 #include "base/text.h"
-#include "store/container/member.h"
 #include "tools/file/file.h"
 
 enum { IMPORT_HOLD_SIZE = 256 << 20 };
@@ -12,10 +12,10 @@ static bool is_zero(int64_t size)
     return chunk[0] == 0 && memcmp(chunk, chunk + 1, (size_t)size - 1) == 0;
 }
 
-static int move_chunk(struct nct_container *container, nct_direction direction, int64_t offset,
+static int move_chunk(struct nct_store *store, nct_direction direction, int64_t offset,
                       int64_t size)
 {
-    int64_t moved = nct_container_move_range(container, direction, offset, chunk, size);
+    int64_t moved = nct_store_move_range(store, direction, offset, chunk, size);
 
     if (moved >= 0 && moved < size)
         return nct_fail(-EIO, "the container has shrunk while it was being read");
@@ -31,22 +31,23 @@ static int put_chunk(const struct nct_descriptor *to, int64_t offset, int64_t si
                    : nct_fail_errno("cannot write the output", errno);
     if (is_zero(size))
         return nct_descriptor_resize(to, offset + size);
-    return (int)nct_min(0, nct_descriptor_move(to, NCT_WRITE, &(struct iovec){chunk, (size_t)size},
-                                               1, offset, NCT_UNCOUNTED));
+    return nct_descriptor_write(to, chunk, size, offset, NCT_UNCOUNTED);
 }
 
-static int copy_out(struct nct_container *container, const struct nct_descriptor *to)
+static int copy_out(struct nct_store *store, const struct nct_descriptor *to)
 {
-    int64_t total = nct_container_size(container);
+    struct nct_description description;
+    int64_t total = nct_store_size(store, INT64_MAX);
     int err = nct_error_of(total);
 
+    nct_store_describe(store, &description);
     /* One that is out of reach may be longer than its record, after a crash. */
-    for (int i = 0; err == 0 && i < nct_container_count(container); i++)
-        err = nct_container_reach(container, i);
+    for (int i = 0; err == 0 && i < description.data_files; i++)
+        err = nct_store_reach(store, i);
     for (int64_t offset = 0; err == 0 && offset < total; offset += CHUNK_SIZE) {
         int64_t size = nct_min(CHUNK_SIZE, total - offset);
         if ((err = progress_note(offset, total)) == 0 &&
-            (err = move_chunk(container, NCT_READ, offset, size)) == 0)
+            (err = move_chunk(store, NCT_READ, offset, size)) == 0)
             err = put_chunk(to, offset, size);
     }
     return err;
@@ -54,13 +55,13 @@ static int copy_out(struct nct_container *container, const struct nct_descriptor
 
 int cat_command(char **arguments, const struct options *options)
 {
-    struct nct_container *container;
-    int err = open_container(arguments[0], &container);
+    struct nct_store *store;
+    int err = open_store(arguments[0], false, &store);
 
     (void)options;
     if (err == 0)
-        err = blame(arguments[0], copy_out(container, NULL));
-    (void)nct_container_close(container);
+        err = blame(arguments[0], copy_out(store, NULL));
+    nct_store_discard(store);
     return err;
 }
 
@@ -83,16 +84,19 @@ static mode_t withheld_by(int stat_result, const struct stat *status)
 }
 
 /* The copy is as private as the container, and as a file that it replaces. */
-static int export_to(struct nct_container *container, const char *staging, const char *path)
+static int export_to(struct nct_store *store, const char *staging, const char *path)
 {
     struct nct_descriptor to;
+    struct nct_description description;
     struct stat old;
-    mode_t mode = nct_member_mode(container->directory) & ~withheld_by(lstat(path, &old), &old);
+
+    nct_store_describe(store, &description);
+    mode_t mode = description.mode & ~withheld_by(lstat(path, &old), &old);
     int err = nct_descriptor_create(&to, AT_FDCWD, staging, mode | S_IRUSR | S_IWUSR);
 
     if (err != 0)
         return nct_fail_errno("cannot create the copy", -err);
-    if ((err = copy_out(container, &to)) == 0)
+    if ((err = copy_out(store, &to)) == 0)
         err = nct_descriptor_sync(&to);
     if (err == 0)
         return nct_descriptor_close(&to);
@@ -103,25 +107,25 @@ static int export_to(struct nct_container *container, const char *staging, const
 int export_command(char **arguments, const struct options *options)
 {
     const char *path = arguments[1];
-    struct nct_container *container;
+    struct nct_store *store;
     char staging[PATH_MAX];
-    int err = open_container(arguments[0], &container);
+    int err = open_store(arguments[0], false, &store);
 
     if (err == 0 && (err = check_destination(path, options->force)) == 0 &&
         (err = nct_path_staging(staging, path)) == 0) {
         progress_catch_signals();
-        err = blame(arguments[0], export_to(container, staging, path));
+        err = blame(arguments[0], export_to(store, staging, path));
         if (err == 0 && (err = check_destination(path, options->force)) == 0 &&
             rename(staging, path) != 0)
             err = nct_fail_errno(nct_path_tail(path), errno);
         if (err != 0)
             unlink(staging);
     }
-    (void)nct_container_close(container);
+    nct_store_discard(store);
     return err;
 }
 
-static int copy_in(FILE *from, struct nct_container *container)
+static int copy_in(FILE *from, struct nct_store *store)
 {
     struct stat status;
     int64_t offset = 0, size;
@@ -131,14 +135,15 @@ static int copy_in(FILE *from, struct nct_container *container)
 
     while (err == 0 && (size = (int64_t)fread(chunk, 1, CHUNK_SIZE, from)) > 0) {
         if ((err = progress_note(offset, total)) == 0 && !is_zero(size))
-            err = move_chunk(container, NCT_WRITE, offset, size);
+            err = move_chunk(store, NCT_WRITE, offset, size);
         offset += size;
     }
     if (err == 0 && ferror(from))
         err = nct_fail_errno("cannot read the file to import", errno);
     if (err == 0)
-        err = nct_container_resize(container, &nct_alone, offset);
-    return err ? err : nct_container_sync(container);
+        err = nct_store_resize(
+            store, &(struct nct_resize){.group = &nct_alone, .size = offset, .may_shrink = true});
+    return err ? err : nct_store_sync(store);
 }
 
 struct import {
@@ -146,32 +151,35 @@ struct import {
     const struct nct_hints *hints;
 };
 
-/* Nobody else has the container yet, so chunks of several steps may be sieved and held. */
-static int choose_array(struct nct_container *container, const struct nct_hints *hints,
+/* Nobody else has the store yet, so chunks of several steps may be sieved and held. */
+static int choose_array(struct nct_store *store, const struct nct_hints *hints,
                         struct nct_settings *settings)
 {
-    int err = nct_chunked_choose(
-        container, &(struct nct_array_choice){&hints->placement.array, settings, 1, true});
+    const struct nct_array_choice choice = {&hints->placement.array, settings, 1, true};
+    struct nct_store *tiles = nct_store_tiles(store);
+    struct nct_description description;
+    int err = tiles ? tiles->ops->tiles->choose(tiles, &choice) : 0;
 
-    if (settings->hold_size == 0 && container->chunked->array.spec.by_point)
+    nct_store_describe(store, &description);
+    if (settings->hold_size == 0 && description.placement.array.steps > 0)
         settings->hold_size = IMPORT_HOLD_SIZE;
     return err;
 }
 
-static int fill(void *context, struct nct_container *container)
+static int fill(void *context, struct nct_store *store)
 {
     const struct import *import = context;
     struct nct_settings settings;
     int err = make_settings(&settings, import->hints);
 
-    if (err == 0 && container->chunked)
-        err = choose_array(container, import->hints, &settings);
-    if (err == 0 && container->log)
-        err = nct_log_claim(container->log, false);
+    if (err == 0)
+        err = choose_array(store, import->hints, &settings);
+    if (err == 0)
+        err = nct_store_join(store, &nct_alone, false);
     if (err != 0)
         return err;
-    nct_container_configure(container, &settings, false);
-    return copy_in(import->from, container);
+    nct_store_configure(store, &settings);
+    return copy_in(import->from, store);
 }
 
 static int check_hints(const struct nct_hints *hints)
@@ -205,9 +213,9 @@ int import_command(char **arguments, const struct options *options)
     mode_t withheld = withheld_by(fstat(fileno(from), &status), &status) & DEFFILEMODE;
     withheld |= (withheld & (S_IRGRP | S_IROTH)) >> 2;
     progress_catch_signals();
-    err = nct_container_create(
-        &nct_alone, path, &hints.placement,
-        &(struct nct_initializer){fill, &(struct import){from, &hints}, withheld});
+    err =
+        nct_store_create(&nct_alone, path, &hints.placement,
+                         &(struct nct_initializer){fill, &(struct import){from, &hints}, withheld});
     fclose(from);
     return blame(path, err);
 }

@@ -3,7 +3,7 @@
 #define NCT_TOOLS_FILE_FILE_H
 
 #include "hints/hints.h"
-#include "store/container/container.h"
+#include "store/stack/stack.h"
 
 enum { CHUNK_SIZE = 16 << 20 };
 
@@ -16,9 +16,8 @@ typedef int command_fn(char **arguments, const struct options *options);
 command_fn info_command, cat_command, export_command, import_command, compact_command,
     verify_command, rm_command;
 
-/* Says what the path is instead, if it is no container. */
-int check_container(const char *path);
-int open_container(const char *path, struct nct_container **container);
+/* For reading. It fails for an ordinary file, unless it `takes_any`. */
+int open_store(const char *path, bool takes_any, struct nct_store **store);
 
 /* As a job would get them, with these KEY=VALUE on top. */
 int read_hints(struct nct_hints *hints, const char *path, char **arguments);
@@ -27,23 +26,11 @@ int make_settings(struct nct_settings *settings, const struct nct_hints *hints);
 /* Puts the path before the cause of an error. */
 int blame(const char *path, int err);
 
-/* Text from a header may be anyone's, so it is printed with its control characters masked. */
-void print_safely(const char *text);
-
 /* Prints nct_error_message(). */
 void complain(void);
 
-/* ---- array.c ---- */
-
-void describe_array(const struct nct_array *array);
-
-/* Both print what an access would touch. */
-int locate_range_in_array(const struct nct_array *array, int64_t offset, int64_t end);
-int locate_slice(const struct nct_container *container, const char *text, int64_t size);
-
-/* ---- log.c ---- */
-
-int describe_log(struct nct_container *container);
+/* The terminal, for a store to report to. */
+struct nct_output output_for(struct nct_store *store);
 
 /* ---- progress.c ---- */
 

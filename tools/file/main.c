@@ -53,27 +53,16 @@ int blame(const char *path, int err)
     return err < 0 ? nct_fail(err, "%s: %s", nct_path_tail(path), nct_error_message()) : err;
 }
 
-int check_container(const char *path)
+int open_store(const char *path, bool takes_any, struct nct_store **store)
 {
-    struct stat status;
+    int err = takes_any ? 0 : nct_store_check_path(path);
 
-    if (stat(path, &status) != 0)
-        return nct_fail_errno(nct_path_tail(path), errno);
-    if (nct_is_container(path))
-        return 0;
-    return blame(path, nct_fail(-EINVAL, "no container: %s",
-                                S_ISDIR(status.st_mode) ? "found no " NCT_HEADER_NAME " in it"
-                                                        : "it is a plain file"));
-}
-
-int open_container(const char *path, struct nct_container **container)
-{
-    int err = check_container(path);
-
-    *container = NULL;
-    if (err == 0 && (err = blame(path, nct_container_open(path, false, container))) == 0)
-        nct_container_conform(*container);
-    return err;
+    *store = NULL;
+    if (err == 0)
+        err = nct_store_open_any(path, store);
+    if (err == 0)
+        err = nct_store_join(*store, &nct_alone, false);
+    return blame(path, err);
 }
 
 int read_hints(struct nct_hints *hints, const char *path, char **arguments)
@@ -97,15 +86,18 @@ int make_settings(struct nct_settings *settings, const struct nct_hints *hints)
     return err;
 }
 
+/* Text from a header may be anyone's, so its control characters are masked. */
 static void put_safely(const char *text, FILE *stream)
 {
     for (; *text; text++)
         fputc((unsigned char)*text < ' ' || *text == '\x7f' ? '?' : *text, stream);
 }
 
-void print_safely(const char *text)
+static void print_line(const char *text)
 {
+    progress_end();
     put_safely(text, stdout);
+    putchar('\n');
 }
 
 void complain(void)
@@ -114,6 +106,12 @@ void complain(void)
     fputs("nct-file: ", stderr);
     put_safely(nct_error_message(), stderr);
     fputc('\n', stderr);
+}
+
+struct nct_output output_for(struct nct_store *store)
+{
+    return (struct nct_output){print_line, complain, progress_note,
+                               nct_store_size(store, INT64_MAX)};
 }
 
 static int misuse(const char *command, const char *how)

@@ -1,28 +1,34 @@
-/* What nct-file info tells of a chunked array. */
+/* What nct-file info tells of a chunked array: its geometry, and what an access would touch. */
 #include "base/text.h"
 #include "base/units.h"
-#include "tools/file/file.h"
+#include "store/array/array.h"
 
 struct footprint {
-    const struct nct_array *array;
+    const struct nct_output *output;
     int64_t total, bytes[NCT_MOST_DATA_FILES];
 };
 
-void describe_array(const struct nct_array *array)
+int nct_array_show(struct nct_store *store, enum nct_topic topic, const struct nct_output *output)
 {
+    const struct nct_array *array = &((struct nct_array_store *)store)->array;
     const struct nct_array_spec *spec = &array->spec;
     char text[NCT_EXTENTS_TEXT_SIZE];
 
+    if (topic != NCT_TOPIC_LAYOUT)
+        return 0;
     if (!nct_array_is_known(array)) {
-        puts("array: not known yet, so the bytes lie flat in data file 0");
-        return;
+        nct_print(output, "array: not known yet, so the bytes lie flat in data file 0");
+        return 0;
     }
-    printf("array: %s\n", nct_extents_format(&spec->sizes, text));
-    printf("item: %" PRId64 "\narray offset: %" PRId64 "\n", spec->item, spec->offset);
-    printf("chunk shape: %s\n", nct_extents_format(&spec->shape, text));
-    printf("chunk steps: %" PRId64 "%s\n", spec->steps, spec->by_point ? ", by point" : "");
-    printf("chunk size: %" PRId64 "\n", array->chunk_size);
-    printf("chunk order: %s\n", nct_chunk_order_names[spec->order]);
+    nct_print(output, "array: %s", nct_extents_format(&spec->sizes, text));
+    nct_print(output, "item: %" PRId64, spec->item);
+    nct_print(output, "array offset: %" PRId64, spec->offset);
+    nct_print(output, "chunk shape: %s", nct_extents_format(&spec->shape, text));
+    nct_print(output, "chunk steps: %" PRId64 "%s", spec->steps,
+              spec->by_point ? ", by point" : "");
+    nct_print(output, "chunk size: %" PRId64, array->chunk_size);
+    nct_print(output, "chunk order: %s", nct_chunk_order_names[spec->order]);
+    return 0;
 }
 
 static int count_piece(void *context, const struct nct_piece *piece)
@@ -31,30 +37,35 @@ static int count_piece(void *context, const struct nct_piece *piece)
 
     footprint->total += nct_piece_bytes(piece);
     footprint->bytes[piece->data_file] += nct_piece_bytes(piece);
-    return progress_note(footprint->total, -1);
+    return footprint->output->progress(footprint->total, -1);
 }
 
-static void print_data_files(const struct footprint *footprint)
+static void print_data_files(const struct footprint *footprint, int count)
 {
-    int count = footprint->array->data_files, touched = 0;
+    int touched = 0;
 
-    progress_end();
     for (int i = 0; i < count; i++)
         touched += footprint->bytes[i] > 0;
-    printf("bytes: %" PRId64 "\ndata files: %d of %d\n", footprint->total, touched, count);
+    nct_print(footprint->output, "bytes: %" PRId64, footprint->total);
+    nct_print(footprint->output, "data files: %d of %d", touched, count);
     for (int i = 0; i < count; i++) {
         if (footprint->bytes[i] > 0)
-            printf("data file %d: %" PRId64 " bytes\n", i, footprint->bytes[i]);
+            nct_print(footprint->output, "data file %d: %" PRId64 " bytes", i, footprint->bytes[i]);
     }
 }
 
-int locate_range_in_array(const struct nct_array *array, int64_t offset, int64_t end)
+int nct_array_locate(struct nct_store *store, int64_t offset, int64_t end,
+                     const struct nct_output *output)
 {
-    struct footprint footprint = {.array = array};
-    int err = nct_array_cut_range(array, offset, end, (struct nct_sink){count_piece, &footprint});
+    const struct nct_array *array = &((struct nct_array_store *)store)->array;
+    struct footprint footprint = {.output = output};
 
+    /* The array's places say nothing of where a log has put them. */
+    if (nct_store_has(store, NCT_STORE_APPENDS))
+        return nct_store_locate(store->lower, offset, end, output);
+    int err = nct_array_cut_range(array, offset, end, (struct nct_sink){count_piece, &footprint});
     if (err == 0)
-        print_data_files(&footprint);
+        print_data_files(&footprint, array->data_files);
     return err;
 }
 
@@ -108,23 +119,23 @@ static int64_t count_chunks(const struct nct_array *array, const struct nct_box 
     return chunks;
 }
 
-int locate_slice(const struct nct_container *container, const char *text, int64_t size)
+int nct_array_locate_slice(struct nct_store *store, const char *slice,
+                           const struct nct_output *output)
 {
-    const struct nct_array *array = container->chunked ? &container->chunked->array : NULL;
-    struct footprint footprint = {.array = array};
+    const struct nct_array *array = &((struct nct_array_store *)store)->array;
+    struct footprint footprint = {.output = output};
     struct nct_box box = {0};
 
-    if (size < 0 || !array || !nct_array_is_known(array))
-        return size < 0 ? (int)size : nct_fail(-EINVAL, "it holds no chunked array");
-    int64_t steps = nct_divide_up(nct_max(size - array->spec.offset, 1), array->pitch[0]);
-    int err = parse_slice(array, text, steps, &box);
+    nct_assert(nct_array_is_known(array) && output->size >= 0);
+    int64_t steps = nct_divide_up(nct_max(output->size - array->spec.offset, 1), array->pitch[0]);
+    int err = parse_slice(array, slice, steps, &box);
     if (err == 0)
         err = nct_array_cut_box(array, &box, (struct nct_sink){count_piece, &footprint});
     if (err != 0)
         return err;
-    progress_end();
-    printf("chunks: %" PRId64 ", of up to %" PRId64 " bytes together\n", count_chunks(array, &box),
-           count_chunks(array, &box) * array->chunk_size);
-    print_data_files(&footprint);
+    int64_t chunks = count_chunks(array, &box);
+    nct_print(output, "chunks: %" PRId64 ", of up to %" PRId64 " bytes together", chunks,
+              chunks * array->chunk_size);
+    print_data_files(&footprint, array->data_files);
     return 0;
 }

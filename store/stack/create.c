@@ -1,22 +1,14 @@
 /*
- * Creating and removing containers.
- *
- * A container is built under another name, header first, and renamed when it is whole. It is
- * removed header last. So at any moment, each data file has a header that leads to it.
+ * Creating a container. It is built under another name, header first, and renamed when it is
+ * whole. So at any moment, each data file has a header that leads to it.
  */
 #include "base/text.h"
-#include "store/codec/codec.h"
-#include "store/container/container.h"
 #include "store/container/gate.h"
 #include "store/container/member.h"
 #include "store/container/small_file.h"
 #include "store/container/subfile.h"
-#include "store/log/clock.h"
-#include "store/log/index.h"
-#include "store/log/journal.h"
 #include "store/placement/native.h"
-
-#include <dirent.h>
+#include "store/stack/layers.h"
 
 struct draft {
     /* Rank 0 decides these. */
@@ -151,36 +143,6 @@ static int create_data_file(void *context, int index)
     return err;
 }
 
-static bool starts_with(const char *name, const char *prefix)
-{
-    return strncmp(name, prefix, strlen(prefix)) == 0;
-}
-
-/* The MPIs name their own files, for the shared file pointer, after the one that they open. */
-static bool goes_before_header(const char *name)
-{
-    return starts_with(name, NCT_HEADER_NAME ".") || strcmp(name, NCT_SIZES_NAME) == 0 ||
-           starts_with(name, NCT_ARRAY_NAME) || strcmp(name, NCT_LENGTH_NAME) == 0 ||
-           starts_with(name, NCT_INDEX_PREFIX) || starts_with(name, NCT_JOURNAL_PREFIX) ||
-           strcmp(name, NCT_CLOCK_NAME) == 0 || starts_with(name + (name[0] == '.'), NCT_LOCK_NAME);
-}
-
-static int remove_directory(const char *path)
-{
-    DIR *entries = opendir(path);
-
-    if (!entries)
-        return nct_fail_errno("cannot list the container", errno);
-    for (const struct dirent *entry; (entry = readdir(entries));) {
-        if (goes_before_header(entry->d_name))
-            unlinkat(dirfd(entries), entry->d_name, 0); /* a failure shows below */
-    }
-    unlinkat(dirfd(entries), NCT_HEADER_NAME, 0);
-    closedir(entries);
-    return rmdir(path) == 0 ? 0
-                            : nct_fail_errno("its data is gone, but its directory is left", errno);
-}
-
 static int fill_directory(struct draft *draft, int directory)
 {
     struct nct_header header = {0};
@@ -190,10 +152,10 @@ static int fill_directory(struct draft *draft, int directory)
         err = nct_small_file_create_empty(directory, NCT_SIZES_NAME);
     if (err == 0)
         err = nct_small_file_create_empty(directory, NCT_LOCK_NAME);
-    if (err == 0 && draft->header.distribution->choice.kind == &nct_chunked_dist)
-        err = nct_chunked_create(directory);
-    if (err == 0 && draft->header.compression.codec != NCT_RAW)
-        err = nct_log_create(directory);
+    for (const struct nct_layer *layer = nct_layers; err == 0 && layer->open; layer++) {
+        if (layer->create && nct_layer_applies(layer, &draft->header))
+            err = layer->create(directory);
+    }
     if (err == 0)
         err = nct_header_write(&header, directory);
     nct_header_free(&header);
@@ -242,7 +204,7 @@ static int abandon(const struct nct_group *group, const struct draft *draft, int
     }
     (void)nct_group_agree(group, 0); /* data files inside it go before the directory */
     if (group->rank == 0)
-        (void)remove_directory(draft->names.staging);
+        (void)nct_remove_directory(draft->names.staging);
     return nct_group_agree(group, nct_fail(err, "%s", cause));
 }
 
@@ -287,29 +249,35 @@ static int find_owners(const struct nct_group *group, struct draft *draft, const
     return err;
 }
 
-static int fill(const char *staging, const struct nct_initializer *filling)
+static int fill(const char *staging, const struct nct_initializer *initializer)
 {
-    struct nct_container *container;
-    int err = nct_container_open(staging, true, &container);
+    struct nct_store *store;
+    int err = nct_store_open(staging, true, &store);
 
-    if (err == 0 && (err = filling->fill(filling->context, container)) == 0)
-        return nct_container_close(container);
-    nct_container_discard(container);
+    if (err != 0)
+        return err;
+    nct_container_of(store)->is_draft = true;
+    err = initializer->fill(initializer->context, store);
+    if (err == 0)
+        return nct_store_close(store);
+    nct_store_discard(store);
     return err;
 }
 
 /* Collective. */
 static int build(const struct nct_group *group, struct draft *draft, const char *path,
-                 const struct nct_initializer *filling)
+                 const struct nct_initializer *initializer)
 {
     int err = nct_group_agree(
-        group, group->rank == 0 ? create_directory(draft, filling ? filling->withheld : 0) : 0);
+        group,
+        group->rank == 0 ? create_directory(draft, initializer ? initializer->withheld : 0) : 0);
 
     if (err == 0)
         err = nct_group_act(group, draft->header.distribution->data_files, draft->owners,
                             create_data_file, draft);
-    if (err == 0 && filling)
-        err = nct_group_agree(group, group->rank == 0 ? fill(draft->names.staging, filling) : 0);
+    if (err == 0 && initializer)
+        err =
+            nct_group_agree(group, group->rank == 0 ? fill(draft->names.staging, initializer) : 0);
     if (err == 0 && draft->inside && group->rank == 0)
         nct_sync_directory(draft->names.staging);
     if (err == 0)
@@ -332,9 +300,9 @@ static int distribute(const struct nct_group *group, const char *path,
     return nct_placement_distribute(&placement, distribution);
 }
 
-int nct_container_create(const struct nct_group *group, const char *path,
-                         const struct nct_placement *placement,
-                         const struct nct_initializer *filling)
+int nct_store_create(const struct nct_group *group, const char *path,
+                     const struct nct_placement *placement,
+                     const struct nct_initializer *initializer)
 {
     struct nct_distribution *distribution = NULL;
     struct nct_targets targets = {0};
@@ -356,105 +324,9 @@ int nct_container_create(const struct nct_group *group, const char *path,
         draft->inside = !placement->directories[0];
         draft->targets = targets;
         err = find_owners(group, draft, path, placement);
-        err = err ? err : build(group, draft, path, filling);
+        err = err ? err : build(group, draft, path, initializer);
     }
     free(distribution);
     free(draft);
-    return err;
-}
-
-struct removal {
-    struct nct_container *container;
-    struct nct_container *original; /* or NULL */
-};
-
-static bool is_borrowed(const struct removal *removal, int index)
-{
-    return removal->original && nct_container_borrows(removal->container, removal->original, index);
-}
-
-static int can_remove(void *context, int index)
-{
-    const struct removal *removal = context;
-    char path[PATH_MAX];
-    struct stat status;
-
-    return is_borrowed(removal, index)
-               ? 0
-               : nct_container_find(removal->container, index, path, &status);
-}
-
-static int remove_data_file(void *context, int index)
-{
-    const struct removal *removal = context;
-    char path[PATH_MAX];
-    struct stat status;
-
-    if (is_borrowed(removal, index))
-        return 0;
-    int err = nct_container_find(removal->container, index, path, &status);
-    if (err == 0 && removal->container->log)
-        err = nct_subfiles_remove(removal->container, index, NULL);
-    if (err == 0 && unlinkat(removal->container->directory, path, 0) != 0)
-        err =
-            nct_data_file_blame(removal->container, index, nct_fail_errno("cannot remove", errno));
-    if (err == 0) {
-        *strrchr(path, '/') = '\0';
-        err = nct_gate_remove(removal->container->directory, path, &removal->container->header,
-                              index);
-    }
-    return err;
-}
-
-/* Rank 0 only. The data must not go unless the directory can follow. */
-static int check_directory(const struct nct_container *container)
-{
-    char parent[PATH_MAX];
-    int err = nct_path_parent(parent, container->path);
-
-    if (err == 0 && (faccessat(AT_FDCWD, container->path, W_OK, AT_EACCESS) != 0 ||
-                     faccessat(AT_FDCWD, parent, W_OK, AT_EACCESS) != 0))
-        err = nct_fail_errno("cannot remove the container", errno);
-    return err;
-}
-
-static int remove_all(const struct nct_group *group, struct removal *removal,
-                      void (*left)(const char *name))
-{
-    int owners[NCT_MOST_DATA_FILES], count = nct_container_count(removal->container);
-    int err = nct_group_find_owners(group, count, can_remove, removal, owners);
-    char name[NCT_DATA_NAME_SIZE];
-
-    if (err != 0 && !left)
-        return nct_fail(err, "nothing was removed: %s", nct_error_message());
-    for (int i = 0; left && i < count; i++) {
-        const struct nct_header *header = &removal->container->header;
-        if (owners[i] >= 0 || can_remove(removal, i) == 0)
-            continue;
-        nct_header_data_name(header, i, name);
-        left(name);
-        (void)nct_gate_remove(AT_FDCWD, header->addresses[i].directory, header, i);
-    }
-    err = nct_group_act(group, count, owners, remove_data_file, removal);
-    if (err == 0 && group->rank == 0)
-        err = remove_directory(removal->container->path);
-    return nct_group_agree(group, err);
-}
-
-int nct_container_remove(const struct nct_group *group, const char *path,
-                         void (*left)(const char *name))
-{
-    struct removal removal = {0};
-    int err = nct_container_open(path, true, &removal.container);
-
-    if (err == 0)
-        err = nct_container_original(removal.container, &removal.original);
-    if (err == 0 && group->rank == 0)
-        err = check_directory(removal.container);
-    err = nct_group_agree(group, err);
-    if (err == 0 && removal.container)
-        err = remove_all(group, &removal, left);
-    (void)nct_container_close(removal.original);
-    (void)nct_container_close(removal.container);
     return err;
 }

@@ -1,0 +1,120 @@
+/*
+ * The one way of every read and write: decode the call, choose who moves its bytes and when, and
+ * tell the program the result.
+ *
+ * A rank whose call is bad still takes part in a collective one, and reports its error afterwards.
+ */
+#include "adio/front.h"
+#include "adio/nonblocking/nonblocking.h"
+
+static int prepare(struct nct_mpi_file *file, nct_direction direction)
+{
+    return file->front->prepare ? file->front->prepare(file, direction) : MPI_SUCCESS;
+}
+
+/* An empty call is no reason to open the file on a rank where the MPI has put that off. */
+static int run_alone(struct nct_mpi_file *file, const struct nct_request *request, int64_t *moved)
+{
+    if (request->length == 0 && !nct_mpi_is_bound(file))
+        return MPI_SUCCESS;
+    int err = prepare(file, request->direction);
+    return err ? err : nct_mpi_run(file, request, moved);
+}
+
+/* Collective. `err` is this rank's result so far, and has precedence. */
+static int run_together(struct nct_mpi_file *file, const struct nct_mpi_access *access, int err,
+                        int64_t *moved)
+{
+    nct_direction direction = access->request.direction;
+    char cause[NCT_MESSAGE_SIZE];
+
+    if (err == MPI_SUCCESS)
+        err = prepare(file, direction);
+    if (err == MPI_SUCCESS)
+        return nct_mpi_run_together(file, direction, access, moved);
+    snprintf(cause, sizeof cause, "%s", nct_error_message());
+    (void)nct_mpi_run_together(file, direction, NULL, moved);
+    return nct_fail(err, "%s", cause);
+}
+
+/* Collective. `err` is this rank's result so far. Returns a code. */
+__attribute__((noinline)) static int run_collective(struct nct_mpi_file *file,
+                                                    const struct nct_mpi_call *call,
+                                                    struct nct_mpi_access *access, int err,
+                                                    int64_t *moved)
+{
+    if (nct_mpi_aggregates(file))
+        return nct_mpi_report(file, run_together(file, access, err, moved));
+
+    bool able = err == MPI_SUCCESS && file->front->can_hand_over(file, call, access);
+    if (!nct_mpi_choose_two_phase(file, access, call->collective, able))
+        return nct_mpi_report(file, err ? err : run_alone(file, &access->request, moved));
+
+    int code = file->front->hand_over(file, call, access);
+    if (code == MPI_SUCCESS && access->in_file.summary.size > 0)
+        *moved = access->request.length;
+    return code;
+}
+
+/* Nonblocking calls, the collective ones too, run alone. Returns a code. */
+__attribute__((noinline)) static int start(struct nct_mpi_file *file,
+                                           const struct nct_mpi_call *call,
+                                           const struct nct_mpi_access *access)
+{
+    int err = access->request.length > 0 ? prepare(file, call->direction) : MPI_SUCCESS;
+    int64_t moved = 0;
+
+    if (err != MPI_SUCCESS)
+        return nct_mpi_report(file, err);
+    if (!call->borrows_buffer && nct_mpi_start(file, access, call->request))
+        return MPI_SUCCESS;
+    err = run_alone(file, &access->request, &moved);
+    return err ? nct_mpi_report(file, err) : nct_mpi_finished_request(moved, call->request);
+}
+
+/* A blocking independent call stays in this frame: each that is left after a system call costs a
+ * mispredicted return. */
+__attribute__((flatten)) int nct_mpi_dispatch(struct nct_mpi_file *file,
+                                              const struct nct_mpi_call *call)
+{
+    struct nct_mpi_access access;
+    int64_t moved = 0;
+    int code;
+
+    nct_assert(file->served);
+    if (call->timing == NCT_SPLIT && file->in_split_call)
+        return nct_mpi_report(file, nct_fail(MPI_ERR_IO, "a split collective call is active"));
+    if (call->timing == NCT_NONBLOCKING && !call->request)
+        return nct_mpi_report(file, nct_fail(MPI_ERR_ARG, "the request is null"));
+    if (call->timing == NCT_NONBLOCKING)
+        *call->request = MPI_REQUEST_NULL;
+
+    int err = nct_mpi_begin(file, call, &access);
+    if (call->collective != NCT_TWO_PHASE_NEVER)
+        code = run_collective(file, call, &access, err, &moved);
+    else if (err != MPI_SUCCESS)
+        code = nct_mpi_report(file, err);
+    else if (call->timing == NCT_NONBLOCKING)
+        code = start(file, call, &access);
+    else
+        code = nct_mpi_report(file, run_alone(file, &access.request, &moved));
+    nct_mpi_end(file, &access, code != MPI_SUCCESS);
+
+    /* The standard lets the first half of a split call do all the work. */
+    if (call->timing == NCT_SPLIT) {
+        file->in_split_call = true;
+        file->split_bytes = moved;
+    } else if (call->timing == NCT_BLOCKING) {
+        file->front->set_status(call->status, moved);
+    }
+    return code;
+}
+
+int nct_mpi_end_split(struct nct_mpi_file *file, MPI_Status *status)
+{
+    if (!file->in_split_call)
+        return nct_mpi_report(file, nct_fail(MPI_ERR_IO, "no split collective call is active"));
+    file->in_split_call = false;
+    file->front->set_status(status, file->split_bytes);
+    return MPI_SUCCESS;
+}

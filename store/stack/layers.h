@@ -1,0 +1,29 @@
+/* The layers that may lie on a container, and what else the files of this folder share. */
+#ifndef NCT_STORE_STACK_LAYERS_H
+#define NCT_STORE_STACK_LAYERS_H
+
+#include "store/container/container.h"
+#include "store/stack/stack.h"
+
+struct nct_layer {
+    bool (*applies)(const struct nct_header *header); /* NULL for every container */
+    int (*open)(struct nct_store **top);
+    int (*create)(int directory); /* NULL if it has no files of its own */
+    const char *prefixes[4];      /* of the names of those files */
+};
+
+/* From the bottom up. The last has no functions. */
+extern const struct nct_layer nct_layers[];
+
+static inline bool nct_layer_applies(const struct nct_layer *layer, const struct nct_header *header)
+{
+    return !layer->applies || layer->applies(header);
+}
+
+/* In top.c. */
+int nct_top_open(struct nct_store **stack);
+
+/* In remove.c. Removes a container whose data files are gone. Returns 0 or -errno. */
+int nct_remove_directory(const char *path);
+
+#endif

@@ -1,0 +1,75 @@
+/*
+ * Makes stacks of stores: opens, creates and removes them by their paths. Only this folder knows
+ * which kinds there are. Functions return 0 or -errno, unless they say otherwise.
+ */
+#ifndef NCT_STORE_STACK_STACK_H
+#define NCT_STORE_STACK_STACK_H
+
+#include "store/store.h"
+
+enum nct_entry {
+    NCT_ENTRY_ABSENT,
+    NCT_ENTRY_OWN,  /* in a format that only NCT reads */
+    NCT_ENTRY_OTHER /* the MPI's to open or to refuse */
+};
+
+enum nct_entry nct_store_look_up(const char *path);
+
+/* Fails, and says what the path is instead, unless its entry is NCT's own. */
+int nct_store_check_path(const char *path);
+
+/* For an ordinary file that the caller opens, and then attaches. */
+int nct_store_new(struct nct_store **store);
+
+/* The first opens an entry of NCT's own. The second reads one, or an ordinary file. */
+int nct_store_open(const char *path, bool writable, struct nct_store **store);
+int nct_store_open_any(const char *path, struct nct_store **store);
+
+/* What rank 0 does with a new store, before it gets its name. */
+struct nct_initializer {
+    int (*fill)(void *context, struct nct_store *store);
+    void *context;
+    mode_t withheld; /* permissions, as by a second umask */
+};
+
+/*
+ * Collective, for a placement that needs a container. It appears whole or not at all, and fails
+ * with -EEXIST if the path is taken. The initializer may be NULL.
+ */
+int nct_store_create(const struct nct_group *group, const char *path,
+                     const struct nct_placement *placement,
+                     const struct nct_initializer *initializer);
+
+/*
+ * Collective, for an entry of NCT's own. It removes nothing unless every data file is reached. With
+ * `left`, it removes what it can, and calls that for each data file that it cannot, with the cause
+ * in nct_error_message(). A copy leaves its original's data files alone.
+ */
+int nct_store_remove(const struct nct_group *group, const char *path,
+                     void (*left)(const char *name));
+
+/* An open by a group. All but the path is the same on all members. */
+struct nct_opening {
+    const char *path;
+    enum nct_entry entry;
+    bool writable, creates, must_create;
+    bool may_stripe; /* NCT may create an ordinary file too, with the striping of the hints */
+    const struct nct_placement *placement;
+    const struct nct_settings *settings;
+
+    /* The results. */
+    bool exists;               /* so nobody else need create it */
+    const char *anchor_suffix; /* leads from the path to the anchor */
+};
+
+/*
+ * Collective. Creates the file if the placement asks for that. If the entry is NCT's own, it opens
+ * that in place of `*store`, which comes from nct_store_new. All members have then joined.
+ */
+int nct_store_open_together(const struct nct_group *group, struct nct_opening *opening,
+                            struct nct_store **store);
+
+/* Makes durable what open stores hold and a close would have stored. Any thread may call it. */
+void nct_store_sync_all(void);
+
+#endif
