@@ -1,4 +1,4 @@
-/* Reading a profile. docs/profile.md specifies it. */
+/* Reading a profile. docs/administrators/profile.md specifies it. */
 #include "hints/profile.h"
 
 #include "base/text.h"

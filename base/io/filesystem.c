@@ -19,7 +19,7 @@ struct kind {
     const char *local_lock_options[4];
 };
 
-/* docs/locking.md gives the grounds for each row. */
+/* docs/users/locking.md gives the grounds for each row. */
 static const struct kind kinds[] = {
     {.magic = 0x0000EF53, {"ext4", .known_safe = true, .maps = true, .reserves_quickly = true}},
     {.magic = 0x58465342, {"xfs", .known_safe = true, .maps = true}},

@@ -1,4 +1,5 @@
-/* mpi-layout-bench: the speed of files that are laid out by different hints. See docs/layout.md. */
+/* mpi-layout-bench: the speed of files that are laid out by different hints. See
+ * docs/users/layout.md. */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>

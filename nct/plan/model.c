@@ -6,7 +6,7 @@
 
 #include "base/stats.h"
 
-/* Costs on the client, in seconds, for data in the page cache. See docs/performance.md. */
+/* Costs on the client, in seconds, for data in the page cache. See docs/users/performance.md. */
 #define WRITE_BOOKKEEPING 0.7e-6 /* time stamps, the journal, dirty pages */
 #define COPY_BYTE 0.04e-9
 #define COPY_BLOCK 1e-9

@@ -1,6 +1,6 @@
 /*
  * The geometry of chunked_dist: a flat prefix, and then an array that repeats without end, cut into
- * chunks. docs/container.md specifies it. Nothing here does I/O.
+ * chunks. docs/contributors/container.md specifies it. Nothing here does I/O.
  */
 #ifndef NCT_STORE_ARRAY_GEOMETRY_H
 #define NCT_STORE_ARRAY_GEOMETRY_H

@@ -1,4 +1,4 @@
-/* The header of a container. docs/container.md specifies it. */
+/* The header of a container. docs/contributors/container.md specifies it. */
 #ifndef NCT_STORE_CONTAINER_HEADER_H
 #define NCT_STORE_CONTAINER_HEADER_H
 

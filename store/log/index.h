@@ -1,6 +1,6 @@
 /*
  * An index: a file of records in the order of their ranges, under a tree of the ranges that they
- * cover. It appears by a rename, and never changes. docs/log.md specifies it.
+ * cover. It appears by a rename, and never changes. docs/contributors/log.md specifies it.
  *
  * Functions return 0 or -errno, and -ESTALE if another process has merged the index away.
  */

@@ -1,6 +1,6 @@
 /*
  * A journal: the records that one writer has published since its last sync, appended in a row.
- * Neither they nor their chunks are durable. docs/log.md specifies it.
+ * Neither they nor their chunks are durable. docs/contributors/log.md specifies it.
  *
  * Functions return 0 or -errno.
  */

@@ -1,7 +1,8 @@
 /*
  * The compressed log of a container, which stands for one flat file. Each writer appends chunks to
  * subfiles of its own, and publishes their records in a journal, which a sync turns into an index.
- * Where records overlap, the one with the later stamp counts. docs/compression.md has the design.
+ * Where records overlap, the one with the later stamp counts. docs/users/compression.md has the
+ * design.
  *
  * Functions return 0 or -errno, unless they say otherwise. One thread calls at a time.
  */

@@ -1,4 +1,5 @@
-/* A record of the index: a write, or its part in one chunk. docs/log.md specifies it. */
+/* A record of the index: a write, or its part in one chunk. docs/contributors/log.md specifies it.
+ */
 #ifndef NCT_STORE_LOG_RECORD_H
 #define NCT_STORE_LOG_RECORD_H
 

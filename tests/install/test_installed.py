@@ -82,7 +82,7 @@ def test_no_libtool_archive_is_installed():
 def test_the_manual_has_the_current_table_of_hints():
     table = nct_hints("--markdown").stdout
     assert "`nct_ds_method`" in table
-    assert table in (ROOT / "docs/hints.md").read_text()
+    assert table in (ROOT / "docs/users/hints.md").read_text()
 
 
 def test_nct_hints_lists_values_and_defaults():

@@ -29,7 +29,7 @@ def plugin(tmp_path_factory):
 def test_the_site_file_of_the_manual(tmp_path):
     site = tmp_path / "site.ini"
     site.write_text(
-        re.search(r"```ini\n(.*?)```", (ROOT / "docs/hints.md").read_text(), re.DOTALL)[1]
+        re.search(r"```ini\n(.*?)```", (ROOT / "docs/users/hints.md").read_text(), re.DOTALL)[1]
     )
     assert nct_hints("--site", site).returncode == 0
     result = nct_hints("--path", "/scratch/ann/a.nc", "nct_locking=off", NCT_HINTS_FILE=site)

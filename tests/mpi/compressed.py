@@ -1,4 +1,4 @@
-"""A reader and writer of logs, written from docs/log.md and sharing nothing with NCT."""
+"""A reader and writer of logs, written from docs/contributors/log.md and sharing nothing with NCT."""
 
 import random
 import struct

@@ -1,4 +1,4 @@
-"""A reader and writer of containers, written from docs/container.md and sharing nothing with NCT."""
+"""A reader and writer of containers, written from docs/contributors/container.md and sharing nothing with NCT."""
 
 import itertools
 import os

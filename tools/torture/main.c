@@ -1,4 +1,4 @@
-/* nct-torture's command line, and its run of rounds. See docs/guarantees.md. */
+/* nct-torture's command line, and its run of rounds. See docs/users/guarantees.md. */
 #define _GNU_SOURCE
 #include <getopt.h>
 #include <inttypes.h>

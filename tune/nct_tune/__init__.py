@@ -1,4 +1,4 @@
-"""Tells which MPI-IO hints and Lustre settings to use. See docs/tune.md."""
+"""Tells which MPI-IO hints and Lustre settings to use. See docs/administrators/tune.md."""
 
 from pathlib import Path
 

@@ -10,7 +10,7 @@ from .signature import Signature
 LARGE_CALL = 2 << 20  # below this, nothing overlaps within a contiguous call
 STOCK_BUFFER = {"read": 4 << 20, "write": 512 << 10}
 
-# For want of a profile. The local figures are those of docs/performance.md.
+# For want of a profile. The local figures are those of docs/users/performance.md.
 CACHE = Costs(1.5e-6, 12e9, 2, 1.3, 12e9, 0, 1e-9), Costs(4e-6, 7e9, 1, 1.1, 6e9, 0, 1e-9)
 DISK = Costs(100e-6, 2.4e9, 12, 1, 2.4e9, 0, 1e-9), Costs(4e-6, 2.4e9, 1, 1, 1.5e9, 0, 1e-9)
 NETWORK = Costs(500e-6, 0.3e9, 4, 3, 1e9, 0, 1e-9), Costs(500e-6, 0.3e9, 4, 3, 0.5e9, 0, 1e-9)

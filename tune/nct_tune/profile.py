@@ -1,4 +1,4 @@
-"""Profiles: what a file system costs, and learned rules. docs/profile.md specifies them."""
+"""Profiles: what a file system costs, and learned rules. docs/administrators/profile.md specifies them."""
 
 import os
 import re
