@@ -3,7 +3,7 @@
 
 #include "base/io/queue.h"
 #include "nct/plan/model.h"
-#include "store/array/geometry.h"
+#include "store/placement/array_params.h"
 
 #define TIB 0x1p40
 #define SIZES "a size from 1 byte to 1 TiB, such as 4M"

@@ -1,4 +1,4 @@
-"""Chunked containers, written from docs/contributors/container.md. It counts chunks out one by one."""
+"""Chunked containers, from docs/contributors/container.md. It counts chunks out one by one."""
 
 import itertools
 import math

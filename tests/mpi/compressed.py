@@ -1,4 +1,4 @@
-"""A reader and writer of logs, written from docs/contributors/log.md and sharing nothing with NCT."""
+"""A reader and writer of logs, from docs/contributors/log.md. It shares nothing with NCT."""
 
 import random
 import struct

@@ -1,4 +1,4 @@
-"""A reader and writer of containers, written from docs/contributors/container.md and sharing nothing with NCT."""
+"""Reads and writes containers by docs/contributors/container.md. It shares nothing with NCT."""
 
 import itertools
 import os

@@ -1,4 +1,4 @@
-"""Profiles: what a file system costs, and learned rules. docs/administrators/profile.md specifies them."""
+"""Profiles, as in docs/administrators/profile.md: a file system's costs, and learned rules."""
 
 import os
 import re
