@@ -1,9 +1,15 @@
-/* The state that ad_nct keeps for each file that the user opens. */
+/*
+ * The state that ad_nct keeps for each file that the user opens.
+ *
+ * Invariants:
+ *  - Between calls, the device is attached exactly while the file is served.
+ *  - Only then does its table have NCT's entries. `native` is always the driver's own table.
+ *  - `filetype` is the user's while attached, and fd->filetype is otherwise.
+ */
 #ifndef NCT_AD_NCT_DEVICE_H
 #define NCT_AD_NCT_DEVICE_H
 
 #include "ad_nct/versions.h"
-#include "adio/front.h"
 
 /*
  * While a file is served, ROMIO's fd->filetype is a small stand-in with a hole. So ROMIO flattens

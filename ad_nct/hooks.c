@@ -27,6 +27,7 @@ static void attach(ADIO_File fd)
 {
     struct nct_device *device = nct_device_of(fd);
 
+    nct_assert(device->file->served && !device->attached);
     device->attached = true;
     device->flattened = false;
     device->filetype = fd->filetype;
@@ -84,19 +85,14 @@ static bool has_descriptor(int file_system)
            file_system == ADIO_LUSTRE || file_system == ADIO_GPFS || file_system == ADIO_PANFS;
 }
 
-/* Collective. Settles the hints before ROMIO looks at them, or creates the file. */
-static int prepare(struct nct_mpi_file *file, int file_system, MPI_Info info,
-                   const struct nct_mpi_view_types *view, MPI_Info *native_info,
-                   struct nct_mpi_target *target)
+/* Whether the preload front has opened this file. */
+static bool has_front(MPI_Info info)
 {
-    int length, has_front = false;
+    int length, found = false;
 
     if (info != MPI_INFO_NULL)
-        MPI_Info_get_valuelen(info, NCT_FRONT_KEY, &length, &has_front);
-    file->dormant = has_front;
-    if (!has_descriptor(file_system))
-        file->unservable = "ROMIO's driver for this file system has no POSIX descriptor";
-    return nct_mpi_file_open(file, file->path, info, view, native_info, target);
+        MPI_Info_get_valuelen(info, NCT_FRONT_KEY, &length, &found);
+    return found;
 }
 
 MPI_File ADIOI_NCT_Open(int prefixed, MPI_Comm orig_comm, MPI_Comm comm, const char *filename,
@@ -112,8 +108,13 @@ MPI_File ADIOI_NCT_Open(int prefixed, MPI_Comm orig_comm, MPI_Comm comm, const c
 
     nct_romio_keep_keys(info);
     int err = nct_mpi_file_create(&nct_device_front, comm, filename, access_mode, prefixed, &file);
-    if (err == MPI_SUCCESS)
-        err = prepare(file, file_system, info, &view, &native_info, &target);
+    if (err == MPI_SUCCESS) {
+        file->dormant = has_front(info);
+        if (!has_descriptor(file_system))
+            file->unservable = "ROMIO's driver for this file system has no POSIX descriptor";
+        /* The ranks agree on the hints before ROMIO looks at them, or creates the file. */
+        err = nct_mpi_file_open(file, file->path, info, &view, &native_info, &target);
+    }
     *error_code = nct_device_error(filename, err);
     if (err == MPI_SUCCESS)
         handle = ADIO_Open(orig_comm, comm, target.name, file_system, ops, target.mode, disp, etype,

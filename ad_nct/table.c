@@ -82,10 +82,12 @@ static void serve_bytes(ADIO_File fd, const struct nct_mpi_call *call, int *erro
     if (*error_code == MPI_SUCCESS && !(device->in_two_phase && device->held_error)) {
         int err = nct_mpi_move_bytes(device->file, call->direction, call->offset,
                                      (void *)call->buffer, size * call->count, &moved);
-        if (!device->in_two_phase)
+        if (!device->in_two_phase) {
             *error_code = error_code_for(fd, err);
-        else if ((device->held_error = err) != MPI_SUCCESS)
+        } else if (err != MPI_SUCCESS) {
+            device->held_error = err;
             snprintf(device->held_cause, sizeof device->held_cause, "%s", nct_error_message());
+        }
     }
     set_status(call->status, moved);
 }
@@ -111,14 +113,14 @@ static int serve_collective(ADIO_File fd, struct nct_mpi_call *call, int romio_c
 
 /* The parameters that all of ROMIO's data entries have after the buffer, and the call they make. */
 #define ACCESS nct_romio_count count, MPI_Datatype datatype, int pointer_type, ADIO_Offset offset
-#define CALL(way, ...)                                                                            \
-    (&(struct nct_mpi_call){.direction = way,                                                     \
-                            .where =                                                              \
-                                pointer_type == ADIO_INDIVIDUAL ? NCT_AT_POINTER : NCT_AT_OFFSET, \
-                            .offset = offset,                                                     \
-                            .buffer = buffer,                                                     \
-                            .count = count,                                                       \
-                            .datatype = datatype,                                                 \
+#define WHERE (pointer_type == ADIO_INDIVIDUAL ? NCT_AT_POINTER : NCT_AT_OFFSET)
+#define CALL(way, ...)                            \
+    (&(struct nct_mpi_call){.direction = (way),   \
+                            .where = WHERE,       \
+                            .offset = offset,     \
+                            .buffer = buffer,     \
+                            .count = count,       \
+                            .datatype = datatype, \
                             __VA_ARGS__})
 #define BLOCKING(way) CALL(way, .status = status)
 /* For external32, ROMIO passes a buffer of its own, and frees it when the entry returns. */
@@ -196,9 +198,9 @@ int ADIOI_NCT_Preallocate(ADIO_File fd, ADIO_Offset size, int *error_code)
 
     if (!device || !device->attached)
         return false;
+    /* If this fails, so does what follows, on all ranks. */
     if (device->file->group.rank == 0)
-        (void)prepare(device->file,
-                      NCT_WRITE); /* if it fails, so does what follows, on all ranks */
+        (void)prepare(device->file, NCT_WRITE);
     *error_code = error_code_for(fd, nct_mpi_preallocate(device->file, size));
     call_error_handler(fd, error_code);
     return true;

@@ -1,5 +1,5 @@
+/* The differences between MPICH and Open MPI, and then those between ROMIO 3.2.1 and later ones. */
 #include "ad_nct/versions.h"
-#include "adio/datatype/contents.h"
 
 #ifdef OPEN_MPI
 #include "ad_nct/openmpi/component.h"

@@ -5,6 +5,8 @@
 #include "adio.h"
 #include "adio_extern.h"
 
+#include "adio/front.h"
+
 #if defined(OPEN_MPI) && OMPI_MAJOR_VERSION < 5
 #define NCT_ROMIO_321 1
 #endif

@@ -69,8 +69,7 @@ bool nct_mpi_delete(const char *path, int *error_class);
 
 /* ---- outside.c: for libraries that handle a file outside MPI-IO ---- */
 
-/* Returns how many of the first bytes it has read, or -1 if the path is an ordinary file or none.
- */
+/* Returns how many of the first bytes it has read, or -1 unless the path is NCT's own. */
 int nct_mpi_peek(const char *name, char *bytes, int size);
 
 /* Rank 0 of the communicator removes the path, if only NCT can. */

@@ -1,5 +1,4 @@
 /* The life of an MPI file: creating its state, opening its store, closing and deleting. */
-#include "adio/comm/group.h"
 #include "adio/front.h"
 #include "adio/nonblocking/nonblocking.h"
 #include "base/io/path.h"

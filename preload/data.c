@@ -21,15 +21,6 @@ int nct_Request_get_status(MPI_Request request, int *flag, MPI_Status *status)
     return REAL(Request_get_status)(request, flag, status);
 }
 
-static int end_split(enum nct_call_id id, MPI_File mpi, void *buffer, MPI_Status *status)
-{
-    struct nct_handle *handle = nct_handle_if_served(mpi);
-
-    if (!handle)
-        return ((int (*)(MPI_File, void *, MPI_Status *))nct_real[id])(mpi, buffer, status);
-    return nct_mpi_end_split(handle->file, status);
-}
-
 /* Returns NULL if the call is the MPI's. */
 static struct nct_handle *find_server(MPI_File mpi, enum form form)
 {
@@ -88,10 +79,11 @@ static struct nct_handle *find_server(MPI_File mpi, enum form form)
     }
 NCT_DATA_CALLS(DEFINE_DATA_CALL)
 
-#define DEFINE_END_CALL(name)                                       \
-    static int name(MPI_File mpi, void *buffer, MPI_Status *status) \
-    {                                                               \
-        return end_split(NCT_CALL_##name, mpi, buffer, status);     \
+#define DEFINE_END_CALL(name)                                                                      \
+    static int name(MPI_File mpi, void *buffer, MPI_Status *status)                                \
+    {                                                                                              \
+        struct nct_handle *handle = nct_handle_if_served(mpi);                                     \
+        return handle ? nct_mpi_end_split(handle->file, status) : REAL(name)(mpi, buffer, status); \
     }
 NCT_END_CALLS(DEFINE_END_CALL)
 

@@ -3,7 +3,7 @@
  *
  * A code from MPI_Add_error_code would carry a message, but such codes run out, and programs
  * compare Open MPI's codes with classes. So the code is the plain class, and MPI_Error_string adds
- * the cause.
+ * the cause. Each thread keeps the cause of its last error, until its next call on a file.
  */
 #include "preload/handle.h"
 
@@ -31,15 +31,12 @@ int nct_Error_string(int code, char *string, int *length)
     return err;
 }
 
+static void call_handler(MPI_File mpi, MPI_Errhandler handler, int error_class)
+{
+    if (handler == MPI_ERRORS_RETURN)
+        return;
 #ifdef OPEN_MPI
-static bool only_returns(MPI_Errhandler handler)
-{
-    return handler == MPI_ERRORS_RETURN;
-}
-
-/* Open MPI cannot call the handler of MPI_FILE_NULL, but a new file inherits it. */
-static void call_handler(MPI_File mpi, int error_class)
-{
+    /* Open MPI cannot call the handler of MPI_FILE_NULL, but a new file inherits it. */
     if (mpi != MPI_FILE_NULL) {
         PMPI_File_call_errhandler(mpi, error_class);
     } else if (REAL(File_open)(MPI_COMM_SELF, "/dev/null", MPI_MODE_RDONLY, MPI_INFO_NULL, &mpi) ==
@@ -47,19 +44,12 @@ static void call_handler(MPI_File mpi, int error_class)
         PMPI_File_call_errhandler(mpi, error_class);
         REAL(File_close)(&mpi);
     }
-}
 #else
-/* MPICH's C++ binding throws when it gets the code back. */
-static bool only_returns(MPI_Errhandler handler)
-{
-    return handler == MPI_ERRORS_RETURN || handler == MPIR_ERRORS_THROW_EXCEPTIONS;
-}
-
-static void call_handler(MPI_File mpi, int error_class)
-{
-    PMPI_File_call_errhandler(mpi, error_class);
-}
+    /* MPICH's C++ binding throws when it gets the code back. */
+    if (handler != MPIR_ERRORS_THROW_EXCEPTIONS)
+        PMPI_File_call_errhandler(mpi, error_class);
 #endif
+}
 
 int nct_raise(MPI_File mpi, const char *path, int error_class)
 {
@@ -73,8 +63,7 @@ int nct_raise(MPI_File mpi, const char *path, int error_class)
 
     if (handler == MPI_ERRORS_ARE_FATAL) /* the MPI's last words will not give the cause */
         fprintf(stderr, "nct: %s\n", last.cause);
-    if (!only_returns(handler))
-        call_handler(mpi, error_class);
+    call_handler(mpi, handler, error_class);
     PMPI_Errhandler_free(&handler);
     return error_class;
 }

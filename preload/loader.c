@@ -3,6 +3,10 @@
  * of them finds the program's MPI, however late that was loaded, and the module built for it.
  *
  * It defines the PMPI names too, since Fortran bindings call those, and so do profilers.
+ *
+ * Invariants:
+ *  - The tables are filled once, before any call is forwarded, and never change.
+ *  - Either the module serves every call, or every call goes to the MPI untouched.
  */
 #include "preload/loader.h"
 

@@ -1,4 +1,12 @@
-/* The module's entry, and its record of open files. */
+/*
+ * The module's entry, and its table of open files.
+ *
+ * Invariants:
+ *  - `nct_real` is set before the first call, and never changes.
+ *  - A handle is in the table only while the MPI has its file open, so no MPI_File is there twice.
+ *  - The lock guards the table alone. A handle stays valid without it, since no call on a file may
+ *    overlap its close.
+ */
 #include "preload/handle.h"
 
 #include <search.h>
@@ -31,6 +39,7 @@ static int compare(const void *a, const void *b)
 bool nct_handle_add(struct nct_handle *handle)
 {
     pthread_rwlock_wrlock(&handles_lock);
+    nct_assert(!tfind(handle, &handles, compare));
     bool added = tsearch(handle, &handles, compare) != NULL;
     pthread_rwlock_unlock(&handles_lock);
     return added;

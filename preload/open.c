@@ -47,10 +47,10 @@ static bool is_posix_prefix(const char *name)
 static const char *find_obstacle(const char *name, MPI_Comm comm)
 {
     const char *driver = prefix_length(name) ? name : getenv("ROMIO_FSTYPE_FORCE");
-    int foreign = driver && driver[0] && !is_posix_prefix(driver), anyone;
 
-    PMPI_Allreduce(&foreign, &anyone, 1, MPI_INT, MPI_MAX, comm);
-    return anyone ? "its prefix names a driver that has no POSIX path" : NULL;
+    if (nct_mpi_on_any_rank(comm, driver && driver[0] && !is_posix_prefix(driver)))
+        return "its prefix names a driver that has no POSIX path";
+    return NULL;
 }
 
 static int open_regular_file(const char *name, int mode)
@@ -72,14 +72,11 @@ static int open_regular_file(const char *name, int mode)
 static void open_descriptor(struct nct_handle *handle, const char *name)
 {
     struct nct_mpi_file *file = handle->file;
-    int failed, anyone;
 
     if (handle->obstacle)
         return;
     handle->fd = open_regular_file(name, file->mode);
-    failed = handle->fd < 0;
-    PMPI_Allreduce(&failed, &anyone, 1, MPI_INT, MPI_MAX, file->comm);
-    if (anyone && nct_mpi_is_flat(file)) {
+    if (nct_mpi_on_any_rank(file->comm, handle->fd < 0) && nct_mpi_is_flat(file)) {
         file->unservable = handle->obstacle = "a rank cannot open it as a regular file";
         file->served = false;
     }
@@ -110,15 +107,14 @@ static void destroy(struct nct_handle *handle)
 static int create(MPI_Comm user_comm, const char *name, int mode, bool prefixed,
                   struct nct_handle **created)
 {
-    struct nct_handle *handle = nct_os.realloc(NULL, sizeof *handle);
     struct nct_mpi_file *file = NULL;
     MPI_Comm comm;
 
     *created = NULL;
-    if (PMPI_Comm_dup(user_comm, &comm) != MPI_SUCCESS) {
-        free(handle);
+    if (PMPI_Comm_dup(user_comm, &comm) != MPI_SUCCESS)
         return nct_fail(MPI_ERR_COMM, "cannot duplicate the communicator");
-    }
+
+    struct nct_handle *handle = nct_os.realloc(NULL, sizeof *handle);
     const char *obstacle = find_obstacle(name, comm);
     int err =
         nct_mpi_share_error(comm, handle ? MPI_SUCCESS : nct_fail(MPI_ERR_NO_MEM, "no memory"));

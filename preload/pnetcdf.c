@@ -6,16 +6,14 @@
 
 #include <sys/mman.h>
 
-#define EXPORTED __attribute__((visibility("default")))
-
 /* From pnetcdf.h, which need not be installed. */
 enum { NC_NOCLOBBER = 4, NC_EFILE = -204 };
 
 typedef int inquire_fn(const char *path, int *format);
 typedef int create_fn(uintptr_t comm, const char *path, int mode, uintptr_t info, int *id);
 
-EXPORTED inquire_fn ncmpi_inq_file_format;
-EXPORTED create_fn ncmpi_create;
+NCT_API inquire_fn ncmpi_inq_file_format;
+NCT_API create_fn ncmpi_create;
 
 /* PnetCDF itself judges a copy of those bytes. */
 int ncmpi_inq_file_format(const char *path, int *format)

@@ -1,8 +1,6 @@
 /* Views, hints and modes, and a file's passing between NCT and the MPI. */
 #include "preload/handle.h"
 
-#include <strings.h>
-
 static const char *find_obstacle(const struct nct_handle *handle, bool converts)
 {
     return converts && !handle->obstacle ? "its data representation is not native"
@@ -12,12 +10,6 @@ static const char *find_obstacle(const struct nct_handle *handle, bool converts)
 static bool is_native(const char *representation)
 {
     return strcasecmp(representation, "native") == 0 || strcasecmp(representation, "internal") == 0;
-}
-
-static int on_any_rank(const struct nct_handle *handle, int flags)
-{
-    PMPI_Allreduce(MPI_IN_PLACE, &flags, 1, MPI_INT, MPI_BOR, handle->file->comm);
-    return flags;
 }
 
 /* Collective. Makes sure that the MPI sees the file as plain bytes. Returns the MPI's code. */
@@ -57,7 +49,7 @@ static void take_over(struct nct_handle *handle)
         REAL(File_get_position)(handle->mpi, &individual);
     (void)nct_mpi_set_position(file, individual); /* the MPI has reached it, so it is in range */
     /* Asking makes ROMIO create a file, so only ask if there is something to learn. */
-    if (on_any_rank(handle, handle->mpi_shared_pointer_moved))
+    if (nct_mpi_on_any_rank(file->comm, handle->mpi_shared_pointer_moved))
         REAL(File_get_position_shared)(handle->mpi, &shared);
     nct_shared_pointer_set(file, shared * file->view.etype_size);
 }
@@ -73,7 +65,7 @@ int nct_File_set_info(MPI_File mpi, MPI_Info info)
     bool was_served = file->served;
     int err = nct_mpi_file_update(file, info, was_served ? NULL : &handle->view, &native);
     if (err != MPI_SUCCESS)
-        return nct_mpi_report(handle->file, err);
+        return nct_mpi_report(file, err);
 
     int code = REAL(File_set_info)(mpi, native != MPI_INFO_NULL ? native : info);
     nct_mpi_info_free(&native);
@@ -190,13 +182,12 @@ int nct_File_set_view(MPI_File mpi, MPI_Offset displacement, MPI_Datatype etype,
         flags |= ILLEGAL;
     else if (!is_native(representation))
         flags |= CONVERTS;
-    flags = on_any_rank(handle, flags);
+    flags = nct_mpi_on_any_rank(file->comm, flags);
     if (flags & ILLEGAL)
-        return nct_mpi_report(handle->file, nct_mpi_share_error(file->comm, err));
+        return nct_mpi_report(file, nct_mpi_share_error(file->comm, err));
     if ((flags & CONVERTS) && !nct_mpi_is_flat(file))
-        return nct_mpi_report(handle->file,
-                              nct_fail(MPI_ERR_UNSUPPORTED_DATAREP,
-                                       "under nct-run, a container takes only native data"));
+        return nct_mpi_report(file, nct_fail(MPI_ERR_UNSUPPORTED_DATAREP,
+                                             "under nct-run, a container takes only native data"));
     if (handle->hides_sequential_mode) {
         MPI_Offset current = current_displacement(handle);
         view.displacement = displacement == MPI_DISPLACEMENT_CURRENT ? current : displacement;
@@ -206,7 +197,7 @@ int nct_File_set_view(MPI_File mpi, MPI_Offset displacement, MPI_Datatype etype,
     err = nct_mpi_file_update(file, info, &view, &native);
     if (err != MPI_SUCCESS) {
         file->unservable = old_obstacle;
-        return nct_mpi_report(handle->file, err);
+        return nct_mpi_report(file, err);
     }
     if (native != MPI_INFO_NULL)
         info = native;

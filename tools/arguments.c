@@ -1,3 +1,4 @@
+/* Gathers the hints of a tool's run, with the same precedence as at an open. */
 #include "tools/arguments.h"
 
 #include "hints/hints.h"

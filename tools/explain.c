@@ -1,3 +1,4 @@
+/* Parses a pattern, runs the planner on it with each method, and prints the totals. */
 #include "tools/explain.h"
 
 #include "base/text.h"

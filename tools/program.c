@@ -1,11 +1,7 @@
+/* Finds a command, and reads its mode and its ELF headers for what defeats LD_PRELOAD. */
 #include "tools/program.h"
 
 #include <link.h>
-
-static bool is_program(const char *path, struct stat *status)
-{
-    return stat(path, status) == 0 && S_ISREG(status->st_mode) && access(path, X_OK) == 0;
-}
 
 static bool find_program(const char *command, char path[PATH_MAX], struct stat *status)
 {
@@ -14,7 +10,7 @@ static bool find_program(const char *command, char path[PATH_MAX], struct stat *
     for (search = search ? search : "/bin:/usr/bin";; search++) {
         int length = (int)strcspn(search, ":");
         snprintf(path, PATH_MAX, "%.*s%s%s", length, search, length ? "/" : "", command);
-        if (is_program(path, status))
+        if (stat(path, status) == 0 && S_ISREG(status->st_mode) && access(path, X_OK) == 0)
             return true;
         search += length;
         if (!*search)

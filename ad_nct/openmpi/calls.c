@@ -9,7 +9,6 @@
 #include <dlfcn.h>
 #include <mpi.h>
 #include <stdbool.h>
-#include <stddef.h>
 
 union symbol {
     void *address;

@@ -1,3 +1,4 @@
+/* From errno values to MPI's error classes, and from one rank's error to that of all. */
 #include "adio/comm/error.h"
 
 #include "base/text.h"

@@ -22,6 +22,12 @@ struct nct_group nct_mpi_group(const MPI_Comm *comm)
     return group;
 }
 
+int nct_mpi_on_any_rank(MPI_Comm comm, int flags)
+{
+    PMPI_Allreduce(MPI_IN_PLACE, &flags, 1, MPI_INT, MPI_BOR, comm);
+    return flags;
+}
+
 static int call_function(MPI_Comm comm, int key, void *function, void *unused)
 {
     (void)comm, (void)unused;

@@ -1,17 +1,21 @@
+/*
+ * Gathers a file's hints from the site, the info object and the environment, and compares them.
+ *
+ * Invariants:
+ *  - Hints are agreed only for a file that has opted in, and it then stays so.
+ *  - Only rank 0 reads the site file, the profile and the environment, and tells the others.
+ *  - A rank that has failed still makes every collective call, until all have learnt of its error.
+ */
 #include "adio/comm/hints.h"
 
 #include "adio/comm/error.h"
+#include "adio/comm/group.h"
 #include "base/text.h"
-
-static bool starts_with(const char *key, const char *prefix)
-{
-    return strncmp(key, prefix, strlen(prefix)) == 0;
-}
 
 /* ROMIO broadcasts these where they are present, and so hangs if only some ranks have one. */
 static bool romio_checks(const char *key)
 {
-    return starts_with(key, "romio_") || starts_with(key, "cb_");
+    return strncmp(key, "romio_", 6) == 0 || strncmp(key, "cb_", 3) == 0;
 }
 
 /* Adds the keys that ranks must agree on, and NCT's unknown ones. Any key overrules the site's. */
@@ -192,8 +196,8 @@ static int agree(MPI_Comm comm, int rank, MPI_Info info, const struct nct_hint_l
 }
 
 /* Rank 0 only. */
-static int read_surroundings(const char *path, struct nct_mpi_hints *hints,
-                             struct nct_hint_list *environment)
+static int read_site_and_environment(const char *path, struct nct_mpi_hints *hints,
+                                     struct nct_hint_list *environment)
 {
     if (hints->site_was_read)
         return nct_list_read_environment(environment);
@@ -236,14 +240,15 @@ static int add_site_hints(MPI_Comm comm, struct nct_hint_list *site, struct nct_
 int nct_mpi_agree_on_hints(MPI_Comm comm, const char *path, MPI_Info info,
                            struct nct_mpi_hints *hints, MPI_Info *native)
 {
-    enum { OPTS_IN = 1, HAS_NEWS = 2 };
+    enum { OPTS_IN = 1, HAS_CHANGES = 2 };
     struct nct_hint_list fresh, environment;
-    int rank, mine = 0, anyone;
+    int rank, mine = 0;
 
+    nct_assert(hints->opted_in || !hints->agreed);
     *native = MPI_INFO_NULL;
     fresh.used = environment.used = 0;
     PMPI_Comm_rank(comm, &rank);
-    int err = rank == 0 ? read_surroundings(path, hints, &environment) : 0;
+    int err = rank == 0 ? read_site_and_environment(path, hints, &environment) : 0;
     if (err || hints->opted_in || opts_in(&hints->site) || opts_in(&environment))
         mine |= OPTS_IN;
     if (err == 0)
@@ -252,13 +257,13 @@ int nct_mpi_agree_on_hints(MPI_Comm comm, const char *path, MPI_Info info,
         mine |= OPTS_IN;
     if (err || !hints->agreed || fresh.used ||
         nct_list_find_difference(&environment, &hints->given))
-        mine |= HAS_NEWS;
-    PMPI_Allreduce(&mine, &anyone, 1, MPI_INT, MPI_BOR, comm);
+        mine |= HAS_CHANGES;
+    int anyone = nct_mpi_on_any_rank(comm, mine);
 
     /* Keys such as ind_rd_buffer_size will count if the file opts in later. */
     if (!(anyone & OPTS_IN))
         (void)sort_keys(&fresh, &hints->given, NULL);
-    if (anyone != (OPTS_IN | HAS_NEWS))
+    if (anyone != (OPTS_IN | HAS_CHANGES))
         return MPI_SUCCESS;
 
     if (!hints->agreed) {

@@ -13,8 +13,8 @@ struct nct_mpi_hints {
     struct nct_hint_list given; /* the known keys, from all calls so far */
     struct nct_profile profile; /* that `parsed` names */
     bool site_was_read;
-    struct nct_hint_list
-        site; /* on rank 0: the site's and the MPI's hints, until the file opts in */
+    /* On rank 0: the site's and the MPI's hints, until the file opts in. */
+    struct nct_hint_list site;
 };
 
 /*

@@ -1,10 +1,11 @@
+/* One function for each family of MPI's datatype constructors: vectors, lists and arrays. */
 #include "adio/datatype/combiners.h"
 
 static int scale(int64_t count, int64_t extent, int64_t *bytes)
 {
-    return nct_multiply(count, extent, bytes)
-               ? 0
-               : nct_fail(-EOVERFLOW, "a displacement does not fit in 64 bits");
+    if (!nct_multiply(count, extent, bytes))
+        return nct_fail(-EOVERFLOW, "a displacement does not fit in 64 bits");
+    return 0;
 }
 
 /* Appends `count` rows of `length` elements, from byte `offset` on and `stride` bytes apart. */
@@ -16,8 +17,9 @@ static int append_rows(struct nct_shape *shape, int64_t offset, int64_t count, i
     if (count <= 0)
         return 0;
     int err = nct_shape_create(&row);
-    if (err == 0)
-        err = nct_shape_append(row, 0, length, element->extent, element->shape);
+    if (err != 0)
+        return err;
+    err = nct_shape_append(row, 0, length, element->extent, element->shape);
     if (err == 0) {
         nct_shape_finish(row);
         err = nct_shape_append(shape, offset, count, stride, row);
@@ -76,7 +78,9 @@ static int add_dimension(struct nct_type *type, struct dimension d)
         tail_start += nct_min(d.period, d.size - tail_start);
     }
     int err = scale(d.size, type->extent, &outer.extent);
-    if (err != 0 || (err = nct_shape_create(&outer.shape)) != 0)
+    if (err == 0)
+        err = nct_shape_create(&outer.shape);
+    if (err != 0)
         return err;
 
     /* No product below overflows: none passes the extent. */

@@ -1,3 +1,4 @@
+/* Asks the MPI what a datatype is made of, with the large-count calls where it has them. */
 #include "adio/datatype/contents.h"
 
 struct envelope {

@@ -1,3 +1,11 @@
+/*
+ * Decodes a datatype from its contents, and caches the shape in an attribute of the type.
+ *
+ * Invariants:
+ *  - A cached shape is finished, never changes, and has as many bytes as its type.
+ *  - The cache holds one reference to it, which goes with the type or in MPI_Finalize.
+ *  - Once MPI_Finalize has freed the key, nothing more is cached.
+ */
 #include "adio/datatype/datatype.h"
 
 #include "adio/comm/group.h"
@@ -53,31 +61,25 @@ static struct nct_shape *find_cached(MPI_Datatype datatype, bool predefined)
     pthread_once(&once, create_key);
     pthread_mutex_lock(&cache_mutex);
     if (predefined)
-        found = (shape = find_padded(datatype)) != NULL;
+        shape = find_padded(datatype);
     else if (shape_key != MPI_KEYVAL_INVALID)
         PMPI_Type_get_attr(datatype, shape_key, &shape, &found);
-    shape = found ? nct_shape_retain(shape) : NULL;
+    shape = shape && (predefined || found) ? nct_shape_retain(shape) : NULL;
     pthread_mutex_unlock(&cache_mutex);
     return shape;
 }
 
-static void cache(MPI_Datatype datatype, struct nct_shape *shape)
+/* Under the mutex. */
+static void add_to_cache(MPI_Datatype datatype, bool predefined, struct nct_shape *shape)
 {
-    pthread_mutex_lock(&cache_mutex);
-    if (shape_key != MPI_KEYVAL_INVALID &&
-        PMPI_Type_set_attr(datatype, shape_key, nct_shape_retain(shape)) != MPI_SUCCESS)
-        nct_shape_release(shape);
-    pthread_mutex_unlock(&cache_mutex);
-}
-
-static void cache_padded(MPI_Datatype datatype, struct nct_shape *shape)
-{
-    pthread_mutex_lock(&cache_mutex);
-    if (shape_key != MPI_KEYVAL_INVALID && padded_count < MAX_PADDED && !find_padded(datatype)) {
+    nct_assert(nct_is_locked(&cache_mutex));
+    if (!predefined) {
+        if (PMPI_Type_set_attr(datatype, shape_key, nct_shape_retain(shape)) != MPI_SUCCESS)
+            nct_shape_release(shape);
+    } else if (padded_count < MAX_PADDED && !find_padded(datatype)) {
         padded[padded_count].datatype = datatype;
         padded[padded_count++].shape = nct_shape_retain(shape);
     }
-    pthread_mutex_unlock(&cache_mutex);
 }
 
 static int64_t size_of(MPI_Datatype datatype)
@@ -126,9 +128,9 @@ static int append_predefined(struct nct_shape *shape, MPI_Datatype datatype)
     if (datatype != MPI_SHORT_INT)
         return nct_shape_append_blocks(shape, 0, 1, 0, size_of(datatype));
     int err = nct_shape_append_blocks(shape, 0, 1, 0, sizeof(short));
-    return err ? err
-               : nct_shape_append_blocks(shape, offsetof(struct short_int, index), 1, 0,
-                                         sizeof(int));
+    if (err != 0)
+        return err;
+    return nct_shape_append_blocks(shape, offsetof(struct short_int, index), 1, 0, sizeof(int));
 }
 
 static int decode(MPI_Datatype datatype, struct nct_type *type, int nesting);
@@ -200,10 +202,12 @@ static int decode(MPI_Datatype datatype, struct nct_type *type, int nesting)
         return err;
     }
     nct_shape_finish(type->shape);
-    if (!predefined)
-        cache(datatype, type->shape);
-    else if (size != type->extent)
-        cache_padded(datatype, type->shape);
+    if (predefined && size == type->extent)
+        return 0;
+    pthread_mutex_lock(&cache_mutex);
+    if (shape_key != MPI_KEYVAL_INVALID)
+        add_to_cache(datatype, predefined, type->shape);
+    pthread_mutex_unlock(&cache_mutex);
     return 0;
 }
 
@@ -211,5 +215,7 @@ int nct_type_decode(MPI_Datatype datatype, struct nct_type *type)
 {
     int err = decode(datatype, type, 0);
 
-    return err == 0 ? MPI_SUCCESS : err == -ENOMEM ? MPI_ERR_NO_MEM : MPI_ERR_TYPE;
+    if (err == 0)
+        return MPI_SUCCESS;
+    return err == -ENOMEM ? MPI_ERR_NO_MEM : MPI_ERR_TYPE;
 }

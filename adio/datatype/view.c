@@ -1,6 +1,6 @@
+/* Checks a view against the standard's rules, and maps its offsets to bytes of the file. */
 #include "adio/datatype/view.h"
 
-#include "adio/comm/error.h"
 #include "nct/shape/cursor.h"
 
 static const char *find_fault(const struct nct_summary *type, bool writable)
@@ -71,10 +71,10 @@ int nct_mpi_view_position(const struct nct_mpi_view *view, MPI_Offset offset, in
 int nct_mpi_view_cover(const struct nct_mpi_view *view, int64_t position, int64_t length,
                        struct nct_layout *layout)
 {
-    return nct_layout_cover(layout, view->filetype.shape, view->displacement, view->filetype.extent,
-                            position, length) == 0
-               ? MPI_SUCCESS
-               : MPI_ERR_ARG;
+    int err = nct_layout_cover(layout, view->filetype.shape, view->displacement,
+                               view->filetype.extent, position, length);
+
+    return err ? MPI_ERR_ARG : MPI_SUCCESS;
 }
 
 int nct_mpi_view_byte_offset(const struct nct_mpi_view *view, MPI_Offset offset, MPI_Offset *byte)

@@ -13,6 +13,7 @@
 #define NCT_ADIO_FILE_FILE_H
 
 #include "adio/comm/error.h"
+#include "adio/comm/group.h"
 #include "adio/comm/hints.h"
 #include "adio/datatype/view.h"
 #include "base/thread/worker.h"
@@ -111,8 +112,7 @@ static inline void nct_mpi_release(struct nct_mpi_file *file)
     pthread_mutex_unlock(&file->mutex);
 }
 
-/* Collective. Gives all ranks the largest of each value, once the earlier calls of all have ended.
- */
+/* Collective. Gives all ranks the largest of each value, once their earlier calls have ended. */
 void nct_mpi_vote(struct nct_mpi_file *file, int64_t *values, int count);
 
 /* For a change that the MPI makes to the file. Some of its drivers would never sync it. */

@@ -4,6 +4,11 @@
  * By default writes are exact, and take no locks. A sieved write rewrites its holes, so it needs
  * somebody's word that every other writer locks, and then all writes of this open lock too. Unless
  * locks can be relied on by all ranks, nobody sieves.
+ *
+ * Invariants:
+ *  - The policy changes only in a vote of all ranks, under the mutex. Binding late can only stop a
+ *    rank from sieving.
+ *  - A rank whose writes must be exact has a reason for that, and its store does not sieve them.
  */
 #include "adio/file/file.h"
 #include "base/checksum.h"
@@ -75,7 +80,7 @@ static const struct nct_file *least_safe_file(const struct nct_mpi_file *file)
                   nct_store_has(file->store, NCT_STORE_HAS_TILES);
 
     if (!nct_mpi_is_flat(file))
-        PMPI_Allreduce(MPI_IN_PLACE, &matters, 1, MPI_INT, MPI_MAX, file->comm);
+        matters = nct_mpi_on_any_rank(file->comm, matters);
     return matters ? nct_store_least_safe_file(file->store) : NULL;
 }
 
@@ -217,6 +222,7 @@ void nct_mpi_agree_on_locks(struct nct_mpi_file *file)
     PMPI_Allreduce(MPI_IN_PLACE, votes, VOTES, MPI_INT, MPI_MAX, file->comm);
     count_votes(file, data, votes);
     store->anchor->settings.among_other_opens = !nct_mpi_is_sole_open(file);
+    nct_assert(!file->locking.exact || !store->anchor->settings.sieve[NCT_WRITE]);
     nct_store_reconfigure(store);
     nct_mpi_release(file);
 }

@@ -1,4 +1,11 @@
-/* The counter file, and the sums with which collective calls do without it. */
+/*
+ * The counter file, and the sums with which collective calls do without it.
+ *
+ * Invariants:
+ *  - The pointer is `origin` plus the sum of all ranks' `taken`, and the counter holds that sum.
+ *  - `origin` is the same on all ranks, and changes only in collective calls.
+ *  - `taken` only grows, under the pointer's own mutex, and never so far that the sum overflows.
+ */
 #include "adio/file/shared_pointer.h"
 
 #include "base/io/lock.h"
@@ -124,6 +131,7 @@ int nct_shared_pointer_take(struct nct_mpi_file *file, int64_t length, int64_t *
         err = take_from_counter(pointer, file, length, &before);
     if (err == MPI_SUCCESS)
         pointer->taken += length;
+    nct_assert(pointer->taken >= 0 && pointer->taken <= NCT_MAX_OFFSET / file->group.size);
     *position = pointer->origin + before;
     pthread_mutex_unlock(&pointer->mutex);
     return err;

@@ -1,8 +1,15 @@
+/*
+ * The generalized requests of nonblocking calls, from their start until the MPI knows of their end.
+ *
+ * Invariants:
+ *  - `incomplete` counts the requests that have started, and whose end the MPI has not been told.
+ *  - Each ends once. If the MPI polls, it then waits in `ended` for a thread that may call MPI.
+ *  - No MPI call is made under the mutex, since the MPI may hold its own lock in a callback.
+ */
 #include "adio/nonblocking/completion.h"
 
 #include <sched.h>
 
-/* No MPI call is made under the mutex, since the MPI may hold its own lock in a callback. */
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t one_ended = PTHREAD_COND_INITIALIZER;
 static struct nct_completion *ended;
@@ -11,6 +18,7 @@ static bool is_polled;
 
 static void complete(struct nct_completion *completion)
 {
+    nct_assert(incomplete > 0);
     incomplete--;
     PMPI_Grequest_complete(completion->request);
     completion->release(completion);
@@ -51,6 +59,7 @@ void nct_completion_end(struct nct_completion *completion)
         return;
     }
     pthread_mutex_lock(&mutex);
+    nct_assert(!completion->ended);
     completion->ended = true;
     completion->next = ended;
     ended = completion;
@@ -65,7 +74,7 @@ static int cancel(void *state, int is_complete)
     return MPI_SUCCESS;
 }
 
-static bool any_thread_may_call(void)
+bool nct_any_thread_may_call(void)
 {
     int level = MPI_THREAD_SINGLE;
 
@@ -80,7 +89,7 @@ __attribute__((weak, visibility("default"))) int opal_progress_unregister(int (*
 
 bool nct_completion_setup(void)
 {
-    if (any_thread_may_call())
+    if (nct_any_thread_may_call())
         return true;
     is_polled = opal_progress_register && opal_progress_unregister &&
                 opal_progress_register(poll_or_yield) == 0;
@@ -92,19 +101,13 @@ void nct_completion_teardown(void)
     if (is_polled)
         opal_progress_unregister(poll_or_yield);
 }
-
-static int start(struct nct_completion *completion, MPI_Grequest_query_function *query,
-                 MPI_Grequest_free_function *forget)
-{
-    return PMPI_Grequest_start(query, forget, cancel, completion, &completion->request);
-}
 #else
 #pragma weak PMPIX_Grequest_start /* it is no part of the ABI */
 
 bool nct_completion_setup(void)
 {
     is_polled = PMPIX_Grequest_start != NULL;
-    return is_polled || any_thread_may_call();
+    return is_polled || nct_any_thread_may_call();
 }
 
 void nct_completion_teardown(void)
@@ -130,16 +133,18 @@ static int wait_for_requests(int count, void **states, double timeout, MPI_Statu
     nct_completion_poll();
     return MPI_SUCCESS;
 }
+#endif
 
 static int start(struct nct_completion *completion, MPI_Grequest_query_function *query,
                  MPI_Grequest_free_function *forget)
 {
-    if (!is_polled)
-        return PMPI_Grequest_start(query, forget, cancel, completion, &completion->request);
-    return PMPIX_Grequest_start(query, forget, cancel, poll_request, wait_for_requests, completion,
-                                &completion->request);
-}
+#ifndef OPEN_MPI
+    if (is_polled)
+        return PMPIX_Grequest_start(query, forget, cancel, poll_request, wait_for_requests,
+                                    completion, &completion->request);
 #endif
+    return PMPI_Grequest_start(query, forget, cancel, completion, &completion->request);
+}
 
 int nct_completion_start(struct nct_completion *completion, MPI_Grequest_query_function *query,
                          MPI_Grequest_free_function *forget)
@@ -168,16 +173,20 @@ static int query_finished(void *bytes, MPI_Status *status)
     return MPI_SUCCESS;
 }
 
-static int forget_finished(void *bytes)
+static int forget_finished(void *state)
 {
-    (void)bytes;
+    (void)state;
     return MPI_SUCCESS;
+}
+
+int nct_completion_finished(MPI_Grequest_query_function *query, void *state, MPI_Request *request)
+{
+    int code = PMPI_Grequest_start(query, forget_finished, cancel, state, request);
+
+    return code == MPI_SUCCESS ? PMPI_Grequest_complete(*request) : code;
 }
 
 int nct_mpi_finished_request(MPI_Count bytes, MPI_Request *request)
 {
-    int code = PMPI_Grequest_start(query_finished, forget_finished, cancel, (void *)(intptr_t)bytes,
-                                   request);
-
-    return code == MPI_SUCCESS ? PMPI_Grequest_complete(*request) : code;
+    return nct_completion_finished(query_finished, (void *)(intptr_t)bytes, request);
 }

@@ -19,6 +19,8 @@ struct nct_completion {
     void (*release)(struct nct_completion *completion); /* called once the MPI has been told */
 };
 
+bool nct_any_thread_may_call(void);
+
 /* Once, before the others. Returns false if this MPI has no way. */
 bool nct_completion_setup(void);
 void nct_completion_teardown(void);
@@ -32,6 +34,9 @@ void nct_completion_end(struct nct_completion *completion);
 
 /* From a thread that may call MPI. Completes all requests that have ended, and counts them. */
 int nct_completion_poll(void);
+
+/* Makes a request that is complete at once, and never frees `state`. Returns the MPI's code. */
+int nct_completion_finished(MPI_Grequest_query_function *query, void *state, MPI_Request *request);
 
 /* Both ABIs keep a count of bytes, from which MPI_Get_count works for any datatype. */
 void nct_mpi_set_status(MPI_Status *status, MPI_Count bytes);

@@ -1,12 +1,24 @@
+/*
+ * The filter: the error handler that stands in for the program's on both predefined communicators.
+ *
+ * Invariants:
+ *  - While `installed`, the keepers hold the program's handlers. That changes under the mutex, or
+ *    in MPI_Finalize.
+ *  - `expecting_threads` counts the threads that expect an error. The stand-in stays while any
+ * does.
+ *  - The filter passes every error that its thread does not expect on to the program's handler.
+ */
 #include "adio/nonblocking/errhandler.h"
 
-#include <mpi.h>
+#include "adio/nonblocking/completion.h"
 
 enum { WORLD, SELF, COMMUNICATORS };
 
+static MPI_Comm communicators[COMMUNICATORS] = {MPI_COMM_WORLD, MPI_COMM_SELF};
+
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static bool prepared;
-static bool handlers_may_call_mpi;
+static bool handlers_may_call_mpi = true;
 static MPI_Errhandler filter, stand_in; /* the latter is the filter, or MPI_ERRORS_RETURN */
 static MPI_Comm keepers[COMMUNICATORS]; /* they hold the program's handlers meanwhile */
 static atomic_bool installed;
@@ -17,11 +29,6 @@ static _Thread_local struct {
     int code;
     uint64_t classes; /* those that the MPI may make of it, or 0 if no error is expected */
 } expected;
-
-static MPI_Comm communicator(int index)
-{
-    return index == WORLD ? MPI_COMM_WORLD : MPI_COMM_SELF;
-}
 
 static uint64_t class_bit(int code)
 {
@@ -35,11 +42,12 @@ static void stop_expecting(void)
 {
     if (expected.classes)
         expecting_threads--;
+    nct_assert(expecting_threads >= 0);
     expected.classes = 0;
 }
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): the MPI fixes the signature */
-static void handle(MPI_Comm *comm, int *code, ...)
+static void filter_error(MPI_Comm *comm, int *code, ...)
 {
     uint64_t bit = class_bit(*code);
 
@@ -52,17 +60,6 @@ static void handle(MPI_Comm *comm, int *code, ...)
     stop_expecting();
     if (handlers_may_call_mpi)
         nct_errhandler_withdraw();
-}
-
-/* MPICH calls handlers under a lock that most of its calls would take again. */
-static bool mpi_locks_around_handlers(void)
-{
-    int level = MPI_THREAD_SINGLE;
-
-#ifndef OPEN_MPI
-    PMPI_Query_thread(&level);
-#endif
-    return level == MPI_THREAD_MULTIPLE;
 }
 
 static bool has_stand_in(MPI_Comm comm)
@@ -86,11 +83,12 @@ static void copy_handler(MPI_Comm from, MPI_Comm to)
 
 static void install(void)
 {
+    nct_assert(prepared && nct_is_locked(&mutex));
     for (int i = 0; i < COMMUNICATORS; i++) {
-        if (installed && has_stand_in(communicator(i)))
+        if (installed && has_stand_in(communicators[i]))
             continue;
-        copy_handler(communicator(i), keepers[i]);
-        PMPI_Comm_set_errhandler(communicator(i), stand_in);
+        copy_handler(communicators[i], keepers[i]);
+        PMPI_Comm_set_errhandler(communicators[i], stand_in);
     }
     installed = true;
 }
@@ -99,8 +97,8 @@ static void install(void)
 static void uninstall(void)
 {
     for (int i = 0; installed && i < COMMUNICATORS; i++) {
-        if (has_stand_in(communicator(i)))
-            copy_handler(keepers[i], communicator(i));
+        if (has_stand_in(communicators[i]))
+            copy_handler(keepers[i], communicators[i]);
     }
     installed = false;
 }
@@ -109,18 +107,6 @@ static int query_probe(void *state, MPI_Status *status)
 {
     (void)state, (void)status;
     return MPI_ERR_IO;
-}
-
-static int forget_probe(void *state)
-{
-    (void)state;
-    return MPI_SUCCESS;
-}
-
-static int cancel_probe(void *state, int is_complete)
-{
-    (void)state, (void)is_complete;
-    return MPI_SUCCESS;
 }
 
 /* MPICH 5 returns MPI_SUCCESS once a handler function has run, which would hide the failure. */
@@ -132,11 +118,8 @@ static bool errors_survive_the_filter(void)
     stand_in = filter;
     install();
     probing = true;
-    if (PMPI_Grequest_start(query_probe, forget_probe, cancel_probe, NULL, &request) ==
-        MPI_SUCCESS) {
-        PMPI_Grequest_complete(request);
+    if (nct_completion_finished(query_probe, NULL, &request) == MPI_SUCCESS)
         code = PMPI_Wait(&request, MPI_STATUS_IGNORE);
-    }
     probing = false;
     uninstall();
     return code != MPI_SUCCESS;
@@ -146,8 +129,11 @@ static bool prepare(void)
 {
     if (prepared)
         return true;
-    handlers_may_call_mpi = !mpi_locks_around_handlers();
-    prepared = PMPI_Comm_create_errhandler(handle, &filter) == MPI_SUCCESS;
+#ifndef OPEN_MPI
+    /* With threads, MPICH calls handlers under a lock that most of its calls would take again. */
+    handlers_may_call_mpi = !nct_any_thread_may_call();
+#endif
+    prepared = PMPI_Comm_create_errhandler(filter_error, &filter) == MPI_SUCCESS;
     for (int i = 0; prepared && i < COMMUNICATORS; i++) /* a duplicate would copy attributes */
         prepared = PMPI_Comm_split(MPI_COMM_SELF, 0, 0, &keepers[i]) == MPI_SUCCESS;
     if (prepared)

@@ -10,7 +10,6 @@
  */
 #include "adio/nonblocking/nonblocking.h"
 
-#include "adio/comm/group.h"
 #include "adio/nonblocking/completion.h"
 #include "adio/nonblocking/errhandler.h"
 #include "store/stack/stack.h"
@@ -29,7 +28,7 @@ struct queue {
     struct nct_mpi_file *file; /* NULL after the close */
     struct failure unreported; /* under the mutex */
     atomic_size_t references;
-    struct queue *next, **link; /* among those of open files */
+    struct queue *next; /* among those of open files */
 };
 
 struct call {
@@ -50,6 +49,7 @@ static atomic_bool available;
 
 static void release_queue(struct queue *queue)
 {
+    nct_assert(queue->references > 0);
     if (--queue->references == 0)
         free(queue);
 }
@@ -142,17 +142,11 @@ static void add_queue(struct nct_mpi_file *file)
 
     if (!queue)
         return;
-    *queue = (struct queue){.file = file,
-
-                            .references = 1,
-                            .next = queues,
-                            .link = &queues};
+    *queue = (struct queue){.file = file, .references = 1, .next = queues};
     if (nct_worker_start(&queue->worker) != 0) {
         free(queue);
         return;
     }
-    if (queues)
-        queues->link = &queue->next;
     queues = queue;
     file->worker = &queue->worker;
 }
@@ -181,17 +175,12 @@ static bool is_small(const struct nct_request *request)
     return request->length < SMALL_SPAN && end - start < SMALL_SPAN;
 }
 
-static bool is_idle(const struct nct_mpi_file *file)
-{
-    const struct nct_worker *worker = file->worker;
-
-    return !worker || nct_worker_is_idle(worker);
-}
-
 bool nct_mpi_start(struct nct_mpi_file *file, const struct nct_mpi_access *access,
                    MPI_Request *request)
 {
-    if (is_idle(file) && is_small(&access->request))
+    const struct nct_worker *worker = file->worker;
+
+    if ((!worker || nct_worker_is_idle(worker)) && is_small(&access->request))
         return false;
 
     struct queue *queue = find_queue(file);
@@ -240,9 +229,10 @@ void nct_mpi_stop(struct nct_mpi_file *file)
     nct_errhandler_withdraw();
 
     pthread_mutex_lock(&mutex);
-    *queue->link = queue->next;
-    if (queue->next)
-        queue->next->link = queue->link;
+    struct queue **link = &queues;
+    while (*link != queue)
+        link = &(*link)->next;
+    *link = queue->next;
     pthread_mutex_unlock(&mutex);
     queue->file = NULL;
     file->worker = NULL;

@@ -240,7 +240,9 @@ static int append_line(const char *path, char *text)
     if (fd < 0)
         return nct_fail_errno(path, errno);
     ssize_t written = writev(fd, line, 2);
-    int errnum = written < 0 ? errno : (size_t)written <= line[0].iov_len ? ENOSPC : 0;
+    int errnum = written < 0 ? errno : 0;
+    if (written >= 0 && (size_t)written <= line[0].iov_len)
+        errnum = ENOSPC;
     if (close(fd) != 0 && errnum == 0)
         errnum = errno;
     return errnum ? nct_fail_errno(path, errnum) : 0;
