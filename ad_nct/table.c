@@ -206,32 +206,26 @@ int ADIOI_NCT_Preallocate(ADIO_File fd, ADIO_Offset size, int *error_code)
     return true;
 }
 
-static int get_size(struct nct_mpi_file *file, ADIO_Fcntl_t *arguments)
-{
-    MPI_Offset size = 0;
-    int err = prepare(file, NCT_READ);
-
-    if (err == MPI_SUCCESS)
-        err = nct_mpi_size(file, &size);
-    arguments->fsize = size;
-    return err;
-}
-
 /* ROMIO's only other command preallocates, and its hook comes first. */
 static void control(ADIO_File fd, int command, ADIO_Fcntl_t *arguments, int *error_code)
 {
     struct nct_device *device = nct_device_of(fd);
     int err = MPI_SUCCESS;
 
-    if (command == ADIO_FCNTL_GET_FSIZE)
-        err = get_size(device->file, arguments);
-    else if (command == ADIO_FCNTL_SET_ATOMICITY)
+    if (command == ADIO_FCNTL_GET_FSIZE) {
+        MPI_Offset size = 0;
+        err = prepare(device->file, NCT_READ);
+        *error_code = error_code_for(fd, err ? err : nct_mpi_size(device->file, &size));
+        arguments->fsize = size;
+        return;
+    }
+    if (command == ADIO_FCNTL_SET_ATOMICITY)
         err = nct_mpi_allow_atomicity(device->file, arguments->atomicity);
     *error_code = error_code_for(fd, err);
-    if (err == MPI_SUCCESS && command != ADIO_FCNTL_GET_FSIZE) {
-        device->native->ADIOI_xxx_Fcntl(fd, command, arguments, error_code);
-        device->file->atomic = fd->atomicity;
-    }
+    if (err != MPI_SUCCESS)
+        return;
+    device->native->ADIOI_xxx_Fcntl(fd, command, arguments, error_code);
+    device->file->atomic = fd->atomicity;
 }
 
 static void flush(ADIO_File fd, int *error_code)

@@ -100,8 +100,9 @@ static int start_own_store(struct nct_mpi_file *file, const struct nct_mpi_view_
         file->served ? MPI_SUCCESS : nct_mpi_file_update(file, MPI_INFO_NULL, view, &unchanged);
 
     nct_mpi_info_free(&unchanged);
-    if (err == MPI_SUCCESS)
-        err = nct_mpi_agree_on_array(file, &file->hints, NULL);
+    if (err != MPI_SUCCESS)
+        return err;
+    err = nct_mpi_agree_on_array(file, &file->hints, NULL);
     /* Its size can fail, and once the MPI has opened the file it is too late to refuse. */
     if (err == MPI_SUCCESS && (file->mode & MPI_MODE_APPEND))
         err = start_at_end(file, 0);

@@ -10,22 +10,25 @@
 
 #include <stdint.h>
 
-/* X(name, direction, form, timing) for each call that moves data. Each also has a _c variant. */
-#define NCT_DATA_CALLS_OF(X, verb, direction)                    \
-    X(File_##verb, direction, AT_POINTER, BLOCKING)              \
-    X(File_##verb##_at, direction, AT_OFFSET, BLOCKING)          \
-    X(File_##verb##_shared, direction, AT_SHARED, BLOCKING)      \
-    X(File_##verb##_ordered, direction, IN_ORDER, BLOCKING)      \
-    X(File_##verb##_all, direction, ALL_AT_POINTER, BLOCKING)    \
-    X(File_##verb##_at_all, direction, ALL_AT_OFFSET, BLOCKING)  \
-    X(File_i##verb, direction, AT_POINTER, NONBLOCKING)          \
-    X(File_i##verb##_at, direction, AT_OFFSET, NONBLOCKING)      \
-    X(File_i##verb##_shared, direction, AT_SHARED, NONBLOCKING)  \
-    X(File_i##verb##_all, direction, AT_POINTER, NONBLOCKING)    \
-    X(File_i##verb##_at_all, direction, AT_OFFSET, NONBLOCKING)  \
-    X(File_##verb##_ordered_begin, direction, IN_ORDER, SPLIT)   \
-    X(File_##verb##_all_begin, direction, ALL_AT_POINTER, SPLIT) \
-    X(File_##verb##_at_all_begin, direction, ALL_AT_OFFSET, SPLIT)
+/*
+ * X(name, direction, where, timing, together) for each call that moves data. Each also has a _c
+ * variant. In a call that runs together, the ranks may move each other's bytes.
+ */
+#define NCT_DATA_CALLS_OF(X, verb, direction)                          \
+    X(File_##verb, direction, AT_POINTER, BLOCKING, false)             \
+    X(File_##verb##_at, direction, AT_OFFSET, BLOCKING, false)         \
+    X(File_##verb##_shared, direction, AT_SHARED, BLOCKING, false)     \
+    X(File_##verb##_ordered, direction, IN_ORDER, BLOCKING, false)     \
+    X(File_##verb##_all, direction, AT_POINTER, BLOCKING, true)        \
+    X(File_##verb##_at_all, direction, AT_OFFSET, BLOCKING, true)      \
+    X(File_i##verb, direction, AT_POINTER, NONBLOCKING, false)         \
+    X(File_i##verb##_at, direction, AT_OFFSET, NONBLOCKING, false)     \
+    X(File_i##verb##_shared, direction, AT_SHARED, NONBLOCKING, false) \
+    X(File_i##verb##_all, direction, AT_POINTER, NONBLOCKING, false)   \
+    X(File_i##verb##_at_all, direction, AT_OFFSET, NONBLOCKING, false) \
+    X(File_##verb##_ordered_begin, direction, IN_ORDER, SPLIT, false)  \
+    X(File_##verb##_all_begin, direction, AT_POINTER, SPLIT, true)     \
+    X(File_##verb##_at_all_begin, direction, AT_OFFSET, SPLIT, true)
 #define NCT_DATA_CALLS(X) NCT_DATA_CALLS_OF(X, read, READ) NCT_DATA_CALLS_OF(X, write, WRITE)
 
 #define NCT_END_CALLS(X)     \
@@ -59,7 +62,7 @@
     X(Request_get_status)
 
 /* NCT_CALL(name), which the user of this defines, for every call. A _c variant follows its call. */
-#define NCT_BOTH_COUNTS(name, direction, form, timing) NCT_CALL(name) NCT_CALL(name##_c)
+#define NCT_BOTH_COUNTS(name, ...) NCT_CALL(name) NCT_CALL(name##_c)
 #define NCT_ALL_CALLS \
     NCT_CONTROL_CALLS(NCT_CALL) NCT_END_CALLS(NCT_CALL) NCT_DATA_CALLS(NCT_BOTH_COUNTS)
 

@@ -44,6 +44,18 @@ void nct_handle_remove(struct nct_handle *handle);
 struct nct_handle *nct_handle_find(MPI_File mpi);
 struct nct_handle *nct_handle_if_served(MPI_File mpi);
 
+/* The same for a call that may move a file pointer. It notes if that is the MPI's shared one. */
+static inline struct nct_handle *nct_handle_if_served_at(MPI_File mpi, enum nct_where where)
+{
+    struct nct_handle *handle = nct_handle_find(mpi);
+
+    if (!handle || handle->file->served)
+        return handle;
+    if (where == NCT_AT_SHARED || where == NCT_IN_ORDER)
+        handle->mpi_shared_pointer_moved = true;
+    return NULL;
+}
+
 /* Calls the error handler of the file, or of MPI_FILE_NULL, unless the class is MPI_SUCCESS. */
 int nct_raise(MPI_File mpi, const char *path, int error_class);
 void nct_forget_error(void);

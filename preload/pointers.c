@@ -12,11 +12,9 @@ int nct_File_seek(MPI_File mpi, MPI_Offset offset, int whence)
 
 int nct_File_seek_shared(MPI_File mpi, MPI_Offset offset, int whence)
 {
-    struct nct_handle *handle = nct_handle_find(mpi);
+    struct nct_handle *handle = nct_handle_if_served_at(mpi, NCT_AT_SHARED);
 
-    if (handle && !handle->file->served)
-        handle->mpi_shared_pointer_moved = true;
-    if (!handle || !handle->file->served)
+    if (!handle)
         return REAL(File_seek_shared)(mpi, offset, whence);
     return nct_mpi_report(handle->file, nct_mpi_seek_shared(handle->file, offset, whence));
 }

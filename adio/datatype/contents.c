@@ -6,37 +6,19 @@ struct envelope {
     int combiner;
 };
 
-#if MPI_VERSION >= 4
 static int get_envelope(MPI_Datatype type, struct envelope *e)
 {
+#if MPI_VERSION >= 4
     return PMPI_Type_get_envelope_c(type, &e->integers, &e->addresses, &e->large, &e->types,
                                     &e->combiner);
-}
-
-static int get_contents(MPI_Datatype type, const struct envelope *e, int *integers,
-                        MPI_Aint *addresses, MPI_Count *large, MPI_Datatype *types)
-{
-    return PMPI_Type_get_contents_c(type, e->integers, e->addresses, e->large, e->types, integers,
-                                    addresses, large, types);
-}
 #else
-static int get_envelope(MPI_Datatype type, struct envelope *e)
-{
     int integers = 0, addresses = 0, types = 0, combiner = MPI_COMBINER_NAMED;
     int err = PMPI_Type_get_envelope(type, &integers, &addresses, &types, &combiner);
 
     *e = (struct envelope){integers, addresses, 0, types, combiner};
     return err;
-}
-
-static int get_contents(MPI_Datatype type, const struct envelope *e, int *integers,
-                        MPI_Aint *addresses, MPI_Count *large, MPI_Datatype *types)
-{
-    (void)large;
-    return PMPI_Type_get_contents(type, (int)e->integers, (int)e->addresses, (int)e->types,
-                                  integers, addresses, types);
-}
 #endif
+}
 
 bool nct_type_is_named(MPI_Datatype type)
 {
@@ -89,7 +71,14 @@ int nct_contents_get(struct nct_contents *contents, MPI_Datatype type)
     MPI_Datatype *types = (MPI_Datatype *)(addresses + e.addresses);
     int *integers = (int *)(types + e.types);
 
-    if (get_contents(type, &e, integers, addresses, large, types) != MPI_SUCCESS) {
+#if MPI_VERSION >= 4
+    int code = PMPI_Type_get_contents_c(type, e.integers, e.addresses, e.large, e.types, integers,
+                                        addresses, large, types);
+#else
+    int code = PMPI_Type_get_contents(type, (int)e.integers, (int)e.addresses, (int)e.types,
+                                      integers, addresses, types);
+#endif
+    if (code != MPI_SUCCESS) {
         free(large);
         return nct_fail(-EINVAL, "the MPI cannot decode the datatype");
     }

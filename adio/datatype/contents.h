@@ -35,9 +35,11 @@ void nct_type_free_wrapped(MPI_Datatype *datatype);
 int nct_contents_get(struct nct_contents *contents, MPI_Datatype type);
 void nct_contents_free(struct nct_contents *contents);
 
-/* Each takes the next `count` arguments, by their type in the ordinary form of the constructor. */
-struct nct_numbers nct_take_integers(struct nct_contents *contents,
-                                     int64_t count); /* never large */
+/*
+ * Each takes the next `count` arguments, by their type in the ordinary form of the constructor.
+ * The first is for those that stay integers in its large-count form.
+ */
+struct nct_numbers nct_take_integers(struct nct_contents *contents, int64_t count);
 struct nct_numbers nct_take_counts(struct nct_contents *contents, int64_t count);
 struct nct_numbers nct_take_addresses(struct nct_contents *contents, int64_t count);
 

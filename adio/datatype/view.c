@@ -85,9 +85,10 @@ int nct_mpi_view_byte_offset(const struct nct_mpi_view *view, MPI_Offset offset,
 
     if (err == MPI_SUCCESS)
         err = nct_mpi_view_cover(view, position, 1, &layout);
-    if (err == MPI_SUCCESS)
-        *byte = layout.summary.size > 0 ? nct_layout_locate(&layout, position) : view->displacement;
-    return err;
+    if (err != MPI_SUCCESS)
+        return err;
+    *byte = layout.summary.size > 0 ? nct_layout_locate(&layout, position) : view->displacement;
+    return MPI_SUCCESS;
 }
 
 MPI_Offset nct_mpi_view_end(const struct nct_mpi_view *view, int64_t file_size)

@@ -26,12 +26,14 @@ static int take_view(struct nct_mpi_file *file, const struct nct_mpi_hints *hint
     err = nct_mpi_share_error(file->comm, err);
     if (err == MPI_SUCCESS)
         err = nct_mpi_agree_on_array(file, hints, types);
-    nct_mpi_view_free(err == MPI_SUCCESS ? &file->view : &view);
-    if (err == MPI_SUCCESS) {
-        file->view = view;
-        file->position = 0;
+    if (err != MPI_SUCCESS) {
+        nct_mpi_view_free(&view);
+        return err;
     }
-    return err;
+    nct_mpi_view_free(&file->view);
+    file->view = view;
+    file->position = 0;
+    return MPI_SUCCESS;
 }
 
 void nct_mpi_disable_file_realms(MPI_Info info)

@@ -88,21 +88,16 @@ static void run_call(struct nct_job *job)
     nct_completion_end(&call->completion);
 }
 
-static int raise_failure(const struct call *call)
-{
-    struct nct_mpi_file *file = call->queue->file;
-    int error_class = nct_fail(call->failure.error_class, "%s", call->failure.cause);
-
-    return file ? file->front->report_late(file, error_class) : error_class;
-}
-
 /* The MPI may ask more than once. */
 static int query_call(void *state, MPI_Status *status)
 {
     struct call *call = state;
 
-    if (call->failure.error_class != MPI_SUCCESS && call->raised_code == MPI_SUCCESS)
-        call->raised_code = raise_failure(call);
+    if (call->failure.error_class != MPI_SUCCESS && call->raised_code == MPI_SUCCESS) {
+        struct nct_mpi_file *file = call->queue->file;
+        int err = nct_fail(call->failure.error_class, "%s", call->failure.cause);
+        call->raised_code = file ? file->front->report_late(file, err) : err;
+    }
     if (call->raised_code != MPI_SUCCESS)
         nct_errhandler_expect(call->raised_code);
     nct_mpi_set_status(status, call->moved);

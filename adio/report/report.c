@@ -222,14 +222,6 @@ static char *format_json(const struct report *report)
     return text;
 }
 
-static bool is_same_file(const char *a, const char *b)
-{
-    struct stat first, second;
-
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
-
 /* In one write, so that the lines of jobs that share the file do not mix. */
 static int append_line(const char *path, char *text)
 {
@@ -250,7 +242,10 @@ static int append_line(const char *path, char *text)
 
 static int append_json(const struct report *report, const char *path)
 {
-    if (is_same_file(path, report->file->path))
+    struct stat output, data;
+
+    if (stat(path, &output) == 0 && stat(report->file->path, &data) == 0 &&
+        output.st_dev == data.st_dev && output.st_ino == data.st_ino)
         return nct_fail(-EINVAL, "%s is the data file itself", path);
 
     char *text = format_json(report);
