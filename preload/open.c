@@ -269,9 +269,10 @@ int nct_File_delete(const char *name, MPI_Info info)
     int err;
 
     nct_forget_error();
-    if (name)
-        nct_mpi_strip_prefix(&name);
-    if (name && nct_mpi_delete(name + (is_posix_prefix(name) ? prefix_length(name) : 0), &err))
+    if (!name)
+        return REAL(File_delete)(name, info);
+    nct_mpi_strip_prefix(&name);
+    if (nct_mpi_delete(name + (is_posix_prefix(name) ? prefix_length(name) : 0), &err))
         return err ? nct_raise(MPI_FILE_NULL, name, err) : MPI_SUCCESS;
     return REAL(File_delete)(name, info);
 }
