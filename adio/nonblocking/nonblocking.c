@@ -10,7 +10,6 @@
  */
 #include "adio/nonblocking/nonblocking.h"
 
-#include "adio/comm/group.h"
 #include "adio/nonblocking/completion.h"
 #include "adio/nonblocking/errhandler.h"
 #include "store/stack/stack.h"
@@ -29,7 +28,7 @@ struct queue {
     struct nct_mpi_file *file; /* NULL after the close */
     struct failure unreported; /* under the mutex */
     atomic_size_t references;
-    struct queue *next, **link; /* among those of open files */
+    struct queue *next; /* among those of open files */
 };
 
 struct call {
@@ -50,6 +49,7 @@ static atomic_bool available;
 
 static void release_queue(struct queue *queue)
 {
+    nct_assert(queue->references > 0);
     if (--queue->references == 0)
         free(queue);
 }
@@ -88,21 +88,16 @@ static void run_call(struct nct_job *job)
     nct_completion_end(&call->completion);
 }
 
-static int raise_failure(const struct call *call)
-{
-    struct nct_mpi_file *file = call->queue->file;
-    int error_class = nct_fail(call->failure.error_class, "%s", call->failure.cause);
-
-    return file ? file->front->report_late(file, error_class) : error_class;
-}
-
 /* The MPI may ask more than once. */
 static int query_call(void *state, MPI_Status *status)
 {
     struct call *call = state;
 
-    if (call->failure.error_class != MPI_SUCCESS && call->raised_code == MPI_SUCCESS)
-        call->raised_code = raise_failure(call);
+    if (call->failure.error_class != MPI_SUCCESS && call->raised_code == MPI_SUCCESS) {
+        struct nct_mpi_file *file = call->queue->file;
+        int err = nct_fail(call->failure.error_class, "%s", call->failure.cause);
+        call->raised_code = file ? file->front->report_late(file, err) : err;
+    }
     if (call->raised_code != MPI_SUCCESS)
         nct_errhandler_expect(call->raised_code);
     nct_mpi_set_status(status, call->moved);
@@ -142,17 +137,11 @@ static void add_queue(struct nct_mpi_file *file)
 
     if (!queue)
         return;
-    *queue = (struct queue){.file = file,
-
-                            .references = 1,
-                            .next = queues,
-                            .link = &queues};
+    *queue = (struct queue){.file = file, .references = 1, .next = queues};
     if (nct_worker_start(&queue->worker) != 0) {
         free(queue);
         return;
     }
-    if (queues)
-        queues->link = &queue->next;
     queues = queue;
     file->worker = &queue->worker;
 }
@@ -181,17 +170,12 @@ static bool is_small(const struct nct_request *request)
     return request->length < SMALL_SPAN && end - start < SMALL_SPAN;
 }
 
-static bool is_idle(const struct nct_mpi_file *file)
-{
-    const struct nct_worker *worker = file->worker;
-
-    return !worker || nct_worker_is_idle(worker);
-}
-
 bool nct_mpi_start(struct nct_mpi_file *file, const struct nct_mpi_access *access,
                    MPI_Request *request)
 {
-    if (is_idle(file) && is_small(&access->request))
+    const struct nct_worker *worker = file->worker;
+
+    if ((!worker || nct_worker_is_idle(worker)) && is_small(&access->request))
         return false;
 
     struct queue *queue = find_queue(file);
@@ -240,9 +224,10 @@ void nct_mpi_stop(struct nct_mpi_file *file)
     nct_errhandler_withdraw();
 
     pthread_mutex_lock(&mutex);
-    *queue->link = queue->next;
-    if (queue->next)
-        queue->next->link = queue->link;
+    struct queue **link = &queues;
+    while (*link != queue)
+        link = &(*link)->next;
+    *link = queue->next;
     pthread_mutex_unlock(&mutex);
     queue->file = NULL;
     file->worker = NULL;
