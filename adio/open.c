@@ -87,6 +87,9 @@ static int start_at_end(struct nct_mpi_file *file, int root)
     MPI_Offset size = 0;
     int err = file->group.rank == root ? nct_mpi_size(file, &size) : MPI_SUCCESS;
 
+    /* If the end is not known, a write at the pointer must fail rather than land on old data. */
+    if (err != MPI_SUCCESS)
+        size = NCT_MAX_OFFSET;
     PMPI_Bcast(&size, 1, MPI_OFFSET, root, file->comm);
     file->position = file->shared.origin = size;
     return nct_mpi_share_error(file->comm, err);
