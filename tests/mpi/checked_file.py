@@ -5,6 +5,7 @@ import json
 import random
 from dataclasses import dataclass
 
+from . import settings
 from .job import Each, per_rank
 from .oracle import Buffer, View, assert_same_bytes, gather, scatter
 from .storage import storage_for
@@ -36,24 +37,13 @@ class Transfer:
     arguments: dict
     expected_bytes: int
     expected_memory: bytearray
-    undefined_pieces: list
 
     def check(self, reply):
         call = self.arguments["call"]
         assert not reply.error, f"{call}: {reply.error}: {reply.message}"
         assert reply.bytes == self.expected_bytes, f"the count of {call}"
         memory = bytearray.fromhex(reply.memory)
-        scatter(memory, self.undefined_pieces, gather(self.expected_memory, self.undefined_pieces))
         assert_same_bytes(memory, self.expected_memory, f"memory after {call}")
-
-
-def _pieces_after(pieces, skipped):
-    rest = []
-    for start, size in pieces:
-        if skipped < size:
-            rest.append((start + skipped, size - skipped))
-        skipped = max(0, skipped - size)
-    return rest
 
 
 class CheckedFile:
@@ -67,6 +57,11 @@ class CheckedFile:
         self.stats_path = directory / "stats.json"
         self.content = bytearray()
         self._random = random.Random(0)
+
+    @property
+    def is_on_ompio(self):
+        """Whether Open MPI's own I/O layer lies under NCT, and not ROMIO."""
+        return settings.FRONT == "preload" and bool(self.job.identity().open_mpi)
 
     def random_bytes(self, size):
         """Without zeros, which would pass for new holes."""
@@ -216,12 +211,10 @@ class CheckedFile:
         pieces = self.views[rank].pieces(self._take_offset(rank, call, buffer, offset), buffer.size)
         if "write" in call:
             scatter(self.content, pieces, gather(memory, buffer.pieces))
-            return Transfer(arguments, sum(size for _, size in pieces), memory, [])
+            return Transfer(arguments, sum(size for _, size in pieces), memory)
         data = gather(self.content, pieces)
         scatter(memory, buffer.pieces, data)
-        # Two-phase reads are the MPI's own, and may fill the buffer past the count they report.
-        undefined = _pieces_after(buffer.pieces, len(data)) if "_all" in call else []
-        return Transfer(arguments, len(data), memory, undefined)
+        return Transfer(arguments, len(data), memory)
 
     def transfer(self, call, buffer, offset=0, ranks=None):
         """Makes the call MPI_File_`call` on `ranks` (default: all), and checks counts and memory."""
