@@ -37,9 +37,10 @@ def test_every_call_of_one_rank_goes_through_nct(file, call, hole, atomic):
 def test_large_count_calls(file, call):
     large = file.types.large
     file.fill(400)
-    with file.open():
+    with file.open(file.with_stats()):
         file.set_view(file.byte_view(large.strided(8, 8)))
         file.transfer(f"{call}_c", Buffer(large.vector(5, 3, 4, large.byte), 3), offset=3)
+    assert file.stats()[direction_of(call)]["bytes_asked"] == 45
 
 
 @pytest.mark.parametrize("call", calls(*INDEPENDENT))
@@ -74,7 +75,8 @@ def test_ordered_calls_go_by_rank(trio, call):
 
 
 @pytest.mark.parametrize("call", calls("i{}", "i{}_at", "i{}_shared", "i{}_all"))
-def test_requests_in_flight_keep_the_order_of_their_starts(file, call):
+def test_unfinished_requests_keep_the_order_of_their_starts(file, call):
+    """These are small, and run at once. test_nonblocking.py has those that wait."""
     file.fill(1000)
     with file.open():
         file.set_view(file.strided_view())

@@ -168,18 +168,21 @@ def test_a_collective_call_moves_each_chunk_once_and_whole(trio, shared_jobs):
 
 def test_a_collective_call_of_many_rounds_and_turns(pair):
     """One rank has more pieces than a round takes, and a chunk's data is more than a turn."""
+    hints = pair.with_stats(CHUNKED)
     with pair.open(
-        CHUNKED
+        hints
         | {"chunked": "200,180", "chunked_item": 2, "nct_chunk_shape": "1,2", "striping_factor": 7}
     ):
         pair.set_view(pair.interleaved_views(1, 0))
         pair.transfer("write_all", Each([pair.bytes(36000), pair.bytes(9000)]))
         pair.transfer("read_all", Each([pair.bytes(100), pair.bytes(40000)]))
+    assert pair.stats()["aggregated_calls"] == 2
     pair.job.run("delete", [0], path=str(pair.path))
     pair.content.clear()
-    with pair.open(CHUNKED | {"chunked": 3 << 20, "chunked_item": 1, "nct_chunk_shape": 3 << 19}):
+    with pair.open(hints | {"chunked": 3 << 20, "chunked_item": 1, "nct_chunk_shape": 3 << 19}):
         pair.set_view(pair.interleaved_views(1 << 17, 0))
         pair.transfer("write_all", pair.bytes(6 << 20))
+    assert pair.stats()["aggregated_calls"] == 1
 
 
 def test_held_steps_go_out_as_whole_chunks(pair):

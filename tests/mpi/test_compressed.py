@@ -125,6 +125,7 @@ def test_held_writes_are_said_not_to_be_visible_at_once(file, hints):
 def test_a_collective_call_follows_all_held_writes_without_a_sync(pair):
     with pair.open(HELD):
         pair.transfer("write_at", pair.bytes(900), Each([0, 1000]))
+        assert not pair.stored(), "the writes are not held"
         pair.transfer("write_at_all", pair.bytes(500), Each([1200, 200]))
         pair.transfer("read_at_all", pair.bytes(3000))
 
@@ -198,6 +199,7 @@ def test_a_file_that_is_never_closed_keeps_its_bytes(tmp_path):
         file.job.run("open", **file.open_arguments(HELD))
         file.adopt_byte_views()
         file.transfer("write", file.bytes(1000))
+        assert not log_of(file).read(), "the write is not held"
         file.job.stop()
     finally:
         file.job.kill()
@@ -243,6 +245,7 @@ def test_each_fault_is_told_or_overcome(pair, error, atomic):
         failures += bool(errors)
         if not struck:
             break
+    assert nth > 1, "no fault has struck"
     assert (failures > 0) == (FAULTS[error] is not None)
 
 

@@ -24,7 +24,11 @@ def cost_of(file, hints, direction, filetype, tiles, maps=False):
         file.set_view(file.byte_view(filetype))
         file.watch(maps=maps)
         file.transfer(direction, file.bytes(tiles * filetype.size))
-        return file.counters()
+        cost = file.counters()
+    # A bound on calls that the driver cannot see, as those of a queue, would always hold.
+    assert getattr(cost, direction) > 0
+    assert (maps and direction == "write") or bytes_moved(cost) >= tiles * filetype.size
+    return cost
 
 
 def bytes_moved(cost):
@@ -158,5 +162,5 @@ def test_a_small_call_does_not_walk_a_view_of_a_million_blocks(file):
         for call in ("read", "write", "read_at"):
             file.transfer(call, file.bytes(10), 990_000)
         file.check_positions()
-        assert _private_kib_touched(process) < 2 * KIB
-        assert bytes_moved(file.counters()) < 64 * KIB
+        assert 0 < _private_kib_touched(process) < 2 * KIB
+        assert 30 <= bytes_moved(file.counters()) < 64 * KIB

@@ -33,12 +33,17 @@ def assert_unlocked(path):
         fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
 
+def differences(first, second):
+    """A number with one bit for each byte in which the two differ."""
+    flipped = (int.from_bytes(first) ^ int.from_bytes(second)).to_bytes(len(first))
+    return int.from_bytes(flipped.translate(b"\0" + b"\1" * 255))
+
+
 def assert_old_or_new(found, old, new):
     assert len(old) <= len(found) <= len(new)
     old = old.ljust(len(new), b"\0")[: len(found)]
-    changed = int.from_bytes(old) ^ int.from_bytes(found)
-    allowed = int.from_bytes(old) ^ int.from_bytes(new[: len(found)])
-    assert changed & ~allowed == 0, "a byte outside the request has changed"
+    neither = differences(found, old) & differences(found, new[: len(found)])
+    assert neither.bit_count() == 0, "bytes are neither old nor new"
 
 
 def library(file):
@@ -73,10 +78,11 @@ def sweep(file, error, attempt, rank=0, *, system_calls=True):
         watched = file.storage.watched(file.path, {}) if system_calls else {}
         file.job.run("watch", [rank], **watched, nth=nth, error=error, library=library(file))
 
-    for nth in itertools.count(1):  # noqa: B007
+    for nth in itertools.count(1):
         struck = False
         attempt(arm, finish)
         if not struck:
+            assert nth > 1, "no fault has struck"
             return failures
 
 
@@ -107,12 +113,13 @@ def transfer_attempt(file, call, collective=False):
 
 def sweep_transfers(pair, call, errors, *, atomic=False, hole=16000, collective=False):
     pair.fill(100_000)
-    with pair.open(HINTS, "RDWR" + " UNIQUE_OPEN" * collective):
+    with pair.open(pair.with_stats(HINTS), "RDWR" + " UNIQUE_OPEN" * collective):
         pair.set_view(pair.interleaved_views(8, hole))
         pair.job.run("set_atomicity", atomic=atomic)
         for error in errors:
             failures = sweep(pair, error, transfer_attempt(pair, call, collective))
             assert (failures > 0) == (FAULTS[error] is not None)
+    assert (pair.stats()["two_phase_calls"] > 0) == collective
 
 
 @pytest.mark.parametrize("atomic", [False, True], ids=["nonatomic", "atomic"])
@@ -130,15 +137,23 @@ def test_two_phase_calls(pair, call, hole):
     sweep_transfers(pair, call, errors, hole=hole, collective=True)
 
 
-@pytest.mark.parametrize("call", ["iwrite_at", "write_at_all"])
+@pytest.mark.parametrize(
+    ("call", "two_phase"),
+    [
+        ("iwrite_at", False),
+        ("write_at_all", False),
+        pytest.param("write_at_all", True, marks=pytest.mark.plain),
+    ],
+)
 @pytest.mark.in_place
-def test_memory_for_the_first_call_of_an_open(pair, call):
-    """It starts the file's thread, or hands the view to the MPI."""
+def test_memory_for_the_first_call_of_an_open(pair, call, two_phase):
+    """It starts the file's thread, makes its buffers, or hands the view to the MPI."""
 
     def attempt(arm, finish):
-        with pair.open(HINTS):
+        with pair.open(pair.with_stats(HINTS), "RDWR CREATE" + " UNIQUE_OPEN" * two_phase):
             pair.set_view(pair.interleaved_views(8, 16000))
             transfer_attempt(pair, call)(arm, finish)
+        assert (pair.stats()["two_phase_calls"] > 0) == two_phase
 
     pair.fill(100_000)
     assert sweep(pair, errno.ENOMEM, attempt, system_calls=False) > 0
@@ -188,6 +203,7 @@ def test_preallocate_and_sync(file, error):
         assert (sweep(file, error, preallocate) > 0) == (FAULTS[error] is not None)
         file.watch(nth=1, error=error, library="none")
         (reply,) = file.job.attempt("sync")
+        assert file.counters().nth == 0, "no fault has struck"
         assert reply.error == FAULTS[error]
         assert not reply.error or str(file.path) in reply.message
 

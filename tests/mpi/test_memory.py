@@ -30,6 +30,17 @@ def test_small_calls_allocate_nothing(file, name, hole):
             assert reply.allocations == 0, call
 
 
+@pytest.mark.romio
+@pytest.mark.plain
+def test_the_driver_sees_allocations(file):
+    """The control of the test above: ROMIO allocates its buffer anew in each call."""
+    file.fill(1000)
+    with file.open(None, served=False):
+        file.set_view(file.strided_view())
+        (reply,) = file.job.run("repeat", **file.transfer_arguments("read_at", file.bytes(20)))
+        assert reply.allocations > 0
+
+
 def _kib(process, field):
     return int(re.search(rf"{field}:\s+(\d+)", (process / "status").read_text())[1])
 

@@ -29,10 +29,12 @@ def test_a_sequential_file_takes_views_at_the_current_position(file):
 def test_write_only_keeps_the_holes(file, unreadable):
     file.fill(1000)
     file.watch(write_only=unreadable)
-    with file.open(ALWAYS_SIEVE, "WRONLY"):
+    with file.open(file.with_stats(ALWAYS_SIEVE), "WRONLY"):
         file.set_view(file.strided_view())
         file.transfer("write", file.bytes(700))
         file.expect_transfer_error("ACCESS", "read", file.bytes(1))
+    if not settings.CONTAINERS:  # whose data files the driver leaves readable
+        assert (file.stats()["write"]["file_bytes_read"] == 0) == unreadable
 
 
 def test_read_only_refuses_writes(file):
@@ -70,6 +72,7 @@ def test_preallocate_ignores_the_view_and_keeps_data_and_pointers(pair):
             pair.job.run("preallocate", size=size)
             assert pair.values("get_size") == [max(size, 300)] * 2
         pair.content += pair.stored()[300:]  # the standard leaves these bytes undefined
+        assert len(pair.content) == 5000
         pair.check_positions()
         pair.transfer("write", pair.bytes(200))
 

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from . import settings
 from .call_forms import calls
 from .checked_file import CheckedFile
 from .job import Each, Job, JobError
@@ -87,6 +88,15 @@ def test_a_call_returns_and_moves_its_pointer_before_its_io(one, call):
             transfers = [start(one, call, offset=at) for at in (0, 36)]  # the second passes the end
             one.check_positions()
             one.check_shared_position()
+            assert one.values("ask_if_done") == [False]
+        finish(one, *transfers)
+
+
+def test_writes_that_wait_together_keep_the_order_of_their_starts(one):
+    with opened(one):
+        with held(one):
+            transfers = [start(one, "iwrite_at", offset=at) for at in (8, 0, 12, 4)]
+            transfers.append(start(one, "iread_at", size=2 * LARGE))
             assert one.values("ask_if_done") == [False]
         finish(one, *transfers)
 
@@ -175,19 +185,23 @@ def preallocate(pair):
     pair.job.run("preallocate", size=100)
 
 
-def write_in_two_phases(pair):
+def write_collectively(pair):
     pair.transfer("write_at_all", pair.bytes(LARGE), Each([0, 0]))
 
 
-@pytest.mark.parametrize("rewrite", [truncate, preallocate, write_in_two_phases])
-def test_no_rank_rewrites_the_file_under_the_call_of_another(pair, rewrite):
+@pytest.mark.parametrize("mode", ["RDWR", "RDWR UNIQUE_OPEN"])
+@pytest.mark.parametrize("rewrite", [truncate, preallocate, write_collectively])
+def test_no_rank_rewrites_the_file_under_the_call_of_another(pair, rewrite, mode):
     pair.fill(10 * HOLE)
-    with pair.open(EXACT), held(pair) as gate:
+    with pair.open(pair.with_stats(EXACT), mode), held(pair) as gate:
         pair.set_view(pair.interleaved_views(DATA, HOLE // 2))
         transfer = start(pair, "iwrite_at", offset=4, rank=1)
         with opening_soon(gate):
             rewrite(pair)
         finish(pair, transfer, rank=1)
+    # The views leave holes, which two-phase writes may touch only in a unique open.
+    in_two_phases = rewrite is write_collectively and "UNIQUE" in mode and not settings.CONTAINERS
+    assert pair.stats()["two_phase_calls"] == in_two_phases
 
 
 @pytest.mark.parametrize(
@@ -238,11 +252,16 @@ def test_the_failure_of_a_freed_request_comes_from_the_next_sync(one):
 @pytest.mark.in_place
 def test_other_errors_stay_fatal_after_a_failure(tmp_path):
     file = CheckedFile(Job(1, tmp_path, {"NCT_TEST_THREAD_MULTIPLE": "1"}), tmp_path)
-    with pytest.raises(JobError, match="crashed"), opened(file):
+    try:
+        file.job.run("open", **file.open_arguments(EXACT))
+        file.set_view(file.strided_view(DATA, HOLE))
         start_failing(file)
         file.job.expect_error("NO_SPACE", "finish_newest")
         file.job.run("get_size")  # MPICH 5 gets its handlers back only in a file call
-        file.job.run("misuse_world")
+        with pytest.raises(JobError, match="crashed"):
+            file.job.run("misuse_world")
+    finally:
+        file.job.kill()
 
 
 @pytest.mark.in_place

@@ -81,6 +81,7 @@ def nobody_reads(box):
 
 
 def nobody_finds(box):
+    assert bytes(box.storage.directories[0]) in as_nobody("find", box.storage.home).stdout
     return as_nobody("find", box.storage.home, "-type", "f").stdout
 
 

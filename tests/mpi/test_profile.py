@@ -88,9 +88,11 @@ def test_a_rule_sets_the_buffer(file, profile):
     assert ruled == file.stats()["read"]["windows"] and ruled["sieved"] >= 20
 
 
-def test_no_rule_rewrites_holes_for_which_the_ranks_take_no_locks(pair, profile):
+# Without a grant, writes are exact whatever the rule says.
+@pytest.mark.parametrize("grant", [{}, {"romio_ds_write": "enable"}], ids=["default", "may sieve"])
+def test_no_rule_rewrites_holes_for_which_the_ranks_take_no_locks(pair, profile, grant):
     hints = profile(rule("warm write", "1M to 4M", "nct_max_hole = 4M\nnct_buffer_size = 64M"))
-    with pair.open(pair.with_stats(hints)):
+    with pair.open(pair.with_stats(hints | grant)):
         pair.set_view(Each(pair.strided_view(8, 1 << 20, 8 * rank) for rank in pair.job.ranks))
         pair.transfer("write", pair.bytes(32))
     assert pair.stats()["write"]["file_bytes_written"] == 64

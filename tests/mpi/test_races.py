@@ -77,13 +77,16 @@ def test_nor_a_write_through_a_separate_open(pair, locks):
         race_for_a_hole(pair, "contiguous view", locks)
 
 
+@WITH_AND_WITHOUT_LOCKS
 @pytest.mark.in_place
-def test_sieving_that_starts_at_set_info_makes_other_ranks_lock(pair):
+def test_sieving_that_starts_at_set_info_makes_other_ranks_lock(pair, locks):
     pair.fill(1000)
-    with pair.open({"nct_ds_method": "naive"}):
+    with expected_outcome(locks), pair.open({"nct_ds_method": "naive"}):
         pair.set_view(Each([pair.strided_view(8, 8), pair.strided_view(8, 0, displacement=8)]))
         pair.set_info(ALWAYS_SIEVE)
-        race(pair, ("write", pair.bytes(200)), ("write", pair.bytes(8)), locks=True, target="write")
+        race(
+            pair, ("write", pair.bytes(200)), ("write", pair.bytes(8)), locks=locks, target="write"
+        )
 
 
 @WITH_AND_WITHOUT_LOCKS

@@ -121,6 +121,7 @@ def test_atomic_mode_needs_no_locks_for_readers_or_one_rank(file, mode, hints):
         file.job.run("set_atomicity", atomic=True)
         file.watch()
         file.transfer("read", file.bytes(50))
+        assert file.counters().read > 0
         assert file.counters().lock == 0
 
 

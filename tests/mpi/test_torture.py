@@ -1,5 +1,6 @@
 """A short, seeded share of nct-torture, and its command line."""
 
+import json
 import subprocess
 
 import pytest
@@ -40,14 +41,22 @@ def test_no_byte_is_lost(tmp_path, ranks, operations):
     ],
 )
 def test_no_byte_is_lost_in_containers(tmp_path, ranks, operations, layout):
+    stats = tmp_path.with_name(f"{tmp_path.name}.json")
     options = f"--seed 1 --operations {operations} --container .:.:. {layout}"
-    assert "No fault in " in torture(tmp_path, ranks, options)
+    assert "No fault in " in torture(tmp_path, ranks, f"{options} --hint nct_stats={stats}")
+    reports = [json.loads(line) for line in stats.read_text().splitlines()]
+    assert reports and all(report["data_files"] for report in reports)
+    if layout:  # else each round draws its own
+        key, value = layout.removeprefix("--hint ").split("=")
+        assert {report["hints"].get(key, "").split(":")[0] for report in reports} == {value}
     assert not list(tmp_path.iterdir())
 
 
 def test_a_seed_replays_the_same_calls(tmp_path):
-    first, again = (torture(tmp_path, 2, "--seed 7 --rounds 2").split(":")[0] for _ in range(2))
-    assert first == again
+    first, again, other = (
+        torture(tmp_path, 2, f"--seed {seed} --rounds 2").split(":")[0] for seed in (7, 7, 9)
+    )
+    assert first == again != other
 
 
 @pytest.mark.parametrize(

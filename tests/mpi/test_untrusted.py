@@ -51,9 +51,15 @@ def test_only_a_write_with_no_holes_goes_to_two_phase(pair, second_view, two_pha
     with pair.open(pair.with_stats()):
         pair.set_view(Each([pair.strided_view(8, 8), pair.strided_view(*second_view)]))
         sizes = Each([pair.bytes(8 * 11), pair.bytes(second_view[0] * 10)])
-        arguments = [pair.transfer_arguments("write_all", size) for size in sizes]
-        pair.job.run("transfer", **{key: Each(a[key] for a in arguments) for key in arguments[0]})
-        pair.content = pair.stored()  # overlapping writes have no defined result
+        pair.transfer("write_all", sizes)
+        # Only the bytes that both ranks write have no defined result.
+        first, second = (
+            {at for start, n in view.pieces(0, buffer.size) for at in range(start, start + n)}
+            for view, buffer in zip(pair.views, sizes, strict=True)
+        )
+        stored = pair.stored()
+        for at in first & second:
+            pair.content[at] = stored[at]
     assert pair.stats()["two_phase_calls"] == two_phase_calls
 
 
@@ -143,6 +149,15 @@ def test_a_size_that_the_client_has_cached_is_not_believed(file, call, magic):
 
 
 @pytest.mark.plain
+def test_the_mpi_itself_believes_a_cached_size(file):
+    """The control of the tests around it."""
+    file.fill(1000)
+    with file.open(None, served=False):
+        file.watch(stale_size=600)
+        assert file.values("get_size") == [600]
+
+
+@pytest.mark.plain
 def test_a_short_read_does_not_make_a_sieved_write_zero_its_holes(file):
     file.fill(1000)
     file.watch(magic=BEEGFS)
@@ -150,3 +165,4 @@ def test_a_short_read_does_not_make_a_sieved_write_zero_its_holes(file):
         file.set_view(file.strided_view())
         file.watch(magic=BEEGFS, stale_size=600)
         file.transfer("write", file.bytes(400))
+        assert file.counters().bytes_written > 400, "the write was not sieved"
