@@ -24,6 +24,7 @@ def test_planes_and_a_subvolume_are_read_from_each_settings_own_file(
         *[("2:4,5:8,7:12", 120), ("1,2:15,0:3", 156)],
     ]
     assert {row["verdict"] for row in report["slices"]} == {"ok"}
+    assert all(row["served_by_nct"] == (row["setting"] == "chunked") for row in report["slices"])
     assert not list(tmp_path.iterdir())
 
 

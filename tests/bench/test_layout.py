@@ -23,7 +23,8 @@ def test_an_input_is_repeated_over_the_ranks(layout_bench, tmp_path_factory):
     field.write_bytes(bytes(range(251)))
     options = f"--input {field} --size 1000 --read --write --file kept --setting plain:"
     rows = layout_bench.json(f"{options} --setting zstd:nct_codec=zstd --keep", ranks=2)["results"]
-    assert all(row["ratio"] > 0 for row in rows)
+    assert [row["ratio"] > 0 for row in rows] == [True] * 4
+    assert (layout_bench.directory / "kept.1").is_dir(), "the second setting made no container"
     assert "FAILED" in layout_bench.run(options, status=1).stdout
     assert (layout_bench.directory / "kept.0").read_bytes() == (field.read_bytes() * 8)[:2000]
     faulty = f"{options} --overwrite --setting bad:fault=drop-last-byte"

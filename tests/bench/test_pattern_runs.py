@@ -104,6 +104,7 @@ def test_figures_follow_from_the_samples(bench):
 
 def test_min_time_repeats_passes(bench):
     report = bench.json("--cell 1000/1000 --size 2000 --read --write --min-time 20ms")
+    assert len(results(report)) == 2
     for result in results(report):
         (sample,) = result["samples"]
         assert sample["seconds"] >= 0.02

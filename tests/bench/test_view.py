@@ -41,6 +41,9 @@ def test_large_calls_are_verified(view_bench):
 def test_memory_that_malloc_reuses_is_seen(view_bench):
     """The fault takes and frees 8 MiB in the open, and again in the call."""
     report = view_bench.json("--memory --setting hog:fault=hog --setting lean:")
+    assert [(row["call"], row["setting"]) for row in report["memory"]] == [
+        (call, setting) for call in CALLS for setting in ("hog", "lean")
+    ]
     for row in report["memory"]:
         if row["setting"] == "lean":
             assert row["growth_bytes"] < 5 * MIB
@@ -55,7 +58,7 @@ def test_the_tables_show_a_failed_setting_beside_a_good_one(view_bench):
 
 def test_nct_is_reported_as_serving(view_bench):
     report = view_bench.json("--read --write --hint nct_ds_method=adaptive")
-    assert all(row["served_by_nct"] for row in report["seek"] + report["memory"])
+    assert [row["served_by_nct"] for row in report["seek"] + report["memory"]] == [True] * 12
 
 
 @pytest.mark.parametrize(

@@ -55,6 +55,12 @@ def as_options(hints):
 LAYOUTS = pytest.mark.parametrize("hints", ["striping_unit=10000", "nct_codec=zstd"])
 
 
+def assert_laid_out(container, hints):
+    """Either layout has three data files, so the reports do not tell them apart."""
+    fact = "codec: zstd" if "nct_codec" in hints else "strip_size: 10000"
+    assert fact in execute(PREFIX / "bin/nct-file", "info", container).stdout
+
+
 @LAYOUTS
 def test_hdf5_in_a_container(mpi, tmp_path, hints):
     program = compile_example(mpi, "hdf5_columns", f"hdf5-{mpi.name}", tmp_path)
@@ -63,6 +69,7 @@ def test_hdf5_in_a_container(mpi, tmp_path, hints):
         run = mpi.run(tmp_path, *layout, program, container, *SIZES)
         assert {report["data_files"] for report in run.reports} == {3}
         assert sum(report["read"]["bytes_moved"] for report in run.reports) > ROWS * COLUMNS * 8 / 3
+        assert_laid_out(container, hints)
 
     reread = mpi.compile(HERE / "reopen_hdf5.c", tmp_path / "reopen", *flags_of(f"hdf5-{mpi.name}"))
     assert mpi.run(tmp_path, reread, container).stdout == f"{expected_field().sum():.0f}\n"
@@ -103,6 +110,7 @@ def test_pnetcdf_in_a_container(tmp_path, hints):
     for _ in range(2):  # the second run clobbers the container that it finds
         run = OPENMPI.run(tmp_path, *as_options(hints), program, container, *SIZES)
         assert {report["data_files"] for report in run.reports} == {3}
+        assert_laid_out(container, hints)
     assert OPENMPI.run(tmp_path, reread, container).stdout == f"{expected_field().sum():.0f}\n"
 
     execute(PREFIX / "bin/nct-file", "export", container, plain)

@@ -12,7 +12,7 @@ def plans(*arguments):
     """{direction: {method: (requests, file bytes, seconds)}}"""
     result = nct_hints("--explain", *arguments)
     assert result.returncode == 0, result.stderr
-    return {
+    tables = {
         table.split()[0]: {
             name: (int(requests), int(moved), float(seconds))
             for name, requests, moved, seconds in re.findall(
@@ -21,6 +21,8 @@ def plans(*arguments):
         }
         for table in result.stdout.split("\n\n")[1:]
     }
+    assert list(tables) == ["read", "write"], result.stdout
+    return tables
 
 
 def test_each_method_shows_its_requests_and_bytes():

@@ -66,6 +66,7 @@ def test_nct_run_alone_opts_in_and_prints_nothing(tmp_path, plain):
     assert launch("mpich", tmp_path, NCT_RUN, plain["mpich"]).stderr == ""
     launch_with_bad_plugin = nct_run(plain["mpich"], cwd=tmp_path, NCT_PLUGINS="/nct-none.so")
     assert launch_with_bad_plugin.returncode != 0  # only a served file loads plugins
+    assert nct_run(plain["mpich"], cwd=tmp_path).returncode == 0
 
 
 @each_mpi

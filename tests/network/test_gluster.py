@@ -161,6 +161,7 @@ def test_a_compressed_write_is_at_once_visible_to_the_other_client(clients, tmp_
     paths = Each(str(client.with_name("box")) for client in clients)
     try:
         pair.job.run("open", **pair.open_arguments({"nct_codec": "lz4"}) | {"path": paths})
+        assert [info["nct_codec"] for info in pair.values("get_info")] == ["lz4:1"] * 2
         pair.adopt_byte_views()
         for turn in range(20):
             pair.transfer("write_at", pair.bytes(700), 300 * turn, [turn % 2])

@@ -55,7 +55,7 @@ def test_names_stay_text(tune):
     assert [row[key][:2] for key in ("campaign", "contender", "problem")] == ["'=", "'+", "'="]
     page = (tune.directory / "nct-tune.html").read_text()
     assert not any(text in page for text in ("<img src=x>", "<i>x", "<b>bytes"))
-    assert "<i>" not in json.dumps(figures(page))
+    assert figures(page) and "<i>" not in json.dumps(figures(page))
 
 
 @pytest.mark.parametrize(
