@@ -61,6 +61,19 @@ def trio(shared_jobs, tmp_path):
     yield from _borrow(shared_jobs[3], tmp_path)
 
 
+@pytest.fixture(scope="module", params=[5, 8], ids="{} ranks".format)
+def crowded_job(request, tmp_path_factory):
+    job = Job(request.param, tmp_path_factory.mktemp("job"), {"NCT_TEST_NAPS": "1"})
+    yield job
+    job.stop()
+
+
+@pytest.fixture
+def crowd(crowded_job, tmp_path):
+    """A file of five ranks, and of eight."""
+    yield from _borrow(crowded_job, tmp_path)
+
+
 @pytest.fixture(scope="session")
 def threaded_job(tmp_path_factory):
     job = Job(1, tmp_path_factory.mktemp("job"), {"NCT_TEST_THREAD_MULTIPLE": "1"})

@@ -4,13 +4,17 @@
 #endif
 #include "driver.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <linux/capability.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/time.h>
+#include <time.h>
 #include <unistd.h>
 
 static int identify(const cJSON *args, cJSON *reply)
@@ -184,6 +188,27 @@ static void start_mpi(void)
         __lsan_enable();
 }
 
+static void nap(int number)
+{
+    int saved = errno;
+
+    (void)number;
+    nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL);
+    /* Not periodic: on a busy machine the next signal would be due before any work is done. */
+    setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = 100}, NULL);
+    errno = saved;
+}
+
+/* MPICH polls without a pause, so with more ranks than cores each message waits a time slice. */
+static void take_naps(bool on)
+{
+    if (!getenv("NCT_TEST_NAPS"))
+        return;
+    sigaction(SIGALRM,
+              &(struct sigaction){.sa_handler = on ? nap : SIG_IGN, .sa_flags = SA_RESTART}, NULL);
+    setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = on ? 100 : 0}, NULL);
+}
+
 int main(int argc, char **argv)
 {
     int rank;
@@ -199,7 +224,9 @@ int main(int argc, char **argv)
     while ((args = channel_receive())) {
         cJSON *reply = cJSON_CreateObject();
 
+        take_naps(true);
         put_outcome(reply, command_named(get_text(args, "command"))->run(args, reply));
+        take_naps(false);
         channel_send(reply);
         cJSON_Delete(args);
     }
