@@ -249,6 +249,25 @@ def test_the_failure_of_a_freed_request_comes_from_the_next_sync(one):
         one.job.run("finish_newest")
 
 
+@pytest.mark.parametrize("has_failed", [False, True], ids=["under way", "failed already"])
+@pytest.mark.in_place
+def test_the_failure_of_a_freed_request_comes_from_the_close(one, has_failed):
+    with opened(one), held(one, target="write", error=errno.ENOSPC) as gate:
+        one.job.run("count_errors")
+        one.job.run("start", **one.transfer_arguments("iwrite_at", one.bytes(LARGE)))
+        one.job.run("free_newest_request")
+        if has_failed:
+            gate.unlink()
+            one.values("get_size")  # waits for the call
+        with contextlib.nullcontext() if has_failed else opening_soon(gate):
+            (message,) = one.job.expect_error("NO_SPACE", "close")
+        assert one.path.name in message
+        assert os.strerror(errno.ENOSPC) in message
+        assert one.values("errors_counted") == [1]
+        one.job.run("open", **one.open_arguments(EXACT))
+        one.job.run("finish_newest")
+
+
 @pytest.mark.in_place
 def test_other_errors_stay_fatal_after_a_failure(tmp_path):
     file = CheckedFile(Job(1, tmp_path, {"NCT_TEST_THREAD_MULTIPLE": "1"}), tmp_path)
