@@ -9,6 +9,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* ThreadSanitizer maps and allocates memory before a thread can run instrumented code. */
+#define EARLY __attribute__((no_sanitize("thread")))
+
 /* `run` adds its results to the reply and returns an MPI error code. Tables end with {0}. */
 struct command {
     const char *name;

@@ -6,25 +6,25 @@
 
 static _Thread_local int64_t allocations;
 
-#ifdef __SANITIZE_ADDRESS__
+#if defined __SANITIZE_ADDRESS__ || defined __SANITIZE_THREAD__
 int __sanitizer_install_malloc_and_free_hooks(void (*allocated)(const volatile void *, size_t),
                                               void (*freed)(const volatile void *));
 
 void *__interceptor_realloc(void *memory, size_t size);
 void *realloc(void *memory, size_t size);
 
-void *realloc(void *memory, size_t size)
+EARLY void *realloc(void *memory, size_t size)
 {
     return IS_REFUSED(memory) ? NULL : __interceptor_realloc(memory, size);
 }
 
-static void on_allocation(const volatile void *memory, size_t size)
+EARLY static void on_allocation(const volatile void *memory, size_t size)
 {
     (void)memory, (void)size;
     allocations++;
 }
 
-static void on_free(const volatile void *memory)
+EARLY static void on_free(const volatile void *memory)
 {
     (void)memory;
 }

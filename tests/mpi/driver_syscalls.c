@@ -14,6 +14,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -62,12 +63,13 @@ static struct watch {
     size_t largest_staged; /* the longest piece moved through memory that is not the caller's */
 } watch;
 
-static uintptr_t user_start, user_end;
+/* Relaxed, so that they order nothing that ThreadSanitizer should report. */
+static atomic_uintptr_t user_start, user_end;
 
 void syscalls_note_user_memory(const void *start, size_t size)
 {
-    user_start = (uintptr_t)start;
-    user_end = user_start + size;
+    atomic_store_explicit(&user_start, (uintptr_t)start, memory_order_relaxed);
+    atomic_store_explicit(&user_end, (uintptr_t)start + size, memory_order_relaxed);
 }
 
 static bool is_watched(int fd)
@@ -95,7 +97,7 @@ static bool is_nth(void)
     return watch.nth > 0 && --watch.nth == 0;
 }
 
-bool syscalls_refuse_memory(const void *caller)
+EARLY bool syscalls_refuse_memory(const void *caller)
 {
     Dl_info found;
 
@@ -127,11 +129,13 @@ static int admit(int kind, bool interruptible)
 
 static void note_staging(const struct iovec *pieces, int count)
 {
+    uintptr_t start = atomic_load_explicit(&user_start, memory_order_relaxed);
+    uintptr_t end = atomic_load_explicit(&user_end, memory_order_relaxed);
+
     for (int i = 0; i < count; i++) {
         uintptr_t address = (uintptr_t)pieces[i].iov_base;
 
-        if ((address < user_start || address >= user_end) &&
-            pieces[i].iov_len > watch.largest_staged)
+        if ((address < start || address >= end) && pieces[i].iov_len > watch.largest_staged)
             watch.largest_staged = pieces[i].iov_len;
     }
 }
@@ -220,7 +224,7 @@ static int open_path(const char *path, int flags, va_list rest)
     return REAL(open64)(path, flags, has_mode ? va_arg(rest, mode_t) : 0);
 }
 
-static bool refuses_mapping(int protection, int fd)
+EARLY static bool refuses_mapping(int protection, int fd)
 {
     return (protection & PROT_WRITE) && fd >= 0 && is_watched(fd) &&
            (!watch.maps || admit(WRITE, false) > 0);
@@ -262,8 +266,8 @@ static off64_t as_cached(int fd, off64_t size)
         int error = mode == 0 && is_watched(fd) ? admit(SYNC, false) : 0;                          \
         return error ? fail(error) : REAL(fallocate64)(fd, mode, offset, length);                  \
     }                                                                                              \
-    void *mmap##suffix(void *address, size_t size, int protection, int flags, int fd,              \
-                       off##suffix##_t offset)                                                     \
+    EARLY void *mmap##suffix(void *address, size_t size, int protection, int flags, int fd,        \
+                             off##suffix##_t offset)                                               \
     {                                                                                              \
         if (refuses_mapping(protection, fd))                                                       \
             return errno = ENODEV, MAP_FAILED;                                                     \
