@@ -163,6 +163,7 @@ def test_an_array_is_compressed_chunk_by_chunk(pair):
 
 @pytest.mark.parametrize("mode", ["RDWR", "WRONLY", "WRONLY UNIQUE_OPEN"])
 @pytest.mark.parametrize("held", [False, True], ids=["default", "held"])
+@pytest.mark.slow
 def test_a_killed_job_leaves_all_that_it_has_not_held(pair, held, mode):
     pair.job.stop()  # a kill would take the leak report and the coverage of earlier tests along
     hints = (HELD if held else ZSTD) | {"nct_codec_memory": "64K"}
@@ -227,6 +228,7 @@ def live_until_an_error(pair):
 
 @pytest.mark.parametrize("atomic", [False, True], ids=["nonatomic", "atomic"])
 @pytest.mark.parametrize("error", [errno.ENOSPC, errno.ENOMEM, errno.EINTR])
+@pytest.mark.slow
 def test_each_fault_is_told_or_overcome(pair, error, atomic):
     failures = 0
     for nth in itertools.count(1):

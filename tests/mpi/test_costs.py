@@ -147,6 +147,7 @@ def _private_kib_touched(process):
     return sum(int(kib) for inode, kib in mappings if inode == "0")
 
 
+@pytest.mark.slow
 def test_a_small_call_does_not_walk_a_view_of_a_million_blocks(file):
     # Irregular, so that no compact form can stand in for the list. Walking it touches megabytes.
     gaps = random.Random(0).choices([2, 3, 4], k=10**6)

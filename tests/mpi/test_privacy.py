@@ -16,7 +16,7 @@ from .test_chunked import CUBE
 from .test_compressed import ZSTD, AsHinted
 from .test_container import over, refusal
 
-pytestmark = pytest.mark.plain  # they choose their own storage
+pytestmark = [pytest.mark.plain, pytest.mark.slow]  # they choose their own storage
 
 NOBODY = 65534
 AS_ROOT = pytest.mark.skipif(os.geteuid() != 0, reason="needs a second user")

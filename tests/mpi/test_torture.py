@@ -7,7 +7,7 @@ import pytest
 
 from . import settings
 
-pytestmark = pytest.mark.plain
+pytestmark = [pytest.mark.plain, pytest.mark.slow]
 
 
 def torture(directory, ranks, options, status=0):
