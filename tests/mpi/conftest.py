@@ -12,6 +12,7 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "front(name): holds for the device or the preload front")
     config.addinivalue_line("markers", "plain: does not hold, or adds nothing, on containers")
     config.addinivalue_line("markers", "in_place: needs a write to go to its place in the file")
+    config.addinivalue_line("markers", "slow: left out of a quick run")
 
 
 def pytest_runtest_setup(item):
@@ -59,6 +60,19 @@ def pair(shared_jobs, tmp_path):
 def trio(shared_jobs, tmp_path):
     """A file of three ranks. Use it sparingly: ranks that poll are slow when they share a core."""
     yield from _borrow(shared_jobs[3], tmp_path)
+
+
+@pytest.fixture(scope="module", params=[5, 8], ids="{} ranks".format)
+def crowded_job(request, tmp_path_factory):
+    job = Job(request.param, tmp_path_factory.mktemp("job"), {"NCT_TEST_NAPS": "1"})
+    yield job
+    job.stop()
+
+
+@pytest.fixture
+def crowd(crowded_job, tmp_path):
+    """A file of five ranks, and of eight."""
+    yield from _borrow(crowded_job, tmp_path)
 
 
 @pytest.fixture(scope="session")

@@ -16,7 +16,7 @@ from .test_chunked import CUBE
 from .test_compressed import ZSTD, AsHinted
 from .test_container import over, refusal
 
-pytestmark = pytest.mark.plain  # they choose their own storage
+pytestmark = [pytest.mark.plain, pytest.mark.slow]  # they choose their own storage
 
 NOBODY = 65534
 AS_ROOT = pytest.mark.skipif(os.geteuid() != 0, reason="needs a second user")
@@ -81,6 +81,7 @@ def nobody_reads(box):
 
 
 def nobody_finds(box):
+    assert bytes(box.storage.directories[0]) in as_nobody("find", box.storage.home).stdout
     return as_nobody("find", box.storage.home, "-type", "f").stdout
 
 
