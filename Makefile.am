@@ -30,32 +30,29 @@ libengine_la_LIBADD = $(LIBURING_LIBS)
 libstore_la_SOURCES = \
     store/group.c store/group.h store/piece.c store/piece.h store/store.c store/store.h \
     store/array/array.c store/array/array.h store/array/assembly.c store/array/boxes.c \
-    store/array/cut.c store/array/cut.h store/array/design.c store/array/geometry.c \
-    store/array/geometry.h store/array/inspect.c store/array/length.c store/array/order.c \
-    store/array/record.c \
+    store/array/cut.c store/array/design.c store/array/geometry.c store/array/geometry.h \
+    store/array/inspect.c store/array/length.c store/array/order.c store/array/record.c \
     store/codec/codec.c store/codec/codec.h \
     store/container/container.c store/container/container.h store/container/copies.c \
-    store/container/data_file.c store/container/extent.c store/container/gate.c \
-    store/container/gate.h store/container/header.c store/container/header.h \
-    store/container/inspect.c store/container/member.c store/container/member.h \
-    store/container/resize.c store/container/sizes.c store/container/sizes.h \
-    store/container/small_file.c store/container/small_file.h store/container/split.c \
-    store/container/split.h store/container/strips.c store/container/subfile.c \
-    store/container/subfile.h \
+    store/container/data_file.c store/container/gate.c store/container/header.c \
+    store/container/header.h store/container/inspect.c store/container/member.c \
+    store/container/member.h store/container/resize.c store/container/sizes.c \
+    store/container/small_file.c store/container/split.c store/container/split.h \
+    store/container/strips.c store/container/subfile.c \
     store/hold/hold.c store/hold/hold.h \
     store/log/blocks.c store/log/blocks.h store/log/cache.c store/log/catalog.c \
     store/log/catalog.h store/log/clock.c store/log/clock.h store/log/index.c store/log/index.h \
-    store/log/journal.c store/log/journal.h store/log/listing.c store/log/listing.h \
-    store/log/log.c store/log/log.h store/log/maintenance.c store/log/merge.c \
-    store/log/open_logs.c store/log/reader.c store/log/record.c store/log/record.h \
-    store/log/service.c store/log/service.h store/log/state.h store/log/writer.c \
+    store/log/journal.c store/log/journal.h store/log/log.c store/log/log.h \
+    store/log/maintenance.c store/log/merge.c store/log/open_logs.c store/log/pipeline.c \
+    store/log/pipeline.h store/log/reader.c store/log/record.c store/log/record.h \
+    store/log/state.h store/log/writer.c \
     store/placement/array_params.c store/placement/array_params.h store/placement/basic_dist.c \
-    store/placement/chunked_dist.c store/placement/distribution.c store/placement/distribution.h \
-    store/placement/lustre_api.c store/placement/lustre_api.h store/placement/lustre_create.c \
-    store/placement/lustre_read.c store/placement/native.c store/placement/native.h \
-    store/placement/orangefs.c store/placement/parameter.c store/placement/placement.c \
-    store/placement/placement.h store/placement/simple_stripe.c store/placement/varstrip_dist.c \
-    store/plain/inspect.c store/plain/plain.c store/plain/plain.h \
+    store/placement/distribution.c store/placement/distribution.h store/placement/lustre_api.c \
+    store/placement/lustre_api.h store/placement/lustre_create.c store/placement/lustre_read.c \
+    store/placement/native.c store/placement/native.h store/placement/orangefs.c \
+    store/placement/parameter.c store/placement/placement.c store/placement/placement.h \
+    store/placement/simple_stripe.c store/placement/varstrip_dist.c \
+    store/plain/plain.c store/plain/plain.h \
     store/stack/create.c store/stack/layers.h store/stack/open.c store/stack/remove.c \
     store/stack/stack.h store/stack/top.c
 libstore_la_LIBADD = $(ZSTD_LIBS) $(LZ4_LIBS) $(BLOSC_LIBS)

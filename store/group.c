@@ -1,3 +1,4 @@
+/* Agreement within a group, and the sharing out of data files among its members. */
 #include "store/group.h"
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): the group fixes the signature */

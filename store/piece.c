@@ -1,3 +1,4 @@
+/* Measures, sorts, copies and queues pieces. Nothing here does I/O. */
 #include "store/piece.h"
 
 #include "nct/copy/copy.h"
@@ -35,7 +36,9 @@ static int compare_chunks(const void *first, const void *second)
 
     if (a->data_file != b->data_file)
         return a->data_file - b->data_file;
-    return a->chunk == b->chunk ? a->order - b->order : a->chunk < b->chunk ? -1 : 1;
+    if (a->chunk != b->chunk)
+        return a->chunk < b->chunk ? -1 : 1;
+    return a->order - b->order;
 }
 
 static int compare_ranks(const void *first, const void *second)

@@ -45,13 +45,12 @@ void nct_store_reconfigure(struct nct_store *store)
 
 int nct_store_join(struct nct_store *store, const struct nct_group *group, bool may_lock)
 {
-    int err = 0;
-
     FOR_LAYERS_WITH (join) {
-        if ((err = layer->ops->join(layer, group, may_lock)) != 0)
-            break;
+        int err = layer->ops->join(layer, group, may_lock);
+        if (err != 0)
+            return err;
     }
-    return err;
+    return 0;
 }
 
 void nct_store_leave(struct nct_store *store, const struct nct_group *group)
@@ -188,13 +187,12 @@ struct nct_stats nct_store_count(struct nct_store *store, nct_direction directio
 
 int nct_store_show(struct nct_store *store, enum nct_topic topic, const struct nct_output *output)
 {
-    int err = 0;
-
     FOR_LAYERS_WITH (show) {
-        if ((err = layer->ops->show(layer, topic, output)) != 0)
-            break;
+        int err = layer->ops->show(layer, topic, output);
+        if (err != 0)
+            return err;
     }
-    return err;
+    return 0;
 }
 
 int nct_store_locate(struct nct_store *store, int64_t offset, int64_t end,
@@ -208,13 +206,12 @@ int nct_store_locate(struct nct_store *store, int64_t offset, int64_t end,
 
 int nct_store_verify(struct nct_store *store, const struct nct_output *output)
 {
-    int err = 0;
-
     FOR_LAYERS_WITH (verify) {
-        if ((err = layer->ops->verify(layer, output)) != 0)
-            break;
+        int err = layer->ops->verify(layer, output);
+        if (err != 0)
+            return err;
     }
-    return err;
+    return 0;
 }
 
 int nct_store_compact(struct nct_store *store, bool forced, nct_progress_fn *progress)

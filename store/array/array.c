@@ -1,8 +1,6 @@
 /* The operations of the array store: choosing its array, moving requests, and resizing. */
 #include "store/array/array.h"
 
-#include "store/container/small_file.h"
-
 static int store_array(int directory, const struct nct_array_spec *spec)
 {
     char bytes[NCT_LARGEST_ARRAY_RECORD];
@@ -213,9 +211,12 @@ static int resize(struct nct_store *store, const struct nct_resize *resize)
         err = nct_store_resize(store->lower, &of_chunks);
     if (err != 0)
         return err;
-    if (resize->group->rank == 0)
-        err = resize->may_shrink ? nct_length_set(&self->length, resize->size)
-                                 : nct_length_extend(store, resize->size);
+    if (resize->group->rank == 0 && resize->may_shrink) {
+        self->length.unsynced = true;
+        err = nct_descriptor_resize(&self->length.descriptor, resize->size);
+    } else if (resize->group->rank == 0) {
+        err = nct_length_extend(store, resize->size);
+    }
     self->length.known = -1;
     return nct_group_agree(resize->group, err);
 }

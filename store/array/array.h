@@ -13,12 +13,13 @@
 #ifndef NCT_STORE_ARRAY_ARRAY_H
 #define NCT_STORE_ARRAY_ARRAY_H
 
-#include "store/array/cut.h"
+#include "store/array/geometry.h"
 #include "store/container/container.h"
 
 #define NCT_ARRAY_NAME "nct-array"
 #define NCT_LENGTH_NAME "nct-length"
 
+/* The file whose size is that of the store; see length.c. */
 struct nct_length {
     struct nct_descriptor descriptor;
     int64_t known; /* the file is at least this long; -1 until it has been asked */
@@ -45,7 +46,6 @@ int nct_pieces_move(void *store, nct_direction direction, struct nct_piece *piec
 int64_t nct_length_get(struct nct_store *store, int64_t wanted);
 int nct_length_extend(struct nct_store *store, int64_t end);
 int nct_length_sync(struct nct_store *store);
-int nct_length_set(struct nct_length *length, int64_t size);
 int nct_length_close(struct nct_length *length);
 int nct_array_show(struct nct_store *store, enum nct_topic topic, const struct nct_output *output);
 int nct_array_locate(struct nct_store *store, int64_t offset, int64_t end,

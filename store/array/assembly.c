@@ -1,6 +1,12 @@
 /*
  * Hands pieces to the engines of the data files, which take only blocks that ascend. Where the
  * pieces of a chunk interleave or overlap, they meet in an image of it, which then moves once.
+ *
+ * Invariants:
+ *  - A round has at most one share for each data file, and takes each chunk whole or not at all.
+ *  - The images of a round lie in a row, in the order of their chunks, within `capacity`. That has
+ *    room for any one chunk, so each round makes progress.
+ *  - Only bytes that some piece has are moved: the gaps of an image never reach the file.
  */
 #include "store/array/array.h"
 
@@ -18,7 +24,7 @@ struct assembly {
     nct_direction direction;
     struct nct_split split;
     int64_t runs;
-    char *images, *marks; /* NULL until they are needed */
+    char *images; /* and after them the marks of one image; NULL until they are needed */
     int64_t capacity, used;
 };
 
@@ -50,7 +56,9 @@ static int append_levels(struct nct_shape *shape, const struct nct_piece *piece,
     if (depth == 1)
         return nct_shape_append_blocks(shape, offset, level->count, stride, piece->size);
     int err = nct_shape_create(&item);
-    if (err == 0 && (err = append_levels(item, piece, depth - 1, in_file, 0)) == 0) {
+    if (err == 0)
+        err = append_levels(item, piece, depth - 1, in_file, 0);
+    if (err == 0) {
         nct_shape_finish(item);
         err = nct_shape_append(shape, offset, level->count, stride, item);
     }
@@ -77,11 +85,17 @@ static void copy_group(const struct group *group, nct_direction direction, char 
 static int append_image(struct assembly *assembly, struct nct_share *share,
                         const struct group *group)
 {
-    char *image = assembly->images + assembly->used, *marks = assembly->marks;
+    if (!assembly->images)
+        assembly->images = nct_os.realloc(NULL, 2 * (size_t)assembly->capacity + 1);
+    if (!assembly->images)
+        return nct_fail(-ENOMEM, "no memory to assemble a chunk");
+
+    char *image = assembly->images + assembly->used, *marks = assembly->images + assembly->capacity;
     size_t parts = share->file_shape->count;
     int err = 0;
 
     assembly->used += group->size;
+    nct_assert(assembly->used <= assembly->capacity);
     memset(marks, 0, (size_t)group->size + 1);
     nct_pieces_mark(group->first, group->end, marks, group->offset);
     if (assembly->direction == NCT_WRITE)
@@ -98,14 +112,6 @@ static int append_image(struct assembly *assembly, struct nct_share *share,
     return err;
 }
 
-static int reserve_images(struct assembly *assembly)
-{
-    if (!assembly->images)
-        assembly->images = nct_os.realloc(NULL, 2 * (size_t)assembly->capacity + 1);
-    assembly->marks = assembly->images ? assembly->images + assembly->capacity : NULL;
-    return assembly->images ? 0 : nct_fail(-ENOMEM, "no memory to assemble a chunk");
-}
-
 static int append_group(struct assembly *assembly, const struct group *group)
 {
     struct nct_split *split = &assembly->split;
@@ -115,7 +121,7 @@ static int append_group(struct assembly *assembly, const struct group *group)
         err = nct_split_add_share(split, group->first->data_file);
     struct nct_share *share = &split->shares[split->count - 1];
     if (err == 0 && !group->ascends)
-        return (err = reserve_images(assembly)) ? err : append_image(assembly, share, group);
+        return append_image(assembly, share, group);
     for (const struct nct_piece *piece = group->first; err == 0 && piece < group->end; piece++)
         err = append_piece(share, piece);
     assembly->runs += group->end - group->first;
@@ -123,43 +129,43 @@ static int append_group(struct assembly *assembly, const struct group *group)
 }
 
 /* Each data file takes its next chunks in turn, so that a round keeps many of them at work. */
-struct lane {
+struct queue {
     int next, taken, end;
 };
 
-static int fill_round(struct assembly *assembly, const struct nct_piece *pieces, struct lane *lanes,
-                      int lane_count)
+static int fill_round(struct assembly *assembly, const struct nct_piece *pieces,
+                      struct queue *queues, int queue_count)
 {
     int64_t busy = 0;
     int err = 0;
 
-    for (int i = 0; i < lane_count; i++)
-        busy += lanes[i].next < lanes[i].end;
-    for (struct lane *lane = lanes; err == 0 && lane < lanes + lane_count; lane++) {
+    for (int i = 0; i < queue_count; i++)
+        busy += queues[i].next < queues[i].end;
+    for (struct queue *queue = queues; err == 0 && queue < queues + queue_count; queue++) {
         int64_t most_runs = assembly->runs + MOST_RUNS / nct_max(busy, 1);
         int64_t most_bytes = assembly->used + assembly->capacity / nct_max(busy, 1);
 
-        for (lane->taken = lane->next; err == 0 && lane->next < lane->end &&
-                                       assembly->runs <= most_runs &&
-                                       assembly->used <= most_bytes;) {
-            const struct group group = group_at(pieces, lane->end, lane->next);
+        for (queue->taken = queue->next; err == 0 && queue->next < queue->end &&
+                                         assembly->runs <= most_runs &&
+                                         assembly->used <= most_bytes;) {
+            const struct group group = group_at(pieces, queue->end, queue->next);
             if (!group.ascends && assembly->used + group.size > assembly->capacity)
                 break;
             err = append_group(assembly, &group);
-            lane->next = (int)(group.end - pieces);
+            queue->next = (int)(group.end - pieces);
         }
     }
     return err;
 }
 
 static void hand_out_images(const struct assembly *assembly, const struct nct_piece *pieces,
-                            const struct lane *lanes, int lane_count)
+                            const struct queue *queues, int queue_count)
 {
     char *image = assembly->images;
 
-    for (const struct lane *lane = lanes; lane < lanes + lane_count; lane++) {
-        for (int next = lane->taken; next < lane->next;) {
-            const struct group group = group_at(pieces, lane->end, next);
+    for (const struct queue *queue = queues; queue < queues + queue_count; queue++) {
+        for (int next = queue->taken; next < queue->next;) {
+            const struct group group = group_at(pieces, queue->end, next);
             if (!group.ascends) {
                 copy_group(&group, NCT_READ, image);
                 image += group.size;
@@ -170,20 +176,20 @@ static void hand_out_images(const struct assembly *assembly, const struct nct_pi
 }
 
 /* Returns the count of data files that it has given work, or -errno. */
-static int run_round(struct assembly *assembly, const struct nct_piece *pieces, struct lane *lanes,
-                     int lane_count)
+static int run_round(struct assembly *assembly, const struct nct_piece *pieces,
+                     struct queue *queues, int queue_count)
 {
     const struct nct_request whole = {.direction = assembly->direction};
     struct nct_split *split = &assembly->split;
 
     assembly->runs = assembly->used = 0;
-    int err = fill_round(assembly, pieces, lanes, lane_count), shares = split->count;
+    int err = fill_round(assembly, pieces, queues, queue_count), shares = split->count;
     for (int i = 0; err == 0 && i < shares; i++)
         err = nct_share_finish(&split->shares[i], &whole);
     if (err == 0 && shares > 0)
         err = nct_store_move_shares(assembly->lower, split);
     if (err == 0 && assembly->direction == NCT_READ && assembly->used > 0)
-        hand_out_images(assembly, pieces, lanes, lane_count);
+        hand_out_images(assembly, pieces, queues, queue_count);
     nct_split_release(split);
     return err ? err : shares;
 }
@@ -192,24 +198,24 @@ int nct_pieces_move(void *store, nct_direction direction, struct nct_piece *piec
 {
     const struct nct_array_store *self = store;
     struct nct_container *container = self->container;
-    int64_t buffer_size = container->settings.buffer_size[direction] * container->lanes;
+    int64_t buffer_size = container->settings.buffer_size[direction] * container->depth;
     struct assembly assembly = {
         .lower = self->store.lower,
         .direction = direction,
         .capacity = nct_max(nct_max(self->array.chunk_size, NCT_PREFIX_CHUNK),
                             nct_min(buffer_size, NCT_LARGEST_CHUNK)),
     };
-    struct lane lanes[NCT_MOST_DATA_FILES];
-    int lane_count = 0, result;
+    struct queue queues[NCT_MOST_DATA_FILES];
+    int queue_count = 0, result = 1;
 
     nct_pieces_sort(pieces, count, false);
-    for (int i = 0; i < count; lanes[lane_count - 1].end = ++i) {
+    for (int i = 0; i < count; queues[queue_count - 1].end = ++i) {
         if (i == 0 || pieces[i].data_file != pieces[i - 1].data_file)
-            lanes[lane_count++].next = i;
+            queues[queue_count++].next = i;
     }
     nct_split_start(&assembly.split, NULL, NULL, INT64_MAX, container->shares);
-    while ((result = run_round(&assembly, pieces, lanes, lane_count)) > 0)
-        continue;
+    while (result > 0)
+        result = run_round(&assembly, pieces, queues, queue_count);
     free(assembly.images);
     return result;
 }

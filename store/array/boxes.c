@@ -2,7 +2,7 @@
  * From a request to boxes of the array. A run of blocks is mostly one box, and boxes that repeat
  * are joined, so a subarray comes out whole, however its datatype was built.
  */
-#include "store/array/cut.h"
+#include "store/array/geometry.h"
 
 enum { STAGES = 4 }; /* each joins along one more axis */
 
@@ -235,5 +235,5 @@ int nct_array_cut_range(const struct nct_array *array, int64_t offset, int64_t e
     const struct nct_request request = {.file = &range, .length = end - offset, .memory = &range};
     int err = nct_layout_block(&range, offset, end - offset);
 
-    return err ? err : (int)nct_min(nct_array_cut(array, &request, INT64_MAX, sink), 0);
+    return err ? err : nct_error_of(nct_array_cut(array, &request, INT64_MAX, sink));
 }

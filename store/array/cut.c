@@ -1,5 +1,5 @@
 /* Cuts a box of the array at the edges of its chunks. */
-#include "store/array/cut.h"
+#include "store/array/geometry.h"
 
 struct cutter {
     const struct nct_array *array;

@@ -1,6 +1,5 @@
 /* The shape of a new array's chunks, by the rule of Tian's dissertation. */
 #include "store/array/geometry.h"
-#include "store/placement/placement.h"
 
 /* With more, a chunk is only a few items wide, and one step costs as much as all of them. */
 enum { MOST_HELD_STEPS = 64 };
@@ -54,8 +53,7 @@ static int64_t fit_edge(double wanted, int64_t block)
     return best ? best : nct_divide_up(block, (int64_t)((double)block / wanted + 0.5));
 }
 
-/* Splits or merges blocks into near cubes. The shortest dimensions go first, and pass on the rest.
- */
+/* Splits or merges blocks into near cubes. Short dimensions go first, and pass on the rest. */
 static void reshape(struct nct_extents *shape, const struct nct_extents *sizes, double items)
 {
     bool done[NCT_MOST_DIMENSIONS] = {0};

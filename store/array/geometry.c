@@ -1,7 +1,5 @@
+/* Derives an array's pitches and its grid of chunks, and checks hints against a stored array. */
 #include "store/array/geometry.h"
-
-#include "nct/shape/shape.h"
-#include "store/placement/placement.h"
 
 static bool grow(int64_t *product, int64_t factor, int64_t most)
 {
@@ -91,10 +89,12 @@ static bool shapes_agree(const struct nct_array_spec *spec, const struct nct_ext
     return agree;
 }
 
-static int contradict(const char *key, const char *hinted, const char *stored)
+#define CONTRADICTION "%s is %.80s, but the stored array has %.80s"
+
+static int contradict_number(const char *key, int64_t hinted, int64_t stored)
 {
-    return nct_fail(-NCT_EPLACEMENT, "%s is %.80s, but the stored array has %.80s", key, hinted,
-                    stored);
+    return nct_fail(-NCT_EPLACEMENT, "%s is %" PRId64 ", but the stored array has %" PRId64, key,
+                    hinted, stored);
 }
 
 static int contradict_extents(const char *key, const struct nct_extents *hinted,
@@ -102,14 +102,8 @@ static int contradict_extents(const char *key, const struct nct_extents *hinted,
 {
     char texts[2][NCT_EXTENTS_TEXT_SIZE];
 
-    return contradict(key, nct_extents_format(hinted, texts[0]),
-                      nct_extents_format(stored, texts[1]));
-}
-
-static int contradict_number(const char *key, int64_t hinted, int64_t stored)
-{
-    return contradict_extents(key, &(struct nct_extents){1, {hinted}},
-                              &(struct nct_extents){1, {stored}});
+    return nct_fail(-NCT_EPLACEMENT, CONTRADICTION, key, nct_extents_format(hinted, texts[0]),
+                    nct_extents_format(stored, texts[1]));
 }
 
 int nct_array_check(const struct nct_array *array, const struct nct_array_params *params)
@@ -131,7 +125,7 @@ int nct_array_check(const struct nct_array *array, const struct nct_array_params
         (params->offset > spec->offset || (spec->offset - params->offset) % array->pitch[0] != 0))
         return contradict_number("nct_array_offset", params->offset, spec->offset);
     if (params->has_order && params->order != spec->order)
-        return contradict("nct_chunk_order", nct_chunk_order_names[params->order],
-                          nct_chunk_order_names[spec->order]);
+        return nct_fail(-NCT_EPLACEMENT, CONTRADICTION, "nct_chunk_order",
+                        nct_chunk_order_names[params->order], nct_chunk_order_names[spec->order]);
     return 0;
 }

@@ -5,7 +5,8 @@
 #ifndef NCT_STORE_ARRAY_GEOMETRY_H
 #define NCT_STORE_ARRAY_GEOMETRY_H
 
-#include "store/placement/array_params.h"
+#include "store/piece.h"
+#include "store/placement/placement.h"
 
 enum { NCT_MOST_AXES = NCT_MOST_DIMENSIONS + 2 };
 
@@ -44,7 +45,7 @@ int64_t nct_array_slab(const struct nct_array *array, int64_t offset);
 /* Where the slab of a byte past the prefix ends. */
 int64_t nct_array_slab_end(const struct nct_array *array, int64_t offset);
 
-/* Fails if the params contradicts the array. */
+/* Fails if the parameters contradict the array. */
 int nct_array_check(const struct nct_array *array, const struct nct_array_params *params);
 
 /* ---- record.c ---- */
@@ -81,8 +82,36 @@ struct nct_array_setting {
     double hold_size;        /* of all ranks together */
 };
 
-/* Chooses all that a params with sizes leaves open. Returns as nct_array_init. */
+/* Chooses all that the parameters leave open; they must have sizes. Returns as nct_array_init. */
 int nct_array_design(struct nct_array_spec *spec, const struct nct_array_params *params,
                      const struct nct_array_setting *setting);
+
+/* ---- boxes.c and cut.c ---- */
+
+/* Cuts requests into pieces: boxes.c finds the boxes of the array, and cut.c their chunks. */
+
+enum { NCT_PREFIX_CHUNK = 1 << 20 }; /* the prefix is cut too, so that no piece is large */
+
+/* Along one axis, `count` runs of `block` indices, and their distances in memory. */
+struct nct_span {
+    int64_t start, block, count, step;
+    int64_t pitch, run_pitch;
+};
+
+struct nct_box {
+    uintptr_t address;
+    struct nct_span spans[NCT_MOST_AXES];
+};
+
+int nct_array_cut_box(const struct nct_array *array, const struct nct_box *box,
+                      struct nct_sink sink);
+
+/* Ends at the request's first byte from `limit` on. Returns the bytes before it, or -errno. */
+int64_t nct_array_cut(const struct nct_array *array, const struct nct_request *request,
+                      int64_t limit, struct nct_sink sink);
+
+/* A range of the file, as if memory were the same range. Returns 0 or -errno. */
+int nct_array_cut_range(const struct nct_array *array, int64_t offset, int64_t end,
+                        struct nct_sink sink);
 
 #endif

@@ -1,6 +1,4 @@
 /* What nct-file info tells of a chunked array: its geometry, and what an access would touch. */
-#include "base/text.h"
-#include "base/units.h"
 #include "store/array/array.h"
 
 struct footprint {

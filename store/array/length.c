@@ -1,14 +1,17 @@
 /*
  * The logical size of a chunked container, as the size of a sparse file. Writing its last byte
  * raises that size in one step on any file system, where a stored number would need a lock.
+ *
+ * Invariants:
+ *  - Only a collective resize lowers the size, and it makes every rank forget what it knew.
+ *  - `known` is negative, or a size that the file has had since this open's last sync or resize.
  */
 #include "store/array/array.h"
 
 int64_t nct_length_get(struct nct_store *store, int64_t wanted)
 {
     struct nct_length *length = &((struct nct_array_store *)store)->length;
-    /* Only another open could have shrunk it unnoticed, and only over a network does asking cost.
-     */
+    /* Only another open could shrink it unnoticed, and only over a network does asking cost. */
     bool is_trusted = length->known >= 0 && length->descriptor.filesystem.remote &&
                       !store->anchor->settings.among_other_opens;
 
@@ -33,12 +36,6 @@ int nct_length_extend(struct nct_store *store, int64_t end)
     if (err == 0)
         length->known = end;
     return err;
-}
-
-int nct_length_set(struct nct_length *length, int64_t size)
-{
-    length->unsynced = true;
-    return nct_descriptor_resize(&length->descriptor, size);
 }
 
 /* The chunks go first, so that a crash never leaves a size with no data under it. */

@@ -2,9 +2,7 @@
  * Which data file holds a chunk, and where. Each has its chunks without gaps, and their places are
  * computed, so that no table grows with the array.
  */
-#include "nct/shape/shape.h"
 #include "store/array/geometry.h"
-#include "store/placement/placement.h"
 
 #include <float.h>
 
@@ -166,7 +164,7 @@ static void turn(struct curve *curve, uint64_t corner)
 {
     int n = curve->dimensions, by = (curve->direction + 1) % n;
     uint64_t even = corner ? (corner - 1) & ~(uint64_t)1 : 0, entry = even ^ even >> 1;
-    int ones = corner ? __builtin_ctzll(~(corner % 2 ? corner : corner - 1)) : 0;
+    int ones = corner ? __builtin_ctzll(~((corner - 1) | 1)) : 0;
 
     curve->entry ^= (entry << by | entry >> (n - by)) & (((uint64_t)1 << n) - 1);
     curve->direction = (curve->direction + ones + 1) % n;
@@ -225,10 +223,9 @@ static int64_t rank_in_rows(const struct nct_array *array, const int64_t *chunk)
 
 static int64_t start_of_slot(const struct nct_array *array, int data_file, int64_t slot)
 {
-    int64_t prefix = data_file == 0 ? array->spec.offset : 0, offset;
+    int64_t first = data_file == 0 ? nct_array_first_slot(array) : 0, offset;
 
-    if (nct_multiply(slot, array->chunk_size, &offset) &&
-        nct_add(offset, nct_divide_up(prefix, PREFIX_ALIGNMENT) * PREFIX_ALIGNMENT, &offset) &&
+    if (nct_multiply(slot, array->chunk_size, &offset) && nct_add(offset, first, &offset) &&
         offset <= NCT_MAX_OFFSET - array->chunk_size)
         return offset;
     return nct_fail(-EFBIG, "a chunk would lie past 2^62 bytes in data file %d", data_file);
@@ -254,7 +251,7 @@ int nct_array_place(const struct nct_array *array, const int64_t chunk[NCT_MOST_
         slot = number / array->data_files;
     }
     *offset = start_of_slot(array, *data_file, slot);
-    return (int)nct_min(*offset, 0);
+    return nct_error_of(*offset);
 }
 
 int64_t nct_array_room(const struct nct_array *array, int data_file, int64_t size)

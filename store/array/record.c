@@ -1,6 +1,5 @@
-/* The bytes of nct-array. */
+/* Encodes and decodes nct-array, the file that records a container's array. */
 #include "base/checksum.h"
-#include "nct/shape/shape.h"
 #include "store/array/geometry.h"
 
 enum { NUMBER = 8, RECORD_VERSION = 1 };

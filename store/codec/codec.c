@@ -1,3 +1,6 @@
+/*
+ * The table of codecs. A codec whose library the build lacks keeps its name, and has no functions.
+ */
 #include "store/codec/codec.h"
 
 #include "base/text.h"
@@ -116,16 +119,14 @@ const char *nct_codec_format(const struct nct_compression *compression,
 
 int nct_codec_check(int codec)
 {
-    return codec == NCT_RAW || codecs[codec].compress
-               ? 0
-               : nct_fail(-ENOTSUP, "this NCT was built without the codec %s", codecs[codec].name);
+    if (codec == NCT_RAW || codecs[codec].compress)
+        return 0;
+    return nct_fail(-ENOTSUP, "this NCT was built without the codec %s", codecs[codec].name);
 }
 
 int64_t nct_compress(int codec, int level, char *to, const char *from, int64_t size)
 {
-    int made = codecs[codec].compress(level, to, (int)size - 1, from, (int)size);
-
-    return made > 0 ? made : 0;
+    return nct_max(codecs[codec].compress(level, to, (int)size - 1, from, (int)size), 0);
 }
 
 bool nct_decompress(int codec, char *to, int64_t size, const char *from, int64_t stored)

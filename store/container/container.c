@@ -2,8 +2,6 @@
 #include "store/container/container.h"
 
 #include "base/thread/pool.h"
-#include "store/container/gate.h"
-#include "store/container/member.h"
 
 bool nct_is_container(const char *path)
 {
@@ -18,12 +16,14 @@ static int read_directory(struct nct_container *container, const char *path)
 {
     struct stat status;
 
-    if (!realpath(path, container->path) ||
-        (container->directory = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC)) < 0 ||
-        fstat(container->directory, &status) != 0)
+    if (realpath(path, container->path))
+        container->directory = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (container->directory < 0 || fstat(container->directory, &status) != 0)
         return nct_fail_errno("cannot open the container", errno);
     container->owner = status.st_uid;
-    int err = nct_header_read(&container->header, container->directory);
+    struct nct_header *header = &container->header;
+    int64_t size = nct_small_file_read(container->directory, NCT_HEADER_NAME, &header->bytes);
+    int err = size < 0 ? (int)size : nct_header_decode(header, header->bytes, (size_t)size);
     if (err == 0)
         err = nct_member_check_access(container->directory, R_OK);
     if (err != 0)
@@ -44,11 +44,11 @@ static void configure(struct nct_store *store)
     int64_t smaller = nct_min(settings->buffer_size[NCT_READ], settings->buffer_size[NCT_WRITE]);
     int64_t most = nct_min(nct_depth(settings, true), nct_min(NCT_MOST_THREADS, smaller));
 
-    container->lanes = (int)nct_min(nct_container_width(container), most);
+    container->depth = (int)nct_min(nct_container_width(container), most);
     *own = *settings;
     own->grants_holes = true; /* only NCT writes the data files */
-    own->buffer_size[NCT_READ] /= container->lanes;
-    own->buffer_size[NCT_WRITE] /= container->lanes;
+    own->buffer_size[NCT_READ] /= container->depth;
+    own->buffer_size[NCT_WRITE] /= container->depth;
     /* The striping hints speak of the container, not of a data file. */
     own->machine.stripe_size = -1;
     own->machine.io_nodes = own->states_io_nodes ? own->machine.io_nodes : -1;
@@ -65,14 +65,8 @@ static int join(struct nct_store *store, const struct nct_group *group, bool may
     (void)may_lock;
     if (group->rank != 0 || container->is_draft)
         return 0;
-    nct_container_conform(container);
+    nct_container_spread_access(container);
     return container->writable ? nct_container_claim(container) : 0;
-}
-
-/* The bytes are visible already, but not their sizes to a process that cannot reach them. */
-static int flush(struct nct_store *store)
-{
-    return nct_container_record_sizes(nct_container_of(store));
 }
 
 static int sync_container(struct nct_store *store)
@@ -84,10 +78,10 @@ static int sync_container(struct nct_store *store)
         const struct nct_data_file *file = container->data_files[i];
 
         if (file && file->engine.written)
-            err = nct_data_file_blame(container, i, nct_descriptor_sync(&file->engine.descriptor));
+            err = nct_data_file_error(container, i, nct_descriptor_sync(&file->engine.descriptor));
     }
     if (err == 0)
-        err = nct_container_record_sizes(container);
+        err = nct_container_record_sizes(store);
     if (err != 0 || !container->sizes.unsynced)
         return err;
     err = nct_descriptor_sync(&container->sizes.descriptor);
@@ -100,7 +94,7 @@ static int close_container(struct nct_store *store, int err)
     struct nct_container *container = nct_container_of(store);
 
     if (err == 0 && container->header.distribution)
-        err = nct_container_record_sizes(container);
+        err = nct_container_record_sizes(store);
     for (int i = 0; i < NCT_MOST_DATA_FILES; i++) {
         struct nct_data_file *file = container->data_files[i];
 
@@ -108,7 +102,7 @@ static int close_container(struct nct_store *store, int err)
             continue;
         /* A network file system may report a failed write only now. */
         if (err == 0)
-            err = nct_data_file_blame(container, i, nct_descriptor_close(&file->engine.descriptor));
+            err = nct_data_file_error(container, i, nct_descriptor_close(&file->engine.descriptor));
         else
             close(file->engine.descriptor.fd);
         nct_file_destroy(&file->engine);
@@ -167,7 +161,8 @@ static const struct nct_store_ops ops = {
     .size = nct_container_size,
     .resize = nct_container_resize,
     .close = close_container,
-    .flush = flush,
+    /* The bytes are visible already, but not their sizes to a process that cannot reach them. */
+    .flush = nct_container_record_sizes,
     .sync = sync_container,
     .least_safe_file = nct_container_least_safe_file,
     .reach = reach,

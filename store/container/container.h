@@ -13,8 +13,8 @@
 #ifndef NCT_STORE_CONTAINER_CONTAINER_H
 #define NCT_STORE_CONTAINER_CONTAINER_H
 
-#include "store/container/header.h"
-#include "store/container/sizes.h"
+#include "base/io/lock.h"
+#include "store/container/member.h"
 #include "store/container/split.h"
 #include "store/store.h"
 
@@ -22,6 +22,14 @@ struct nct_data_file {
     struct nct_file engine;
     bool checked;    /* against its recorded size */
     bool unrecorded; /* it may have grown past that */
+};
+
+/* The recorded size of each data file; see sizes.c. */
+struct nct_sizes {
+    struct nct_descriptor descriptor; /* not open until it is needed */
+    bool locks_work, unsynced;
+    struct nct_lock lock;
+    int64_t recorded[NCT_MOST_DATA_FILES]; /* between nct_sizes_begin and nct_sizes_end */
 };
 
 struct nct_container {
@@ -34,7 +42,7 @@ struct nct_container {
     bool is_draft; /* it is being filled, and does not have its name yet */
     struct nct_header header;
     struct nct_settings settings; /* for each data file */
-    int lanes;                    /* data files that are at work together */
+    int depth;                    /* how many data files are at work together */
     struct nct_sizes sizes;
     struct nct_share *shares;
     int64_t first_slot, slot_size; /* where an array puts its chunks in data file 0; or zeros */
@@ -63,13 +71,14 @@ static inline struct nct_container *nct_container_of(struct nct_store *store)
 
 bool nct_is_container(const char *path);
 
-/* With no layers on it. Before the first write, some process must call nct_container_claim. */
+/* Opens it with no layers on it. Before the first write, some process must call
+ * nct_container_claim. */
 int nct_container_open(const char *path, bool writable, struct nct_container **container);
 
 /* Takes NULL too. */
 void nct_container_free(struct nct_container *container);
 
-/* ---- Its operations, in strips.c, extent.c, resize.c and inspect.c ---- */
+/* ---- Its operations, in strips.c, sizes.c, resize.c and inspect.c ---- */
 
 int64_t nct_container_transfer(struct nct_store *store, const struct nct_request *request);
 int nct_container_move_shares(struct nct_store *store, struct nct_split *split);
@@ -102,23 +111,24 @@ const struct nct_file *nct_container_least_safe_file(struct nct_store *store);
 
 void nct_data_file_configure(struct nct_data_file *file, const struct nct_container *container);
 
-/* Puts the data file before the cause of an error. */
-int nct_data_file_blame(const struct nct_container *container, int index, int err);
+/* Passes `err` on, and adds to its cause which data file has failed. */
+int nct_data_file_error(const struct nct_container *container, int index, int err);
 
-/* ---- extent.c ---- */
+/* ---- sizes.c ---- */
 
-/* Of an open data file. Returns the size or -errno. */
+/* Returns the size of an open data file, or -errno. */
 int64_t nct_container_stored_size(const struct nct_container *container, int index);
 
-/* Always follow it with nct_sizes_end. Data files change size only under this lock, or grow. */
-int nct_container_begin_sizes(struct nct_container *container, bool changes);
+/* Locks and reads the record. Always follow it with nct_sizes_end, which passes `err` on. */
+int nct_sizes_begin(struct nct_container *container, bool changes);
+int nct_sizes_set(struct nct_sizes *sizes, int data_file, int64_t size);
+int nct_sizes_end(struct nct_sizes *sizes, int err);
 
-/* Between those two, fails if an open data file has lost any of its first `wanted` bytes. */
-int nct_container_check_extent(const struct nct_container *container, int index, int64_t wanted);
+/* Opens a data file, and fails if it has lost any of its first `wanted` bytes. */
+int nct_container_check_size(struct nct_container *container, int index, int64_t wanted);
 
-/* Fails if an open data file is shorter than it was recorded. */
-int nct_container_check_size(struct nct_container *container, int index);
-int nct_container_record_sizes(struct nct_container *container);
+/* Records the sizes of the data files that this open may have grown. */
+int nct_container_record_sizes(struct nct_store *store);
 
 /* ---- copies.c ---- */
 
@@ -135,7 +145,38 @@ bool nct_container_borrows(const struct nct_container *copy, const struct nct_co
  */
 int nct_container_claim(struct nct_container *container);
 
-/* For its owner, has the parts outside it follow a chmod, a chgrp or a move. */
-void nct_container_conform(const struct nct_container *container);
+/* If its owner calls, the members outside it follow a chmod, a chgrp or a move. */
+void nct_container_spread_access(const struct nct_container *container);
+
+/* ---- subfile.c ---- */
+
+/*
+ * Subfiles: each holds the chunks of one writer, and lies beside one of the container's data
+ * files, which stay empty. Functions return 0 or -errno.
+ */
+
+enum { NCT_SUBFILE_NAME_SIZE = 72 };
+
+struct nct_subfile {
+    struct nct_descriptor descriptor;
+    uint64_t writer;
+    int data_file;
+    int64_t end, flushed_end; /* of what this writer has appended, and other clients can see */
+    bool unsynced;            /* it has been written since it was synced */
+};
+
+void nct_subfile_name(const struct nct_container *container, int data_file, uint64_t writer,
+                      char name[NCT_SUBFILE_NAME_SIZE]);
+
+/* Both take the writer and the data file from the subfile. A missing one gives -ESTALE. */
+int nct_subfile_create(const struct nct_container *container, struct nct_subfile *subfile);
+int nct_subfile_open(const struct nct_container *container, struct nct_subfile *subfile);
+
+/* Visits the subfiles beside a data file. */
+int nct_subfiles_list(const struct nct_container *container, int data_file, nct_entry_fn *visit,
+                      void *context);
+
+/* All but the one of this writer, which may be NULL. */
+int nct_subfiles_remove(const struct nct_container *container, int data_file, const uint64_t *kept);
 
 #endif

@@ -2,11 +2,7 @@
  * Telling a container that has moved from a copy of one. The header says where it last was: if the
  * same container is still there, this is a copy, whose data files may be the original's.
  */
-#include "base/text.h"
 #include "store/container/container.h"
-#include "store/container/gate.h"
-#include "store/container/member.h"
-#include "store/container/subfile.h"
 
 /* Two mounts of one network file system differ in their devices. */
 static bool is_at_home(const struct nct_container *container)
@@ -61,13 +57,9 @@ static int refuse_copy(const struct nct_container *container)
     return err;
 }
 
-struct paths {
-    char directory[PATH_MAX], way[PATH_MAX];
-};
-
 /* A data file that has come along gets its new directory. Any other keeps the one it has. */
 static int readdress(const struct nct_container *container, int index, struct nct_address *address,
-                     struct paths *paths)
+                     struct nct_address_text *paths)
 {
     char found[PATH_MAX], path[PATH_MAX];
     struct stat status;
@@ -82,9 +74,9 @@ static int readdress(const struct nct_container *container, int index, struct nc
 
 static int rewrite_header(struct nct_container *container)
 {
-    struct nct_header draft = container->header, moved = {0};
+    struct nct_header draft = container->header;
     int count = nct_container_count(container), err = 0;
-    struct paths *paths = nct_os.realloc(NULL, (size_t)count * sizeof *paths);
+    struct nct_address_text *paths = nct_os.realloc(NULL, (size_t)count * sizeof *paths);
 
     if (!paths)
         return nct_fail(-ENOMEM, "no memory for the container's header");
@@ -92,10 +84,7 @@ static int rewrite_header(struct nct_container *container)
     for (int i = 0; err == 0 && i < count; i++)
         err = readdress(container, i, &draft.addresses[i], &paths[i]);
     if (err == 0)
-        err = nct_header_encode(&moved, &draft);
-    if (err == 0)
-        err = nct_header_write(&moved, container->directory);
-    nct_header_free(&moved);
+        err = nct_header_write(&draft, container->directory);
     free(paths);
     return err;
 }
@@ -113,47 +102,47 @@ int nct_container_claim(struct nct_container *container)
     return err ? err : rewrite_header(container);
 }
 
-struct conforming {
+struct location {
     int container;
     const char *directory;
 };
 
-static int conform_subfile(void *context, int directory, const char *name)
+static int update_subfile(void *context, int directory, const char *name)
 {
-    const struct conforming *beside = context;
+    const struct location *beside = context;
     char path[PATH_MAX];
 
     (void)directory;
     if (nct_path_format(path, "%s/%s", beside->directory, name) == 0)
-        (void)nct_member_conform(beside->container, path);
+        (void)nct_member_inherit(beside->container, path);
     return 0;
 }
 
-static void conform_data_file(const struct nct_container *container, int index)
+static void update_data_file(const struct nct_container *container, int index)
 {
     char path[PATH_MAX];
     struct stat status;
 
     if (strcmp(container->header.addresses[index].way, ".") == 0 ||
         nct_data_file_find(&container->header, container->directory, index, path, &status) != 0 ||
-        status.st_uid != container->owner || !nct_member_conform(container->directory, path))
+        status.st_uid != container->owner || !nct_member_inherit(container->directory, path))
         return;
     *strrchr(path, '/') = '\0';
     if (path[nct_gate_start(path, &container->header, index)])
-        nct_gate_conform(container->directory, path);
+        nct_gate_inherit(container->directory, path);
     if (nct_header_is_compressed(&container->header))
-        (void)nct_subfiles_list(container, index, conform_subfile,
-                                &(struct conforming){container->directory, path});
+        (void)nct_subfiles_list(container, index, update_subfile,
+                                &(struct location){container->directory, path});
 }
 
-void nct_container_conform(const struct nct_container *container)
+void nct_container_spread_access(const struct nct_container *container)
 {
     struct nct_container *original = NULL;
 
     if (container->owner == geteuid() && nct_container_original(container, &original) == 0 &&
         !original) {
         for (int i = 0; i < nct_container_count(container); i++)
-            conform_data_file(container, i);
+            update_data_file(container, i);
     }
     nct_container_free(original);
 }

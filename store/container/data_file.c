@@ -1,7 +1,5 @@
 /* Finding and opening the data files of a container. */
-#include "base/text.h"
 #include "store/container/container.h"
-#include "store/container/gate.h"
 #include "store/placement/native.h"
 
 static bool is_absence(int errnum)
@@ -49,7 +47,7 @@ int nct_container_find(const struct nct_container *container, int index, char pa
     return err;
 }
 
-int nct_data_file_blame(const struct nct_container *container, int index, int err)
+int nct_data_file_error(const struct nct_container *container, int index, int err)
 {
     const struct nct_address *address = &container->header.addresses[index];
     char site[PATH_MAX];
@@ -110,18 +108,21 @@ int nct_container_reach(struct nct_container *container, int index)
     if (err != 0) {
         nct_file_destroy(&file->engine);
         free(file);
-        return nct_data_file_blame(container, index, err);
+        return nct_data_file_error(container, index, err);
     }
     nct_data_file_configure(file, container);
     container->data_files[index] = file;
     return 0;
 }
 
+/* Ranks how unreliable a data file's locks are, from 0 for safe. */
 static int hazard(const struct nct_file *engine)
 {
     if (nct_file_locking_obstacle(engine))
         return 3;
-    return !nct_file_sieving_obstacle(engine) ? 0 : engine->descriptor.readable ? 2 : 1;
+    if (!nct_file_sieving_obstacle(engine))
+        return 0;
+    return engine->descriptor.readable ? 2 : 1;
 }
 
 /* A data file that cannot be opened cannot be written either. */

@@ -1,8 +1,5 @@
-#include "store/container/gate.h"
-
-#include "base/text.h"
+/* Names, creates and removes the gates of data files that lie outside their container. */
 #include "store/container/member.h"
-#include "store/container/small_file.h"
 
 enum { GATE_SIZE = NCT_DATA_NAME_SIZE + 2, SECRET_LENGTH = NCT_ID_SIZE - 1 };
 
@@ -45,12 +42,12 @@ static const char *cut_secret(char gate[PATH_MAX], const char *directory)
     return gate;
 }
 
-void nct_gate_conform(int container, const char *directory)
+void nct_gate_inherit(int container, const char *directory)
 {
     char gate[PATH_MAX];
     struct stat inside;
 
-    if (!nct_member_conform(container, directory) || fstatat(container, directory, &inside, 0) != 0)
+    if (!nct_member_inherit(container, directory) || fstatat(container, directory, &inside, 0) != 0)
         return;
     int fd = openat(container, cut_secret(gate, directory),
                     O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
@@ -66,7 +63,7 @@ int nct_gate_create(int container, const char *directory)
 
     if (mkdir(cut_secret(gate, directory), S_IRWXU) != 0 || mkdir(directory, S_IRWXU) != 0)
         return nct_fail_errno(nct_path_tail(gate), errno);
-    nct_gate_conform(container, directory);
+    nct_gate_inherit(container, directory);
     nct_sync_directory(gate);
     *strrchr(gate, '/') = '\0';
     nct_sync_directory(gate);

@@ -1,8 +1,8 @@
+/* Encodes and decodes a container's header. Decoding trusts none of its bytes. */
 #include "store/container/header.h"
 
 #include "base/checksum.h"
-#include "base/units.h"
-#include "store/container/small_file.h"
+#include "store/container/member.h"
 
 enum {
     READ_VERSION = 8,
@@ -148,14 +148,13 @@ int nct_header_decode(struct nct_header *header, char *bytes, size_t size)
     return decode_strings(header, (int)data_files, version > 1);
 }
 
-int nct_header_read(struct nct_header *header, int directory)
+int nct_header_write(const struct nct_header *draft, int directory)
 {
-    *header = (struct nct_header){0};
-    int64_t size = nct_small_file_read(directory, NCT_HEADER_NAME, &header->bytes);
-    return size < 0 ? (int)size : nct_header_decode(header, header->bytes, (size_t)size);
-}
+    struct nct_header header;
+    int err = nct_header_encode(&header, draft);
 
-int nct_header_write(const struct nct_header *header, int directory)
-{
-    return nct_small_file_replace(directory, NCT_HEADER_NAME, header->bytes, header->size);
+    if (err == 0)
+        err = nct_small_file_replace(directory, NCT_HEADER_NAME, header.bytes, header.size);
+    nct_header_free(&header);
+    return err;
 }

@@ -20,6 +20,11 @@ struct nct_address {
     const char *way; /* from the container to the directory */
 };
 
+/* Room for the paths of an address that is being made. */
+struct nct_address_text {
+    char directory[PATH_MAX], way[PATH_MAX];
+};
+
 struct nct_header {
     uint32_t write_version; /* the oldest that may change the container */
     char id[NCT_ID_SIZE];
@@ -41,19 +46,24 @@ static inline bool nct_header_is_chunked(const struct nct_header *header)
     return header->distribution->choice.kind == &nct_chunked_dist;
 }
 
+/* Makes a path absolute: a relative one counts from `base`. Returns 0 or -errno. */
+static inline int nct_path_resolve(char whole[PATH_MAX], const char *base, const char *path)
+{
+    return path[0] == '/' ? nct_path_format(whole, "%s", path)
+                          : nct_path_format(whole, "%s/%s", base, path);
+}
+
 /* These return 0 or -errno. Free a header even after an error. */
 void nct_header_free(struct nct_header *header);
 
 /* Makes a header that owns copies of all that a draft points to. */
 int nct_header_encode(struct nct_header *header, const struct nct_header *draft);
 
-/* Takes over bytes from malloc. */
+/* The header takes over the bytes, which come from malloc. */
 int nct_header_decode(struct nct_header *header, char *bytes, size_t size);
 
-int nct_header_read(struct nct_header *header, int directory);
-
-/* Replaces any old one in a single step. */
-int nct_header_write(const struct nct_header *header, int directory);
+/* Encodes a draft, and replaces any old header with it in a single step. */
+int nct_header_write(const struct nct_header *draft, int directory);
 
 /* No text of the header is part of it, so a header cannot name a file that is no data file. */
 void nct_header_data_name(const struct nct_header *header, int data_file,

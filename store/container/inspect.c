@@ -1,6 +1,5 @@
 /* What nct-file info and verify do with a container's header and data files. */
 #include "store/container/container.h"
-#include "store/container/gate.h"
 
 enum { READ_SIZE = 16 << 20 };
 
@@ -28,7 +27,7 @@ static void show_data_file(const struct nct_container *container, int index,
     struct stat status;
 
     if (nct_container_find(container, index, found, &status) != 0 ||
-        nct_path_format(path, "%s/%s", found[0] == '/' ? "" : container->path, found) != 0 ||
+        nct_path_resolve(path, container->path, found) != 0 ||
         nct_path_parent(directory, path) != 0) {
         nct_print(output, "data file %d: %s", index, nct_error_message());
         return;
@@ -103,7 +102,7 @@ static int read_data_file(const struct nct_container *container, int index, char
             got = nct_descriptor_read(descriptor, buffer, READ_SIZE, offset, NCT_UNCOUNTED);
         *done += nct_max(got, 0);
     }
-    return nct_data_file_blame(container, index, nct_error_of(got));
+    return nct_data_file_error(container, index, nct_error_of(got));
 }
 
 int nct_container_verify(struct nct_store *store, const struct nct_output *output)
@@ -116,7 +115,7 @@ int nct_container_verify(struct nct_store *store, const struct nct_output *outpu
     if (!buffer)
         return nct_fail(-ENOMEM, "no memory to read the data files");
     for (int i = 0; i < count; i++) {
-        if (nct_container_reach(container, i) == 0 && nct_container_check_size(container, i) == 0 &&
+        if (nct_container_check_size(container, i, INT64_MAX) == 0 &&
             read_data_file(container, i, buffer, &done, output) == 0)
             continue;
         output->fault();

@@ -1,6 +1,5 @@
+/* Gives each member of a container the owner, group, mode and ACL that the container has. */
 #include "store/container/member.h"
-
-#include "store/container/header.h"
 
 #include <sys/xattr.h>
 
@@ -65,43 +64,43 @@ static void copy_acl(int fd, int container)
     close(header);
 }
 
-static bool conform(int fd, int container, const char *path)
+static bool inherit(int fd, int container, const char *path)
 {
-    struct stat part, whole;
+    struct stat member, whole;
 
     /* A second name could lead to any file of this user. */
-    if (fstat(fd, &part) != 0 || fstat(container, &whole) != 0 ||
-        !(S_ISDIR(part.st_mode) || (S_ISREG(part.st_mode) && part.st_nlink == 1)))
+    if (fstat(fd, &member) != 0 || fstat(container, &whole) != 0 ||
+        !(S_ISDIR(member.st_mode) || (S_ISREG(member.st_mode) && member.st_nlink == 1)))
         return false;
     mode_t mode =
         lies_outside(path) && is_hidden(container, whole) ? 0 : nct_member_mode(container) & OTHERS;
-    if (S_ISDIR(part.st_mode) && mode != 0)
+    if (S_ISDIR(member.st_mode) && mode != 0)
         mode |= S_IXGRP | S_IXOTH; /* each file in it decides for itself, perhaps by an ACL */
 
-    bool has_owner = part.st_uid == whole.st_uid || fchown(fd, whole.st_uid, whole.st_gid) == 0;
-    bool has_group = part.st_gid == whole.st_gid || fchown(fd, (uid_t)-1, whole.st_gid) == 0;
+    bool has_owner = member.st_uid == whole.st_uid || fchown(fd, whole.st_uid, whole.st_gid) == 0;
+    bool has_group = member.st_gid == whole.st_gid || fchown(fd, (uid_t)-1, whole.st_gid) == 0;
     if (!has_group)
         mode &= S_IRWXO | mode << 3; /* its own group gets no more than anybody */
-    if (has_owner && (part.st_mode & OTHERS) == mode && part.st_gid == whole.st_gid)
+    if (has_owner && (member.st_mode & OTHERS) == mode && member.st_gid == whole.st_gid)
         return false;
-    if (has_group && (mode & S_IRWXG) && S_ISREG(part.st_mode))
+    if (has_group && (mode & S_IRWXG) && S_ISREG(member.st_mode))
         copy_acl(fd, container);
-    return fchmod(fd, (part.st_mode & S_IRWXU) | mode) == 0;
+    return fchmod(fd, (member.st_mode & S_IRWXU) | mode) == 0;
 }
 
-int nct_member_create(struct nct_descriptor *part, int container, const char *path)
+int nct_member_create(struct nct_descriptor *member, int container, const char *path)
 {
-    int err = nct_descriptor_create(part, container, path, S_IRUSR | S_IWUSR);
+    int err = nct_descriptor_create(member, container, path, S_IRUSR | S_IWUSR);
 
     if (err == 0)
-        (void)conform(part->fd, container, path);
+        (void)inherit(member->fd, container, path);
     return err;
 }
 
-bool nct_member_conform(int container, const char *path)
+bool nct_member_inherit(int container, const char *path)
 {
     int fd = openat(container, path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC | O_NONBLOCK);
-    bool has_changed = fd >= 0 && conform(fd, container, path);
+    bool has_changed = fd >= 0 && inherit(fd, container, path);
 
     if (fd >= 0)
         close(fd);

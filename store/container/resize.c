@@ -6,6 +6,7 @@ struct change {
     const struct nct_resize *resize;
 };
 
+/* How long a data file is to be. */
 static int64_t new_size(const struct change *change, int index)
 {
     const struct nct_resize *resize = change->resize;
@@ -17,18 +18,11 @@ static int64_t new_size(const struct change *change, int index)
 }
 
 /* Growing a data file that has lost its end would pass zeros off as data. */
-static int is_fit(void *context, int index)
+static int check_intact(void *context, int index)
 {
     const struct change *change = context;
-    struct nct_container *container = change->container;
-    int err = nct_container_reach(container, index);
 
-    if (err != 0)
-        return err;
-    err = nct_container_begin_sizes(container, false);
-    if (err == 0)
-        err = nct_container_check_extent(container, index, new_size(change, index));
-    return nct_sizes_end(&container->sizes, err);
+    return nct_container_check_size(change->container, index, new_size(change, index));
 }
 
 /* Needs the lock on the sizes. In this order, the record never claims more than there is. */
@@ -49,7 +43,7 @@ static int set_size(const struct change *change, int index)
         err = nct_sizes_set(&container->sizes, index, size);
     if (err != 0)
         return err;
-    err = nct_data_file_blame(container, index, nct_descriptor_resize(&engine->descriptor, size));
+    err = nct_data_file_error(container, index, nct_descriptor_resize(&engine->descriptor, size));
     return err ? err : nct_sizes_set(&container->sizes, index, size);
 }
 
@@ -63,7 +57,7 @@ static int resize_data_file(void *context, int index)
     if (resize->tiles)
         err = resize->clear_tail(resize, index, nct_container_stored_size(container, index));
     if (err == 0)
-        err = nct_container_begin_sizes(container, true);
+        err = nct_sizes_begin(container, true);
     if (err == 0)
         err = set_size(change, index);
     return nct_sizes_end(&container->sizes, err);
@@ -77,14 +71,16 @@ static int preallocate(void *context, int index)
     int err = nct_file_preallocate(&file->engine, new_size(change, index));
 
     file->unrecorded = true;
-    return err ? nct_data_file_blame(container, index, err) : nct_container_record_sizes(container);
+    if (err != 0)
+        return nct_data_file_error(container, index, err);
+    return nct_container_record_sizes(&container->store);
 }
 
 int nct_container_resize(struct nct_store *store, const struct nct_resize *resize)
 {
     struct change change = {nct_container_of(store), resize};
     int owners[NCT_MOST_DATA_FILES], count = nct_container_count(change.container);
-    int err = nct_group_find_owners(resize->group, count, is_fit, &change, owners);
+    int err = nct_group_find_owners(resize->group, count, check_intact, &change, owners);
 
     if (err != 0)
         return err;

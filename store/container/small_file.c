@@ -1,7 +1,4 @@
-#include "store/container/small_file.h"
-
-#include "base/io/path.h"
-#include "base/text.h"
+/* Reads, creates and replaces the small files of a container, and lists and syncs directories. */
 #include "store/container/member.h"
 
 #include <dirent.h>
@@ -12,13 +9,14 @@ static int64_t read_all(const struct nct_descriptor *descriptor, const char *nam
 {
     int64_t size = nct_descriptor_size(descriptor);
 
-    if (size < 0 || size > LARGEST)
-        return size < 0 ? size : nct_fail(-EIO, "%s is damaged: it is too large", name);
+    if (size < 0)
+        return size;
+    if (size > LARGEST)
+        return nct_fail(-EIO, "%s is damaged: it is too large", name);
     *bytes = nct_os.realloc(NULL, (size_t)size + 1);
     if (!*bytes)
         return nct_fail(-ENOMEM, "no memory for %s", name);
-    return nct_descriptor_move(descriptor, NCT_READ, &(struct iovec){*bytes, (size_t)size + 1}, 1,
-                               0, NCT_UNCOUNTED);
+    return nct_descriptor_read(descriptor, *bytes, size + 1, 0, NCT_UNCOUNTED);
 }
 
 int64_t nct_small_file_read(int directory, const char *name, char **bytes)
@@ -45,16 +43,16 @@ int nct_small_file_replace(int directory, const char *name, const char *bytes, s
 {
     char id[NCT_ID_SIZE], draft[NAME_MAX];
     struct nct_descriptor descriptor;
-    int64_t result = nct_random_id(id);
+    int err = nct_random_id(id);
 
-    if (result != 0)
-        return (int)result;
+    if (err != 0)
+        return err;
     snprintf(draft, sizeof draft, "%s.%s", name, id);
-    result = nct_member_create(&descriptor, directory, draft);
-    if (result == 0)
-        result = nct_descriptor_move(&descriptor, NCT_WRITE, &(struct iovec){(char *)bytes, size},
-                                     1, 0, NCT_UNCOUNTED);
-    int err = result < 0 ? (int)result : nct_descriptor_sync(&descriptor);
+    err = nct_member_create(&descriptor, directory, draft);
+    if (err == 0)
+        err = nct_descriptor_write(&descriptor, bytes, (int64_t)size, 0, NCT_UNCOUNTED);
+    if (err == 0)
+        err = nct_descriptor_sync(&descriptor);
     if (err != 0)
         close(descriptor.fd);
     else

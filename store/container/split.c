@@ -1,3 +1,11 @@
+/*
+ * Cuts a request into shares, round by round, so that a request of any size takes bounded memory.
+ *
+ * Invariants:
+ *  - A round has at most one share for each data file, and the blocks of a share ascend. A block
+ *    that would go backwards starts the next round.
+ *  - Between rounds, both cursors have passed exactly `done` bytes.
+ */
 #include "store/container/split.h"
 
 enum { MOST_RUNS = 16384 }; /* in the shares of one round; they take under 2 MiB */
@@ -107,7 +115,8 @@ static int take_run(struct nct_split *split, struct nct_share *share, struct nct
     split->done += taken;
 
     int err = 0;
-    if ((count = taken / size) > 0)
+    count = taken / size;
+    if (count > 0)
         err = take_blocks(share->file_shape, &split->in_file, place.offset, count, size);
     if (err == 0 && taken % size > 0)
         err = take_blocks(share->file_shape, &split->in_file, place.offset + count * run.stride, 1,
@@ -139,6 +148,7 @@ int nct_split_next(struct nct_split *split)
 
     if (split->done == request->length || (split->done == 0 && take_whole(split)))
         return split->count;
+    nct_assert(split->count == 0 && split->done < request->length);
     if (split->done == 0) {
         nct_cursor_start(&split->in_file, request->file, request->position, request->length);
         nct_cursor_start(&split->in_memory, request->memory, 0, request->length);

@@ -2,7 +2,6 @@
 #ifndef NCT_STORE_CONTAINER_SPLIT_H
 #define NCT_STORE_CONTAINER_SPLIT_H
 
-#include "nct/plan/plan.h"
 #include "store/placement/placement.h"
 
 /* One data file's part of a request. Its blocks always ascend. */

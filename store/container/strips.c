@@ -5,8 +5,9 @@
 /* Less than this of a local data file moves sooner than a thread wakes. */
 enum { SMALL_SHARE = 256 << 10 };
 
-struct lane {
-    struct nct_task task; /* first, so that the lane can be found from it */
+/* A thread that takes shares: the caller, or one of the pool. */
+struct helper {
+    struct nct_task task; /* first, so that the helper can be found from it */
     struct round *round;
 };
 
@@ -28,23 +29,19 @@ static int move_share(struct nct_container *container, struct nct_share *share)
 {
     struct nct_file *engine = engine_of(container, share);
     share->moved = nct_file_transfer(engine, &share->request);
-    if (nct_container_count(container) > container->lanes)
+    if (nct_container_count(container) > container->depth)
         nct_file_drop_buffer(engine);
-    return nct_data_file_blame(container, share->data_file, (int)nct_min(share->moved, 0));
+    return nct_data_file_error(container, share->data_file, nct_error_of(share->moved));
 }
 
-static void take_shares(struct round *round)
+static void take_shares(struct nct_task *task)
 {
+    struct round *round = ((struct helper *)task)->round;
     for (int i; round->err == 0 && (i = round->next++) < round->split->count;) {
         int none = 0, err = move_share(round->container, &round->split->shares[i]);
         if (err != 0 && atomic_compare_exchange_strong(&round->err, &none, err))
             snprintf(round->message, sizeof round->message, "%s", nct_error_message());
     }
-}
-
-static void run_lane(struct nct_task *task)
-{
-    take_shares(((struct lane *)task)->round);
 }
 
 static int count_slow_shares(const struct nct_container *container, const struct nct_split *split)
@@ -65,17 +62,17 @@ static int move_shares(struct nct_container *container, struct nct_split *split)
     if (split->count == 1)
         return move_share(container, split->shares);
 
-    int helpers = (int)nct_min(container->lanes, count_slow_shares(container, split)) - 1;
+    int count = (int)nct_min(container->depth, count_slow_shares(container, split)) - 1;
     struct round round = {.container = container, .split = split};
-    struct lane lanes[NCT_MOST_THREADS];
+    struct helper caller = {.task.run = take_shares, .round = &round}, helpers[NCT_MOST_THREADS];
 
-    for (int i = 0; i < helpers; i++) {
-        lanes[i] = (struct lane){.task.run = run_lane, .round = &round};
-        nct_pool_offer(&lanes[i].task);
+    for (int i = 0; i < count; i++) {
+        helpers[i] = caller;
+        nct_pool_offer(&helpers[i].task);
     }
-    take_shares(&round);
-    for (int i = 0; i < helpers; i++)
-        nct_pool_finish(&lanes[i].task);
+    take_shares(&caller.task);
+    for (int i = 0; i < count; i++)
+        nct_pool_finish(&helpers[i].task);
     return round.err ? nct_fail(round.err, "%s", round.message) : 0;
 }
 
@@ -88,7 +85,7 @@ static int prepare_share(struct nct_container *container, const struct nct_share
     if (err != 0 || share->request.direction == NCT_READ)
         return err;
     file->unrecorded = true;
-    return file->checked ? 0 : nct_container_check_size(container, share->data_file);
+    return file->checked ? 0 : nct_container_check_size(container, share->data_file, INT64_MAX);
 }
 
 /* What a data file lacks before `end` has never been written, and reads as zeros. */
@@ -99,7 +96,7 @@ static int complete_read(struct nct_container *container, struct nct_share *shar
 
     if (share->moved >= wanted)
         return 0;
-    int err = nct_container_check_size(container, share->data_file);
+    int err = nct_container_check_size(container, share->data_file, INT64_MAX);
     /* The size may count bytes that another process has appended since the read. */
     if (err == 0 && nct_descriptor_size(&engine_of(container, share)->descriptor) >
                         nct_layout_locate(request->file, request->position + share->moved))
@@ -180,7 +177,7 @@ __attribute__((flatten)) int64_t nct_container_transfer(struct nct_store *store,
     if (can_skip_split(container, request))
         moved = nct_file_transfer(&container->data_files[0]->engine, request);
     if (moved < 0)
-        return nct_data_file_blame(container, 0, (int)moved);
+        return nct_data_file_error(container, 0, (int)moved);
     /* Only the long way tells the end of the file from a data file that has lost its end. */
     return moved < request->length ? move_strips(container, request) : moved;
 }

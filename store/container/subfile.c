@@ -1,7 +1,6 @@
-#include "store/container/subfile.h"
-
+/* Names, creates, opens, lists and removes the subfiles of a compressed container. */
 #include "store/container/container.h"
-#include "store/container/member.h"
+
 #include "store/placement/native.h"
 
 void nct_subfile_name(const struct nct_container *container, int data_file, uint64_t writer,
@@ -39,31 +38,33 @@ static int find_path(const struct nct_container *container, const struct nct_sub
 static int create_beside(const struct nct_container *container, const char *path)
 {
     char whole[PATH_MAX], beside[PATH_MAX];
-    bool absolute = path[0] == '/';
-    int err = nct_path_format(whole, "%s%s%s", absolute ? "" : container->path, absolute ? "" : "/",
-                              path);
+    int err = nct_path_resolve(whole, container->path, path);
 
     if (err != 0)
         return err;
-    memcpy(beside, whole, sizeof beside);
-    *strrchr(beside, '.') = '\0';
+    snprintf(beside, sizeof beside, "%.*s", (int)(strrchr(whole, '.') - whole), whole);
     return nct_native_create_like(whole, beside);
 }
 
 int nct_subfile_create(const struct nct_container *container, struct nct_subfile *subfile)
 {
     char directory[PATH_MAX], path[PATH_MAX];
-    int result = find_path(container, subfile, directory, path);
+    int err = find_path(container, subfile, directory, path);
+    int created = err ? err : create_beside(container, path);
 
     subfile->descriptor.fd = -1;
-    if (result != 0 || (result = create_beside(container, path)) < 0)
-        return result;
-    if (result)
-        (void)nct_member_conform(container->directory, path);
-    int err = result
-                  ? nct_descriptor_open(&subfile->descriptor, container->directory, path, O_WRONLY)
-                  : nct_member_create(&subfile->descriptor, container->directory, path);
-    if (err == 0 && (err = nct_sync_names(container->directory, directory)) != 0) {
+    if (created < 0)
+        return created;
+    if (created) {
+        (void)nct_member_inherit(container->directory, path);
+        err = nct_descriptor_open(&subfile->descriptor, container->directory, path, O_WRONLY);
+    } else {
+        err = nct_member_create(&subfile->descriptor, container->directory, path);
+    }
+    if (err != 0)
+        return err;
+    err = nct_sync_names(container->directory, directory);
+    if (err != 0) {
         (void)nct_descriptor_close(&subfile->descriptor);
         nct_os.unlink(container->directory, path);
     }
@@ -79,9 +80,7 @@ int nct_subfile_open(const struct nct_container *container, struct nct_subfile *
     if (err != 0)
         return err;
     err = nct_descriptor_open(&subfile->descriptor, container->directory, path, O_RDONLY);
-    if (err == -ENOENT)
-        return nct_fail(-ESTALE, "it is missing");
-    return err;
+    return err == -ENOENT ? nct_fail(-ESTALE, "it is missing") : err;
 }
 
 int nct_subfiles_list(const struct nct_container *container, int data_file, nct_entry_fn *visit,

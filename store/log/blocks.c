@@ -1,3 +1,4 @@
+/* Takes tuples from a cursor, and joins, intersects, encodes and decodes them. It does no I/O. */
 #include "store/log/blocks.h"
 
 #include "base/checksum.h"
@@ -136,8 +137,9 @@ static bool intersect_pair(const struct nct_blocks *a, const struct nct_blocks *
             j = nct_max(j, first_block(b, start));
             continue;
         }
-        if (visit(context, a->position + i * a->size + (start - in_a),
-                  b->position + j * b->size + (start - in_b), nct_min(end, range.end) - start))
+        int64_t size = nct_min(end, range.end) - start;
+        if (!visit || visit(context, a->position + i * a->size + (start - in_a),
+                            b->position + j * b->size + (start - in_b), size))
             return true;
         i += in_a + a->size == end;
         j += in_b + b->size == end;

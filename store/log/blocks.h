@@ -44,7 +44,7 @@ void nct_copy_packed(struct nct_cursor *memory, uintptr_t address, nct_direction
 /* The first byte from this offset on in a list that ascends, or INT64_MAX. */
 int64_t nct_blocks_next_byte(struct nct_block_list list, int64_t offset);
 
-/* Gets the positions of some bytes in both lists. Returns true to stop. */
+/* Gets the positions of some bytes in both lists. Returns true to stop; NULL always stops. */
 typedef bool nct_common_fn(void *context, int64_t in_first, int64_t in_second, int64_t size);
 
 /* Visits what two lists that ascend have in common within a range. Returns whether it stopped. */

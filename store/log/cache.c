@@ -1,14 +1,21 @@
-/* Chunks that have been read, checked and decompressed, and the subfiles that they come from. */
+/*
+ * The chunks that have been read, checked and decompressed, and the subfiles that they come from.
+ *
+ * Invariants:
+ *  - A prefetched chunk belongs to its thread until finish() returns, and no subfile is closed
+ *    while any prefetch is under way.
+ *  - `bytes` is the memory of all chunks. The least recently used go first, to keep it near half of
+ *    the budget.
+ *  - A chunk counts as loaded only once its checksum and its tuples have been checked.
+ */
 #include "base/checksum.h"
-#include "store/codec/codec.h"
 #include "store/log/state.h"
 
 static int read_checked(struct nct_cached_chunk *cached, char *bytes)
 {
     const struct nct_chunk *chunk = &cached->chunk;
-    int64_t got = nct_descriptor_move(cached->descriptor, NCT_READ,
-                                      &(struct iovec){bytes, (size_t)chunk->stored}, 1,
-                                      chunk->offset, &cached->stats);
+    int64_t got = nct_descriptor_read(cached->descriptor, bytes, chunk->stored, chunk->offset,
+                                      &cached->stats);
 
     if (got < 0)
         return got == -NCT_ETORN ? -EIO : (int)got;
@@ -26,13 +33,15 @@ static int read_raw(struct nct_cached_chunk *cached)
 
     if (chunk->codec == NCT_RAW)
         return read_checked(cached, cached->raw.bytes);
-    int err = chunk->codec < NCT_CODECS
-                  ? nct_codec_check(chunk->codec)
-                  : nct_fail(-ENOTSUP, "codec %d needs a newer NCT", chunk->codec);
-    if (err == 0 && (err = nct_buffer_reserve(&stored, chunk->stored)) == 0 &&
-        (err = read_checked(cached, stored.bytes)) == 0 &&
-        !nct_decompress(chunk->codec, cached->raw.bytes, nct_chunk_raw_size(chunk), stored.bytes,
-                        chunk->stored))
+    if (chunk->codec >= NCT_CODECS)
+        return nct_fail(-ENOTSUP, "codec %d needs a newer NCT", chunk->codec);
+    int err = nct_codec_check(chunk->codec);
+    if (err == 0)
+        err = nct_buffer_reserve(&stored, chunk->stored);
+    if (err == 0)
+        err = read_checked(cached, stored.bytes);
+    if (err == 0 && !nct_decompress(chunk->codec, cached->raw.bytes, nct_chunk_raw_size(chunk),
+                                    stored.bytes, chunk->stored))
         err = nct_fail(-EIO, "it does not decompress");
     nct_buffer_free(&stored);
     return err;
@@ -67,7 +76,7 @@ static void finish(struct nct_log *log, struct nct_cached_chunk *cached)
     cached->stats = (struct nct_stats){.timed = log->stats[NCT_READ].timed};
 }
 
-void nct_cache_rest(struct nct_log *log)
+void nct_cache_drain(struct nct_log *log)
 {
     for (int i = 0; log->cache.prefetched > 0; i++)
         finish(log, log->cache.chunks[i]);
@@ -77,7 +86,7 @@ static void close_subfiles(struct nct_log *log)
 {
     struct nct_cache *cache = &log->cache;
 
-    nct_cache_rest(log);
+    nct_cache_drain(log);
     while (cache->subfile_count > 0)
         (void)nct_descriptor_close(&cache->subfiles[--cache->subfile_count].descriptor);
 }
@@ -153,6 +162,7 @@ static struct nct_cached_chunk *evict(struct nct_log *log)
     struct nct_cached_chunk *cached = cache->chunks[oldest];
     finish(log, cached);
     cache->bytes -= cached->raw.size + cached->tuples.size;
+    nct_assert(cache->bytes >= 0);
     memmove(&cache->chunks[oldest], &cache->chunks[oldest + 1],
             (size_t)(--cache->count - oldest) * sizeof(struct nct_cached_chunk *));
     return cached;
@@ -173,8 +183,11 @@ static int add(struct nct_log *log, const struct nct_chunk *chunk, struct nct_ca
         free_chunk(cached);
         cached = NULL;
     }
-    if (!cached && (cached = nct_os.realloc(NULL, sizeof *cached)))
-        *cached = (struct nct_cached_chunk){.task.run = load_ahead};
+    if (!cached) {
+        cached = nct_os.realloc(NULL, sizeof *cached);
+        if (cached)
+            *cached = (struct nct_cached_chunk){.task.run = load_ahead};
+    }
     if (!cached || nct_buffer_reserve(&cached->raw, nct_chunk_raw_size(chunk)) != 0 ||
         nct_buffer_reserve(&cached->tuples, chunk->tuples * (int64_t)sizeof(struct nct_blocks))) {
         free_chunk(cached);
@@ -217,7 +230,7 @@ static bool fits_record(struct nct_block_list tuples, const struct nct_record *r
 }
 
 /* Open MPI cuts a message at 255 characters, so the cause comes last. */
-static int blame(const struct nct_log *log, const struct nct_record *record, int err)
+static int chunk_error(const struct nct_log *log, const struct nct_record *record, int err)
 {
     const struct nct_chunk *chunk = &record->chunk;
     char name[NCT_SUBFILE_NAME_SIZE];
@@ -241,8 +254,9 @@ int nct_cache_get(struct nct_log *log, const struct nct_record *record,
     if (err != 0)
         return err;
     finish(log, cached);
-    if (!cached->is_loaded && (err = open_subfile(log, cached)) == 0) {
-        err = load(cached);
+    if (!cached->is_loaded) {
+        err = open_subfile(log, cached);
+        err = err ? err : load(cached);
         finish(log, cached);
     }
     *contents = (struct nct_record_contents){
@@ -250,7 +264,7 @@ int nct_cache_get(struct nct_log *log, const struct nct_record *record,
         {(const struct nct_blocks *)cached->tuples.bytes + record->first_tuple, record->tuples}};
     if (err == 0 && !fits_record(contents->tuples, record))
         err = nct_fail(-EIO, "its tuples do not fit the index");
-    return err ? blame(log, record, err) : 0;
+    return err ? chunk_error(log, record, err) : 0;
 }
 
 void nct_cache_destroy(struct nct_log *log)

@@ -1,10 +1,16 @@
 /*
- * Nobody locks the indexes or the journals. An index appears before the files that it replaces go,
- * and a record that is seen twice does no harm, so any number of processes may work at once.
+ * Follows the indexes and journals in a container's directory, searches them, and merges them.
+ *
+ * Invariants:
+ *  - Nobody locks the indexes or the journals. An index appears before the files that it replaces
+ *    go, and a record that is seen twice does no harm, so any number of processes may work at once.
+ *  - Some index holds the origin, the one that the container was created with; else one is lost.
+ *  - `journals` ascend by name, and never include this writer's own.
+ *  - `size` is -1 whenever the records have changed since it was computed.
  */
 #include "store/log/catalog.h"
 
-#include "store/log/listing.h"
+#include "store/container/member.h"
 
 enum {
     MOST_OPEN = 32,
@@ -13,13 +19,69 @@ enum {
     ALWAYS_MERGED_AT_CLOSE = 1 << 16,
 };
 
-int nct_catalog_create(int directory)
-{
-    struct nct_stats *stats = NCT_UNCOUNTED;
-    const struct nct_merge origin = {.directory = directory, .is_origin = true, .stats = stats};
-    struct nct_index_name name;
+/* Names of indexes or journals, in order and each once. That of a journal has only an id. */
+struct names {
+    struct nct_index_name *at;
+    size_t count;
+    struct nct_buffer memory; /* where `at` points */
+};
 
-    return nct_index_merge(&origin, &name);
+struct listing {
+    struct names indexes, journals;
+};
+
+static int note_name(void *context, int directory, const char *text)
+{
+    struct listing *listing = context;
+    struct nct_index_name name = {0};
+    bool is_journal = nct_journal_parse_name(&name.id, text);
+    struct names *names = is_journal ? &listing->journals : &listing->indexes;
+
+    (void)directory;
+    if (!is_journal && !nct_index_parse_name(&name, text))
+        return 0;
+    if (nct_buffer_grow(&names->memory, (int64_t)names->count + 1, sizeof name) != 0)
+        return nct_fail(-ENOMEM, "no memory to list the indexes");
+    names->at = names->memory.bytes;
+    names->at[names->count++] = name;
+    return 0;
+}
+
+static int name_order(const void *first, const void *second)
+{
+    const struct nct_index_name *a = first, *b = second;
+
+    return a->newest != b->newest ? NCT_COMPARE(a->newest, b->newest) : NCT_COMPARE(a->id, b->id);
+}
+
+static void sort_unique(struct names *names)
+{
+    size_t kept = 1;
+
+    if (names->count == 0)
+        return;
+    qsort(names->at, names->count, sizeof *names->at, name_order);
+    for (size_t i = 1; i < names->count; i++) {
+        if (name_order(&names->at[i], &names->at[kept - 1]) != 0)
+            names->at[kept++] = names->at[i];
+    }
+    names->count = kept;
+}
+
+/* It lists twice, since a listing during a merge may miss both the whole and its parts. */
+static int list_names(struct listing *listing, int directory)
+{
+    int err = nct_list_directory(directory, ".", "nct-", note_name, listing);
+
+    if (err == 0)
+        err = nct_list_directory(directory, ".", "nct-", note_name, listing);
+    if (err != 0)
+        return err;
+    sort_unique(&listing->indexes);
+    sort_unique(&listing->journals);
+    if (listing->indexes.count == 0)
+        return nct_fail(-EIO, "the container has lost its " NCT_INDEX_PREFIX "* files");
+    return 0;
 }
 
 void nct_catalog_free(struct nct_catalog *catalog)
@@ -61,17 +123,17 @@ static void drop_index(struct nct_catalog *catalog, int number)
 
 static int by_index_name(const void *first, const void *second)
 {
-    return nct_index_name_order(&(*(struct nct_index *const *)first)->header.name,
-                                &(*(struct nct_index *const *)second)->header.name);
+    return name_order(&(*(struct nct_index *const *)first)->header.name,
+                      &(*(struct nct_index *const *)second)->header.name);
 }
 
-static int follow_indexes(struct nct_catalog *catalog, const struct nct_names *listed)
+static int follow_indexes(struct nct_catalog *catalog, const struct names *listed)
 {
     int err = 0, known = 0;
 
     for (int i = catalog->count - 1; i >= 0; i--) {
         if (!bsearch(&catalog->indexes[i]->header.name, listed->at, listed->count,
-                     sizeof *listed->at, nct_index_name_order))
+                     sizeof *listed->at, name_order))
             drop_index(catalog, i);
     }
     int kept = catalog->count;
@@ -79,7 +141,7 @@ static int follow_indexes(struct nct_catalog *catalog, const struct nct_names *l
         qsort(catalog->indexes, (size_t)kept, sizeof(struct nct_index *), by_index_name);
     for (size_t i = 0; (err == 0 || err == -ESTALE) && i < listed->count; i++) {
         if (known < kept &&
-            nct_index_name_order(&catalog->indexes[known]->header.name, &listed->at[i]) == 0) {
+            name_order(&catalog->indexes[known]->header.name, &listed->at[i]) == 0) {
             known++;
             continue;
         }
@@ -90,7 +152,7 @@ static int follow_indexes(struct nct_catalog *catalog, const struct nct_names *l
 }
 
 /* Keeps what it has read of the journals that are still listed, and adds the new ones. */
-static int match_journals(struct nct_catalog *catalog, const struct nct_names *listed)
+static int match_journals(struct nct_catalog *catalog, const struct names *listed)
 {
     struct nct_journal *old = catalog->journals, *end = old + catalog->journal_count;
     struct nct_journal *journals = nct_os.realloc(NULL, (listed->count + 1) * sizeof *journals);
@@ -114,7 +176,7 @@ static int match_journals(struct nct_catalog *catalog, const struct nct_names *l
     return 0;
 }
 
-static int follow_journals(struct nct_catalog *catalog, const struct nct_names *listed)
+static int follow_journals(struct nct_catalog *catalog, const struct names *listed)
 {
     int err = match_journals(catalog, listed);
 
@@ -134,16 +196,19 @@ static int follow(struct nct_catalog *catalog, bool opens_indexes)
     int err = -ESTALE;
 
     for (int attempt = 0; err == -ESTALE && attempt < MOST_ATTEMPTS; attempt++) {
-        struct nct_listing listing;
-        const struct nct_names *indexes = &listing.indexes;
-        if ((err = nct_listing_make(&listing, catalog->directory)) == 0) {
+        struct listing listing = {0};
+        const struct names *indexes = &listing.indexes;
+
+        err = list_names(&listing, catalog->directory);
+        if (err == 0) {
             catalog->newest =
                 nct_later_stamp(catalog->newest, indexes->at[indexes->count - 1].newest);
             err = follow_journals(catalog, &listing.journals);
         }
         if (err == 0 && opens_indexes)
             err = follow_indexes(catalog, indexes);
-        nct_listing_free(&listing);
+        free(listing.indexes.at);
+        free(listing.journals.at);
     }
     return err == -ESTALE ? -EIO : err;
 }
@@ -169,44 +234,36 @@ int nct_catalog_refresh(struct nct_catalog *catalog)
     return err;
 }
 
-static int search_journal(const struct nct_journal *journal, const struct nct_search *search)
+/* Searches this writer's own journal, and then those of the others. */
+static int search_journals(const struct nct_catalog *catalog, const struct nct_search *search)
 {
-    const struct nct_record *records = journal->records.bytes;
     int err = 0;
 
-    if (journal->count == 0 || !search->wants(search->context, journal->range))
-        return 0;
-    for (int64_t i = 0; err == 0 && i < journal->count; i++) {
-        if (search->wants(search->context, records[i].range))
-            err = search->visit(search->context, &records[i]);
+    for (int j = 0; err == 0 && j <= catalog->journal_count; j++) {
+        const struct nct_journal *journal = j == 0 ? &catalog->own : &catalog->journals[j - 1];
+        const struct nct_record *records = journal->records.bytes;
+
+        if (journal->count == 0 || !search->wants(search->context, journal->range))
+            continue;
+        for (int64_t i = 0; err == 0 && i < journal->count; i++) {
+            if (search->wants(search->context, records[i].range))
+                err = search->visit(search->context, &records[i]);
+        }
     }
     return err;
 }
 
-static int search_journals(const struct nct_catalog *catalog, const struct nct_search *search)
-{
-    int err = search_journal(&catalog->own, search);
-
-    for (int i = 0; err == 0 && i < catalog->journal_count; i++)
-        err = search_journal(&catalog->journals[i], search);
-    return err;
-}
-
-struct extent {
-    uint64_t cut_stamp;
-    int64_t size;
-};
-
+/* The context of these two is the latest cut, whose size grows with each record that follows it. */
 static bool reaches_further(void *context, struct nct_range range)
 {
-    return range.end > ((const struct extent *)context)->size;
+    return range.end > ((const struct nct_cut *)context)->size;
 }
 
 static int extend(void *context, const struct nct_record *record)
 {
-    struct extent *extent = context;
+    struct nct_cut *extent = context;
 
-    if (record->kind != NCT_CUT && record->stamp >= extent->cut_stamp)
+    if (record->kind != NCT_CUT && record->stamp >= extent->stamp)
         extent->size = record->range.end;
     return 0;
 }
@@ -221,7 +278,7 @@ int64_t nct_catalog_size(struct nct_catalog *catalog)
     for (int i = 0; i < catalog->count; i++)
         cut = nct_later_cut(cut, catalog->indexes[i]->header.cut);
 
-    struct extent extent = {cut.stamp, cut.size};
+    struct nct_cut extent = cut;
     const struct nct_search further = {reaches_further, extend, &extent};
     for (int i = 0; err == 0 && i < catalog->count; i++) {
         const struct nct_index_header *header = &catalog->indexes[i]->header;
@@ -232,7 +289,10 @@ int64_t nct_catalog_size(struct nct_catalog *catalog)
     }
     if (err == 0)
         err = search_journals(catalog, &further);
-    return err ? err : (catalog->size = extent.size);
+    if (err != 0)
+        return err;
+    catalog->size = extent.size;
+    return extent.size;
 }
 
 int nct_catalog_search(struct nct_catalog *catalog, const struct nct_search *search)
@@ -306,7 +366,8 @@ int nct_catalog_merge(struct nct_catalog *catalog, bool all)
 {
     catalog->is_current = false;
     int err = nct_catalog_refresh(catalog);
-    int parts = err ? 0 : choose_parts(catalog, false, all ? INT64_MAX : ALWAYS_MERGED_AT_CLOSE);
+    int64_t always = all ? INT64_MAX : ALWAYS_MERGED_AT_CLOSE;
+    int parts = err ? 0 : choose_parts(catalog, false, always);
 
     if (parts > 1 || (parts == 1 && all))
         err = replace_parts(catalog, parts);

@@ -22,14 +22,12 @@ struct nct_catalog {
     int64_t size;     /* or -1 until it is needed */
 };
 
-/* Writes a new container's first index. */
-int nct_catalog_create(int directory);
 void nct_catalog_free(struct nct_catalog *catalog);
 
 /* Brings `newest` up to date, and opens no index for that. */
 int nct_catalog_find_newest(struct nct_catalog *catalog);
 
-/* Unless it is current. The next two need that, and fail with -ESTALE if it no longer holds. */
+/* Reads what has changed, unless it is current. The next two need that, or give -ESTALE. */
 int nct_catalog_refresh(struct nct_catalog *catalog);
 int64_t nct_catalog_size(struct nct_catalog *catalog);
 int nct_catalog_search(struct nct_catalog *catalog, const struct nct_search *search);

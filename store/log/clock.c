@@ -1,6 +1,13 @@
+/*
+ * Reads and raises the log's clock, which is the size of the file nct-clock.
+ *
+ * Invariants:
+ *  - The clock only rises, except through a crash; the first writer after one raises it again.
+ *  - It passes a stamp only once the records with that stamp are published.
+ */
 #include "store/log/clock.h"
 
-#include "store/container/small_file.h"
+#include "store/container/member.h"
 
 /* A log of version 1 has nanoseconds since 1970 as its stamps, and those lie below this. */
 #define FIRST_STAMP ((uint64_t)1 << 62)
@@ -14,11 +21,10 @@ int nct_clock_create(int directory)
 
 static int64_t ticks(struct nct_clock *clock)
 {
-    int err = clock->descriptor.fd >= 0
-                  ? 0
-                  : nct_descriptor_open(&clock->descriptor, clock->directory, NCT_CLOCK_NAME,
-                                        clock->writable ? O_RDWR : O_RDONLY);
+    int flags = clock->writable ? O_RDWR : O_RDONLY, err = 0;
 
+    if (clock->descriptor.fd < 0)
+        err = nct_descriptor_open(&clock->descriptor, clock->directory, NCT_CLOCK_NAME, flags);
     /* A log of version 1 gets its clock from the first writer. */
     if (err != 0)
         return err == -ENOENT ? 0 : err;
@@ -36,14 +42,13 @@ int nct_clock_read(struct nct_clock *clock, uint64_t *stamp)
 /* It reads the clock anew: others may have moved it past the stamp, and readers seen that. */
 int nct_clock_pass(struct nct_clock *clock, uint64_t stamp)
 {
-    int64_t result = ticks(clock);
-    char zero = 0;
+    int64_t now = ticks(clock);
 
-    if (result >= 0 && (clock->descriptor.fd < 0 || stamp >= INT64_MAX))
+    if (now < 0)
+        return (int)now;
+    if (clock->descriptor.fd < 0 || stamp >= INT64_MAX)
         return nct_fail(-EIO, "the container's " NCT_CLOCK_NAME " is missing or damaged");
-    if (result >= 0)
-        result = nct_descriptor_move(&clock->descriptor, NCT_WRITE, &(struct iovec){&zero, 1}, 1,
-                                     nct_max(result, (int64_t)stamp - (int64_t)FIRST_STAMP),
-                                     NCT_UNCOUNTED);
-    return result < 0 ? (int)result : nct_descriptor_flush(&clock->descriptor);
+    int64_t last = nct_max(now, (int64_t)stamp - (int64_t)FIRST_STAMP);
+    int err = nct_descriptor_write(&clock->descriptor, "", 1, last, NCT_UNCOUNTED);
+    return err ? err : nct_descriptor_flush(&clock->descriptor);
 }

@@ -18,7 +18,7 @@ struct nct_clock {
     struct nct_descriptor descriptor; /* opened at its first use */
 };
 
-/* Unless it exists. */
+/* Creates the clock, unless it exists. */
 int nct_clock_create(int directory);
 
 /* Gives a stamp that is later than all that have been passed. */

@@ -1,4 +1,11 @@
-/* Reading an index. */
+/*
+ * Reads an index, page by page; merge.c writes one.
+ *
+ * Invariants:
+ *  - The file never changes, so a cached page stays valid for as long as the index is open.
+ *  - A cached page has a number only once all of it has been checked. Else its number is -1.
+ *  - Each range of a level above 0 covers one page of the level below.
+ */
 #include "store/log/index.h"
 
 #include "base/checksum.h"
@@ -21,13 +28,10 @@ const char *nct_index_format_name(struct nct_index_name name, char text[NCT_INDE
 
 bool nct_index_parse_name(struct nct_index_name *name, const char *text)
 {
-    char canonical[NCT_INDEX_NAME_SIZE], *dot;
+    char canonical[NCT_INDEX_NAME_SIZE];
 
-    if (strncmp(text, NCT_INDEX_PREFIX, strlen(NCT_INDEX_PREFIX)) != 0)
-        return false;
-    name->newest = strtoull(text + strlen(NCT_INDEX_PREFIX), &dot, 16);
-    name->id = *dot ? strtoull(dot + 1, NULL, 16) : 0;
-    return strcmp(text, nct_index_format_name(*name, canonical)) == 0;
+    return sscanf(text, NCT_INDEX_PREFIX "%" SCNx64 ".%" SCNx64, &name->newest, &name->id) == 2 &&
+           strcmp(text, nct_index_format_name(*name, canonical)) == 0;
 }
 
 void nct_index_encode_header(char bytes[NCT_INDEX_HEADER_SIZE],
@@ -68,8 +72,7 @@ static int read_bytes(struct nct_index *index, char *bytes, int64_t size, int64_
     int64_t got = stays_open ? 0 : open_file(index);
 
     if (got == 0)
-        got = nct_descriptor_move(&index->descriptor, NCT_READ,
-                                  &(struct iovec){bytes, (size_t)size}, 1, offset, index->stats);
+        got = nct_descriptor_read(&index->descriptor, bytes, size, offset, index->stats);
     if (!stays_open)
         (void)nct_descriptor_close(&index->descriptor);
     if (got < 0)
@@ -163,6 +166,7 @@ static int get_page(struct nct_index *index, int level, int64_t number,
     size_t entry_size = level == 0 ? sizeof(struct nct_record) : sizeof(struct nct_range);
     char bytes[NCT_FAN_OUT * NCT_RECORD_SIZE];
 
+    nct_assert(level < index->levels && count > 0);
     *found = *slot;
     if (*slot && (*slot)->number == number)
         return 0;
@@ -178,22 +182,11 @@ static int get_page(struct nct_index *index, int level, int64_t number,
     return err;
 }
 
-static int read_whole(struct nct_index *index)
-{
-    const struct nct_page *page;
-    int err = 0;
-
-    for (int level = 0; level < index->levels; level++) {
-        for (int64_t i = 0; err == 0 && i * NCT_FAN_OUT < index->entries[level]; i++)
-            err = get_page(index, level, i, &page);
-    }
-    return err;
-}
-
 int nct_index_open(struct nct_index **opened, int directory, struct nct_index_name name,
                    bool may_stay_open, struct nct_stats *stats)
 {
     struct nct_index *index = nct_os.realloc(NULL, sizeof *index);
+    const struct nct_page *page;
 
     *opened = NULL;
     if (!index)
@@ -203,8 +196,10 @@ int nct_index_open(struct nct_index **opened, int directory, struct nct_index_na
     if (err == 0)
         err = read_header(index);
     bool is_small = index->header.count <= (int64_t)NCT_CACHED_PAGES * NCT_FAN_OUT;
-    if (err == 0 && is_small)
-        err = read_whole(index);
+    for (int level = 0; is_small && level < index->levels; level++) {
+        for (int64_t i = 0; err == 0 && i * NCT_FAN_OUT < index->entries[level]; i++)
+            err = get_page(index, level, i, &page);
+    }
     if (is_small || !may_stay_open)
         (void)nct_descriptor_close(&index->descriptor);
     if (err == 0)

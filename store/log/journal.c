@@ -1,6 +1,14 @@
+/*
+ * Appends to this writer's journal, and follows those of the others.
+ *
+ * Invariants:
+ *  - Only its writer changes a journal, and only by appending. The file has the first `stored`
+ *    records, and a failed append is repeated from there.
+ *  - A reader stops at the first record that does not check, which is torn or still being written.
+ *  - `range` and `newest` cover all `count` records.
+ */
 #include "store/log/journal.h"
 
-#include "base/io/path.h"
 #include "store/container/member.h"
 
 enum { NAME_SIZE = 32, PAGE_RECORDS = 128 };
@@ -15,10 +23,8 @@ bool nct_journal_parse_name(uint64_t *name, const char *text)
 {
     char canonical[NAME_SIZE];
 
-    if (strncmp(text, NCT_JOURNAL_PREFIX, strlen(NCT_JOURNAL_PREFIX)) != 0)
-        return false;
-    *name = strtoull(text + strlen(NCT_JOURNAL_PREFIX), NULL, 16);
-    return strcmp(text, format_name(*name, canonical)) == 0;
+    return sscanf(text, NCT_JOURNAL_PREFIX "%" SCNx64, name) == 1 &&
+           strcmp(text, format_name(*name, canonical)) == 0;
 }
 
 static uint64_t seed(const struct nct_journal *journal, int64_t number)
@@ -50,10 +56,8 @@ static int store_page(struct nct_journal *journal, struct nct_stats *stats)
     for (int64_t i = 0; i < count; i++)
         nct_record_encode(page + i * NCT_RECORD_SIZE, &records[first + i],
                           seed(journal, first + i));
-    int64_t written = nct_descriptor_move(&journal->descriptor, NCT_WRITE,
-                                          &(struct iovec){page, (size_t)count * NCT_RECORD_SIZE}, 1,
-                                          first * NCT_RECORD_SIZE, stats);
-    return nct_error_of(written);
+    return nct_descriptor_write(&journal->descriptor, page, count * NCT_RECORD_SIZE,
+                                first * NCT_RECORD_SIZE, stats);
 }
 
 int nct_journal_store(struct nct_journal *journal, int directory, struct nct_stats *stats)
@@ -64,7 +68,10 @@ int nct_journal_store(struct nct_journal *journal, int directory, struct nct_sta
 
     if (before == journal->count)
         return 0;
-    if (journal->descriptor.fd < 0 && (err = nct_random_number(&journal->name)) == 0)
+    nct_assert(before < journal->count);
+    if (journal->descriptor.fd < 0)
+        err = nct_random_number(&journal->name);
+    if (journal->descriptor.fd < 0 && err == 0)
         err = nct_member_create(&journal->descriptor, directory, format_name(journal->name, name));
     while (err == 0 && journal->stored < journal->count) {
         err = store_page(journal, stats);
@@ -97,9 +104,8 @@ static int64_t follow_page(struct nct_journal *journal, const struct nct_descrip
 {
     char page[PAGE_RECORDS * NCT_RECORD_SIZE];
     struct nct_record record;
-    int64_t added = 0,
-            got = nct_descriptor_move(descriptor, NCT_READ, &(struct iovec){page, sizeof page}, 1,
-                                      journal->count * NCT_RECORD_SIZE, stats);
+    int64_t offset = journal->count * NCT_RECORD_SIZE, added = 0;
+    int64_t got = nct_descriptor_read(descriptor, page, sizeof page, offset, stats);
 
     for (; added < got / NCT_RECORD_SIZE; added++) {
         if (!nct_record_decode(&record, page + added * NCT_RECORD_SIZE,
@@ -119,11 +125,12 @@ int nct_journal_follow(struct nct_journal *journal, int directory, struct nct_st
 {
     struct nct_descriptor descriptor;
     char name[NAME_SIZE];
-    int64_t result =
+    int err =
         nct_descriptor_open(&descriptor, directory, format_name(journal->name, name), O_RDONLY);
+    int64_t result = err ? err : PAGE_RECORDS;
 
-    while (result >= 0 && (result = follow_page(journal, &descriptor, stats)) == PAGE_RECORDS)
-        continue;
+    while (result == PAGE_RECORDS)
+        result = follow_page(journal, &descriptor, stats);
     (void)nct_descriptor_close(&descriptor);
     return result == -ENOENT ? -ESTALE : nct_error_of(result);
 }

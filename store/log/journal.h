@@ -30,14 +30,14 @@ static inline struct nct_journal nct_empty_journal(uint64_t name)
 /* Whether the name is that of a journal. */
 bool nct_journal_parse_name(uint64_t *name, const char *text);
 
-/* Only to memory. It adds all or none. */
+/* Adds all of the records or none, and only to memory. */
 int nct_journal_add(struct nct_journal *journal, const struct nct_record *records, int64_t count);
 
-/* For its writer. The first appends what the file lacks, and the second leaves it empty. */
+/* Its writer calls these. The first appends what the file lacks, and the second empties it. */
 int nct_journal_store(struct nct_journal *journal, int directory, struct nct_stats *stats);
 void nct_journal_discard(struct nct_journal *journal, int directory);
 
-/* For the others. Adds what has been appended, or fails with -ESTALE if the file is gone. */
+/* The others call this. It adds what has been appended, or gives -ESTALE if the file is gone. */
 int nct_journal_follow(struct nct_journal *journal, int directory, struct nct_stats *stats);
 
 void nct_journal_free(struct nct_journal *journal);

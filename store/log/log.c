@@ -1,17 +1,27 @@
-/* An open log: its life, its stamps, and the way of a call through it. */
-#include "base/io/path.h"
-#include "store/codec/codec.h"
+/*
+ * The operations of the log store: opening and closing, stamps, and the way of a call through it.
+ *
+ * Invariants:
+ *  - The mutex guards all of the log, since another open in this process may publish its writes.
+ *  - A write gets a later stamp than any that this open has given out, or has seen published.
+ *  - A write moves on in steps: it is buffered, stored in a subfile, published in a journal, and
+ *    committed to an index. The clock passes its stamp only once it is published.
+ *  - Without nct_hold_size, a write is published before it returns, or else it is dropped.
+ */
 #include "store/log/state.h"
 
 #define DEFAULT_MEMORY ((int64_t)32 << 20)
 
 int nct_log_create(int directory)
 {
+    struct nct_stats *stats = NCT_UNCOUNTED;
+    const struct nct_merge origin = {.directory = directory, .is_origin = true, .stats = stats};
+    struct nct_index_name name;
     int err = nct_small_file_create_empty(directory, NCT_LOG_LOCK_NAME);
 
     if (err == 0)
         err = nct_clock_create(directory);
-    return err ? err : nct_catalog_create(directory);
+    return err ? err : nct_index_merge(&origin, &name);
 }
 
 /* Compressed about fourfold, it takes as long to move as to reach. Smaller ones compress worse. */
@@ -40,9 +50,10 @@ static void configure(struct nct_store *store)
     const struct nct_compression *stored = &log->container->header.compression;
     const struct nct_compression *codec = hinted->codec != NCT_RAW ? hinted : stored;
     int64_t memory = hinted->memory ? hinted->memory : DEFAULT_MEMORY;
-    int64_t chunk_size = hinted->chunk_size   ? hinted->chunk_size
-                         : stored->chunk_size ? stored->chunk_size
-                                              : best_chunk_size(log->container);
+    int64_t chunk_size = hinted->chunk_size ? hinted->chunk_size : stored->chunk_size;
+
+    if (chunk_size == 0)
+        chunk_size = best_chunk_size(log->container);
 
     if (!hinted->memory)
         memory = nct_max(memory, CHUNKS_IN_MEMORY * chunk_size);
@@ -51,41 +62,45 @@ static void configure(struct nct_store *store)
         codec->codec, codec->level, nct_min(chunk_size, memory / CHUNKS_IN_MEMORY), memory,
         (int)nct_min(nct_depth(settings, true) - 1, NCT_MOST_COMPRESSORS)};
     log->stats[NCT_READ].timed = log->stats[NCT_WRITE].timed = settings->timed;
-    pthread_mutex_lock(&log->writer.service.mutex);
-    log->writer.service.stats.timed = settings->timed;
-    pthread_mutex_unlock(&log->writer.service.mutex);
+    pthread_mutex_lock(&log->writer.pipeline.mutex);
+    log->writer.pipeline.stats.timed = settings->timed;
+    pthread_mutex_unlock(&log->writer.pipeline.mutex);
     pthread_mutex_unlock(&log->mutex);
 }
 
 /* A crash may have set the clock back, and a log of version 1 has none. */
-static int wind_clock(struct nct_log *log)
+static int recover_clock(struct nct_log *log)
 {
     uint64_t now;
-    int err = log->stamps.is_wound ? 0 : nct_clock_create(log->catalog.directory);
 
-    if (err != 0 || log->stamps.is_wound)
-        return err;
-    if ((err = nct_catalog_find_newest(&log->catalog)) == 0 &&
-        (err = nct_clock_read(&log->clock, &now)) == 0 && now <= log->catalog.newest)
+    if (log->clock_is_ahead)
+        return 0;
+    int err = nct_clock_create(log->catalog.directory);
+    if (err == 0)
+        err = nct_catalog_find_newest(&log->catalog);
+    if (err == 0)
+        err = nct_clock_read(&log->clock, &now);
+    if (err == 0 && now <= log->catalog.newest)
         err = nct_clock_pass(&log->clock, log->catalog.newest);
-    log->stamps.is_wound = err == 0;
+    log->clock_is_ahead = err == 0;
     return err;
 }
 
-/* For one member of a group that writes. Until the close, it keeps a compaction away. */
+/* One member of a group that writes calls this. Until the close, its lock keeps a compaction away.
+ */
 static int claim(struct nct_log *log, bool may_lock)
 {
     struct flock shared = {.l_type = F_RDLCK, .l_len = 1};
-    int err = may_lock ? nct_descriptor_open(&log->presence, log->container->directory,
-                                             NCT_LOG_LOCK_NAME, O_RDONLY)
-                       : 0;
+    int directory = log->container->directory;
+    int err =
+        may_lock ? nct_descriptor_open(&log->lock_file, directory, NCT_LOG_LOCK_NAME, O_RDONLY) : 0;
 
     /* Where there are no locks, a compaction asks the user instead. */
-    if (may_lock && err == 0 && nct_os.lock(log->presence.fd, F_OFD_SETLK, &shared) != 0 &&
+    if (may_lock && err == 0 && nct_os.lock(log->lock_file.fd, F_OFD_SETLK, &shared) != 0 &&
         (errno == EAGAIN || errno == EACCES))
         err = nct_fail(-EBUSY, "nct-file is compacting the container");
     if (err == 0)
-        err = wind_clock(log);
+        err = recover_clock(log);
     log->leads = err == 0;
     return err == -ENOENT ? -EIO : err;
 }
@@ -99,34 +114,36 @@ static int join(struct nct_store *store, const struct nct_group *group, bool may
         return 0;
     log->writer.rank = group->rank;
     log->writer.ranks = group->size;
-    log->stamps.is_wound = group->rank > 0; /* by the claim of rank 0 */
+    log->clock_is_ahead = group->rank > 0; /* by the claim of rank 0 */
     return group->rank == 0 ? claim(log, may_lock) : 0;
 }
 
 void nct_log_follow(struct nct_log *log, uint64_t stamp)
 {
-    log->stamps.last = nct_later_stamp(log->stamps.last, stamp);
+    log->last_stamp = nct_later_stamp(log->last_stamp, stamp);
     log->writer.may_share_record = false;
 }
 
 static int follow_clock(struct nct_log *log)
 {
     uint64_t now;
-    int err = wind_clock(log);
+    int err = recover_clock(log);
 
-    if (err != 0 || (err = nct_clock_read(&log->clock, &now)) != 0)
+    if (err == 0)
+        err = nct_clock_read(&log->clock, &now);
+    if (err != 0)
         return err;
     nct_log_follow(log, nct_later_stamp(now - 1, log->catalog.newest));
-    return log->stamps.last < INT64_MAX
-               ? 0
-               : nct_fail(-EIO, "the log is damaged: a stamp is out of range");
+    if (log->last_stamp >= INT64_MAX)
+        return nct_fail(-EIO, "the log is damaged: a stamp is out of range");
+    return 0;
 }
 
 int nct_log_stamp(struct nct_log *log, uint64_t *stamp)
 {
     int err = follow_clock(log);
 
-    *stamp = ++log->stamps.last;
+    *stamp = ++log->last_stamp;
     return err;
 }
 
@@ -137,7 +154,7 @@ static void pending(struct nct_store *store, const struct nct_request *request,
 
     (void)request;
     pthread_mutex_lock(&log->mutex);
-    pending->stamp = log->stamps.last;
+    pending->stamp = log->last_stamp;
     pending->holds_writes = log->writer.held > 0;
     pthread_mutex_unlock(&log->mutex);
 }
@@ -151,7 +168,7 @@ static void follow(struct nct_store *store, uint64_t stamp)
     pthread_mutex_unlock(&log->mutex);
 }
 
-static int blame_earlier_writes(int err)
+static int earlier_write_error(int err)
 {
     return err ? nct_fail(err, "cannot store earlier writes: %s", nct_error_message()) : 0;
 }
@@ -161,8 +178,10 @@ static int advance(struct nct_log *log, int (*step)(struct nct_log *))
 {
     int err = nct_writer_flush(log);
 
-    if (err == 0 && (err = step(log)) == 0 && log->writer.held > 0)
-        err = nct_clock_pass(&log->clock, log->stamps.last);
+    if (err == 0)
+        err = step(log);
+    if (err == 0 && log->writer.held > 0)
+        err = nct_clock_pass(&log->clock, log->last_stamp);
     if (err == 0)
         log->writer.held = 0;
     log->writer.may_share_record = false;
@@ -171,7 +190,8 @@ static int advance(struct nct_log *log, int (*step)(struct nct_log *))
 
 int nct_log_publish(struct nct_log *log)
 {
-    return log->writer.held > 0 ? blame_earlier_writes(advance(log, nct_writer_publish)) : 0;
+    nct_assert(nct_is_locked(&log->mutex));
+    return log->writer.held > 0 ? earlier_write_error(advance(log, nct_writer_publish)) : 0;
 }
 
 static int flush(struct nct_store *store)
@@ -193,12 +213,15 @@ int nct_log_commit_mark(struct nct_log *log, enum nct_record_kind kind, int64_t 
                                     .chunk.writer = log->writer.id};
     int err = advance(log, nct_writer_commit);
 
-    if (err != 0 || (err = nct_catalog_add(&log->catalog, &mark, 1)) != 0)
+    if (err == 0)
+        err = nct_catalog_add(&log->catalog, &mark, 1);
+    if (err != 0)
         return err;
+    err = nct_writer_commit(log);
     /* A call that has failed must not take effect later. */
-    if ((err = nct_writer_commit(log)) != 0)
+    if (err != 0)
         nct_journal_discard(&log->catalog.own, log->catalog.directory);
-    return err ? err : nct_clock_pass(&log->clock, log->stamps.last);
+    return err ? err : nct_clock_pass(&log->clock, log->last_stamp);
 }
 
 static int sync_locked(struct nct_log *log)
@@ -206,7 +229,7 @@ static int sync_locked(struct nct_log *log)
     int err = advance(log, nct_writer_commit);
 
     log->catalog.is_current = false;
-    return blame_earlier_writes(err);
+    return earlier_write_error(err);
 }
 
 int nct_log_sync(struct nct_store *store)
@@ -236,8 +259,8 @@ static int notice_others(struct nct_log *log)
         !log->has_other_opens)
         return 0;
     int err = nct_clock_read(&log->clock, &now);
-    if (err == 0 && now != log->stamps.seen) {
-        log->stamps.seen = now;
+    if (err == 0 && now != log->seen_clock) {
+        log->seen_clock = now;
         log->catalog.is_current = false;
     }
     return err;
@@ -285,15 +308,7 @@ static int64_t read_locked(struct nct_log *log, const struct nct_request *reques
 
     nct_layout_span(request->file, request->position, request->length, &span.start, &span.end);
     int err = nct_ranges_overlap(span, log->writer.buffered) ? nct_writer_flush(log) : 0;
-    return err ? blame_earlier_writes(err) : look_until_stable(log, request);
-}
-
-static int hold(struct nct_log *log, const struct nct_request *request)
-{
-    int err = log->writer.held == 0 ? follow_clock(log) : 0;
-
-    log->writer.held += err ? 0 : request->length;
-    return err ? err : nct_writer_write(log, request);
+    return err ? earlier_write_error(err) : look_until_stable(log, request);
 }
 
 /* As in a plain file, a write that fails leaves nothing behind that could fail a later call. */
@@ -301,10 +316,13 @@ static int write_through(struct nct_log *log, const struct nct_request *request)
 {
     int err = nct_log_publish(log);
 
-    if (err != 0 || (err = follow_clock(log)) != 0)
+    if (err == 0)
+        err = follow_clock(log);
+    if (err != 0)
         return err;
     log->writer.held = request->length;
-    if ((err = nct_writer_write(log, request)) == 0)
+    err = nct_writer_write(log, request);
+    if (err == 0)
         err = advance(log, nct_writer_publish);
     if (err != 0)
         nct_writer_abandon(&log->writer);
@@ -318,7 +336,12 @@ static int write_locked(struct nct_log *log, const struct nct_request *request)
     if (request->atomic || request->length > capacity)
         return write_through(log, request);
     int err = log->writer.held + request->length > capacity ? nct_log_publish(log) : 0;
-    return err ? err : hold(log, request);
+    if (err == 0 && log->writer.held == 0)
+        err = follow_clock(log);
+    if (err != 0)
+        return err;
+    log->writer.held += request->length;
+    return nct_writer_write(log, request);
 }
 
 static int64_t transfer(struct nct_store *store, const struct nct_request *request)
@@ -327,13 +350,12 @@ static int64_t transfer(struct nct_store *store, const struct nct_request *reque
     int64_t result = nct_log_lock(log);
 
     if (result == 0)
-        result = blame_earlier_writes(nct_service_check(&log->writer.service));
-    if (result == 0 && request->direction == NCT_READ)
-        result = read_locked(log, request);
-    else if (result == 0 && (result = write_locked(log, request)) == 0)
-        result = request->length;
+        result = earlier_write_error(nct_pipeline_check(&log->writer.pipeline));
+    if (result == 0)
+        result =
+            request->direction == NCT_READ ? read_locked(log, request) : write_locked(log, request);
     pthread_mutex_unlock(&log->mutex);
-    return result;
+    return result == 0 && request->direction == NCT_WRITE ? request->length : result;
 }
 
 static int resize_locked(struct nct_log *log, int64_t size, bool may_shrink)
@@ -346,7 +368,9 @@ static int resize_locked(struct nct_log *log, int64_t size, bool may_shrink)
     if (now < 0 || size == now || (size < now && !may_shrink))
         return nct_error_of(now);
     int err = nct_log_stamp(log, &stamp);
-    return err ? err : nct_log_commit_mark(log, size < now ? NCT_CUT : NCT_EXTEND, size, stamp);
+    if (err != 0)
+        return err;
+    return nct_log_commit_mark(log, size < now ? NCT_CUT : NCT_EXTEND, size, stamp);
 }
 
 static int set_size(struct nct_log *log, int64_t size, bool may_shrink)
@@ -362,14 +386,14 @@ static int set_size(struct nct_log *log, int64_t size, bool may_shrink)
 static void count(struct nct_store *store, nct_direction direction, struct nct_stats *sum)
 {
     struct nct_log *log = (struct nct_log *)store;
-    struct nct_service *service = &log->writer.service;
+    struct nct_pipeline *pipeline = &log->writer.pipeline;
 
     pthread_mutex_lock(&log->mutex);
     nct_stats_add(sum, &log->stats[direction]);
-    pthread_mutex_lock(&service->mutex);
+    pthread_mutex_lock(&pipeline->mutex);
     if (direction == NCT_WRITE)
-        nct_stats_add(sum, &service->stats);
-    pthread_mutex_unlock(&service->mutex);
+        nct_stats_add(sum, &pipeline->stats);
+    pthread_mutex_unlock(&pipeline->mutex);
     pthread_mutex_unlock(&log->mutex);
 }
 
@@ -428,10 +452,13 @@ static int close_log(struct nct_store *store, int earlier_err)
         err = nct_catalog_merge(&log->catalog, false);
     err = nct_first_error(err, nct_writer_destroy(&log->writer));
     nct_cache_destroy(log);
-    nct_reader_destroy(&log->reader);
+    nct_buffer_free(&log->tuples);
+    nct_buffer_free(&log->filled);
+    nct_buffer_free(&log->candidates);
+    nct_buffer_free(&log->staging);
     nct_catalog_free(&log->catalog);
     (void)nct_descriptor_close(&log->clock.descriptor);
-    (void)nct_descriptor_close(&log->presence);
+    (void)nct_descriptor_close(&log->lock_file);
     free(log);
     return lower->ops->close(lower, nct_first_error(earlier_err, err));
 }
@@ -490,8 +517,8 @@ int nct_log_open(struct nct_store **top)
                                         .size = -1},
                             .clock = {container->directory, container->writable, {.fd = -1}},
                             .writer.ranks = 1,
-                            .presence.fd = -1};
-    nct_service_init(&log->writer.service);
+                            .lock_file.fd = -1};
+    nct_pipeline_init(&log->writer.pipeline);
     nct_open_logs_add(log);
     *top = &log->store;
     return nct_random_number(&log->writer.id);

@@ -17,13 +17,14 @@ static int seek_in_record(void *context, const struct nct_record *record)
 {
     struct seeker *seeker = context;
     struct nct_record_contents contents;
-    int err = 0;
-
     if (record->kind == NCT_CUT)
         return 0;
-    if (record->kind == NCT_DENSE || record->range.start >= seeker->from)
+    if (record->kind == NCT_DENSE || record->range.start >= seeker->from) {
         seeker->found = nct_max(record->range.start, seeker->from);
-    else if ((err = nct_cache_get(seeker->log, record, &contents)) == 0)
+        return 0;
+    }
+    int err = nct_cache_get(seeker->log, record, &contents);
+    if (err == 0)
         seeker->found = nct_min(seeker->found, nct_blocks_next_byte(contents.tuples, seeker->from));
     return err == -NCT_ETORN ? 0 : err;
 }
@@ -37,10 +38,13 @@ static int walk(struct nct_log *log, range_fn *visit, void *context, nct_progres
     int64_t end = 0, step = grain;
     int err = nct_error_of(size);
 
-    while (err == 0 && end < size && (err = progress(end, size)) == 0) {
+    while (err == 0 && end < size) {
         struct seeker seeker = {log, end, size};
-        err = nct_catalog_search(&log->catalog,
-                                 &(struct nct_search){may_be_sooner, seek_in_record, &seeker});
+        const struct nct_search search = {may_be_sooner, seek_in_record, &seeker};
+
+        err = progress(end, size);
+        if (err == 0)
+            err = nct_catalog_search(&log->catalog, &search);
         if (err != 0 || seeker.found == size)
             break;
         int64_t start = seeker.found - seeker.found % grain;
@@ -51,35 +55,30 @@ static int walk(struct nct_log *log, range_fn *visit, void *context, nct_progres
     return err == -ESTALE ? -EIO : err;
 }
 
-static int count_range(struct nct_log *log, struct nct_range range, void *census)
-{
-    return nct_reader_count_live(log, range, census);
-}
-
 static int count_subfile(void *context, int directory, const char *name)
 {
-    struct nct_census *census = context;
+    struct nct_usage *usage = context;
     struct stat status;
 
     if (fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) != 0)
         return nct_fail_errno(name, errno);
-    census->subfiles++;
-    census->stored += status.st_size;
+    usage->subfiles++;
+    usage->stored += status.st_size;
     return 0;
 }
 
-int nct_log_census(struct nct_log *log, struct nct_census *census, nct_progress_fn *progress)
+int nct_log_usage(struct nct_log *log, struct nct_usage *usage, nct_progress_fn *progress)
 {
-    *census = (struct nct_census){0};
-    int err = walk(log, count_range, census, progress);
+    *usage = (struct nct_usage){0};
+    int err = walk(log, nct_reader_count_live, usage, progress);
 
-    census->indexes = log->catalog.count;
+    usage->indexes = log->catalog.count;
     for (int i = 0; i < log->catalog.count; i++)
-        census->records += log->catalog.indexes[i]->header.count;
+        usage->records += log->catalog.indexes[i]->header.count;
     for (int i = 0; i < log->catalog.journal_count; i++)
-        census->unsynced += log->catalog.journals[i].count;
+        usage->unsynced += log->catalog.journals[i].count;
     for (int i = 0; err == 0 && i < nct_container_count(log->container); i++)
-        err = nct_subfiles_list(log->container, i, count_subfile, census);
+        err = nct_subfiles_list(log->container, i, count_subfile, usage);
     return err;
 }
 
@@ -87,24 +86,24 @@ int nct_log_show(struct nct_store *store, enum nct_topic topic, const struct nct
 {
     struct nct_log *log = (struct nct_log *)store;
     char codec[NCT_CODEC_TEXT_SIZE];
-    struct nct_census census;
+    struct nct_usage usage;
 
     if (topic != NCT_TOPIC_STORAGE)
         return 0;
     nct_print(output, "codec: %s", nct_codec_format(&log->container->header.compression, codec));
-    int err = nct_log_census(log, &census, output->progress);
+    int err = nct_log_usage(log, &usage, output->progress);
     if (err != 0)
         return err;
-    nct_print(output, "data: %" PRId64, census.live);
-    nct_print(output, "stored: %" PRId64, census.stored);
-    nct_print(output, "ratio: %.2f", census.live ? (double)census.live / census.live_stored : 1);
+    nct_print(output, "data: %" PRId64, usage.live);
+    nct_print(output, "stored: %" PRId64, usage.stored);
+    nct_print(output, "ratio: %.2f", usage.live ? (double)usage.live / usage.live_stored : 1);
     nct_print(output, "dead: %" PRId64,
-              nct_max(census.stored - (int64_t)(census.live_stored + 0.5), 0));
-    nct_print(output, "subfiles: %" PRId64, census.subfiles);
-    nct_print(output, "indexes: %" PRId64, census.indexes);
-    nct_print(output, "records: %" PRId64, census.records);
-    if (census.unsynced > 0)
-        nct_print(output, "unsynced records: %" PRId64, census.unsynced);
+              nct_max(usage.stored - (int64_t)(usage.live_stored + 0.5), 0));
+    nct_print(output, "subfiles: %" PRId64, usage.subfiles);
+    nct_print(output, "indexes: %" PRId64, usage.indexes);
+    nct_print(output, "records: %" PRId64, usage.records);
+    if (usage.unsynced > 0)
+        nct_print(output, "unsynced records: %" PRId64, usage.unsynced);
     return 0;
 }
 
@@ -151,13 +150,13 @@ int nct_log_verify(struct nct_store *store, const struct nct_output *output)
 static int exclude_writers(struct nct_log *log, bool forced)
 {
     struct flock exclusive = {.l_type = F_WRLCK, .l_len = 1};
-    const struct nct_filesystem *filesystem = &log->presence.filesystem;
+    const struct nct_filesystem *filesystem = &log->lock_file.filesystem;
     int err =
-        nct_descriptor_open(&log->presence, log->container->directory, NCT_LOG_LOCK_NAME, O_RDWR);
+        nct_descriptor_open(&log->lock_file, log->container->directory, NCT_LOG_LOCK_NAME, O_RDWR);
 
     if (err != 0)
         return err;
-    bool locked = nct_os.lock(log->presence.fd, F_OFD_SETLK, &exclusive) == 0;
+    bool locked = nct_os.lock(log->lock_file.fd, F_OFD_SETLK, &exclusive) == 0;
     if (!locked && (errno == EAGAIN || errno == EACCES))
         return nct_fail(-EBUSY, "a job has the container open for writing");
     if (forced || (locked && filesystem->known_safe && !filesystem->local_locks))
@@ -175,8 +174,9 @@ static int move_range(struct nct_log *log, nct_direction direction, struct nct_r
 
     if (err != 0 || range.start == range.end)
         return err;
-    return (int)nct_min(0, direction == NCT_READ ? nct_reader_read(log, &plain.request, range.end)
-                                                 : nct_writer_write(log, &plain.request));
+    if (direction == NCT_WRITE)
+        return nct_writer_write(log, &plain.request);
+    return nct_error_of(nct_reader_read(log, &plain.request, range.end));
 }
 
 static int rewrite_range(struct nct_log *log, struct nct_range range, void *context)
@@ -212,10 +212,10 @@ static int refuse_foreign(void *context, const struct nct_record *record)
 {
     const struct sweep *sweep = context;
 
-    return record->chunk.writer == sweep->log->writer.id ||
-                   (record->may_be_torn && record->stamp < sweep->start)
-               ? 0
-               : nct_fail(-EBUSY, "a job has written the container meanwhile");
+    if (record->chunk.writer == sweep->log->writer.id ||
+        (record->may_be_torn && record->stamp < sweep->start))
+        return 0;
+    return nct_fail(-EBUSY, "a job has written the container meanwhile");
 }
 
 static int remove_file(void *context, int directory, const char *name)
@@ -235,8 +235,9 @@ static int sweep(struct nct_log *log, uint64_t start)
         err = nct_catalog_search(&log->catalog, &(struct nct_search){is_any, refuse_foreign,
                                                                      &(struct sweep){log, start}});
     log->catalog.is_current = false;
-    if (err == 0 &&
-        (err = nct_list_directory(directory, ".", NCT_JOURNAL_PREFIX, remove_file, NULL)) == 0)
+    if (err == 0)
+        err = nct_list_directory(directory, ".", NCT_JOURNAL_PREFIX, remove_file, NULL);
+    if (err == 0)
         err = nct_sync_names(directory, ".");
     for (int i = 0; err == 0 && i < nct_container_count(log->container); i++)
         err = nct_subfiles_remove(log->container, i, &log->writer.id);
@@ -256,11 +257,15 @@ int nct_log_compact(struct nct_store *store, bool forced, nct_progress_fn *progr
 
     log->catalog.is_current = false;
     int64_t size = err ? err : nct_log_known_size(log);
-    if (size < 0 || (err = nct_log_stamp(log, &before)) != 0)
-        return size < 0 ? (int)size : err;
-    err = walk(log, rewrite_range, &buffer, progress);
+    if (size < 0)
+        return (int)size;
+    err = nct_log_stamp(log, &before);
+    if (err == 0)
+        err = walk(log, rewrite_range, &buffer, progress);
     nct_buffer_free(&buffer);
-    if (err == 0 && (err = nct_log_stamp(log, &after)) == 0)
+    if (err == 0)
+        err = nct_log_stamp(log, &after);
+    if (err == 0)
         err = nct_log_commit_mark(log, NCT_EXTEND, size, after);
     if (err == 0)
         err = nct_log_commit_mark(log, NCT_CUT, 0, before);

@@ -1,8 +1,9 @@
-/* Writing an index, from other indexes and from fresh records. */
+/*
+ * Writes an index, by merging other indexes and fresh records. It gets its name only once it is
+ * whole and durable.
+ */
 #include "base/checksum.h"
-#include "base/io/path.h"
 #include "store/container/member.h"
-#include "store/container/small_file.h"
 #include "store/log/index.h"
 
 enum { BUFFER_SIZE = 256 << 10 };
@@ -29,9 +30,7 @@ struct output {
 
 static int write_at(struct output *output, char *bytes, int64_t size, int64_t offset)
 {
-    return (int)nct_min(0, nct_descriptor_move(&output->descriptor, NCT_WRITE,
-                                               &(struct iovec){bytes, (size_t)size}, 1, offset,
-                                               output->merge->stats));
+    return nct_descriptor_write(&output->descriptor, bytes, size, offset, output->merge->stats);
 }
 
 static int flush(struct output *output)
@@ -170,16 +169,14 @@ static int64_t survey(struct nct_index_header *header, const struct nct_merge *m
         count += other->count;
         header->has_origin |= other->has_origin;
         header->cut = nct_later_cut(header->cut, other->cut);
-        if (other->name.newest > header->name.newest)
-            header->name.newest = other->name.newest;
+        header->name.newest = nct_later_stamp(header->name.newest, other->name.newest);
     }
     for (int64_t i = 0; i < merge->record_count; i++) {
         const struct nct_record *record = &merge->records[i];
         if (record->kind == NCT_CUT)
             header->cut =
                 nct_later_cut(header->cut, (struct nct_cut){record->stamp, record->range.start});
-        if (record->stamp > header->name.newest)
-            header->name.newest = record->stamp;
+        header->name.newest = nct_later_stamp(header->name.newest, record->stamp);
     }
     return count;
 }
@@ -207,9 +204,12 @@ static int publish(struct output *output)
     int err = nct_random_number(&output->header.name.id);
 
     snprintf(draft, sizeof draft, NCT_DRAFT_PREFIX "%016" PRIx64, output->header.name.id);
-    if (err != 0 || (err = nct_member_create(&output->descriptor, directory, draft)) != 0)
+    if (err == 0)
+        err = nct_member_create(&output->descriptor, directory, draft);
+    if (err != 0)
         return err;
-    if ((err = fill_draft(output)) == 0)
+    err = fill_draft(output);
+    if (err == 0)
         err = nct_descriptor_close(&output->descriptor);
     else
         close(output->descriptor.fd);
@@ -228,13 +228,11 @@ int nct_index_merge(const struct nct_merge *merge, struct nct_index_name *name)
 
     if (!output)
         return nct_fail(-ENOMEM, "no memory to write an index");
+    memset(output, 0, offsetof(struct output, buffer) + NCT_INDEX_HEADER_SIZE);
     int64_t pages = survey(&output->header, merge) / NCT_FAN_OUT + 1;
     output->merge = merge;
     output->inputs = merge->index_count + 1;
-    output->cut_stamp = 0;
-    output->offset = 0;
     output->used = NCT_INDEX_HEADER_SIZE;
-    memset(output->buffer, 0, NCT_INDEX_HEADER_SIZE);
     output->ranges = nct_os.realloc(NULL, (size_t)pages * sizeof *output->ranges);
     output->heap = nct_os.realloc(NULL, (size_t)output->inputs * sizeof *output->heap);
     size_t count = (size_t)merge->record_count;

@@ -1,6 +1,6 @@
 /*
- * Opens of one log in one process see even the writes that each other hold. MPI does not promise
- * that, but PnetCDF opens each file twice, and counts on it.
+ * The logs that this process has open. Opens of one log see even the writes that each other hold.
+ * MPI does not promise that, but PnetCDF opens each file twice, and counts on it.
  */
 #include "store/log/state.h"
 
@@ -43,12 +43,11 @@ void nct_open_logs_add(struct nct_log *log)
 void nct_open_logs_remove(struct nct_log *log)
 {
     pthread_mutex_lock(&mutex);
-    for (struct nct_log **link = &logs; *link; link = &(*link)->next) {
-        if (*link == log) {
-            *link = log->next;
-            break;
-        }
-    }
+    struct nct_log **link = &logs;
+    while (*link && *link != log)
+        link = &(*link)->next;
+    if (*link)
+        *link = log->next;
     pthread_mutex_unlock(&mutex);
 }
 
@@ -69,7 +68,7 @@ static int publish_other_opens(const struct nct_log *log, uint64_t *last)
         if (!is_same_log(log, other))
             continue;
         pthread_mutex_lock(&other->mutex);
-        *last = nct_later_stamp(*last, other->stamps.last);
+        *last = nct_later_stamp(*last, other->last_stamp);
         err = nct_log_publish(other);
         pthread_mutex_unlock(&other->mutex);
     }
@@ -83,7 +82,7 @@ int nct_log_lock(struct nct_log *log)
     int err = log->has_other_opens ? publish_other_opens(log, &last) : 0;
 
     pthread_mutex_lock(&log->mutex);
-    if (last > log->stamps.last)
+    if (last > log->last_stamp)
         nct_log_follow(log, last);
     return err;
 }

@@ -1,6 +1,12 @@
 /*
- * A read goes window by window. Each takes its bytes from the records that have any, the newest
- * first, and a bit for each byte tells what it has got. So a superseded chunk is not even loaded.
+ * Reads the log window by window. Each window takes its bytes from the records that have any, the
+ * newest first, and a bit for each byte tells what it has got. So a superseded chunk is not even
+ * loaded.
+ *
+ * Invariants:
+ *  - The blocks of a window ascend, and each of its bytes is filled exactly once: by the newest
+ *    record that has it, or else with zero. `missing` counts the bits that are still clear.
+ *  - No prefetch outlasts the pass that has started it.
  */
 #include "store/log/state.h"
 
@@ -10,13 +16,12 @@ struct window {
     struct nct_log *log;
     struct nct_block_list wanted;
     int64_t size, missing;
-    char *packed; /* NULL for a census */
-    struct nct_census *census;
+    char *packed; /* NULL if it only counts the live bytes */
+    struct nct_usage *usage;
     uint64_t *filled;
     const char *source; /* NULL for zeros */
 
-    /* Where there are too many records, a pass takes the newest, and leaves the rest to the next.
-     */
+    /* Of too many records, a pass takes the newest, and leaves the rest to the next. */
     struct nct_record *candidates;
     int64_t count;
     bool has_ceiling, has_floor;
@@ -44,6 +49,7 @@ static bool is_missing(void *context, int64_t position, int64_t unused, int64_t 
 static void put(struct window *window, int64_t position, int64_t from, int64_t size)
 {
     window->missing -= size;
+    nct_assert(window->missing >= 0);
     if (window->packed && window->source)
         memcpy(window->packed + position, window->source + from, (size_t)size);
     else if (window->packed)
@@ -99,17 +105,10 @@ static bool wants(void *context, struct nct_range range)
            nct_blocks_next_byte(((const struct window *)context)->wanted, range.start) < range.end;
 }
 
-static void sort_candidates(struct window *window)
-{
-    if (window->count > 1)
-        qsort(window->candidates, (size_t)window->count, sizeof *window->candidates,
-              nct_record_newest_first);
-}
-
 static int consider(void *context, const struct nct_record *record)
 {
     struct window *window = context;
-    struct nct_buffer *candidates = &window->log->reader.candidates;
+    struct nct_buffer *candidates = &window->log->candidates;
 
     if ((window->has_ceiling && nct_record_newest_first(record, &window->ceiling) <= 0) ||
         (window->has_floor && nct_record_newest_first(record, &window->floor) > 0) ||
@@ -121,7 +120,7 @@ static int consider(void *context, const struct nct_record *record)
     window->candidates = candidates->bytes;
     window->candidates[window->count++] = *record;
     if (window->count == 2 * (int64_t)MOST_CANDIDATES) {
-        sort_candidates(window);
+        qsort(window->candidates, (size_t)window->count, sizeof *record, nct_record_newest_first);
         window->count = MOST_CANDIDATES;
         window->floor = window->candidates[MOST_CANDIDATES - 1];
         window->has_floor = true;
@@ -157,7 +156,7 @@ static int apply(struct window *window, const struct nct_record *record)
 
     window->source = NULL;
     if (record->kind == NCT_CUT ||
-        (window->census && record->kind == NCT_DENSE && !record->may_be_torn)) {
+        (window->usage && record->kind == NCT_DENSE && !record->may_be_torn)) {
         meet_envelope(window, record, 0, fill);
     } else {
         int err = nct_cache_get(window->log, record, &contents);
@@ -166,9 +165,9 @@ static int apply(struct window *window, const struct nct_record *record)
         window->source = contents.data;
         nct_blocks_intersect(window->wanted, contents.tuples, record->range, fill, window);
     }
-    if (window->census && record->kind != NCT_CUT) {
-        window->census->live += missing - window->missing;
-        window->census->live_stored +=
+    if (window->usage && record->kind != NCT_CUT) {
+        window->usage->live += missing - window->missing;
+        window->usage->live_stored +=
             (double)(missing - window->missing) * record->chunk.stored / record->chunk.data;
     }
     return 0;
@@ -181,15 +180,17 @@ static int run_pass(struct window *window)
     int err =
         nct_catalog_search(&window->log->catalog, &(struct nct_search){wants, consider, window});
 
-    sort_candidates(window);
+    if (window->count > 1)
+        qsort(window->candidates, (size_t)window->count, sizeof *window->candidates,
+              nct_record_newest_first);
     for (int64_t i = 0, ahead = 1; err == 0 && window->missing > 0 && i < window->count; i++) {
         if (!is_needed(window, &window->candidates[i]))
             continue;
-        if (!window->census)
+        if (!window->usage)
             ahead = look_ahead(window, i, nct_max(ahead, i + 1));
         err = apply(window, &window->candidates[i]);
     }
-    nct_cache_rest(window->log);
+    nct_cache_drain(window->log);
     window->has_ceiling = true;
     window->ceiling = window->floor;
     return err;
@@ -197,7 +198,7 @@ static int run_pass(struct window *window)
 
 static int serve(struct window *window)
 {
-    struct nct_buffer *filled = &window->log->reader.filled;
+    struct nct_buffer *filled = &window->log->filled;
     int64_t bytes = nct_divide_up(window->size, WORD) * (int64_t)sizeof *window->filled;
     int err = nct_buffer_reserve(filled, bytes);
 
@@ -218,7 +219,7 @@ static int serve(struct window *window)
 static int gather_tuples(struct window *window, struct nct_cursor *in_file, int64_t most,
                          int64_t file_size)
 {
-    struct nct_buffer *buffer = &window->log->reader.tuples;
+    struct nct_buffer *buffer = &window->log->tuples;
     int64_t count = 0, end = 0;
 
     while (in_file->run.count > 0 && in_file->run.offset >= end &&
@@ -241,7 +242,7 @@ static int gather_tuples(struct window *window, struct nct_cursor *in_file, int6
 /* Large windows keep a chunk whose blocks lie far apart from being loaded for each. */
 int64_t nct_reader_read(struct nct_log *log, const struct nct_request *request, int64_t size)
 {
-    struct nct_buffer *staging = &log->reader.staging;
+    struct nct_buffer *staging = &log->staging;
     struct nct_cursor in_file, in_memory;
     int64_t done = 0;
 
@@ -261,7 +262,8 @@ int64_t nct_reader_read(struct nct_log *log, const struct nct_request *request, 
             return err ? err : done;
         window.packed = is_direct ? (char *)(request->address + (uintptr_t)(first.offset + done))
                                   : staging->bytes;
-        if ((err = serve(&window)) != 0)
+        err = serve(&window);
+        if (err != 0)
             return err;
         if (!is_direct)
             nct_copy_packed(&in_memory, request->address, NCT_READ, window.packed, window.size);
@@ -269,19 +271,10 @@ int64_t nct_reader_read(struct nct_log *log, const struct nct_request *request, 
     }
 }
 
-int nct_reader_count_live(struct nct_log *log, struct nct_range range, struct nct_census *census)
+int nct_reader_count_live(struct nct_log *log, struct nct_range range, void *usage)
 {
     int64_t size = range.end - range.start;
     const struct nct_blocks whole = {range.start, size, size, 1, 0};
 
-    return serve(
-        &(struct window){.log = log, .wanted = {&whole, 1}, .size = size, .census = census});
-}
-
-void nct_reader_destroy(struct nct_reader *reader)
-{
-    nct_buffer_free(&reader->tuples);
-    nct_buffer_free(&reader->filled);
-    nct_buffer_free(&reader->candidates);
-    nct_buffer_free(&reader->staging);
+    return serve(&(struct window){.log = log, .wanted = {&whole, 1}, .size = size, .usage = usage});
 }

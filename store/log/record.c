@@ -1,3 +1,6 @@
+/*
+ * Describes, orders, encodes and decodes records. Decoding refuses any that no writer could make.
+ */
 #include "store/log/record.h"
 
 #include "base/checksum.h"
@@ -48,12 +51,6 @@ struct nct_blocks nct_record_envelope(const struct nct_record *record, int filte
     return (struct nct_blocks){start, f->width, f->period, nct_divide_up(size, f->period), 0};
 }
 
-static bool stop(void *context, int64_t in_first, int64_t in_second, int64_t size)
-{
-    (void)context, (void)in_first, (void)in_second, (void)size;
-    return true;
-}
-
 bool nct_records_may_overlap(const struct nct_record *a, const struct nct_record *b)
 {
     const struct nct_range both = {nct_max(a->range.start, b->range.start),
@@ -63,24 +60,22 @@ bool nct_records_may_overlap(const struct nct_record *a, const struct nct_record
     for (int i = 0; may && i < NCT_FILTERS; i++) {
         const struct nct_blocks of_a = nct_record_envelope(a, i), of_b = nct_record_envelope(b, i);
         may = nct_blocks_intersect((struct nct_block_list){&of_a, 1},
-                                   (struct nct_block_list){&of_b, 1}, both, stop, NULL);
+                                   (struct nct_block_list){&of_b, 1}, both, NULL, NULL);
     }
     return may;
 }
-
-#define ASCENDING(a, b) ((a) < (b) ? -1 : (a) > (b))
 
 int nct_record_newest_first(const void *first, const void *second)
 {
     const struct nct_record *a = first, *b = second;
 
     if (a->stamp != b->stamp)
-        return ASCENDING(b->stamp, a->stamp);
+        return NCT_COMPARE(b->stamp, a->stamp);
     if ((a->kind == NCT_CUT) != (b->kind == NCT_CUT))
         return a->kind == NCT_CUT ? 1 : -1;
     if (a->chunk.writer != b->chunk.writer)
-        return ASCENDING(b->chunk.writer, a->chunk.writer);
-    return ASCENDING(a->range.start, b->range.start);
+        return NCT_COMPARE(b->chunk.writer, a->chunk.writer);
+    return NCT_COMPARE(a->range.start, b->range.start);
 }
 
 int nct_record_by_range(const void *first, const void *second)
@@ -88,50 +83,46 @@ int nct_record_by_range(const void *first, const void *second)
     const struct nct_record *a = first, *b = second;
 
     if (a->range.start != b->range.start)
-        return ASCENDING(a->range.start, b->range.start);
-    return a->range.end != b->range.end ? ASCENDING(b->range.end, a->range.end)
+        return NCT_COMPARE(a->range.start, b->range.start);
+    return a->range.end != b->range.end ? NCT_COMPARE(b->range.end, a->range.end)
                                         : nct_record_newest_first(a, b);
 }
 
 enum { CHECKSUM = NCT_RECORD_SIZE - 8 };
 
-static void put(char **at, size_t size, uint64_t number)
-{
-    nct_put_number(*at, size, number);
-    *at += size;
-}
+/* X(field, bytes), in the order in which they are stored. The checksum follows them. */
+#define STORED_FIELDS(X)    \
+    X(range.start, 8)       \
+    X(range.end, 8)         \
+    X(stamp, 8)             \
+    X(chunk.writer, 8)      \
+    X(chunk.offset, 8)      \
+    X(chunk.checksum, 8)    \
+    X(chunk.stored, 4)      \
+    X(chunk.data, 4)        \
+    X(chunk.tuples, 4)      \
+    X(first_tuple, 4)       \
+    X(tuples, 4)            \
+    X(chunk.data_file, 2)   \
+    X(chunk.codec, 1)       \
+    X(kind, 1)              \
+    X(filters[0].period, 8) \
+    X(filters[0].width, 8)  \
+    X(filters[0].lead, 8)   \
+    X(filters[1].period, 8) \
+    X(filters[1].width, 8)  \
+    X(filters[1].lead, 8)
 
-static uint64_t get(const char **at, size_t size)
-{
-    *at += size;
-    return nct_get_number(*at - size, size);
-}
+#define PUT(field, size) nct_put_number(at, size, (uint64_t)record->field), at += (size);
+#define GET(field, size) \
+    record->field = (__typeof__(record->field))nct_get_number(at, size), at += (size);
 
 void nct_record_encode(char bytes[NCT_RECORD_SIZE], const struct nct_record *record, uint64_t seed)
 {
-    const struct nct_chunk *chunk = &record->chunk;
     char *at = bytes;
 
-    put(&at, 8, (uint64_t)record->range.start);
-    put(&at, 8, (uint64_t)record->range.end);
-    put(&at, 8, record->stamp);
-    put(&at, 8, chunk->writer);
-    put(&at, 8, (uint64_t)chunk->offset);
-    put(&at, 8, chunk->checksum);
-    put(&at, 4, (uint64_t)chunk->stored);
-    put(&at, 4, (uint64_t)chunk->data);
-    put(&at, 4, (uint64_t)chunk->tuples);
-    put(&at, 4, (uint64_t)record->first_tuple);
-    put(&at, 4, (uint64_t)record->tuples);
-    put(&at, 2, (uint64_t)chunk->data_file);
-    put(&at, 1, (uint64_t)chunk->codec);
-    put(&at, 1, record->kind);
-    for (const struct nct_filter *f = record->filters; f < record->filters + NCT_FILTERS; f++) {
-        put(&at, 8, (uint64_t)f->period);
-        put(&at, 8, (uint64_t)f->width);
-        put(&at, 8, (uint64_t)f->lead);
-    }
-    put(&at, 8, XXH64(bytes, CHECKSUM, seed));
+    STORED_FIELDS(PUT)
+    nct_put_number(at, 8, XXH64(bytes, CHECKSUM, seed));
 }
 
 static bool is_within(int64_t number, int64_t least, int64_t most)
@@ -165,28 +156,9 @@ static bool is_sound(const struct nct_record *record)
 
 bool nct_record_decode(struct nct_record *record, const char bytes[NCT_RECORD_SIZE], uint64_t seed)
 {
-    struct nct_chunk *chunk = &record->chunk;
     const char *at = bytes;
 
     record->may_be_torn = false;
-    record->range.start = (int64_t)get(&at, 8);
-    record->range.end = (int64_t)get(&at, 8);
-    record->stamp = get(&at, 8);
-    chunk->writer = get(&at, 8);
-    chunk->offset = (int64_t)get(&at, 8);
-    chunk->checksum = get(&at, 8);
-    chunk->stored = (int32_t)get(&at, 4);
-    chunk->data = (int32_t)get(&at, 4);
-    chunk->tuples = (int32_t)get(&at, 4);
-    record->first_tuple = (int32_t)get(&at, 4);
-    record->tuples = (int32_t)get(&at, 4);
-    chunk->data_file = (int)get(&at, 2);
-    chunk->codec = (int)get(&at, 1);
-    record->kind = (enum nct_record_kind)get(&at, 1);
-    for (struct nct_filter *f = record->filters; f < record->filters + NCT_FILTERS; f++) {
-        f->period = (int64_t)get(&at, 8);
-        f->width = (int64_t)get(&at, 8);
-        f->lead = (int64_t)get(&at, 8);
-    }
-    return get(&at, 8) == XXH64(bytes, CHECKSUM, seed) && is_sound(record);
+    STORED_FIELDS(GET)
+    return nct_get_number(at, 8) == XXH64(bytes, CHECKSUM, seed) && is_sound(record);
 }

@@ -1,5 +1,4 @@
-/* A record of the index: a write, or its part in one chunk. docs/contributors/log.md specifies it.
- */
+/* A record: a write, or its part in one chunk. docs/contributors/log.md specifies it. */
 #ifndef NCT_STORE_LOG_RECORD_H
 #define NCT_STORE_LOG_RECORD_H
 
@@ -42,6 +41,9 @@ struct nct_record {
     struct nct_filter filters[NCT_FILTERS];
     bool may_be_torn; /* it is from a journal, so a crash may have spared it and not its chunk */
 };
+
+/* Orders two numbers for qsort. */
+#define NCT_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 static inline uint64_t nct_later_stamp(uint64_t a, uint64_t b)
 {

@@ -2,11 +2,10 @@
 #ifndef NCT_STORE_LOG_STATE_H
 #define NCT_STORE_LOG_STATE_H
 
-#include "store/container/container.h"
 #include "store/log/catalog.h"
 #include "store/log/clock.h"
 #include "store/log/log.h"
-#include "store/log/service.h"
+#include "store/log/pipeline.h"
 
 enum { NCT_MOST_OWN_SUBFILES = 16, NCT_MOST_READ_SUBFILES = 64, NCT_MOST_CACHED_CHUNKS = 512 };
 
@@ -15,12 +14,6 @@ struct nct_budget {
     int codec, level;
     int64_t chunk_size, memory;
     int threads; /* besides the caller */
-};
-
-struct nct_stamps {
-    uint64_t last; /* that this open has given out */
-    uint64_t seen; /* the clock, when the catalog last followed it */
-    bool is_wound; /* the clock has passed all stamps that the log had at the open */
 };
 
 /* The chunk that is being filled. */
@@ -36,10 +29,10 @@ struct nct_writer {
     struct nct_subfile subfiles[NCT_MOST_OWN_SUBFILES];
     int subfile_count;
     int64_t turns;
-    struct nct_service service;
+    struct nct_pipeline pipeline;
     struct nct_log_batch *batch; /* that is being filled, or NULL */
     struct nct_log_batch *spares;
-    int64_t batches_out; /* at the service */
+    int64_t batches_out; /* at the pipeline */
     struct nct_open_chunk chunk;
     struct nct_range buffered; /* holds all that has no record in the catalog yet */
     int64_t last_end;          /* of the latest bytes */
@@ -67,10 +60,6 @@ struct nct_cache {
     int64_t catalog_versions; /* when those were opened */
 };
 
-struct nct_reader {
-    struct nct_buffer tuples, filled, candidates, staging;
-};
-
 struct nct_log {
     struct nct_store store;
     pthread_mutex_t mutex; /* another open in this process may call too */
@@ -79,11 +68,13 @@ struct nct_log {
     struct nct_stats stats[2];
     struct nct_catalog catalog;
     struct nct_clock clock;
-    struct nct_stamps stamps;
+    uint64_t last_stamp; /* that this open has given out */
+    uint64_t seen_clock; /* as it was when the catalog last followed it */
+    bool clock_is_ahead; /* of all stamps that the log had at the open */
     struct nct_writer writer;
     struct nct_cache cache;
-    struct nct_reader reader;
-    struct nct_descriptor presence; /* locked by the leader of a group that writes */
+    struct nct_buffer tuples, filled, candidates, staging; /* reader.c keeps them between calls */
+    struct nct_descriptor lock_file; /* locked by the leader of a group that writes */
     bool leads;
     struct nct_log *next; /* in this process */
     atomic_bool has_other_opens;
@@ -91,7 +82,7 @@ struct nct_log {
 
 /* ---- log.c ---- */
 
-/* Later than all that this open has written or read, and than all that has been published. */
+/* Gives a stamp later than all that this open has written or read, or that is published. */
 int nct_log_stamp(struct nct_log *log, uint64_t *stamp);
 
 /* Makes what this open holds visible to all. */
@@ -111,14 +102,14 @@ int nct_log_sync(struct nct_store *store);
 
 /* ---- maintenance.c: for a log that no other thread or open of this process uses ---- */
 
-struct nct_census {
+struct nct_usage {
     int64_t live;       /* bytes that have been written, and still count */
     double live_stored; /* their share of their chunks */
     int64_t stored, subfiles, records, indexes;
     int64_t unsynced; /* records in journals */
 };
 
-int nct_log_census(struct nct_log *log, struct nct_census *census, nct_progress_fn *progress);
+int nct_log_usage(struct nct_log *log, struct nct_usage *usage, nct_progress_fn *progress);
 
 /* The store's operations of these names. */
 int nct_log_show(struct nct_store *store, enum nct_topic topic, const struct nct_output *output);
@@ -165,15 +156,14 @@ int nct_cache_get(struct nct_log *log, const struct nct_record *record,
 /* Has another thread load the chunk. Returns false if enough are under way. */
 bool nct_cache_prefetch(struct nct_log *log, const struct nct_chunk *chunk);
 
-/* Ends the work of other threads. */
-void nct_cache_rest(struct nct_log *log);
+/* Waits for the prefetches that are under way. */
+void nct_cache_drain(struct nct_log *log);
 void nct_cache_destroy(struct nct_log *log);
 
 /* ---- reader.c ---- */
 
 /* These need a current catalog. The first returns the bytes before `size`, or -errno. */
 int64_t nct_reader_read(struct nct_log *log, const struct nct_request *request, int64_t size);
-int nct_reader_count_live(struct nct_log *log, struct nct_range range, struct nct_census *census);
-void nct_reader_destroy(struct nct_reader *reader);
+int nct_reader_count_live(struct nct_log *log, struct nct_range range, void *usage);
 
 #endif

@@ -1,5 +1,14 @@
-/* Packs writes into chunks, hands those to the service, and commits their records. */
-#include "store/codec/codec.h"
+/*
+ * Packs writes into chunks, hands those to the pipeline in batches, and commits their records.
+ *
+ * Invariants:
+ *  - The catalog gets a record only once its chunk is stored, and an index only once that is
+ *    synced.
+ *  - Records with one stamp never overlap.
+ *  - `buffered` covers every written byte whose record the catalog lacks.
+ *  - The open chunk has data only while there is a batch, at whose end it lies.
+ *  - Once a sync has failed, the writer refuses all further writes and commits.
+ */
 #include "store/log/state.h"
 
 enum {
@@ -70,22 +79,23 @@ static int choose_subfile(struct nct_log *log, struct nct_subfile **subfile)
     return err;
 }
 
-/* Gives the catalog the records of a stored batch, if there is one, and returns it for reuse. */
+/* Gives the catalog the records of a stored batch, if any. After success, that can be reused. */
 static int collect(struct nct_log *log, bool waits, struct nct_log_batch **batch)
 {
     struct nct_writer *writer = &log->writer;
-    int err = nct_service_collect(&writer->service, waits, batch);
+    int err = nct_pipeline_collect(&writer->pipeline, waits, batch);
 
     if (!*batch)
         return err;
     err = nct_catalog_add(&log->catalog, (*batch)->records.bytes, (*batch)->record_count);
+    if (err != 0) {
+        nct_pipeline_return(&writer->pipeline, *batch);
+        return err;
+    }
+    writer->batches_out--;
+    err = log->catalog.own.count >= MOST_UNSYNCED ? nct_writer_commit(log) : 0;
     if (err != 0)
-        nct_service_return(&writer->service, *batch);
-    else
-        writer->batches_out--;
-    if (err == 0 && log->catalog.own.count >= MOST_UNSYNCED && (err = nct_writer_commit(log)) != 0)
         nct_log_batch_free(*batch);
-    *batch = err ? NULL : *batch;
     return err;
 }
 
@@ -98,16 +108,22 @@ static int open_batch(struct nct_log *log)
 
     if (err == 0)
         err = collect(log, writer->batches_out >= most || count_helpers(log) == 0, &batch);
-    if (err == 0 && !batch && (batch = writer->spares))
+    if (err != 0)
+        return err;
+    if (!batch && writer->spares) {
+        batch = writer->spares;
         writer->spares = batch->next;
-    if (err == 0 && !batch && (batch = nct_os.realloc(NULL, sizeof *batch)))
+    } else if (!batch) {
+        batch = nct_os.realloc(NULL, sizeof *batch);
+        if (!batch)
+            return nct_fail(-ENOMEM, "no memory for compression");
         *batch = (struct nct_log_batch){0};
-    if (!batch)
-        return err ? err : nct_fail(-ENOMEM, "no memory for compression");
+    }
     batch->codec = log->budget.codec;
     batch->level = log->budget.level;
     batch->used = batch->record_count = 0;
-    if ((err = choose_subfile(log, &batch->subfile)) == 0)
+    err = choose_subfile(log, &batch->subfile);
+    if (err == 0)
         writer->batch = batch;
     else
         nct_log_batch_free(batch);
@@ -140,6 +156,7 @@ static void end_chunk(struct nct_writer *writer)
     nct_blocks_encode((char *)batch->bytes.bytes + batch->used + chunk->data,
                       (struct nct_block_list){tuples, chunk->tuple_count});
     batch->used += chunk->data + chunk->tuple_count * NCT_TUPLE_SIZE;
+    nct_assert(batch->used <= batch->bytes.size);
     chunk->data = chunk->tuple_count = 0;
 }
 
@@ -149,7 +166,7 @@ static void submit(struct nct_log *log, int helpers)
 
     end_chunk(writer);
     if (writer->batch && writer->batch->used > 0) {
-        nct_service_submit(&writer->service, writer->batch, helpers);
+        nct_pipeline_submit(&writer->pipeline, writer->batch, helpers);
         writer->batches_out++;
     } else {
         nct_log_batch_free(writer->batch);
@@ -200,10 +217,10 @@ static void add_tuple(struct nct_log *log, struct packing *packing, const struct
 
     /* Records with one stamp must not overlap. */
     if (tuple->offset < packing->end)
-        log->stamps.last++;
+        log->last_stamp++;
     if (tuple->offset < packing->end || chunk->data == 0) {
         writer->batch->record_count++;
-        *last_record(writer) = (struct nct_record){.stamp = log->stamps.last,
+        *last_record(writer) = (struct nct_record){.stamp = log->last_stamp,
                                                    .first_tuple = (int32_t)chunk->tuple_count};
     }
     if (last_record(writer)->tuples == 0 ||
@@ -249,8 +266,10 @@ static int pack_blocks(struct nct_log *log, struct packing *packing)
     int err = chunk->data == 0 ? start_chunk(log, size) : 0;
     if (err == 0)
         err = nct_buffer_grow(&chunk->tuples, chunk->tuple_count + 1, sizeof(struct nct_blocks));
-    if (err != 0 || (err = nct_buffer_grow(&writer->batch->records, writer->batch->record_count + 1,
-                                           sizeof(struct nct_record))) != 0)
+    if (err == 0)
+        err = nct_buffer_grow(&writer->batch->records, writer->batch->record_count + 1,
+                              sizeof(struct nct_record));
+    if (err != 0)
         return err;
 
     const struct nct_blocks tuple =
@@ -298,24 +317,25 @@ int nct_writer_write(struct nct_log *log, const struct nct_request *request)
 int nct_writer_flush(struct nct_log *log)
 {
     struct nct_writer *writer = &log->writer;
-    int err = 0;
-
     submit(log, 0);
-    while (err == 0 && writer->batches_out > 0) {
+    while (writer->batches_out > 0) {
         struct nct_log_batch *batch;
-        if ((err = collect(log, true, &batch)) == 0 && batch) {
+        int err = collect(log, true, &batch);
+
+        if (err != 0)
+            return err;
+        if (batch) {
             batch->next = writer->spares;
             writer->spares = batch;
         }
     }
-    if (err == 0)
-        writer->buffered = (struct nct_range){0};
-    return err;
+    writer->buffered = (struct nct_range){0};
+    return 0;
 }
 
 void nct_writer_abandon(struct nct_writer *writer)
 {
-    nct_service_abandon(&writer->service);
+    nct_pipeline_abandon(&writer->pipeline);
     nct_log_batch_free(writer->batch);
     writer->batch = NULL;
     writer->batches_out = writer->chunk.data = writer->chunk.tuple_count = 0;
@@ -349,10 +369,10 @@ int nct_writer_commit(struct nct_log *log)
     for (int i = 0; writer->lost == 0 && i < writer->subfile_count; i++) {
         struct nct_subfile *subfile = &writer->subfiles[i];
 
-        pthread_mutex_lock(&writer->service.mutex);
+        pthread_mutex_lock(&writer->pipeline.mutex);
         bool unsynced = subfile->unsynced;
         subfile->unsynced = false;
-        pthread_mutex_unlock(&writer->service.mutex);
+        pthread_mutex_unlock(&writer->pipeline.mutex);
         writer->lost = unsynced ? nct_descriptor_sync(&subfile->descriptor) : 0;
     }
     return writer->lost ? writer->lost : nct_catalog_commit(&log->catalog);
@@ -362,14 +382,14 @@ int nct_writer_destroy(struct nct_writer *writer)
 {
     int err = 0;
 
-    nct_service_destroy(&writer->service);
+    nct_pipeline_destroy(&writer->pipeline);
     nct_log_batch_free(writer->batch);
-    for (struct nct_log_batch *spare; (spare = writer->spares); nct_log_batch_free(spare))
+    for (struct nct_log_batch *spare = writer->spares; spare; spare = writer->spares) {
         writer->spares = spare->next;
-    nct_buffer_free(&writer->chunk.tuples);
-    for (int i = 0; i < writer->subfile_count; i++) {
-        int close_err = nct_descriptor_close(&writer->subfiles[i].descriptor);
-        err = nct_first_error(err, close_err);
+        nct_log_batch_free(spare);
     }
+    nct_buffer_free(&writer->chunk.tuples);
+    for (int i = 0; i < writer->subfile_count; i++)
+        err = nct_first_error(err, nct_descriptor_close(&writer->subfiles[i].descriptor));
     return err;
 }

@@ -1,8 +1,6 @@
 /* The text of an array's extents and chunk order. */
 #include "store/placement/array_params.h"
 
-#include "base/text.h"
-#include "base/units.h"
 #include "store/placement/distribution.h"
 
 const char *const nct_chunk_order_names[] = {"lattice", "hilbert", "row_major", NULL};

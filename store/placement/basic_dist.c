@@ -1,5 +1,4 @@
 /* basic_dist: all bytes lie in one data file. */
-#include "nct/shape/shape.h"
 #include "store/placement/distribution.h"
 
 static int set_up(struct nct_distribution *distribution)
@@ -7,12 +6,6 @@ static int set_up(struct nct_distribution *distribution)
     distribution->data_files = 1;
     distribution->period = NCT_DEFAULT_STRIP_SIZE; /* any would do */
     return 0;
-}
-
-static struct nct_place locate(const struct nct_distribution *distribution, int64_t offset)
-{
-    (void)distribution;
-    return (struct nct_place){0, offset, NCT_MAX_OFFSET + 1 - offset};
 }
 
 static int64_t unchanged(const struct nct_distribution *distribution, int data_file, int64_t offset)
@@ -24,7 +17,6 @@ static int64_t unchanged(const struct nct_distribution *distribution, int data_f
 const struct nct_distribution_kind nct_basic_dist = {
     .name = "basic_dist",
     .set_up = set_up,
-    .locate = locate,
     .to_logical = unchanged,
     .bytes_before = unchanged,
 };

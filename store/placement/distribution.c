@@ -1,9 +1,16 @@
-/* The known distributions, and all that follows from a kind's three mappings. */
+/*
+ * The registry of distributions, and all that follows from a kind's three mappings.
+ *
+ * Invariants:
+ *  - The registry has no gaps, and no two kinds with one name.
+ *  - A kind is never removed or replaced, so only those who add one take the mutex.
+ */
 #include "store/placement/distribution.h"
 
-#include "nct/shape/shape.h"
-
 enum { MOST_KINDS = 16 };
+
+/* This kind is only a name, with no functions. Its mapping is in store/array/geometry.h. */
+const struct nct_distribution_kind nct_chunked_dist = {.name = "chunked_dist"};
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static const struct nct_distribution_kind *_Atomic kinds[MOST_KINDS] = {
@@ -16,11 +23,11 @@ const struct nct_distribution_kind *nct_distribution_kind_at(int index)
 
 const struct nct_distribution_kind *nct_distribution_find(const char *name)
 {
-    const struct nct_distribution_kind *kind;
-
-    for (int i = 0; (kind = nct_distribution_kind_at(i)) && strcmp(kind->name, name) != 0; i++)
-        continue;
-    return kind;
+    for (int i = 0; i < MOST_KINDS && kinds[i]; i++) {
+        if (strcmp(kinds[i]->name, name) == 0)
+            return kinds[i];
+    }
+    return NULL;
 }
 
 int nct_distribution_register(const struct nct_distribution_kind *kind)
@@ -51,7 +58,8 @@ int nct_distribution_make(const struct nct_distribution_choice *choice, int serv
         return nct_fail(-ENOMEM, "no memory for a distribution");
     distribution->choice = *choice;
     distribution->data_files = servers;
-    int err = choice->kind->set_up(distribution);
+    distribution->period = 0;
+    int err = choice->kind->set_up ? choice->kind->set_up(distribution) : 0;
     if (err != 0)
         free(distribution);
     else
@@ -72,14 +80,6 @@ int64_t nct_distribution_next_mapped(const struct nct_distribution *distribution
 {
     return nct_distribution_to_logical(
         distribution, data_file, nct_distribution_bytes_before(distribution, data_file, offset));
-}
-
-int64_t nct_distribution_contiguous_length(const struct nct_distribution *distribution,
-                                           int data_file, int64_t offset)
-{
-    int64_t logical = nct_distribution_to_logical(distribution, data_file, offset);
-
-    return logical < 0 ? 0 : nct_distribution_locate(distribution, logical).length;
 }
 
 int64_t nct_distribution_logical_size(const struct nct_distribution *distribution,
@@ -111,20 +111,6 @@ void nct_distribution_encode(const struct nct_distribution *distribution,
     }
 }
 
-static int decode_parameters(struct nct_distribution_choice *choice, char *lines)
-{
-    int err = 0;
-
-    while (lines && err == 0) {
-        char *value = strsep(&lines, "\n"), *name = strsep(&value, "=");
-        const struct nct_parameter *parameter = nct_parameter_find(choice->kind, name);
-        if (!parameter || !value)
-            return nct_fail(-EINVAL, "%s has no parameter \"%.64s\"", choice->kind->name, name);
-        err = nct_distribution_choose(choice, parameter, parameter->type, value);
-    }
-    return err;
-}
-
 int nct_distribution_decode(const char *text, int data_files,
                             struct nct_distribution **distribution)
 {
@@ -137,7 +123,15 @@ int nct_distribution_decode(const char *text, int data_files,
     choice.kind = nct_distribution_find(strsep(&rest, "\n"));
     if (!choice.kind)
         return nct_fail(-EINVAL, "this NCT does not know the distribution \"%.64s\"", copy);
-    int err = decode_parameters(&choice, rest);
+    int err = 0;
+    while (rest && err == 0) {
+        char *value = strsep(&rest, "\n"), *name = strsep(&value, "=");
+        const struct nct_parameter *parameter = nct_parameter_find(choice.kind, name);
+
+        if (!parameter || !value)
+            return nct_fail(-EINVAL, "%s has no parameter \"%.64s\"", choice.kind->name, name);
+        err = nct_distribution_choose(&choice, parameter, parameter->type, value);
+    }
     if (err == 0)
         err = nct_distribution_make(&choice, data_files, distribution);
     if (err != 0 || (*distribution)->data_files == data_files)

@@ -3,12 +3,14 @@
  *
  * Every data file keeps its bytes in their logical order, with no gaps. So a range of the logical
  * file is one range in each data file, and a size gives the size of each. Only chunked_dist does
- * not: it has none of these mappings, and those of array.h instead.
+ * not: it has none of these mappings, and those of store/array/geometry.h instead.
  */
 #ifndef NCT_STORE_PLACEMENT_DISTRIBUTION_H
 #define NCT_STORE_PLACEMENT_DISTRIBUTION_H
 
-#include "base/base.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "nct/shape/shape.h"
 
 enum { NCT_MOST_PARAMETERS = 4, NCT_PARAMETER_SIZE = 1025 };
 
@@ -47,8 +49,10 @@ struct nct_distribution_kind {
     const char *name;
     struct nct_parameter parameters[NCT_MOST_PARAMETERS];
     size_t state_size;
-    /* May lower the count of data files. Sets the period, the state and any default value. */
+    /* Optional. May lower the count of data files. Sets the period, the state and any default
+     * value. */
     int (*set_up)(struct nct_distribution *distribution);
+    /* A kind that always has one data file needs none. */
     struct nct_place (*locate)(const struct nct_distribution *distribution, int64_t offset);
     /* The inverse. Returns -1 if no logical byte lies there. */
     int64_t (*to_logical)(const struct nct_distribution *distribution, int data_file,
@@ -111,10 +115,6 @@ static inline int64_t nct_distribution_bytes_before(const struct nct_distributio
 /* The first logical offset from this one on that the data file holds, or -1. */
 int64_t nct_distribution_next_mapped(const struct nct_distribution *distribution, int data_file,
                                      int64_t offset);
-
-/* How many bytes from this offset of a data file on are in a row in the logical file too. */
-int64_t nct_distribution_contiguous_length(const struct nct_distribution *distribution,
-                                           int data_file, int64_t offset);
 
 /* From the size of each data file. Returns -EINVAL if one is longer than it can be. */
 int64_t nct_distribution_logical_size(const struct nct_distribution *distribution,

@@ -1,3 +1,4 @@
+/* Loads liblustreapi once for the process, and finds the functions that NCT uses. */
 #include "store/placement/lustre_api.h"
 
 #include <dlfcn.h>

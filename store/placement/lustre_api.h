@@ -1,4 +1,5 @@
-/* The part of liblustreapi that NCT uses. It is loaded at run time, so one build suits all sites.
+/*
+ * The part of liblustreapi that NCT uses. It is loaded at run time, so one build suits all sites.
  */
 #ifndef NCT_STORE_PLACEMENT_LUSTRE_API_H
 #define NCT_STORE_PLACEMENT_LUSTRE_API_H

@@ -1,5 +1,4 @@
 /* Creating a file on Lustre, with the layout that a distribution comes to. */
-#include "base/io/path.h"
 #include "store/placement/lustre_api.h"
 #include "store/placement/native.h"
 
@@ -38,9 +37,9 @@ static int set_stripes(const struct draft *draft, int64_t size, int count)
     /* Setting a target also sets the count, so it goes first. */
     if (err == 0 && first >= 0)
         err = check(api->ost_index_set(draft->layout, 0, (uint64_t)first));
-    uint64_t stripes = count < 0 || count > NCT_LUSTRE_MOST_STRIPES ? NCT_LUSTRE_WIDE
-                       : count == 0                                 ? NCT_LUSTRE_DEFAULT
-                                                                    : (uint64_t)count;
+    uint64_t stripes = count ? (uint64_t)count : NCT_LUSTRE_DEFAULT;
+    if (count < 0 || count > NCT_LUSTRE_MOST_STRIPES)
+        stripes = NCT_LUSTRE_WIDE;
     return err ? err : check(api->stripe_count_set(draft->layout, stripes));
 }
 
@@ -58,12 +57,7 @@ static struct nct_place strip_at(const struct nct_distribution *distribution, in
 
 static int64_t greatest_common_divisor(int64_t a, int64_t b)
 {
-    while (b != 0) {
-        int64_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a;
+    return b == 0 ? a : greatest_common_divisor(b, a % b);
 }
 
 /* The largest stripe size into which every strip divides, or -errno. */
@@ -181,15 +175,16 @@ static int create(const struct draft *draft, const char *path)
 
 int nct_lustre_create(const char *path, const struct nct_placement *placement)
 {
-    struct draft draft = {nct_lustre_api(), NULL, placement};
-    int err = -NCT_EPLACEMENT;
+    const struct nct_lustre_api *api = nct_lustre_api();
 
-    if (draft.api && !(draft.layout = draft.api->alloc()))
+    if (!api)
+        return nct_native_result(placement, -NCT_EPLACEMENT);
+    const struct draft draft = {api, api->alloc(), placement};
+    if (!draft.layout)
         return nct_fail(-ENOMEM, "no memory for a layout");
-    if (draft.layout) {
-        err = fill(&draft);
-        err = err ? err : create(&draft, path);
-        draft.api->free(draft.layout);
-    }
-    return err == 0 ? 1 : err == -NCT_EPLACEMENT && !placement->named ? 0 : err;
+    int err = fill(&draft);
+    if (err == 0)
+        err = create(&draft, path);
+    api->free(draft.layout);
+    return nct_native_result(placement, err);
 }

@@ -1,5 +1,4 @@
 /* Reading the layout of a file on Lustre. */
-#include "nct/shape/shape.h"
 #include "store/placement/lustre_api.h"
 #include "store/placement/native.h"
 

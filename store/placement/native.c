@@ -1,6 +1,5 @@
+/* Finds out whether a path is on Lustre or OrangeFS, and has that file system lay the file out. */
 #include "store/placement/native.h"
-
-#include "base/io/path.h"
 
 int nct_native_attach(struct nct_file *engine, int fd)
 {

@@ -2,7 +2,7 @@
 #ifndef NCT_STORE_PLACEMENT_NATIVE_H
 #define NCT_STORE_PLACEMENT_NATIVE_H
 
-#include "nct/move/file.h"
+#include "base/io/path.h"
 #include "store/placement/placement.h"
 
 /* As nct_file_attach, and tells the engine the file's striping, where that can be read. */
@@ -23,6 +23,14 @@ int nct_native_create_on(const char *path, int target);
 /* nct_native_create, on each file system. */
 int nct_lustre_create(const char *path, const struct nct_placement *placement);
 int nct_orangefs_create(const char *path, const struct nct_placement *placement);
+
+/* The result of those two. A layout that was only hinted at, and is refused, is left to the MPI. */
+static inline int nct_native_result(const struct nct_placement *placement, int err)
+{
+    if (err == -NCT_EPLACEMENT && !placement->named)
+        return 0;
+    return err ? err : 1;
+}
 
 struct nct_targets {
     int count;

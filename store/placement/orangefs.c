@@ -6,8 +6,6 @@
  * named after the file, also keeps two jobs from creating the file at once.
  */
 #include "base/checksum.h"
-#include "base/io/path.h"
-#include "base/text.h"
 #include "store/placement/native.h"
 
 #include <sys/xattr.h>
@@ -48,7 +46,8 @@ static int set_attributes(const char *directory, const struct nct_placement *pla
 
     if (placement->choice.kind != &nct_simple_stripe) {
         struct nct_distribution *distribution;
-        if ((err = nct_placement_distribute(placement, &distribution)) != 0)
+        err = nct_placement_distribute(placement, &distribution);
+        if (err != 0)
             return err;
         servers = distribution->data_files;
         free(distribution);
@@ -110,7 +109,9 @@ int nct_orangefs_create(const char *path, const struct nct_placement *placement)
 
     if (err == 0)
         err = nct_path_format(staging, "%s/file", directory);
-    if (err != 0 || (err = make_directory(directory, path)) != 0)
+    if (err == 0)
+        err = make_directory(directory, path);
+    if (err != 0)
         return err;
     err = set_attributes(directory, placement);
     if (err == 0)
@@ -118,5 +119,5 @@ int nct_orangefs_create(const char *path, const struct nct_placement *placement)
     if (err != 0)
         unlink(staging);
     rmdir(directory);
-    return err == 0 ? 1 : err == -NCT_EPLACEMENT && !placement->named ? 0 : err;
+    return nct_native_result(placement, err);
 }

@@ -1,6 +1,4 @@
 /* The parameters of distributions: their types, and their canonical text. */
-#include "base/text.h"
-#include "base/units.h"
 #include "store/placement/distribution.h"
 
 const char *const nct_parameter_type_names[NCT_PARAMETER_TYPES] = {

@@ -1,6 +1,6 @@
+/* Turns the placement hints into a distribution, and refuses those that do not fit together. */
 #include "store/placement/placement.h"
 
-#include "base/text.h"
 #include "store/codec/codec.h"
 
 enum { MOST_SERVERS = 65536 }; /* of a parallel file system */

@@ -1,5 +1,4 @@
 /* simple_stripe: strips of one size go to the data files in turn. */
-#include "nct/shape/shape.h"
 #include "store/placement/distribution.h"
 
 static int64_t strip_size(const struct nct_distribution *distribution)

@@ -1,7 +1,4 @@
 /* varstrip_dist: a list of strips, each with its own size and data file, that repeats. */
-#include "base/text.h"
-#include "base/units.h"
-#include "nct/shape/shape.h"
 #include "store/placement/distribution.h"
 
 enum {
@@ -43,16 +40,17 @@ static int parse_strip(struct strip *strip, int number, char *text)
 static int parse(struct list *list, const char *text)
 {
     char copy[NCT_PARAMETER_SIZE], *rest = copy;
-    int err = 0;
-
     snprintf(copy, sizeof copy, "%s", text);
     list->count = 0;
     do {
         struct strip strip = {0};
-        if ((err = parse_strip(&strip, list->count + 1, strsep(&rest, ";"))) == 0)
-            list->strips[list->count++] = strip;
-    } while (err == 0 && rest && rest[0]);
-    return err;
+        int err = parse_strip(&strip, list->count + 1, strsep(&rest, ";"));
+
+        if (err != 0)
+            return err;
+        list->strips[list->count++] = strip;
+    } while (rest && rest[0]);
+    return 0;
 }
 
 /* In the report's syntax, which OrangeFS reads too. */
@@ -96,7 +94,6 @@ static int set_up(struct nct_distribution *distribution)
     int err = parse(list, distribution->choice.values[0]);
     if (err != 0)
         return err;
-    distribution->period = 0;
     for (struct strip *strip = list->strips; strip < list->strips + list->count; strip++) {
         if (strip->data_file >= distribution->data_files)
             return nct_fail(-EINVAL, "strip %d of varstrip_dist names data file %d, of 0 to %d",

@@ -14,9 +14,4 @@ struct nct_plain {
 /* It has no descriptor until nct_store_attach. Returns 0 or -ENOMEM. */
 int nct_plain_open(struct nct_store **store);
 
-/* In inspect.c. */
-int nct_plain_show(struct nct_store *store, enum nct_topic topic, const struct nct_output *output);
-int nct_plain_locate(struct nct_store *store, int64_t offset, int64_t end,
-                     const struct nct_output *output);
-
 #endif

@@ -2,11 +2,6 @@
  * Creating a container. It is built under another name, header first, and renamed when it is
  * whole. So at any moment, each data file has a header that leads to it.
  */
-#include "base/text.h"
-#include "store/container/gate.h"
-#include "store/container/member.h"
-#include "store/container/small_file.h"
-#include "store/container/subfile.h"
 #include "store/placement/native.h"
 #include "store/stack/layers.h"
 
@@ -21,9 +16,7 @@ struct draft {
     struct nct_targets targets;
     int owners[NCT_MOST_DATA_FILES];
     char hosts[NCT_MOST_DATA_FILES][NCT_HOST_SIZE];
-    struct {
-        char directory[PATH_MAX], way[PATH_MAX];
-    } paths[];
+    struct nct_address_text paths[];
 };
 
 static int choose_names(struct draft *draft, const char *path)
@@ -31,12 +24,14 @@ static int choose_names(struct draft *draft, const char *path)
     char parent[PATH_MAX];
     int err = nct_path_parent(parent, path);
 
-    if (err == 0 && !getcwd(draft->names.working_directory, PATH_MAX))
-        err = nct_fail_errno("cannot tell the working directory", errno);
-    if (err == 0)
-        err = nct_path_format(draft->names.home, "%s/%s", parent, nct_path_name(path));
-    if (err == 0)
-        err = nct_path_staging(draft->names.staging, path);
+    if (err != 0)
+        return err;
+    if (!getcwd(draft->names.working_directory, PATH_MAX))
+        return nct_fail_errno("cannot tell the working directory", errno);
+    err = nct_path_format(draft->names.home, "%s/%s", parent, nct_path_name(path));
+    if (err != 0)
+        return err;
+    err = nct_path_staging(draft->names.staging, path);
     if (err == 0)
         err = nct_random_id(draft->names.secret);
     return err ? err : nct_random_id(draft->names.id);
@@ -50,13 +45,11 @@ static int name_directories(struct draft *draft, const struct nct_placement *pla
     memcpy(list, placement->directories, sizeof list);
     int available = nct_split_directories(list, typed);
     for (int i = 0; err == 0 && i < draft->header.distribution->data_files; i++) {
-        const char *directory = draft->inside
-                                    ? draft->names.home
-                                    : typed[(nct_max(placement->first_server, 0) + i) % available];
-        bool absolute = directory[0] == '/';
-        err = nct_path_format(draft->paths[i].directory, "%s%s%s",
-                              absolute ? "" : draft->names.working_directory, absolute ? "" : "/",
-                              directory);
+        int server = (int)nct_max(placement->first_server, 0) + i;
+        const char *directory = draft->inside ? draft->names.home : typed[server % available];
+
+        err =
+            nct_path_resolve(draft->paths[i].directory, draft->names.working_directory, directory);
         draft->header.addresses[i] =
             (struct nct_address){draft->hosts[i], draft->paths[i].directory, draft->paths[i].way};
     }
@@ -74,8 +67,9 @@ static int name_gates(struct draft *draft, int rank)
         way[0] = '\0';
         if (rank == 0)
             err = nct_path_to_directory(way, draft->names.home, directory);
-        if (err == 0 && !draft->inside &&
-            (err = nct_gate_extend(way, &draft->header, i, secret)) == 0)
+        if (err == 0 && !draft->inside)
+            err = nct_gate_extend(way, &draft->header, i, secret);
+        if (err == 0 && !draft->inside)
             err = nct_gate_extend(directory, &draft->header, i, secret);
     }
     return err;
@@ -108,15 +102,16 @@ static int create_on_target(const struct draft *draft, int index, int container)
 {
     const struct nct_targets *targets = &draft->targets;
     char path[PATH_MAX];
-    int result = name_data_file(draft, index, path);
+    int err = name_data_file(draft, index, path);
 
-    if (result == 0)
-        result =
-            nct_native_create_on(path, targets->count ? targets->at[index % targets->count] : -1);
-    const char *part = draft->inside ? nct_path_name(path) : path;
-    if (result == 1)
-        (void)nct_member_conform(container, part);
-    return result ? nct_error_of(result) : nct_small_file_create_empty(container, part);
+    if (err != 0)
+        return err;
+    const char *member = draft->inside ? nct_path_name(path) : path;
+    int created =
+        nct_native_create_on(path, targets->count ? targets->at[index % targets->count] : -1);
+    if (created == 1)
+        (void)nct_member_inherit(container, member);
+    return created ? nct_error_of(created) : nct_small_file_create_empty(container, member);
 }
 
 /* Returns a descriptor or -errno. */
@@ -145,21 +140,15 @@ static int create_data_file(void *context, int index)
 
 static int fill_directory(struct draft *draft, int directory)
 {
-    struct nct_header header = {0};
-    int err = nct_header_encode(&header, &draft->header);
+    int err = nct_small_file_create_empty(directory, NCT_SIZES_NAME);
 
-    if (err == 0)
-        err = nct_small_file_create_empty(directory, NCT_SIZES_NAME);
     if (err == 0)
         err = nct_small_file_create_empty(directory, NCT_LOCK_NAME);
     for (const struct nct_layer *layer = nct_layers; err == 0 && layer->open; layer++) {
         if (layer->create && nct_layer_applies(layer, &draft->header))
             err = layer->create(directory);
     }
-    if (err == 0)
-        err = nct_header_write(&header, directory);
-    nct_header_free(&header);
-    return err;
+    return err ? err : nct_header_write(&draft->header, directory);
 }
 
 static int create_directory(struct draft *draft, mode_t withheld)
@@ -178,7 +167,7 @@ static int create_directory(struct draft *draft, mode_t withheld)
     return err;
 }
 
-/* Filling it may have left subfiles beside a data file. */
+/* The initializer may have left subfiles beside a data file. */
 static int remove_if_named_so(void *context, int directory, const char *name)
 {
     (void)context;
@@ -249,7 +238,7 @@ static int find_owners(const struct nct_group *group, struct draft *draft, const
     return err;
 }
 
-static int fill(const char *staging, const struct nct_initializer *initializer)
+static int initialize(const char *staging, const struct nct_initializer *initializer)
 {
     struct nct_store *store;
     int err = nct_store_open(staging, true, &store);
@@ -264,25 +253,32 @@ static int fill(const char *staging, const struct nct_initializer *initializer)
     return err;
 }
 
+/* Rank 0 only, once the data files exist. Runs the initializer, and gives the container its name.
+ */
+static int finish(const struct draft *draft, const char *path,
+                  const struct nct_initializer *initializer)
+{
+    int err = initializer ? initialize(draft->names.staging, initializer) : 0;
+
+    if (err != 0)
+        return err;
+    if (draft->inside)
+        nct_sync_directory(draft->names.staging);
+    return rename_directory(draft->names.staging, path);
+}
+
 /* Collective. */
 static int build(const struct nct_group *group, struct draft *draft, const char *path,
                  const struct nct_initializer *initializer)
 {
-    int err = nct_group_agree(
-        group,
-        group->rank == 0 ? create_directory(draft, initializer ? initializer->withheld : 0) : 0);
+    mode_t withheld = initializer ? initializer->withheld : 0;
+    int count = draft->header.distribution->data_files;
+    int err = nct_group_agree(group, group->rank == 0 ? create_directory(draft, withheld) : 0);
 
     if (err == 0)
-        err = nct_group_act(group, draft->header.distribution->data_files, draft->owners,
-                            create_data_file, draft);
-    if (err == 0 && initializer)
-        err =
-            nct_group_agree(group, group->rank == 0 ? fill(draft->names.staging, initializer) : 0);
-    if (err == 0 && draft->inside && group->rank == 0)
-        nct_sync_directory(draft->names.staging);
+        err = nct_group_act(group, count, draft->owners, create_data_file, draft);
     if (err == 0)
-        err = nct_group_agree(group,
-                              group->rank == 0 ? rename_directory(draft->names.staging, path) : 0);
+        err = nct_group_agree(group, group->rank == 0 ? finish(draft, path, initializer) : 0);
     return err ? abandon(group, draft, err) : 0;
 }
 

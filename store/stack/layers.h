@@ -8,8 +8,8 @@
 struct nct_layer {
     bool (*applies)(const struct nct_header *header); /* NULL for every container */
     int (*open)(struct nct_store **top);
-    int (*create)(int directory); /* NULL if it has no files of its own */
-    const char *prefixes[4];      /* of the names of those files */
+    int (*create)(int directory);   /* NULL if it has no files of its own */
+    const char *name, *prefixes[2]; /* of those files: one whole name, and how the others start */
 };
 
 /* From the bottom up. The last has no functions. */

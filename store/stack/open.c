@@ -3,10 +3,7 @@
 #include "nct/plan/method.h"
 #include "store/array/array.h"
 #include "store/hold/hold.h"
-#include "store/log/clock.h"
-#include "store/log/index.h"
-#include "store/log/journal.h"
-#include "store/log/log.h"
+#include "store/log/state.h"
 #include "store/placement/native.h"
 #include "store/plain/plain.h"
 #include "store/stack/layers.h"
@@ -15,11 +12,13 @@ const struct nct_layer nct_layers[] = {
     {nct_header_is_compressed,
      nct_log_open,
      nct_log_create,
-     {NCT_INDEX_PREFIX, NCT_JOURNAL_PREFIX, NCT_CLOCK_NAME, NCT_LOG_LOCK_NAME}},
+     NCT_CLOCK_NAME,
+     {NCT_INDEX_PREFIX, NCT_JOURNAL_PREFIX}},
     {nct_header_is_chunked,
      nct_array_store_open,
      nct_array_store_create,
-     {NCT_ARRAY_NAME, NCT_LENGTH_NAME}},
+     NCT_LENGTH_NAME,
+     {NCT_ARRAY_NAME}},
     {.applies = nct_header_is_chunked, .open = nct_hold_open},
     {.open = nct_top_open},
     {0},

@@ -1,6 +1,4 @@
 /* Removing a container. The header goes last, so each data file that is left can be found. */
-#include "store/container/gate.h"
-#include "store/container/subfile.h"
 #include "store/stack/layers.h"
 
 #include <dirent.h>
@@ -16,10 +14,9 @@ static bool goes_before_header(const char *name)
     bool is_own = starts_with(name, NCT_HEADER_NAME ".") || strcmp(name, NCT_SIZES_NAME) == 0 ||
                   starts_with(name + (name[0] == '.'), NCT_LOCK_NAME);
 
-    for (const struct nct_layer *layer = nct_layers; layer->open; layer++) {
-        for (size_t i = 0; i < sizeof layer->prefixes / sizeof *layer->prefixes; i++)
-            is_own |= starts_with(name, layer->prefixes[i]);
-    }
+    for (const struct nct_layer *layer = nct_layers; layer->open; layer++)
+        is_own |= (layer->name && strcmp(name, layer->name) == 0) ||
+                  starts_with(name, layer->prefixes[0]) || starts_with(name, layer->prefixes[1]);
     return is_own;
 }
 
@@ -55,34 +52,31 @@ static int can_remove(void *context, int index)
     char path[PATH_MAX];
     struct stat status;
 
-    return is_borrowed(removal, index)
-               ? 0
-               : nct_container_find(removal->container, index, path, &status);
+    if (is_borrowed(removal, index))
+        return 0;
+    return nct_container_find(removal->container, index, path, &status);
 }
 
 static int remove_data_file(void *context, int index)
 {
-    const struct removal *removal = context;
+    const struct nct_container *container = ((const struct removal *)context)->container;
     char path[PATH_MAX];
     struct stat status;
 
-    if (is_borrowed(removal, index))
+    if (is_borrowed(context, index))
         return 0;
-    int err = nct_container_find(removal->container, index, path, &status);
-    if (err == 0 && nct_header_is_compressed(&removal->container->header))
-        err = nct_subfiles_remove(removal->container, index, NULL);
-    if (err == 0 && unlinkat(removal->container->directory, path, 0) != 0)
-        err =
-            nct_data_file_blame(removal->container, index, nct_fail_errno("cannot remove", errno));
-    if (err == 0) {
-        *strrchr(path, '/') = '\0';
-        err = nct_gate_remove(removal->container->directory, path, &removal->container->header,
-                              index);
-    }
-    return err;
+    int err = nct_container_find(container, index, path, &status);
+    if (err == 0 && nct_header_is_compressed(&container->header))
+        err = nct_subfiles_remove(container, index, NULL);
+    if (err != 0)
+        return err;
+    if (unlinkat(container->directory, path, 0) != 0)
+        return nct_data_file_error(container, index, nct_fail_errno("cannot remove", errno));
+    *strrchr(path, '/') = '\0';
+    return nct_gate_remove(container->directory, path, &container->header, index);
 }
 
-/* Rank 0 only. The data must not go unless the directory can follow. */
+/* Rank 0 calls this: the data must not go unless the directory can follow. */
 static int check_directory(const struct nct_container *container)
 {
     char parent[PATH_MAX];
@@ -90,7 +84,7 @@ static int check_directory(const struct nct_container *container)
 
     if (err == 0 && (faccessat(AT_FDCWD, container->path, W_OK, AT_EACCESS) != 0 ||
                      faccessat(AT_FDCWD, parent, W_OK, AT_EACCESS) != 0))
-        err = nct_fail_errno("cannot remove the container", errno);
+        return nct_fail_errno("cannot remove the container", errno);
     return err;
 }
 

@@ -12,21 +12,6 @@ struct top {
     struct nct_stats stats[2];
 };
 
-/* The flushes put this open's earlier writes before the request, and the request before the next
- * holder of the lock. */
-static int64_t move_between_flushes(struct nct_store *lower, const struct nct_request *request)
-{
-    int err = nct_store_flush(lower);
-
-    if (err != 0)
-        return err;
-    int64_t moved = nct_store_transfer(lower, request);
-    if (moved < 0)
-        return moved;
-    err = nct_store_flush(lower);
-    return err ? err : moved;
-}
-
 /* One lock on the logical range covers all data files, even those that others cannot reach. */
 static int64_t move_atomically(struct top *top, const struct nct_request *request)
 {
@@ -45,8 +30,12 @@ static int64_t move_atomically(struct top *top, const struct nct_request *reques
                                stats);
     if (err != 0)
         return err;
-    int64_t moved = move_between_flushes(top->store.lower, request);
-    err = nct_first_error(nct_error_of(moved), nct_lock_release(&lock, stats));
+    /* The flushes put this open's earlier writes before the request, and the request before the
+     * next holder of the lock. */
+    err = nct_store_flush(top->store.lower);
+    int64_t moved = err ? err : nct_store_transfer(top->store.lower, request);
+    err = moved < 0 ? (int)moved : nct_store_flush(top->store.lower);
+    err = nct_first_error(err, nct_lock_release(&lock, stats));
     return err ? err : moved;
 }
 

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "base/io/path.h"
-#include "store/container/small_file.h"
+#include "store/container/member.h"
 #include "tests/unit/support.h"
 
 enum { MOST_FILES = 256, SECTOR = 512, PATH_SIZE = 256 };

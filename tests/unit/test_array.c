@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/checksum.h"
-#include "store/array/cut.h"
+#include "store/array/geometry.h"
 #include "store/piece.h"
 #include "store/placement/placement.h"
 #include "tests/unit/support.h"

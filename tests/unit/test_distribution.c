@@ -13,6 +13,15 @@
 
 enum { MOST_FILES = 5, MOST_STRIPS = 7, SPAN = 1500 };
 
+/* How many bytes from this offset of a data file on are in a row in the logical file too. */
+static int64_t contiguous_length(const struct nct_distribution *distribution, int data_file,
+                                 int64_t offset)
+{
+    int64_t logical = nct_distribution_to_logical(distribution, data_file, offset);
+
+    return logical < 0 ? 0 : nct_distribution_locate(distribution, logical).length;
+}
+
 static int parse(struct nct_hints *hints, const char *text)
 {
     struct nct_hint_list list = {0};
@@ -46,8 +55,8 @@ static void the_reports_contiguous_lengths(void **state)
     struct nct_distribution *distribution = from_hints("striping_factor=4");
 
     (void)state;
-    assert_int_equal(nct_distribution_contiguous_length(distribution, 2, 30000), 35536);
-    assert_int_equal(nct_distribution_contiguous_length(distribution, 2, 65535), 1);
+    assert_int_equal(contiguous_length(distribution, 2, 30000), 35536);
+    assert_int_equal(contiguous_length(distribution, 2, 65535), 1);
     free(distribution);
 }
 
@@ -184,8 +193,7 @@ static void check_mappings(const struct nct_distribution *distribution, const st
             distribution->data_files > 1 ? dealt->left_in_strip[at] : NCT_MAX_OFFSET + 1 - at;
         assert_place(distribution, at, (struct nct_place){file, dealt->physical[at], length});
         assert_int_equal(nct_distribution_to_logical(distribution, file, dealt->physical[at]), at);
-        assert_int_equal(
-            nct_distribution_contiguous_length(distribution, file, dealt->physical[at]), length);
+        assert_int_equal(contiguous_length(distribution, file, dealt->physical[at]), length);
         assert_int_equal(nct_distribution_logical_size(distribution, before), at);
         for (int i = 0; i < distribution->data_files; i++) {
             int next = at;

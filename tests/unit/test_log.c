@@ -85,12 +85,12 @@ static struct nct_store *open_any(enum options options)
 static void compact_and_count(void)
 {
     struct nct_store *store = open_any(AT_ONCE);
-    struct nct_census census;
+    struct nct_usage usage;
 
     assert_int_equal(nct_store_compact(store, true, ignore_progress), 0);
-    assert_int_equal(nct_log_census(log_of(store), &census, ignore_progress), 0);
-    assert_int_equal(census.stored, (int64_t)(census.live_stored + 0.5));
-    assert_int_equal(census.indexes, 1);
+    assert_int_equal(nct_log_usage(log_of(store), &usage, ignore_progress), 0);
+    assert_int_equal(usage.stored, (int64_t)(usage.live_stored + 0.5));
+    assert_int_equal(usage.indexes, 1);
     assert_int_equal(verify_log(store), 0);
     assert_holds(store, &model);
     assert_int_equal(nct_store_close(store), 0);

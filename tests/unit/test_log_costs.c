@@ -7,13 +7,13 @@
 
 static struct change change;
 
-static struct nct_census census_of(struct nct_store *store)
+static struct nct_usage usage_of(struct nct_store *store)
 {
-    struct nct_census census;
+    struct nct_usage usage;
 
     assert_int_equal(nct_store_sync(store), 0);
-    assert_int_equal(nct_log_census(log_of(store), &census, ignore_progress), 0);
-    return census;
+    assert_int_equal(nct_log_usage(log_of(store), &usage, ignore_progress), 0);
+    return usage;
 }
 
 static void destroy(struct nct_store *store)
@@ -71,10 +71,10 @@ static void a_read_loads_no_chunk_of_others_blocks_nor_a_superseded_one(void **s
         fill_random(change.bytes, BLOCK * COUNT);
         assert_int_equal(move_blocks(store, NCT_WRITE, &change), BLOCK * COUNT);
     }
-    const struct nct_census census = census_of(store);
-    assert_int_equal(census.records, 3 * CAPACITY / CHUNK);
-    assert_in_range(census.stored, 3 * CAPACITY, 3 * CAPACITY + census.records * NCT_TUPLE_SIZE);
-    assert_int_equal(census.live, CAPACITY);
+    const struct nct_usage usage = usage_of(store);
+    assert_int_equal(usage.records, 3 * CAPACITY / CHUNK);
+    assert_in_range(usage.stored, 3 * CAPACITY, 3 * CAPACITY + usage.records * NCT_TUPLE_SIZE);
+    assert_int_equal(usage.live, CAPACITY);
     assert_int_equal(nct_store_close(store), 0);
 
     store = open_log(false);
@@ -96,7 +96,7 @@ static void syncs_leave_few_indexes(void **state)
         assert_int_equal(nct_store_move_range(store, NCT_WRITE, 8 * i, &i, 8), 8);
         assert_int_equal(nct_store_sync(store), 0);
     }
-    assert_in_range(census_of(store).indexes, 1, 7);
+    assert_in_range(usage_of(store).indexes, 1, 7);
     destroy(store);
 }
 
@@ -125,7 +125,7 @@ static void a_write_is_published_without_a_sync_and_held_ones_share_records(void
         assert_in_range(syncs, 0, 1); /* for the name of the subfile */
         assert_int_equal(nct_store_count(store, NCT_WRITE).count[NCT_SYSTEM_CALLS],
                          holds ? 0 : 2 * CALLS);
-        assert_int_equal(census_of(store).records, holds ? 1 : CALLS);
+        assert_int_equal(usage_of(store).records, holds ? 1 : CALLS);
         destroy(store);
     }
 }

@@ -136,7 +136,7 @@ static void forge_index(char *bytes, int64_t size, int64_t records)
 static int use_forged_log(void)
 {
     struct nct_store *store = open_log(false);
-    struct nct_census census;
+    struct nct_usage usage;
     int err = read_flat(store, &found);
 
     assert_true(err == 0 || err == -EIO || err == -ENOTSUP);
@@ -144,7 +144,7 @@ static int use_forged_log(void)
     change.offset = random_below(4) ? change.offset : NCT_MAX_OFFSET / 2 + change.offset;
     assert_true(move_blocks(store, NCT_READ, &change) <= change.size * change.count);
     if (random_below(4) == 0)
-        (void)nct_log_census(log_of(store), &census, ignore_progress);
+        (void)nct_log_usage(log_of(store), &usage, ignore_progress);
     if (random_below(4) == 0)
         (void)verify_log(store);
     nct_store_discard(store);

@@ -1,6 +1,5 @@
 /* nct-file cat, export and import. A copy appears whole or not at all, and keeps its holes. */
 #include "base/io/path.h"
-#include "base/text.h"
 #include "tools/file/file.h"
 
 enum { IMPORT_HOLD_SIZE = 256 << 20 };
@@ -19,16 +18,16 @@ static int move_chunk(struct nct_store *store, nct_direction direction, int64_t 
 
     if (moved >= 0 && moved < size)
         return nct_fail(-EIO, "the container has shrunk while it was being read");
-    return moved < 0 ? (int)moved : 0;
+    return nct_error_of(moved);
 }
 
 /* To a plain file, or with NULL to standard output. */
 static int put_chunk(const struct nct_descriptor *to, int64_t offset, int64_t size)
 {
+    if (!to && fwrite(chunk, 1, (size_t)size, stdout) != (size_t)size)
+        return nct_fail_errno("cannot write the output", errno);
     if (!to)
-        return fwrite(chunk, 1, (size_t)size, stdout) == (size_t)size
-                   ? 0
-                   : nct_fail_errno("cannot write the output", errno);
+        return 0;
     if (is_zero(size))
         return nct_descriptor_resize(to, offset + size);
     return nct_descriptor_write(to, chunk, size, offset, NCT_UNCOUNTED);
@@ -46,23 +45,18 @@ static int copy_out(struct nct_store *store, const struct nct_descriptor *to)
         err = nct_store_reach(store, i);
     for (int64_t offset = 0; err == 0 && offset < total; offset += CHUNK_SIZE) {
         int64_t size = nct_min(CHUNK_SIZE, total - offset);
-        if ((err = progress_note(offset, total)) == 0 &&
-            (err = move_chunk(store, NCT_READ, offset, size)) == 0)
+        err = progress_note(offset, total);
+        if (err == 0)
+            err = move_chunk(store, NCT_READ, offset, size);
+        if (err == 0)
             err = put_chunk(to, offset, size);
     }
     return err;
 }
 
-int cat_command(char **arguments, const struct options *options)
+int cat_command(struct call *call)
 {
-    struct nct_store *store;
-    int err = open_store(arguments[0], false, &store);
-
-    (void)options;
-    if (err == 0)
-        err = blame(arguments[0], copy_out(store, NULL));
-    nct_store_discard(store);
-    return err;
+    return error_in(call->arguments[0], copy_out(call->store, NULL));
 }
 
 static int check_destination(const char *path, bool replaces)
@@ -72,8 +66,8 @@ static int check_destination(const char *path, bool replaces)
     if (lstat(path, &status) != 0)
         return errno == ENOENT ? 0 : nct_fail_errno(nct_path_tail(path), errno);
     if (!S_ISREG(status.st_mode))
-        return blame(path, nct_fail(-EEXIST, "it exists, and is no plain file"));
-    return replaces ? 0 : blame(path, nct_fail(-EEXIST, "it exists; --force replaces it"));
+        return error_in(path, nct_fail(-EEXIST, "it exists, and is no plain file"));
+    return replaces ? 0 : error_in(path, nct_fail(-EEXIST, "it exists; --force replaces it"));
 }
 
 /* The permissions that a file, if there is one, denies to its group and to others. */
@@ -96,7 +90,8 @@ static int export_to(struct nct_store *store, const char *staging, const char *p
 
     if (err != 0)
         return nct_fail_errno("cannot create the copy", -err);
-    if ((err = copy_out(store, &to)) == 0)
+    err = copy_out(store, &to);
+    if (err == 0)
         err = nct_descriptor_sync(&to);
     if (err == 0)
         return nct_descriptor_close(&to);
@@ -104,24 +99,25 @@ static int export_to(struct nct_store *store, const char *staging, const char *p
     return err;
 }
 
-int export_command(char **arguments, const struct options *options)
+/* The destination is checked again at the end, since a copy may take hours. */
+int export_command(struct call *call)
 {
-    const char *path = arguments[1];
-    struct nct_store *store;
+    const char *path = call->arguments[1];
     char staging[PATH_MAX];
-    int err = open_store(arguments[0], false, &store);
+    int err = check_destination(path, call->force);
 
-    if (err == 0 && (err = check_destination(path, options->force)) == 0 &&
-        (err = nct_path_staging(staging, path)) == 0) {
-        progress_catch_signals();
-        err = blame(arguments[0], export_to(store, staging, path));
-        if (err == 0 && (err = check_destination(path, options->force)) == 0 &&
-            rename(staging, path) != 0)
-            err = nct_fail_errno(nct_path_tail(path), errno);
-        if (err != 0)
-            unlink(staging);
-    }
-    nct_store_discard(store);
+    if (err == 0)
+        err = nct_path_staging(staging, path);
+    if (err != 0)
+        return err;
+    progress_catch_signals();
+    err = error_in(call->arguments[0], export_to(call->store, staging, path));
+    if (err == 0)
+        err = check_destination(path, call->force);
+    if (err == 0 && rename(staging, path) != 0)
+        err = nct_fail_errno(nct_path_tail(path), errno);
+    if (err != 0)
+        unlink(staging);
     return err;
 }
 
@@ -134,7 +130,8 @@ static int copy_in(FILE *from, struct nct_store *store)
     int err = 0;
 
     while (err == 0 && (size = (int64_t)fread(chunk, 1, CHUNK_SIZE, from)) > 0) {
-        if ((err = progress_note(offset, total)) == 0 && !is_zero(size))
+        err = progress_note(offset, total);
+        if (err == 0 && !is_zero(size))
             err = move_chunk(store, NCT_WRITE, offset, size);
         offset += size;
     }
@@ -194,21 +191,22 @@ static int check_hints(const struct nct_hints *hints)
     return 0;
 }
 
-int import_command(char **arguments, const struct options *options)
+int import_command(struct call *call)
 {
-    const char *path = arguments[1];
+    const char *path = call->arguments[1];
     struct nct_hints hints;
     struct stat status;
-    int err = read_hints(&hints, path, arguments + 2);
+    int err = read_hints(&hints, path, call->arguments + 2);
 
-    (void)options;
-    if (err != 0 || (err = check_hints(&hints)) != 0)
+    if (err == 0)
+        err = check_hints(&hints);
+    if (err != 0)
         return err;
     if (lstat(path, &status) == 0)
         return nct_fail_errno(nct_path_tail(path), EEXIST);
-    FILE *from = strcmp(arguments[0], "-") == 0 ? stdin : fopen(arguments[0], "rb");
+    FILE *from = strcmp(call->arguments[0], "-") == 0 ? stdin : fopen(call->arguments[0], "rb");
     if (!from)
-        return nct_fail_errno(nct_path_tail(arguments[0]), errno);
+        return nct_fail_errno(nct_path_tail(call->arguments[0]), errno);
     /* Whoever may not read the file may not enter the container. */
     mode_t withheld = withheld_by(fstat(fileno(from), &status), &status) & DEFFILEMODE;
     withheld |= (withheld & (S_IRGRP | S_IROTH)) >> 2;
@@ -217,5 +215,5 @@ int import_command(char **arguments, const struct options *options)
         nct_store_create(&nct_alone, path, &hints.placement,
                          &(struct nct_initializer){fill, &(struct import){from, &hints}, withheld});
     fclose(from);
-    return blame(path, err);
+    return error_in(path, err);
 }

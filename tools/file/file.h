@@ -7,24 +7,28 @@
 
 enum { CHUNK_SIZE = 16 << 20 };
 
-struct options {
+/* One run of a command. */
+struct call {
+    char **arguments;
     const char *range, *slice; /* or NULL */
     bool force;
+    struct nct_store *store; /* of the first argument, once it is open; main.c closes it */
 };
 
-typedef int command_fn(char **arguments, const struct options *options);
+typedef int command_fn(struct call *call);
+
 command_fn info_command, cat_command, export_command, import_command, compact_command,
     verify_command, rm_command;
 
-/* For reading. It fails for an ordinary file, unless it `takes_any`. */
-int open_store(const char *path, bool takes_any, struct nct_store **store);
+/* Opens the call's store for reading. It fails for an ordinary file, unless it `takes_any`. */
+int open_store(struct call *call, bool takes_any);
 
-/* As a job would get them, with these KEY=VALUE on top. */
+/* Reads the hints as a job would get them, with these KEY=VALUE on top. */
 int read_hints(struct nct_hints *hints, const char *path, char **arguments);
 int make_settings(struct nct_settings *settings, const struct nct_hints *hints);
 
 /* Puts the path before the cause of an error. */
-int blame(const char *path, int err);
+int error_in(const char *path, int err);
 
 /* Prints nct_error_message(). */
 void complain(void);

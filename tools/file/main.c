@@ -1,5 +1,4 @@
 /* nct-file: looks into containers, copies them to and from plain files, and removes them. */
-#include "base/text.h"
 #include "tools/arguments.h"
 #include "tools/file/file.h"
 
@@ -36,33 +35,32 @@ static const struct command {
     const char *name;
     command_fn *run;
     int fewest, most; /* arguments */
+    bool opens;       /* its first argument is a container to read */
     bool takes_range, takes_force;
 } commands[] = {
-    {"info", info_command, 1, 1, true, false},
-    {"cat", cat_command, 1, 1, false, false},
-    {"export", export_command, 2, 2, false, true},
-    {"import", import_command, 2, INT_MAX, false, false},
-    {"compact", compact_command, 1, INT_MAX, false, true},
-    {"verify", verify_command, 1, 1, false, false},
-    {"rm", rm_command, 1, INT_MAX, false, true},
+    {"info", info_command, 1, 1, .takes_range = true},
+    {"cat", cat_command, 1, 1, .opens = true},
+    {"export", export_command, 2, 2, .opens = true, .takes_force = true},
+    {"import", import_command, 2, INT_MAX, .opens = false},
+    {"compact", compact_command, 1, INT_MAX, .takes_force = true},
+    {"verify", verify_command, 1, 1, .opens = true},
+    {"rm", rm_command, 1, INT_MAX, .takes_force = true},
     {0},
 };
 
-int blame(const char *path, int err)
+int error_in(const char *path, int err)
 {
     return err < 0 ? nct_fail(err, "%s: %s", nct_path_tail(path), nct_error_message()) : err;
 }
 
-int open_store(const char *path, bool takes_any, struct nct_store **store)
+int open_store(struct call *call, bool takes_any)
 {
+    const char *path = call->arguments[0];
     int err = takes_any ? 0 : nct_store_check_path(path);
 
-    *store = NULL;
     if (err == 0)
-        err = nct_store_open_any(path, store);
-    if (err == 0)
-        err = nct_store_join(*store, &nct_alone, false);
-    return blame(path, err);
+        err = nct_store_open_any(path, &call->store);
+    return error_in(path, err ? err : nct_store_join(call->store, &nct_alone, false));
 }
 
 int read_hints(struct nct_hints *hints, const char *path, char **arguments)
@@ -120,7 +118,7 @@ static int misuse(const char *command, const char *how)
     return EXIT_USAGE;
 }
 
-static int run(char **arguments, int count, const struct options *options)
+static int run(char **arguments, int count, struct call *call)
 {
     const struct command *command = commands;
 
@@ -132,11 +130,15 @@ static int run(char **arguments, int count, const struct options *options)
         return misuse(arguments[0], " is no command");
     if (count < command->fewest || count > command->most)
         return misuse(command->name, " needs another number of arguments");
-    if (((options->range || options->slice) && !command->takes_range) ||
-        (options->force && !command->takes_force))
+    if (((call->range || call->slice) && !command->takes_range) ||
+        (call->force && !command->takes_force))
         return misuse(command->name, " does not take that option");
 
-    int err = command->run(arguments + 1, options);
+    call->arguments = arguments + 1;
+    int err = command->opens ? open_store(call, false) : 0;
+    if (err == 0)
+        err = command->run(call);
+    nct_store_discard(call->store);
     progress_end();
     if (err == 0 && (fflush(stdout) != 0 || ferror(stdout)))
         err = nct_fail_errno("cannot write the output", errno);
@@ -156,18 +158,18 @@ int main(int argc, char **argv)
         {"slice", required_argument, NULL, 's'},
         {0},
     };
-    struct options options = {0};
+    struct call call = {0};
 
     for (int option; (option = getopt_long(argc, argv, "fqh", known, NULL)) != -1;) {
         switch (option) {
         case 'r':
-            options.range = optarg;
+            call.range = optarg;
             break;
         case 's':
-            options.slice = optarg;
+            call.slice = optarg;
             break;
         case 'f':
-            options.force = true;
+            call.force = true;
             break;
         case 'q':
             progress_is_quiet = true;
@@ -183,5 +185,5 @@ int main(int argc, char **argv)
             return EXIT_USAGE;
         }
     }
-    return run(argv + optind, argc - optind, &options);
+    return run(argv + optind, argc - optind, &call);
 }
