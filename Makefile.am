@@ -18,8 +18,8 @@ libengine_la_SOURCES = \
     base/thread/thread.c base/thread/thread.h base/thread/worker.c base/thread/worker.h \
     nct/copy/avx2.c nct/copy/avx512.c nct/copy/blocks.h nct/copy/copy.c nct/copy/copy.h \
     nct/move/call.c nct/move/call.h nct/move/file.c nct/move/file.h nct/move/helpers.c \
-    nct/move/in_place.c nct/move/mapped.c nct/move/prefetch.c nct/move/queued.c nct/move/sieve.c \
-    nct/move/transfer.c nct/move/transfer.h \
+    nct/move/in_place.c nct/move/mapped.c nct/move/pack.c nct/move/pack.h nct/move/prefetch.c \
+    nct/move/queued.c nct/move/sieve.c nct/move/transfer.c nct/move/transfer.h \
     nct/plan/adaptive.c nct/plan/batch.c nct/plan/batch.h nct/plan/estimator.c \
     nct/plan/estimator.h nct/plan/method.c nct/plan/method.h nct/plan/model.c nct/plan/model.h \
     nct/plan/plan.c nct/plan/plan.h nct/plan/registry.c nct/plan/spread.c nct/plan/spread.h \
@@ -112,8 +112,11 @@ moduleexecdir = $(libdir)/nct
 moduleexec_LTLIBRARIES =
 module_sources = \
     adio/control.c adio/dispatch.c adio/front.h adio/open.c adio/outside.c adio/pointers.c \
-    adio/collective/aggregate.c adio/collective/collective.h adio/collective/exchange.c \
-    adio/collective/exchange.h adio/collective/ordering.c adio/collective/two_phase.c \
+    adio/collective/collective.c adio/collective/collective.h adio/collective/exchange.c \
+    adio/collective/exchange.h adio/collective/messages.c adio/collective/nodes.c \
+    adio/collective/nodes.h adio/collective/outbox.c adio/collective/outbox.h \
+    adio/collective/pieces.c adio/collective/plan.c adio/collective/plan.h adio/collective/tile.c \
+    adio/collective/tile.h adio/collective/vote.c adio/collective/vote.h \
     adio/comm/error.c adio/comm/error.h adio/comm/group.c adio/comm/group.h adio/comm/hints.c \
     adio/comm/hints.h \
     adio/datatype/combiners.c adio/datatype/combiners.h adio/datatype/contents.c \
@@ -125,7 +128,7 @@ module_sources = \
     adio/nonblocking/errhandler.h adio/nonblocking/nonblocking.c adio/nonblocking/nonblocking.h \
     adio/report/describe.c adio/report/report.c adio/report/report.h \
     preload/calls.h preload/data.c preload/errors.c preload/handle.h preload/module.c \
-    preload/open.c preload/pointers.c preload/settings.c preload/two_phase.c
+    preload/open.c preload/pointers.c preload/settings.c
 module_libraries = libhints.la libengine.la $(CJSON_LIBS)
 module_ldflags = $(AM_LDFLAGS) -module -avoid-version -shared
 

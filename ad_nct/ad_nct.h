@@ -2,7 +2,7 @@
  * The hooks that the patch adds to ROMIO.
  *
  * ad_nct is not a file system of its own. It lies over the native driver, which still opens,
- * stripes, syncs and does two-phase I/O. A hook that returns an int returns true if it did the
+ * stripes, resizes and syncs. A hook that returns an int returns true if it did the
  * caller's work, and false if ROMIO should go on as usual.
  */
 #ifndef AD_NCT_H_INCLUDED

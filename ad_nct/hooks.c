@@ -29,7 +29,6 @@ static void attach(ADIO_File fd)
 
     nct_assert(device->file->served && !device->attached);
     device->attached = true;
-    device->flattened = false;
     device->filetype = fd->filetype;
     MPI_Type_vector(2, 1, 2, MPI_BYTE, &fd->filetype);
     MPI_Type_commit(&fd->filetype);
@@ -225,6 +224,9 @@ void ADIOI_NCT_Set_info(ADIO_File fd, MPI_Info info, int *error_code)
     struct nct_mpi_file *file = device->file;
     MPI_Info native_info;
 
+    *error_code = MPI_SUCCESS;
+    if (nct_mpi_try_update(file, info, NULL, false))
+        return;
     int err = nct_mpi_file_update(file, info, device->attached ? NULL : &romio_view, &native_info);
     *error_code = nct_device_error(file->path, err);
     if (err != MPI_SUCCESS)
@@ -260,6 +262,13 @@ void ADIOI_NCT_Set_view(ADIO_File fd, ADIO_Offset disp, MPI_Datatype etype, MPI_
     MPI_Info native_info;
 
     nct_romio_keep_keys(info);
+    *error_code = MPI_SUCCESS;
+    if (nct_mpi_try_update(file, info, &view, false)) {
+        detach(fd);
+        replace_view(fd, &view, MPI_INFO_NULL);
+        attach(fd);
+        return;
+    }
     int err = nct_mpi_file_update(file, info, &view, &native_info);
     *error_code = nct_device_error(file->path, err);
     if (err != MPI_SUCCESS)

@@ -58,8 +58,6 @@ const struct nct_front nct_device_front = {
     .report_late = report_late,
     .set_status = set_status,
     .prepare = prepare,
-    .can_hand_over = nct_device_can_hand_over,
-    .hand_over = nct_device_hand_over,
     .resize = resize_natively,
 };
 
@@ -68,47 +66,6 @@ static void call_error_handler(ADIO_File fd, int *error_code)
 {
     if (*error_code != MPI_SUCCESS)
         *error_code = MPIO_Err_return_file(fd, *error_code);
-}
-
-/* Only ROMIO's own code gets here, with plain bytes at an absolute offset. */
-static void serve_bytes(ADIO_File fd, const struct nct_mpi_call *call, int *error_code)
-{
-    struct nct_device *device = nct_device_of(fd);
-    MPI_Count size;
-    int64_t moved = 0;
-
-    MPI_Type_size_x(call->datatype, &size);
-    *error_code = error_code_for(fd, prepare(device->file, call->direction));
-    if (*error_code == MPI_SUCCESS && !(device->in_two_phase && device->held_error)) {
-        int err = nct_mpi_move_bytes(device->file, call->direction, call->offset,
-                                     (void *)call->buffer, size * call->count, &moved);
-        if (!device->in_two_phase) {
-            *error_code = error_code_for(fd, err);
-        } else if (err != MPI_SUCCESS) {
-            device->held_error = err;
-            snprintf(device->held_cause, sizeof device->held_cause, "%s", nct_error_message());
-        }
-    }
-    set_status(call->status, moved);
-}
-
-static enum nct_two_phase policy_for(int romio_cb_hint)
-{
-    if (romio_cb_hint == ADIOI_HINT_DISABLE)
-        return NCT_TWO_PHASE_NEVER;
-    return romio_cb_hint == ADIOI_HINT_AUTO ? NCT_TWO_PHASE_IF_INTERLEAVED : NCT_TWO_PHASE_ALWAYS;
-}
-
-/* ROMIO's ordered calls come here too. Unless the ranks meet, the first may take its place in the
- * next such call before the last has taken its place in this one. */
-static int serve_collective(ADIO_File fd, struct nct_mpi_call *call, int romio_cb_hint)
-{
-    struct nct_mpi_file *file = nct_device_of(fd)->file;
-
-    call->collective = policy_for(romio_cb_hint);
-    if (!nct_mpi_may_use_two_phase(file, call->direction, call->collective))
-        MPI_Barrier(fd->comm);
-    return nct_mpi_dispatch(file, call);
 }
 
 /* The parameters that all of ROMIO's data entries have after the buffer, and the call they make. */
@@ -123,6 +80,9 @@ static int serve_collective(ADIO_File fd, struct nct_mpi_call *call, int romio_c
                             .datatype = datatype, \
                             __VA_ARGS__})
 #define BLOCKING(way) CALL(way, .status = status)
+/* ROMIO's ordered calls come here too. Unless the ranks meet, the first may take its place in the
+ * next such call before the last has taken its place in this one. */
+#define COLLECTIVE(way) CALL(way, .status = status, .collective = true, .must_meet = true)
 /* For external32, ROMIO passes a buffer of its own, and frees it when the entry returns. */
 #define NONBLOCKING(way) \
     CALL(way, .timing = NCT_NONBLOCKING, .request = request, .borrows_buffer = fd->is_external32)
@@ -140,13 +100,13 @@ static void write_strided(ADIO_File fd, const void *buffer, ACCESS, ADIO_Status 
 
 static void read_all(ADIO_File fd, void *buffer, ACCESS, ADIO_Status *status, int *error_code)
 {
-    *error_code = serve_collective(fd, BLOCKING(NCT_READ), fd->hints->cb_read);
+    *error_code = nct_mpi_dispatch(nct_device_of(fd)->file, COLLECTIVE(NCT_READ));
 }
 
 static void write_all(ADIO_File fd, const void *buffer, ACCESS, ADIO_Status *status,
                       int *error_code)
 {
-    *error_code = serve_collective(fd, BLOCKING(NCT_WRITE), fd->hints->cb_write);
+    *error_code = nct_mpi_dispatch(nct_device_of(fd)->file, COLLECTIVE(NCT_WRITE));
 }
 
 static void start_read_all(ADIO_File fd, void *buffer, ACCESS, ADIO_Request *request,
@@ -172,17 +132,6 @@ static void start_write(ADIO_File fd, const void *buffer, ACCESS, ADIO_Request *
 {
     *error_code = nct_mpi_dispatch(nct_device_of(fd)->file, NONBLOCKING(NCT_WRITE));
     call_error_handler(fd, error_code);
-}
-
-static void read_bytes(ADIO_File fd, void *buffer, ACCESS, ADIO_Status *status, int *error_code)
-{
-    serve_bytes(fd, BLOCKING(NCT_READ), error_code);
-}
-
-static void write_bytes(ADIO_File fd, const void *buffer, ACCESS, ADIO_Status *status,
-                        int *error_code)
-{
-    serve_bytes(fd, BLOCKING(NCT_WRITE), error_code);
 }
 
 static ADIO_Offset seek(ADIO_File fd, ADIO_Offset offset, int whence, int *error_code)
@@ -268,8 +217,6 @@ void nct_device_fill_table(struct nct_device *device)
     fns->ADIOI_xxx_IwriteStrided = start_write;
     fns->ADIOI_xxx_IreadStridedColl = start_read_all;
     fns->ADIOI_xxx_IwriteStridedColl = start_write_all;
-    fns->ADIOI_xxx_ReadContig = read_bytes;
-    fns->ADIOI_xxx_WriteContig = write_bytes;
     fns->ADIOI_xxx_SeekIndividual = seek;
     fns->ADIOI_xxx_Fcntl = control;
     fns->ADIOI_xxx_Flush = flush;

@@ -1,4 +1,5 @@
 /* The size of a served file, and its sync. */
+#include "adio/collective/collective.h"
 #include "adio/front.h"
 #include "adio/nonblocking/nonblocking.h"
 
@@ -13,7 +14,7 @@ int nct_mpi_size(struct nct_mpi_file *file, MPI_Offset *size)
 
 int nct_mpi_sync(struct nct_mpi_file *file)
 {
-    nct_mpi_flush_together(file);
+    nct_collective_flush(file);
     int err = nct_store_sync(nct_mpi_acquire(file));
     nct_mpi_release(file);
     return err ? nct_mpi_error_class(err) : nct_mpi_take_failure(file);

@@ -4,6 +4,7 @@
  *
  * A rank whose call is bad still takes part in a collective one, and reports its error afterwards.
  */
+#include "adio/collective/collective.h"
 #include "adio/front.h"
 #include "adio/nonblocking/nonblocking.h"
 
@@ -22,41 +23,30 @@ static int run_alone(struct nct_mpi_file *file, const struct nct_request *reques
 }
 
 /* Collective. `err` is this rank's result so far, and has precedence. */
-static int run_together(struct nct_mpi_file *file, const struct nct_mpi_access *access, int err,
-                        int64_t *moved)
+__attribute__((noinline)) static int run_collective(struct nct_mpi_file *file,
+                                                    const struct nct_mpi_call *call,
+                                                    const struct nct_mpi_access *access, int err,
+                                                    int64_t *moved)
 {
-    nct_direction direction = access->request.direction;
+    const struct nct_request nothing = {.direction = call->direction};
     char cause[NCT_MESSAGE_SIZE];
 
+    /* Even a rank with no data may become an owner. */
     if (err == MPI_SUCCESS)
-        err = prepare(file, direction);
-    if (err == MPI_SUCCESS)
-        return nct_mpi_run_together(file, direction, access, moved);
+        err = prepare(file, call->direction);
+    if (err == MPI_SUCCESS) {
+        bool has_data = access->in_file.summary.size > 0;
+
+        return nct_collective_run(file, has_data ? &access->request : &nothing, call->must_meet,
+                                  moved);
+    }
     snprintf(cause, sizeof cause, "%s", nct_error_message());
-    (void)nct_mpi_run_together(file, direction, NULL, moved);
+    (void)nct_collective_run(file, &nothing, call->must_meet, moved);
     return nct_fail(err, "%s", cause);
 }
 
-/* Collective. `err` is this rank's result so far. Returns a code. */
-__attribute__((noinline)) static int run_collective(struct nct_mpi_file *file,
-                                                    const struct nct_mpi_call *call,
-                                                    struct nct_mpi_access *access, int err,
-                                                    int64_t *moved)
-{
-    if (nct_mpi_aggregates(file))
-        return nct_mpi_report(file, run_together(file, access, err, moved));
-
-    bool able = err == MPI_SUCCESS && file->front->can_hand_over(file, call, access);
-    if (!nct_mpi_choose_two_phase(file, access, call->collective, able))
-        return nct_mpi_report(file, err ? err : run_alone(file, &access->request, moved));
-
-    int code = file->front->hand_over(file, call, access);
-    if (code == MPI_SUCCESS && access->in_file.summary.size > 0)
-        *moved = access->request.length;
-    return code;
-}
-
-/* Nonblocking calls, the collective ones too, run alone. Returns a code. */
+/* Nonblocking calls, the collective ones too, run alone. So none waits for another rank, and
+ * neither does an independent call that comes after it. Returns a code. */
 __attribute__((noinline)) static int start(struct nct_mpi_file *file,
                                            const struct nct_mpi_call *call,
                                            const struct nct_mpi_access *access)
@@ -90,8 +80,8 @@ __attribute__((flatten)) int nct_mpi_dispatch(struct nct_mpi_file *file,
         *call->request = MPI_REQUEST_NULL;
 
     int err = nct_mpi_begin(file, call, &access);
-    if (call->collective != NCT_TWO_PHASE_NEVER)
-        code = run_collective(file, call, &access, err, &moved);
+    if (call->collective)
+        code = nct_mpi_report(file, run_collective(file, call, &access, err, &moved));
     else if (err != MPI_SUCCESS)
         code = nct_mpi_report(file, err);
     else if (call->timing == NCT_NONBLOCKING)

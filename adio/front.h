@@ -8,7 +8,6 @@
 #ifndef NCT_ADIO_FRONT_H
 #define NCT_ADIO_FRONT_H
 
-#include "adio/collective/collective.h"
 #include "adio/file/shared_pointer.h"
 #include "adio/nonblocking/completion.h"
 #include "adio/nonblocking/errhandler.h"

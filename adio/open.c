@@ -1,4 +1,5 @@
 /* The life of an MPI file: creating its state, opening its store, closing and deleting. */
+#include "adio/collective/collective.h"
 #include "adio/front.h"
 #include "adio/nonblocking/nonblocking.h"
 #include "base/io/path.h"
@@ -18,13 +19,15 @@ int nct_mpi_file_create(const struct nct_front *front, MPI_Comm comm, const char
     size_t path_size = strlen(path) + 1;
     struct nct_mpi_file *file = nct_os.realloc(NULL, sizeof *file + path_size);
     struct nct_store *store = NULL;
-    bool has_memory = file && nct_store_new(&store) == 0;
+    struct nct_collective *collective = nct_collective_new();
+    bool has_memory = file && collective && nct_store_new(&store) == 0;
     int err = nct_mpi_share_error(
         comm, has_memory ? MPI_SUCCESS : nct_fail(MPI_ERR_NO_MEM, "no memory to open %s", path));
 
     *created = NULL;
     if (err != MPI_SUCCESS || !has_memory) {
         nct_store_discard(store);
+        nct_collective_free(collective);
         free(file);
         return err;
     }
@@ -33,7 +36,8 @@ int nct_mpi_file_create(const struct nct_front *front, MPI_Comm comm, const char
                                   .mode = mode,
                                   .shared = {.mutex = PTHREAD_MUTEX_INITIALIZER, .counter.fd = -1},
                                   .mutex = PTHREAD_MUTEX_INITIALIZER,
-                                  .store = store};
+                                  .store = store,
+                                  .collective = collective};
     file->group = nct_mpi_group(&file->comm);
     file->hints.opted_in = opted_in || getenv("NCT_RUN");
     memcpy(file->path, path, path_size);
@@ -143,7 +147,7 @@ int nct_mpi_file_close(struct nct_mpi_file *file)
 {
     bool is_flat = nct_mpi_is_flat(file);
 
-    nct_mpi_flush_together(file);
+    nct_collective_flush(file);
     /* The standard allows no other call on the file from here on, so the mutex need not stay. */
     struct nct_store *store = nct_mpi_acquire(file);
     nct_mpi_release(file);
@@ -189,6 +193,7 @@ void nct_mpi_file_destroy(struct nct_mpi_file *file)
     nct_mpi_stop(file);
     nct_mpi_view_free(&file->view);
     nct_store_discard(file->store);
+    nct_collective_free(file->collective);
     free(file->shared.path);
     free(file);
 }

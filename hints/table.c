@@ -108,9 +108,18 @@ const struct nct_hint nct_hint_table[NCT_HINTS] = {
     [NCT_HINT_SIEVE_WRITES] = {"romio_ds_write", NCT_TYPE_CHOICE, .words = switch_words,
         .fallback = "automatic", .help = "With enable, writes may rewrite holes: only if all other writers lock"},
     [NCT_HINT_TWO_PHASE_READS] = {"romio_cb_read", NCT_TYPE_CHOICE, .words = switch_words,
-        .fallback = "automatic", .help = "When collective reads go to the MPI's two-phase code"},
+        .fallback = "automatic", .help = "When ranks read for each other in a collective call"},
     [NCT_HINT_TWO_PHASE_WRITES] = {"romio_cb_write", NCT_TYPE_CHOICE, .words = switch_words,
-        .fallback = "automatic", .help = "When collective writes go to the MPI's two-phase code"},
+        .fallback = "automatic", .help = "When ranks write for each other in a collective call"},
+    [NCT_HINT_TILE_SIZE] = {"cb_buffer_size", NCT_TYPE_SIZE, 0, TIB, NULL,
+        "a size such as 16M, or 0 for the default", "4M, or one stripe",
+        "How much of the file a rank reads or writes for others at a time, up to 256M"},
+    [NCT_HINT_OWNERS] = {"cb_nodes", NCT_TYPE_COUNT, 0, INT_MAX, NULL,
+        "a count, or 0 for the default", "one for each target, or four a node, or 16 on one node",
+        "The most ranks that read or write for others"},
+    [NCT_HINT_NODE_SIZE] = {"nct_ranks_per_node", NCT_TYPE_COUNT, 0, INT_MAX, NULL,
+        "a count, or 0 for all of a host", "0",
+        "Splits a host into nodes of this many ranks in a row, which share no memory with others"},
 };
 /* clang-format on */
 

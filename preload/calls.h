@@ -18,7 +18,7 @@
     X(File_##verb, direction, AT_POINTER, BLOCKING, false)             \
     X(File_##verb##_at, direction, AT_OFFSET, BLOCKING, false)         \
     X(File_##verb##_shared, direction, AT_SHARED, BLOCKING, false)     \
-    X(File_##verb##_ordered, direction, IN_ORDER, BLOCKING, false)     \
+    X(File_##verb##_ordered, direction, IN_ORDER, BLOCKING, true)      \
     X(File_##verb##_all, direction, AT_POINTER, BLOCKING, true)        \
     X(File_##verb##_at_all, direction, AT_OFFSET, BLOCKING, true)      \
     X(File_i##verb, direction, AT_POINTER, NONBLOCKING, false)         \
@@ -26,7 +26,7 @@
     X(File_i##verb##_shared, direction, AT_SHARED, NONBLOCKING, false) \
     X(File_i##verb##_all, direction, AT_POINTER, NONBLOCKING, false)   \
     X(File_i##verb##_at_all, direction, AT_OFFSET, NONBLOCKING, false) \
-    X(File_##verb##_ordered_begin, direction, IN_ORDER, SPLIT, false)  \
+    X(File_##verb##_ordered_begin, direction, IN_ORDER, SPLIT, true)   \
     X(File_##verb##_all_begin, direction, AT_POINTER, SPLIT, true)     \
     X(File_##verb##_at_all_begin, direction, AT_OFFSET, SPLIT, true)
 #define NCT_DATA_CALLS(X) NCT_DATA_CALLS_OF(X, read, READ) NCT_DATA_CALLS_OF(X, write, WRITE)

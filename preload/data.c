@@ -1,13 +1,6 @@
 /* All forms of read and write: each entry makes a call of its arguments, and dispatches it. */
 #include "preload/handle.h"
 
-static inline int serve(struct nct_mpi_file *file, struct nct_mpi_call *call, bool together)
-{
-    if (together)
-        call->collective = nct_mpi_hinted_two_phase(file, call->direction);
-    return nct_mpi_dispatch(file, call);
-}
-
 /* MPICH 4.0 does not poll here, and a program may ask until the answer is yes. */
 int nct_Request_get_status(MPI_Request request, int *flag, MPI_Status *status)
 {
@@ -42,13 +35,14 @@ int nct_Request_get_status(MPI_Request request, int *flag, MPI_Status *status)
         struct nct_mpi_call call = {.direction = NCT_##way,                                       \
                                     .where = NCT_##place,                                         \
                                     .timing = NCT_##when,                                         \
+                                    .collective = (together),                                     \
                                     IF_##place(.offset = offset, ).buffer = buffer,               \
                                     .count = count,                                               \
                                     .datatype =                                                   \
                                         datatype BY_##when(.status = result, .request = result)}; \
         struct nct_handle *handle = nct_handle_if_served_at(mpi, call.where);                     \
         if (handle)                                                                               \
-            return serve(handle->file, &call, together);                                          \
+            return nct_mpi_dispatch(handle->file, &call);                                         \
         if (count >= INT_MIN && count <= INT_MAX)                                                 \
             return FORWARD(name, place, when, int);                                               \
         return nct_real[NCT_CALL_##name##_c] ? FORWARD(name##_c, place, when, MPI_Count)          \

@@ -2,16 +2,13 @@
  * The PMPI front, compiled once for each ABI.
  *
  * The MPI opens every file as usual, and NCT opens it a second time. While NCT serves a file, the
- * MPI knows neither its view nor its file pointers: a view is passed on only when a blocking
- * collective call needs the MPI's two-phase code, and that call gets an explicit offset.
+ * MPI knows neither its view nor its file pointers, until the file goes back to it.
  */
 #ifndef NCT_PRELOAD_HANDLE_H
 #define NCT_PRELOAD_HANDLE_H
 
 #include "adio/front.h"
 #include "preload/calls.h"
-
-enum nct_mpi_side_view { NCT_MPI_HAS_BYTES, NCT_MPI_HAS_THIS_VIEW, NCT_MPI_HAS_OLD_VIEW };
 
 struct nct_handle {
     MPI_File mpi;
@@ -23,7 +20,7 @@ struct nct_handle {
     /* The user's view, served or not. The types are the handle's own. */
     struct nct_mpi_view_types view;
     char representation[MPI_MAX_DATAREP_STRING];
-    enum nct_mpi_side_view mpi_side;
+    bool mpi_has_view; /* the MPI sees the file as more than plain bytes */
 
     atomic_bool mpi_shared_pointer_moved;
 };
@@ -62,11 +59,5 @@ void nct_forget_error(void);
 
 /* Collective. Starts to serve the file, or follows a change of its hints or view. */
 void nct_handle_update(struct nct_handle *handle);
-
-/* As struct nct_front describes them. */
-bool nct_handle_can_hand_over(struct nct_mpi_file *file, const struct nct_mpi_call *call,
-                              const struct nct_mpi_access *access);
-int nct_handle_hand_over(struct nct_mpi_file *file, const struct nct_mpi_call *call,
-                         const struct nct_mpi_access *access);
 
 #endif

@@ -13,14 +13,9 @@ static int resize(struct nct_mpi_file *file, MPI_Offset size)
 
 static const struct nct_front front = {
     .name = "preload",
-#ifdef OPEN_MPI
-    .two_phase_misreads_overlaps = true,
-#endif
     .report = report,
     .report_late = report,
     .set_status = nct_mpi_set_status,
-    .can_hand_over = nct_handle_can_hand_over,
-    .hand_over = nct_handle_hand_over,
     .resize = resize,
 };
 

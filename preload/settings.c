@@ -15,9 +15,9 @@ static bool is_native(const char *representation)
 /* Collective. Makes sure that the MPI sees the file as plain bytes. Returns the MPI's code. */
 static int clear_mpi_view(struct nct_handle *handle)
 {
-    if (handle->mpi_side == NCT_MPI_HAS_BYTES)
+    if (!handle->mpi_has_view)
         return MPI_SUCCESS;
-    handle->mpi_side = NCT_MPI_HAS_BYTES;
+    handle->mpi_has_view = false;
     return REAL(File_set_view)(handle->mpi, 0, MPI_BYTE, MPI_BYTE, "native", MPI_INFO_NULL);
 }
 
@@ -30,7 +30,7 @@ static int hand_back(struct nct_handle *handle)
     int code = REAL(File_set_view)(handle->mpi, view->displacement, view->etype, view->filetype,
                                    handle->representation, MPI_INFO_NULL);
 
-    handle->mpi_side = NCT_MPI_HAS_OLD_VIEW;
+    handle->mpi_has_view = true;
     handle->mpi_shared_pointer_moved = shared > 0;
     if (code == MPI_SUCCESS && shared > 0)
         code = REAL(File_seek_shared)(handle->mpi, shared, MPI_SEEK_SET);
@@ -62,6 +62,8 @@ int nct_File_set_info(MPI_File mpi, MPI_Info info)
     if (!handle)
         return REAL(File_set_info)(mpi, info);
     struct nct_mpi_file *file = handle->file;
+    if (nct_mpi_try_update(file, info, NULL, false))
+        return MPI_SUCCESS;
     bool was_served = file->served;
     int err = nct_mpi_file_update(file, info, was_served ? NULL : &handle->view, &native);
     if (err != MPI_SUCCESS)
@@ -126,8 +128,6 @@ static int serve_view(struct nct_handle *handle, bool was_served, MPI_Info info,
 
     nct_handle_update(handle);
     nct_shared_pointer_set(handle->file, 0);
-    if (handle->mpi_side == NCT_MPI_HAS_THIS_VIEW)
-        handle->mpi_side = NCT_MPI_HAS_OLD_VIEW;
     if (!was_served) /* or its representation would decide MPI_File_get_type_extent */
         code = clear_mpi_view(handle);
     if (code == MPI_SUCCESS && has_hints) {
@@ -148,7 +148,7 @@ static int pass_view(struct nct_handle *handle, bool was_served,
     int code = REAL(File_set_view)(handle->mpi, view->displacement, view->etype, view->filetype,
                                    representation, info);
 
-    handle->mpi_side = NCT_MPI_HAS_OLD_VIEW;
+    handle->mpi_has_view = true;
     if (code == MPI_SUCCESS) {
         handle->mpi_shared_pointer_moved = false;
         remember_view(handle, view, representation);
@@ -177,6 +177,11 @@ int nct_File_set_view(MPI_File mpi, MPI_Offset displacement, MPI_Datatype etype,
     const bool was_served = file->served;
 
     int err = check_view(handle, &view, representation);
+    if (nct_mpi_try_update(file, info, &view,
+                           err || !is_native(representation) || handle->hides_sequential_mode)) {
+        remember_view(handle, &view, representation);
+        return MPI_SUCCESS;
+    }
     int flags = info != MPI_INFO_NULL ? HAS_HINTS : 0;
     if (err != MPI_SUCCESS)
         flags |= ILLEGAL;

@@ -140,6 +140,8 @@ struct nct_tile_ops {
     int (*check)(struct nct_store *store, const struct nct_array_params *params);
     /* In bytes, or 0 until they are chosen. */
     int64_t (*tile_size)(const struct nct_store *store);
+    /* A tile, or a part of the flat prefix. */
+    int64_t (*largest_piece)(const struct nct_store *store);
     /* Numbers the slab of a byte: the tiles that a program is likely to fill together. */
     int64_t (*slab)(const struct nct_store *store, int64_t offset);
     /* Makes pieces of a request, up to its first byte from `limit` on. Returns their bytes. */
@@ -211,7 +213,7 @@ int nct_store_move_shares(struct nct_store *store, struct nct_split *split);
 
 /* ---- What ranks need in order to work together ---- */
 
-/* Of the files that this process could write, the one whose locks are least reliable, or NULL. */
+/* Of the files that this process can open, the one whose locks are least reliable, or NULL. */
 const struct nct_file *nct_store_least_safe_file(struct nct_store *store);
 
 /* Fails unless this process can open a data file. */

@@ -1,358 +1,183 @@
-/*
- * An exchange goes in rounds, in each of which every rank brings a bounded number of pieces. They
- * are described to their aggregators, which then take in or hand out the data in turns.
- *
- * Every rank makes the same collective calls, whatever has failed on it: an error is only noted,
- * and keeps that rank from further I/O until the finish tells all.
- */
+/* Setting an exchange up, and its rounds. */
 #include "adio/collective/exchange.h"
 
-enum {
-    TAG = 0x4e44,
-    REGION = 1 << 20,        /* of a data file, whose chunks have one aggregator */
-    TURN_SIZE = 4 << 20,     /* a turn ends after the chunk with which it has this much data */
-    LARGEST_TURN = 16 << 20, /* or within a chunk that very many ranks read */
-};
-
-/* Rows of exchange->numbers. */
-enum { SENT, SENT_AT, GOT, GOT_AT, ASKED, TOLD, NEXT, ROWS };
-
-/* Some pieces of each rank. */
-struct round {
-    struct nct_exchange *exchange;
-    int *sent, *sent_at, *got, *got_at, *asked, *told,
-        *next;                     /* counts and places of pieces, by rank */
-    struct nct_piece *mine, *kept; /* as a client */
-    int count;
-    char *is_shared;          /* for each of mine, and then for each of theirs */
-    struct nct_piece *theirs; /* as an aggregator */
-    int their_count;
-    char *inbox, *outbox; /* the aggregator's data, and the client's */
-    int64_t capacity;
-};
-
-static void note(struct nct_exchange *exchange, int err)
+static void *allocate(int64_t count, size_t size, int *err)
 {
-    if (err == 0 || exchange->err != 0)
-        return;
-    exchange->err = err;
-    snprintf(exchange->cause, sizeof exchange->cause, "%s", nct_error_message());
+    void *memory = nct_os.realloc(NULL, (size_t)count * size);
+
+    if (!memory)
+        *err = nct_fail(-ENOMEM, "no memory for the messages of a collective call");
+    return memory;
 }
 
-static void move(struct nct_exchange *exchange, struct nct_piece *pieces, int count)
+static int allocate_buffers(struct nct_exchange *exchange)
 {
-    if (exchange->err == 0 && count > 0)
-        note(exchange, exchange->ops->move(exchange->tiles, exchange->direction, pieces, count));
-}
+    const struct nct_tiling *tiling = &exchange->tiling;
+    const struct nct_nodes *nodes = &exchange->nodes;
+    bool is_owner = nct_exchange_is_owner(exchange);
+    int err = is_owner ? nct_tile_init(&exchange->tile, tiling) : 0;
 
-/* Neighbours stay together, for large requests. Hashed, since a plane's chunks lie evenly apart. */
-static int aggregator_of(const struct nct_piece *piece, int ranks)
-{
-    uint64_t bits = (uint64_t)(piece->chunk / REGION * NCT_MOST_DATA_FILES + piece->data_file) *
-                    0x9e3779b97f4a7c15;
-
-    bits = (bits ^ bits >> 32) * 0xd6e8feb86659fd93;
-    return (int)((bits >> 32) * (uint64_t)ranks >> 32);
-}
-
-/* Collective. Returns whether any rank has pieces. */
-static bool count_pieces(struct round *round)
-{
-    const struct nct_mpi_file *file = round->exchange->file;
-    int64_t total = 0;
-    bool any = false;
-
-    for (int i = 0; i < round->count; i++)
-        round->mine[i].rank = aggregator_of(&round->mine[i], file->group.size);
-    nct_pieces_sort(round->mine, round->count, true);
-    for (int rank = 0, at = 0; rank < file->group.size; rank++) {
-        round->sent_at[rank] = at;
-        while (at < round->count && round->mine[at].rank == rank)
-            at++;
-        round->sent[rank] = at - round->sent_at[rank];
-        round->asked[rank] = round->count > 0 ? round->sent[rank] : -1;
+    if (nodes->count == 1)
+        return err;
+    /* At worst an agent sends each neighbour's segments apart, and awaits a reply to each. */
+    int64_t messages = nct_divide_up(tiling->owners, nodes->neighbours) * nodes->neighbours;
+    int64_t blocks = 2 * (int64_t)nodes->neighbours * tiling->strips;
+    exchange->requests = allocate(2 * messages, sizeof(MPI_Request), &err);
+    exchange->block_offsets = allocate(blocks, sizeof *exchange->block_offsets, &err);
+    exchange->block_sizes = allocate(blocks, sizeof *exchange->block_sizes, &err);
+    if (is_owner) {
+        exchange->inbox = allocate(nodes->outbox_size, 1, &err);
+        exchange->reply = allocate(nodes->outbox_size, 1, &err);
     }
-    PMPI_Alltoall(round->asked, 1, MPI_INT, round->got, 1, MPI_INT, file->comm);
-    for (int rank = 0; rank < file->group.size; rank++) {
-        any |= round->got[rank] >= 0;
-        round->got[rank] = (int)nct_max(round->got[rank], 0);
-        round->got_at[rank] = (int)nct_min(total, INT_MAX);
-        total += round->got[rank];
-    }
-    round->their_count = total <= INT_MAX ? (int)total : -1;
-    return any;
-}
-
-/* Collective. Pages of the boxes that no data passes through cost nothing. */
-static bool allocate(struct round *round)
-{
-    struct nct_exchange *exchange = round->exchange;
-    size_t pieces = (size_t)round->count + (size_t)round->their_count;
-
-    round->capacity = nct_max(exchange->ops->tile_size(exchange->tiles), LARGEST_TURN);
-    if (round->their_count >= 0)
-        round->kept =
-            nct_os.realloc(NULL, pieces * (sizeof *round->kept + 1) + 2 * (size_t)round->capacity);
-    int failed = !round->kept;
-    if (failed)
-        note(exchange, nct_fail(-ENOMEM, "no memory for a collective call"));
-    PMPI_Allreduce(MPI_IN_PLACE, &failed, 1, MPI_INT, MPI_LOR, exchange->file->comm);
-    if (failed || !round->kept)
-        return false;
-    round->theirs = round->kept + round->count;
-    round->inbox = (char *)(round->kept + pieces);
-    round->outbox = round->inbox + round->capacity;
-    round->is_shared = round->outbox + round->capacity;
-    return true;
-}
-
-/* Keeps the pieces of the chunks that several ranks touch, and that this rank can reach. */
-static void judge(struct round *round, char *is_shared)
-{
-    const struct nct_mpi_file *file = round->exchange->file;
-    struct nct_piece *theirs = round->theirs;
-    int kept = 0;
-
-    for (int rank = 0; rank < file->group.size; rank++) {
-        for (int i = 0; i < round->got[rank]; i++)
-            theirs[round->got_at[rank] + i].rank = rank;
-    }
-    nct_pieces_sort(theirs, round->their_count, false);
-    for (int first = 0, end; first < round->their_count; first = end) {
-        end = nct_pieces_next_chunk(theirs, round->their_count, first);
-        bool shared = theirs[first].rank != theirs[end - 1].rank &&
-                      nct_store_reach(file->store, theirs[first].data_file) == 0;
-        for (int i = first; i < end; i++) {
-            is_shared[theirs[i].order] = (char)shared;
-            theirs[kept] = theirs[i];
-            kept += shared;
-        }
-    }
-    round->their_count = kept;
-}
-
-/* Collective. Copies this rank's shared pieces to the front of `kept`, and the others behind. */
-static int share_out(struct round *round)
-{
-    const struct nct_exchange *exchange = round->exchange;
-    char *verdicts = round->is_shared + round->count;
-    MPI_Comm comm = exchange->file->comm;
-    int shared = 0, alone = 0;
-
-    PMPI_Alltoallv(round->mine, round->sent, round->sent_at, exchange->piece_type, round->theirs,
-                   round->got, round->got_at, exchange->piece_type, comm);
-    judge(round, verdicts);
-    PMPI_Alltoallv(verdicts, round->got, round->got_at, MPI_CHAR, round->is_shared, round->sent,
-                   round->sent_at, MPI_CHAR, comm);
-    for (int i = 0; i < round->count; i++)
-        alone += round->is_shared[i];
-    for (int i = 0; i < round->count; i++) {
-        if (i == round->sent_at[round->mine[i].rank])
-            round->next[round->mine[i].rank] = shared;
-        round->kept[round->is_shared[i] ? shared++ : alone++] = round->mine[i];
-    }
-    return shared;
-}
-
-/* How many of the aggregator's next pieces make a turn. */
-static int measure_turn(const struct round *round)
-{
-    const struct nct_piece *theirs = round->theirs;
-    int64_t bytes = 0;
-    int count = 0;
-
-    for (; count < round->their_count; count++) {
-        if (count > 0 && bytes >= TURN_SIZE && !nct_same_chunk(&theirs[count - 1], &theirs[count]))
-            break;
-        if ((bytes += nct_piece_bytes(&theirs[count])) > round->capacity)
-            break;
-    }
-    return count;
-}
-
-/* Starts one message for each other rank, whose pieces then lie in the inbox. */
-static int post_messages(const struct round *round, int count, bool sends)
-{
-    const struct nct_exchange *exchange = round->exchange;
-    const struct nct_mpi_file *file = exchange->file;
-    int messages = 0;
-
-    for (int first = 0, end = 0; first < count; first = end) {
-        const struct nct_piece *piece = &round->theirs[first];
-        int64_t bytes = 0;
-        for (; end < count && round->theirs[end].rank == piece->rank; end++)
-            bytes += nct_piece_bytes(&round->theirs[end]);
-        if (piece->rank == file->group.rank)
-            continue;
-        MPI_Request *request = &exchange->requests[messages++];
-        if (sends)
-            PMPI_Isend((char *)piece->address, (int)bytes, MPI_BYTE, piece->rank, TAG, file->comm,
-                       request);
-        else
-            PMPI_Irecv((char *)piece->address, (int)bytes, MPI_BYTE, piece->rank, TAG, file->comm,
-                       request);
-    }
-    return messages;
-}
-
-static int64_t copy_outbox(const struct round *round, const struct nct_piece *pieces, int count,
-                           bool copies)
-{
-    int64_t bytes = 0;
-
-    for (int i = 0; i < count; bytes += nct_piece_bytes(&pieces[i++])) {
-        if (copies)
-            nct_piece_copy_packed(&pieces[i], round->exchange->direction, round->outbox + bytes);
-    }
-    return bytes;
-}
-
-/* As a client. The aggregators have started their sides, so these calls cannot wait in a circle. */
-static void meet_aggregators(struct round *round)
-{
-    const struct nct_mpi_file *file = round->exchange->file;
-    bool writes = round->exchange->direction == NCT_WRITE;
-
-    for (int distance = 1; distance < file->group.size; distance++) {
-        int rank = (file->group.rank + distance) % file->group.size, count = round->told[rank];
-        if (count <= 0)
-            continue;
-        const struct nct_piece *pieces = round->kept + round->next[rank];
-        int bytes = (int)copy_outbox(round, pieces, count, writes);
-        if (writes)
-            PMPI_Send(round->outbox, bytes, MPI_BYTE, rank, TAG, file->comm);
-        else
-            PMPI_Recv(round->outbox, bytes, MPI_BYTE, rank, TAG, file->comm, MPI_STATUS_IGNORE);
-        copy_outbox(round, pieces, count, !writes);
-        round->next[rank] += count;
-    }
-}
-
-/* Collective. Tells each client how many of its pieces come next. Returns whether any do. */
-static bool announce_turn(struct round *round, int count)
-{
-    const struct nct_mpi_file *file = round->exchange->file;
-    char *place = round->inbox;
-    bool any = false;
-
-    for (int rank = 0; rank < file->group.size; rank++)
-        round->asked[rank] = count > 0 ? 0 : -1;
-    nct_pieces_sort(round->theirs, count, true);
-    for (struct nct_piece *piece = round->theirs; piece < round->theirs + count; piece++) {
-        round->asked[piece->rank]++;
-        if (piece->rank != file->group.rank) {
-            nct_piece_move_to(piece, place);
-            place += nct_piece_bytes(piece);
-        }
-    }
-    PMPI_Alltoall(round->asked, 1, MPI_INT, round->told, 1, MPI_INT, file->comm);
-    for (int rank = 0; rank < file->group.size; rank++)
-        any |= round->told[rank] >= 0;
-    return any;
+    return err;
 }
 
 /* Collective. */
-static bool take_turn(struct round *round)
+static int find_nodes(struct nct_exchange *exchange, const struct nct_terms *terms, int64_t most)
 {
-    struct nct_exchange *exchange = round->exchange;
-    bool reads = exchange->direction == NCT_READ;
-    int count = measure_turn(round);
+    const struct nct_mpi_file *file = exchange->file;
+    const double *hints = file->hints.parsed.number;
+    struct nct_nodes *nodes = &exchange->nodes;
 
-    if (!announce_turn(round, count))
-        return false;
-    if (reads) {
-        move(exchange, round->theirs, count);
-        nct_pieces_sort(round->theirs, count, true);
-    }
-    int messages = post_messages(round, count, reads);
-    meet_aggregators(round);
-    for (int i = 0; i < messages; i++)
-        PMPI_Wait(&exchange->requests[i], MPI_STATUS_IGNORE);
-    if (!reads)
-        move(exchange, round->theirs, count);
-    round->theirs += count;
-    round->their_count -= count;
-    return true;
+    nct_nodes_free(nodes);
+    int err = nct_nodes_find(nodes, file->comm, &file->group, most);
+    if (err != 0)
+        return err;
+    exchange->tiling =
+        nct_tiling_make(terms, file->group.size, nodes->count, (int64_t)hints[NCT_HINT_TILE_SIZE],
+                        (int64_t)hints[NCT_HINT_OWNERS]);
+    return nct_nodes_share_memory(nodes, file->comm, &file->group,
+                                  nct_outbox_sizes(&exchange->tiling).whole);
 }
 
-/* Collective. Returns whether any rank has brought pieces. */
-static bool run_round(struct nct_exchange *exchange, struct nct_piece *pieces, int count)
+int nct_exchange_init(struct nct_exchange *exchange, struct nct_mpi_file *file,
+                      const struct nct_terms *terms)
 {
-    int ranks = exchange->file->group.size, *numbers = exchange->numbers;
-    struct round round = {.exchange = exchange,
-                          .sent = numbers + SENT * ranks,
-                          .sent_at = numbers + SENT_AT * ranks,
-                          .got = numbers + GOT * ranks,
-                          .got_at = numbers + GOT_AT * ranks,
-                          .asked = numbers + ASKED * ranks,
-                          .told = numbers + TOLD * ranks,
-                          .next = numbers + NEXT * ranks,
-                          .mine = pieces,
-                          .count = count};
+    *exchange = (struct nct_exchange){.file = file};
+    int err = find_nodes(exchange, terms, (int64_t)file->hints.parsed.number[NCT_HINT_NODE_SIZE]);
 
-    if (!count_pieces(&round))
-        return false;
-    if (allocate(&round)) {
-        int shared = share_out(&round);
-        while (take_turn(&round))
-            continue;
-        move(exchange, round.kept + shared, count - shared);
-    }
-    free(round.kept);
-    return true;
-}
-
-int nct_exchange_start(struct nct_exchange *exchange, struct nct_mpi_file *file,
-                       nct_direction direction)
-{
-    struct nct_store *tiles = nct_store_tiles(file->store);
-    size_t ranks = (size_t)file->group.size;
-
-    *exchange = (struct nct_exchange){
-        .file = file,
-        .tiles = tiles,
-        .ops = tiles->ops->tiles,
-        .direction = direction,
-        .numbers = nct_os.realloc(NULL, ROWS * ranks * sizeof *exchange->numbers),
-        .requests = nct_os.realloc(NULL, ranks * sizeof(MPI_Request))};
-    PMPI_Type_contiguous(sizeof(struct nct_piece), MPI_BYTE, &exchange->piece_type);
-    PMPI_Type_commit(&exchange->piece_type);
-    return exchange->numbers && exchange->requests ? 0 : -ENOMEM;
+    /* Ranks that cannot share memory still have messages. */
+    if (err != 0)
+        err = find_nodes(exchange, terms, 1);
+    return err ? err : nct_group_agree(&file->group, allocate_buffers(exchange));
 }
 
 void nct_exchange_free(struct nct_exchange *exchange)
 {
-    PMPI_Type_free(&exchange->piece_type);
-    free(exchange->numbers);
+    nct_nodes_free(&exchange->nodes);
+    nct_tile_free(&exchange->tile);
+    free(exchange->inbox);
+    free(exchange->reply);
     free(exchange->requests);
+    free(exchange->block_offsets);
+    free(exchange->block_sizes);
 }
 
-int nct_exchange_move(void *context, nct_direction direction, struct nct_piece *pieces, int count)
+/* Collective. Gives the least of a value, and shows each rank what the others have put into the
+ * node's memory. Returns false if any has failed. */
+static bool meet(const struct nct_exchange *exchange, int64_t *value)
 {
-    struct nct_exchange *exchange = context;
+    int64_t least[] = {*value, exchange->err};
 
-    exchange->direction = direction;
-    if (count > NCT_MOST_PIECES)
-        nct_pieces_sort(pieces, count, false);
-    for (int first = 0; first < count; first += NCT_MOST_PIECES)
-        run_round(exchange, pieces + first, (int)nct_min(count - first, NCT_MOST_PIECES));
-    return 0;
+    atomic_thread_fence(memory_order_release);
+    PMPI_Allreduce(MPI_IN_PLACE, least, 2, MPI_INT64_T, MPI_MIN, exchange->file->comm);
+    atomic_thread_fence(memory_order_acquire);
+    *value = least[0];
+    return least[1] == 0;
 }
 
-int nct_exchange_finish(struct nct_exchange *exchange, int err, int64_t end)
+static void serve_neighbours(struct nct_exchange *exchange, enum nct_tile_step step)
+{
+    const struct nct_nodes *nodes = &exchange->nodes;
+
+    for (int i = 0; nct_exchange_is_owner(exchange) && i < nodes->neighbours; i++) {
+        char *outbox = nct_nodes_outbox(nodes, i);
+
+        for (int32_t at = nct_outbox_first(outbox, nodes->seat); at != 0;) {
+            const struct nct_segment segment = nct_segment_at(outbox + at);
+
+            nct_tile_apply(&exchange->tile, step, outbox + at, outbox + segment.data);
+            at = segment.next;
+        }
+    }
+}
+
+static void move_tile(struct nct_exchange *exchange, struct nct_source *source, int64_t window)
 {
     struct nct_mpi_file *file = exchange->file;
+    struct nct_mpi_collective_record *record = &file->collective_records[source->direction];
 
-    note(exchange, err);
-    while (run_round(exchange, NULL, 0))
-        continue;
-    int64_t votes[] = {exchange->err != 0, end};
-    PMPI_Allreduce(MPI_IN_PLACE, votes, 2, MPI_INT64_T, MPI_MAX, file->comm);
-    if (!votes[0] && votes[1] == 0)
-        return 0;
-    if (!votes[0] && file->group.rank == 0)
-        note(exchange, exchange->ops->extend(exchange->tiles, votes[1]));
-    err = exchange->err ? nct_fail(exchange->err, "%s", exchange->cause) : 0;
+    if (!nct_exchange_is_owner(exchange) || exchange->err != 0)
+        return;
+    int64_t started = nct_mpi_start_timing(file);
+    exchange->err = nct_tile_move(
+        &exchange->tile, &(struct nct_tile_move){file->store, &exchange->tiling, source->direction,
+                                                 exchange->nodes.seat, window, &source->limit,
+                                                 &file->corrections[source->direction]});
+    int64_t nanoseconds = nct_mpi_start_timing(file) - started;
+    record->io_nanoseconds += nanoseconds;
+    record->exchange_nanoseconds -= nanoseconds;
+    if (exchange->err != 0)
+        snprintf(exchange->cause, sizeof exchange->cause, "%s", nct_error_message());
+}
+
+/* Collective. Owners write after the barrier, so the other ranks pack their next round meanwhile.
+ */
+static void write_round(struct nct_exchange *exchange, struct nct_source *source, int64_t window,
+                        bool ends_window)
+{
+    serve_neighbours(exchange, NCT_TILE_TAKE);
+    if (exchange->nodes.count > 1)
+        nct_exchange_deliver(exchange, NCT_TILE_TAKE);
+    else
+        meet(exchange, &(int64_t){0});
+    if (ends_window)
+        move_tile(exchange, source, window);
+}
+
+/* Collective. An owner reads once it has heard of all that is wanted, so no byte is read twice. */
+static void read_round(struct nct_exchange *exchange, struct nct_source *source, int64_t window,
+                       char *outbox)
+{
+    bool crosses_nodes = exchange->nodes.count > 1;
+
+    serve_neighbours(exchange, NCT_TILE_MARK);
+    int messages = crosses_nodes ? nct_exchange_deliver(exchange, NCT_TILE_MARK) : 0;
+    move_tile(exchange, source, window);
+    serve_neighbours(exchange, NCT_TILE_GIVE);
+    if (crosses_nodes)
+        nct_exchange_fetch(exchange, messages);
+    if (meet(exchange, &source->limit))
+        nct_source_unpack(source, &exchange->tiling, outbox);
+}
+
+int nct_exchange_run(struct nct_exchange *exchange, struct nct_source *source)
+{
+    const struct nct_nodes *nodes = &exchange->nodes;
+    const struct nct_tiling *tiling = &exchange->tiling;
+    char *outbox = nct_nodes_outbox(nodes, nodes->seats[nodes->seat].index);
+    struct nct_mpi_file *file = exchange->file;
+    int64_t window = nct_source_window(source, tiling), started = nct_mpi_start_timing(file);
+
+    nct_assert(nct_is_locked(&file->mutex));
     exchange->err = 0;
-    return nct_group_agree(&file->group, err);
+    meet(exchange, &window);
+    for (int64_t next; window != NCT_NO_WINDOW; window = next) {
+        nct_source_pack(source, tiling, window, outbox);
+        next = nct_source_window(source, tiling);
+        if (!meet(exchange, &next))
+            break;
+        if (source->direction == NCT_WRITE)
+            write_round(exchange, source, window, next != window);
+        else
+            read_round(exchange, source, window, outbox);
+    }
+    if (nct_exchange_is_owner(exchange))
+        nct_tile_clear(&exchange->tile);
+    if (exchange->err != 0)
+        nct_explain("%s", exchange->cause);
+    int err = nct_group_agree(&file->group, exchange->err);
+    file->collective_records[source->direction].exchange_nanoseconds +=
+        nct_mpi_start_timing(file) - started;
+    return err;
 }

@@ -1,38 +1,62 @@
 /*
- * Aggregation in space: a mover with which one rank moves each chunk for all that touch it.
+ * The exchange: the ranks move each other's bytes, window by window.
  *
- * The ranks describe their pieces to a rank that the chunk's place determines. If they all come
- * from one rank, that one moves them itself. Otherwise their data passes through the first.
+ * In a round, each rank packs its part of the lowest window that any has left into its outbox. An
+ * owner takes the segments of its own node straight from the outboxes. For each owner elsewhere,
+ * one rank of the node, its agent, sends all of the node's segments together. A window takes more
+ * than one round only if an outbox fills up.
+ *
+ * Invariants:
+ *  - Every rank makes the same collective calls, whatever has failed on it. An error is noted, the
+ *    next reduction ends the exchange, and all ranks then return it.
+ *  - A rank changes its outbox only after a reduction or a barrier that shows that nobody is using
+ * it.
+ *  - Memory is fixed when the exchange is set up, and no rank holds two messages at a time.
+ *  - No rank returns before all owners have moved their tiles.
  */
 #ifndef NCT_ADIO_COLLECTIVE_EXCHANGE_H
 #define NCT_ADIO_COLLECTIVE_EXCHANGE_H
 
-#include "adio/file/file.h"
+#include "adio/collective/nodes.h"
+#include "adio/collective/tile.h"
+#include "adio/file/access.h"
 
 struct nct_exchange {
     struct nct_mpi_file *file;
-    struct nct_store *tiles; /* the layer of its store that has them */
-    const struct nct_tile_ops *ops;
-    nct_direction direction;
-    int *numbers; /* several for each rank */
-    MPI_Request *requests;
-    MPI_Datatype piece_type;
-    int err; /* this rank's first; it still takes part in all that follows */
+    struct nct_nodes nodes;
+    struct nct_tiling tiling;
+    struct nct_tile tile;
+
+    /* Only across nodes. */
+    char *inbox, *reply;     /* an owner's */
+    MPI_Request *requests;   /* an agent's */
+    MPI_Aint *block_offsets; /* of one message, in the node's memory */
+    int *block_sizes;
+    int request_count;
+
+    int err; /* this rank's first */
     char cause[NCT_MESSAGE_SIZE];
 };
 
-/* Returns 0 or -ENOMEM. Only if it succeeds on all ranks may they move pieces. */
-int nct_exchange_start(struct nct_exchange *exchange, struct nct_mpi_file *file,
-                       nct_direction direction);
+/* Collective. Returns 0 or -errno, the same on all ranks. Free it even after an error. */
+int nct_exchange_init(struct nct_exchange *exchange, struct nct_mpi_file *file,
+                      const struct nct_terms *terms);
 void nct_exchange_free(struct nct_exchange *exchange);
 
-/* The mover's function, which ranks may call any number of times. Errors wait for the finish. */
-int nct_exchange_move(void *exchange, nct_direction direction, struct nct_piece *pieces, int count);
+static inline bool nct_exchange_is_owner(const struct nct_exchange *exchange)
+{
+    return exchange->nodes.seat < exchange->tiling.owners;
+}
 
-/*
- * Collective. Serves the other ranks until all have come, and makes the file as long as the
- * largest `end`. Returns 0, or the -errno of the first rank that has failed.
- */
-int nct_exchange_finish(struct nct_exchange *exchange, int err, int64_t end);
+/* Collective, under the file's mutex. Returns 0 or -errno, the same on all ranks. */
+int nct_exchange_run(struct nct_exchange *exchange, struct nct_source *source);
+
+/* ---- messages.c: a step of a round, for the owners on other nodes ---- */
+
+/* Collective. Brings each owner the segments of other nodes. Returns how many messages it got. */
+int nct_exchange_deliver(struct nct_exchange *exchange, enum nct_tile_step step);
+
+/* Collective. Asks for the data of a read, and answers that many messages. */
+void nct_exchange_fetch(struct nct_exchange *exchange, int messages);
 
 #endif

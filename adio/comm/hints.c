@@ -10,6 +10,7 @@
 
 #include "adio/comm/error.h"
 #include "adio/comm/group.h"
+#include "base/checksum.h"
 #include "base/text.h"
 
 /* ROMIO broadcasts these where they are present, and so hangs if only some ranks have one. */
@@ -274,4 +275,44 @@ int nct_mpi_agree_on_hints(MPI_Comm comm, const char *path, MPI_Info info,
     if (err == 0)
         err = nct_list_merge(&fresh, &environment);
     return agree(comm, rank, info, &fresh, err, hints, native);
+}
+
+static uint64_t hash_text(const char *text, uint64_t seed)
+{
+    return text ? XXH64(text, strlen(text), seed) : seed;
+}
+
+/* It is 0 for no keys. The MPI's own keys count too, since it must hear of their changes. */
+static uint64_t hash_info(MPI_Info info)
+{
+    char key[MPI_MAX_INFO_KEY + 1], value[MPI_MAX_INFO_VAL + 1];
+    int count = 0, found;
+    uint64_t hash = 0;
+
+    if (info != MPI_INFO_NULL)
+        PMPI_Info_get_nkeys(info, &count);
+    for (int i = 0; i < count; i++) {
+        PMPI_Info_get_nthkey(info, i, key);
+        PMPI_Info_get(info, key, MPI_MAX_INFO_VAL, value, &found);
+        hash = hash_text(value, hash_text(key, hash));
+    }
+    return hash;
+}
+
+bool nct_mpi_has_seen_hints(const struct nct_mpi_hints *hints, MPI_Info info)
+{
+    uint64_t hash = hash_info(info);
+
+    return (hash == 0 || hash == hints->last_info) &&
+           hash_text(getenv("NCT_HINTS"), 0) == hints->last_environment;
+}
+
+void nct_mpi_remember_hints(struct nct_mpi_hints *hints, MPI_Info info)
+{
+    uint64_t environment = hash_text(getenv("NCT_HINTS"), 0), hash = hash_info(info);
+
+    /* A key that NCT_HINTS no longer overrules would now count, if the last info came again. */
+    if (hash != 0 || environment != hints->last_environment)
+        hints->last_info = hash;
+    hints->last_environment = environment;
 }

@@ -10,8 +10,10 @@ struct nct_mpi_hints {
     bool opted_in;
     bool agreed; /* `parsed` is valid, and the same on all ranks */
     struct nct_hints parsed;
-    struct nct_hint_list given; /* the known keys, from all calls so far */
-    struct nct_profile profile; /* that `parsed` names */
+    struct nct_hint_list given;           /* the known keys, from all calls so far */
+    struct nct_profile profile;           /* that `parsed` names */
+    int64_t version;                      /* grows when a figure of `parsed` changes */
+    uint64_t last_info, last_environment; /* hashes of what was last taken */
     bool site_was_read;
     /* On rank 0: the site's and the MPI's hints, until the file opts in. */
     struct nct_hint_list site;
@@ -27,6 +29,10 @@ struct nct_mpi_hints {
  */
 int nct_mpi_agree_on_hints(MPI_Comm comm, const char *path, MPI_Info info,
                            struct nct_mpi_hints *hints, MPI_Info *native);
+
+/* Whether taking `info` and NCT_HINTS would change nothing, since they were the last remembered. */
+bool nct_mpi_has_seen_hints(const struct nct_mpi_hints *hints, MPI_Info info);
+void nct_mpi_remember_hints(struct nct_mpi_hints *hints, MPI_Info info);
 
 /* The engine's settings under these hints. `view` is for the rules of a profile, or NULL. */
 static inline void nct_mpi_make_settings(const struct nct_mpi_hints *hints,

@@ -100,7 +100,7 @@ int nct_mpi_begin(struct nct_mpi_file *file, const struct nct_mpi_call *call,
                                     .address = (uintptr_t)call->buffer};
     access->in_file.summary = (struct nct_summary){0};
     access->memory_type = (struct nct_type){0};
-    access->moved_pointer = access->extends_file = false;
+    access->moved_pointer = false;
 
     int err = file->front->has_checked_calls ? MPI_SUCCESS : check_call(file->mode, call);
     if (call->where >= NCT_AT_SHARED)

@@ -11,16 +11,14 @@ enum nct_where { NCT_AT_OFFSET, NCT_AT_POINTER, NCT_AT_SHARED, NCT_IN_ORDER };
 
 enum nct_timing { NCT_BLOCKING, NCT_SPLIT, NCT_NONBLOCKING };
 
-/* Whether the ranks may move each other's bytes, as romio_cb_read and romio_cb_write choose. */
-enum nct_two_phase { NCT_TWO_PHASE_NEVER, NCT_TWO_PHASE_IF_INTERLEAVED, NCT_TWO_PHASE_ALWAYS };
-
 /* Any of MPI's reads and writes. */
 struct nct_mpi_call {
     nct_direction direction;
     enum nct_where where;
     enum nct_timing timing;
-    enum nct_two_phase collective; /* "never" for an independent call */
-    MPI_Offset offset;             /* in etypes */
+    bool collective;
+    bool must_meet;    /* no rank may return from a collective call before all have come */
+    MPI_Offset offset; /* in etypes */
     const void *buffer;
     MPI_Count count;
     MPI_Datatype datatype;
@@ -35,14 +33,12 @@ struct nct_mpi_access {
     struct nct_layout in_file, in_memory;
     struct nct_type memory_type; /* has no shape if the type is plain */
     bool moved_pointer;
-    bool extends_file; /* it has the last byte of a two-phase write, past the end of the file */
 };
 
 /* What only the MPI around a front can do. A code is an MPI error code that is ready to return. */
 struct nct_front {
     const char *name;
-    bool has_checked_calls;           /* the MPI has, before they reach the front */
-    bool two_phase_misreads_overlaps; /* between the blocks of different ranks */
+    bool has_checked_calls; /* the MPI has, before they reach the front */
 
     /* Both make a code of a class and nct_error_message(). The second is for a call that has
      * returned already, so it must call the error handler itself. */
@@ -54,13 +50,7 @@ struct nct_front {
     /* Optional. Binds the file, if the MPI has put off opening it on this rank. Returns a class. */
     int (*prepare)(struct nct_mpi_file *file, nct_direction direction);
 
-    /* Whether the MPI's two-phase code would put this call's bytes in the right places. */
-    bool (*can_hand_over)(struct nct_mpi_file *file, const struct nct_mpi_call *call,
-                          const struct nct_mpi_access *access);
-
-    /* Both are collective, have the MPI do the work on a flat store, and return a code. */
-    int (*hand_over)(struct nct_mpi_file *file, const struct nct_mpi_call *call,
-                     const struct nct_mpi_access *access);
+    /* Collective. Has the MPI resize a flat store, and returns a code. */
     int (*resize)(struct nct_mpi_file *file, MPI_Offset size);
 };
 
@@ -93,6 +83,17 @@ static inline int nct_mpi_account(struct nct_mpi_file *file, const struct nct_re
     }
     *moved = nct_max(result, 0);
     return result < 0 ? nct_mpi_error_class((int)result) : MPI_SUCCESS;
+}
+
+/* Under the mutex. Counts a call that has not gone through nct_store_transfer. */
+static inline void nct_mpi_count_past_store(struct nct_mpi_file *file,
+                                            const struct nct_request *request, int64_t moved)
+{
+    int64_t *count = file->corrections[request->direction].count;
+
+    count[NCT_CALLS]++;
+    count[NCT_BYTES_ASKED] += request->length;
+    count[NCT_BYTES_MOVED] += moved;
 }
 
 /*

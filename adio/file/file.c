@@ -8,6 +8,13 @@ void nct_mpi_vote(struct nct_mpi_file *file, int64_t *values, int count)
     PMPI_Allreduce(MPI_IN_PLACE, values, count, MPI_INT64_T, MPI_MAX, file->comm);
 }
 
+void nct_mpi_barrier(struct nct_mpi_file *file)
+{
+    nct_mpi_acquire(file);
+    nct_mpi_release(file);
+    PMPI_Barrier(file->comm);
+}
+
 void nct_mpi_note_write(struct nct_mpi_file *file)
 {
     struct nct_file *anchor = nct_mpi_acquire(file)->anchor;
@@ -64,9 +71,48 @@ int nct_mpi_file_update(struct nct_mpi_file *file, MPI_Info info,
     }
     if (serves && *native != MPI_INFO_NULL)
         nct_mpi_disable_file_realms(*native);
+    nct_mpi_remember_hints(&hints, info);
+    for (enum nct_hint_id id = 0; id < NCT_HINTS; id++)
+        hints.version += hints.parsed.number[id] != file->hints.parsed.number[id];
     file->hints = hints;
     file->served = serves;
     if (file->unservable)
         file->passed_through = file->unservable;
     return MPI_SUCCESS;
+}
+
+/* Needs the mutex. */
+static bool can_take_quickly(const struct nct_mpi_file *file,
+                             const struct nct_mpi_view_types *types, struct nct_mpi_view *view)
+{
+    const struct nct_store *tiles = nct_store_tiles(file->store);
+
+    /* The view may tell the array, and the shared pointer may need a sum to start again. */
+    if ((tiles && tiles->ops->tiles->tile_size(tiles) == 0) ||
+        file->shared.taken != file->shared.taken_then)
+        return false;
+    return nct_mpi_view_make(view, types, !(file->mode & MPI_MODE_RDONLY)) == MPI_SUCCESS &&
+           nct_mpi_keeps_locks(file, view);
+}
+
+bool nct_mpi_try_update(struct nct_mpi_file *file, MPI_Info info,
+                        const struct nct_mpi_view_types *types, bool objects)
+{
+    struct nct_mpi_view view = {0};
+
+    if (!file->served)
+        return false;
+    objects = objects || !nct_mpi_has_seen_hints(&file->hints, info);
+    nct_mpi_acquire(file);
+    objects = objects || (types && !can_take_quickly(file, types, &view));
+    nct_mpi_release(file);
+
+    bool succeeds = !nct_mpi_on_any_rank(file->comm, objects);
+    nct_mpi_view_free(succeeds && types ? &file->view : &view);
+    if (succeeds && types) {
+        file->view = view;
+        file->position = 0;
+        file->shared.origin = -file->shared.all_taken_then;
+    }
+    return succeeds;
 }

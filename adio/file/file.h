@@ -26,10 +26,8 @@ struct nct_mpi_locking {
     const char *unreliable; /* why they exclude nobody, or NULL */
     const char *exact;      /* why writes may not touch holes, or NULL */
     const char *not_atomic; /* why locks cannot make calls atomic, or NULL */
-    bool incoherent;        /* the MPI's own reads may come from a stale cache */
-    bool bypasses_cache;    /* NCT's do not */
+    bool bypasses_cache;    /* NCT's descriptor does, since the client's cache may be stale */
     bool lacks_grant;       /* writes are exact only since nobody has vouched for the holes */
-    bool beside_sieving;    /* other opens may be rewriting holes, under locks */
     bool may_be_atomic;     /* a container's data files have a vote even if no rank sieves */
     int sizing_rank;        /* a rank that has the file open */
 };
@@ -37,9 +35,10 @@ struct nct_mpi_locking {
 /* Positions are in visible bytes. See shared_pointer.h. */
 struct nct_shared_pointer {
     pthread_mutex_t mutex;
-    int64_t origin;     /* the position, less the bytes that all ranks have ever taken */
-    int64_t taken;      /* by this rank, ever */
-    bool on_first_node; /* rank 0's, where even local locks keep the count right */
+    int64_t origin; /* the position, less the bytes that all ranks have ever taken */
+    int64_t taken;  /* by this rank, ever */
+    int64_t taken_then, all_taken_then; /* by this rank and by all, when it was last set */
+    bool on_first_node;                 /* rank 0's, where even local locks keep the count right */
     bool prepared;
     char *path; /* of the counter; NULL on one rank, which needs none */
     struct nct_descriptor counter;
@@ -49,6 +48,15 @@ struct nct_shared_pointer {
 struct nct_mpi_record {
     struct nct_signature signature;
     int64_t nanoseconds;
+};
+
+/* The collective calls of one direction: alone, in the node and across nodes. Rank 0 counts them.
+ */
+struct nct_mpi_collective_record {
+    struct nct_mpi_way_record {
+        int64_t calls, bytes, nanoseconds;
+    } ways[3];
+    int64_t exchange_nanoseconds, io_nanoseconds; /* of those that did not run alone */
 };
 
 /* The preload front puts this key in the info that it opens a file with, to keep the device off. */
@@ -77,8 +85,10 @@ struct nct_mpi_file {
     struct nct_store *store;
     struct nct_mpi_locking locking;
     bool holds_together; /* collective writes may be held, so a sync is collective */
-    int64_t two_phase_calls, aggregated_calls;
-    struct nct_stats exchanged[2];    /* by direction: calls that did not pass through the store */
+    struct nct_collective *collective;
+    struct nct_mpi_collective_record collective_records[2]; /* by direction */
+    /* By direction: the calls that went past the store's counters, less the tiles that did not. */
+    struct nct_stats corrections[2];
     struct nct_mpi_record records[2]; /* by direction */
 
     char doomed[PATH_MAX]; /* a store for NCT to delete after the close, or empty */
@@ -115,6 +125,9 @@ static inline void nct_mpi_release(struct nct_mpi_file *file)
 /* Collective. Gives all ranks the largest of each value, once their earlier calls have ended. */
 void nct_mpi_vote(struct nct_mpi_file *file, int64_t *values, int count);
 
+/* Collective. Returns once the earlier calls of all ranks have ended. */
+void nct_mpi_barrier(struct nct_mpi_file *file);
+
 /* For a change that the MPI makes to the file. Some of its drivers would never sync it. */
 void nct_mpi_note_write(struct nct_mpi_file *file);
 
@@ -127,6 +140,14 @@ void nct_mpi_note_write(struct nct_mpi_file *file);
  */
 int nct_mpi_file_update(struct nct_mpi_file *file, MPI_Info info,
                         const struct nct_mpi_view_types *view, MPI_Info *native);
+
+/*
+ * Collective. The short way for a served file, since programs set a view for each variable. If no
+ * rank `objects`, the hints are those of the last time and the view needs no other locks, it takes
+ * the view, which may be NULL, and returns true. Otherwise it changes nothing.
+ */
+bool nct_mpi_try_update(struct nct_mpi_file *file, MPI_Info info,
+                        const struct nct_mpi_view_types *view, bool objects);
 
 /* ROMIO's persistent file realms swap the view behind our back, and abort on some. */
 void nct_mpi_disable_file_realms(MPI_Info info);
@@ -147,6 +168,9 @@ int nct_mpi_file_bind(struct nct_mpi_file *file, int fd);
 
 /* Whether the program has promised that nobody else has the file open, and no hint denies it. */
 bool nct_mpi_is_sole_open(const struct nct_mpi_file *file);
+
+/* Whether this rank would vote with that view as it has with the current one. */
+bool nct_mpi_keeps_locks(const struct nct_mpi_file *file, const struct nct_mpi_view *view);
 
 /* Collective. Puts the hints in force, and decides which writes sieve and which take locks. */
 void nct_mpi_agree_on_locks(struct nct_mpi_file *file);

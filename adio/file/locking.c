@@ -19,7 +19,6 @@ enum vote {
     LOCKS_UNRELIABLE,
     LOCK_FILE_UNRELIABLE, /* of a container, which only atomic mode needs */
     CACHES_UNRELIABLE,
-    INCOHERENT,
     BYPASSES_CACHE,
     REWRITES_PAGES, /* the file system does, so that all its writers must lock anyway */
     WANTS_TO_SIEVE,
@@ -53,15 +52,15 @@ bool nct_mpi_is_sole_open(const struct nct_mpi_file *file)
            hints->number[NCT_HINT_LOCKING] != NCT_LOCKING_ALWAYS;
 }
 
-static bool may_rewrite_holes(const struct nct_mpi_file *file)
+static bool may_rewrite_holes(const struct nct_mpi_file *file, const struct nct_mpi_view *view)
 {
-    const struct nct_type *filetype = &file->view.filetype;
+    const struct nct_type *filetype = &view->filetype;
     const struct nct_file *anchor = file->store->anchor;
 
     if (nct_store_has(file->store, NCT_STORE_APPENDS))
         return false;
     /* In tiles, even a contiguous range has holes. */
-    if (!(file->view.has_holes || nct_store_has(file->store, NCT_STORE_HAS_TILES)) ||
+    if (!(view->has_holes || nct_store_has(file->store, NCT_STORE_HAS_TILES)) ||
         !anchor->settings.sieve[NCT_WRITE])
         return false;
     /* Most of a wide hole may lie in other data files. */
@@ -73,15 +72,22 @@ static bool may_rewrite_holes(const struct nct_mpi_file *file)
                                    : anchor->settings.buffer_size[NCT_WRITE]);
 }
 
+bool nct_mpi_keeps_locks(const struct nct_mpi_file *file, const struct nct_mpi_view *view)
+{
+    return file->hints.profile.rule_count == 0 &&
+           may_rewrite_holes(file, view) == may_rewrite_holes(file, &file->view);
+}
+
 /* Collective. Data files are opened only if the vote matters: a rank may need few of them. */
 static const struct nct_file *least_safe_file(const struct nct_mpi_file *file)
 {
-    int matters = nct_mpi_is_flat(file) || may_rewrite_holes(file) || file->locking.may_be_atomic ||
-                  nct_store_has(file->store, NCT_STORE_HAS_TILES);
+    int matters = nct_mpi_is_flat(file) || may_rewrite_holes(file, &file->view) ||
+                  file->locking.may_be_atomic || nct_store_has(file->store, NCT_STORE_HAS_TILES);
 
     if (!nct_mpi_is_flat(file))
         matters = nct_mpi_on_any_rank(file->comm, matters);
-    return matters ? nct_store_least_safe_file(file->store) : NULL;
+    return matters && !(file->mode & MPI_MODE_RDONLY) ? nct_store_least_safe_file(file->store)
+                                                      : NULL;
 }
 
 static int host_number(void)
@@ -99,7 +105,7 @@ static void cast_votes(const struct nct_mpi_file *file, const struct nct_file *d
     const struct nct_file *anchor = file->store->anchor;
 
     votes[LOCKS_UNRELIABLE] = anchor->settings.locking == NCT_LOCKING_OFF;
-    votes[WANTS_TO_SIEVE] = may_rewrite_holes(file);
+    votes[WANTS_TO_SIEVE] = may_rewrite_holes(file, &file->view);
     votes[OPEN_RANK] = nct_mpi_is_bound(file) ? file->group.rank : -1;
     votes[HOST] = file->group.size > 1 ? host_number() : 0;
     votes[NOT_HOST] = ~votes[HOST];
@@ -117,7 +123,6 @@ static void cast_votes(const struct nct_mpi_file *file, const struct nct_file *d
     if (!data || !data->descriptor.writable)
         return;
     votes[LOCKS_UNRELIABLE] = nct_file_locking_obstacle(data) != NULL;
-    votes[INCOHERENT] = !nct_file_is_coherent(data);
     votes[REWRITES_PAGES] = data->descriptor.filesystem.needs_locks;
     /* One rank that cannot read only keeps that rank from sieving. */
     votes[CACHES_UNRELIABLE] = data->descriptor.readable && nct_file_sieving_obstacle(data);
@@ -174,7 +179,6 @@ static void count_votes(struct nct_mpi_file *file, const struct nct_file *data,
     *locking = (struct nct_mpi_locking){.absent = votes[LOCKS_ABSENT],
                                         .miss_ranks =
                                             votes[LOCKS_LOCAL] && votes[HOST] != ~votes[NOT_HOST],
-                                        .incoherent = votes[INCOHERENT],
                                         .bypasses_cache = votes[BYPASSES_CACHE],
                                         .may_be_atomic = locking->may_be_atomic,
                                         .sizing_rank = votes[OPEN_RANK]};
@@ -187,12 +191,12 @@ static void count_votes(struct nct_mpi_file *file, const struct nct_file *data,
     /* Each data file of a container decides that for itself. */
     bool can_lock = nct_mpi_is_flat(file) &&
                     (nct_mpi_is_bound(file) ? nct_file_may_lock(anchor) : !votes[LOCKS_UNRELIABLE]);
-    locking->beside_sieving = !nct_mpi_is_sole_open(file) && settings->locking != NCT_LOCKING_OFF &&
-                              expects_sieving(file, votes);
+    bool beside_sieving = !nct_mpi_is_sole_open(file) && settings->locking != NCT_LOCKING_OFF &&
+                          expects_sieving(file, votes);
     settings->sieve[NCT_WRITE] = !locking->exact;
     settings->is_sole_writer = nct_mpi_is_sole_open(file) && file->group.size == 1;
     settings->lock_exact_writes =
-        (anyone_sieves && !settings->is_sole_writer) || (can_lock && locking->beside_sieving);
+        (anyone_sieves && !settings->is_sole_writer) || (can_lock && beside_sieving);
 }
 
 static void make_settings(const struct nct_mpi_file *file, struct nct_settings *settings)

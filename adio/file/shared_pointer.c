@@ -158,6 +158,8 @@ void nct_shared_pointer_set(struct nct_mpi_file *file, int64_t position)
         position = 0;
     int64_t taken = sum(file, &position);
     file->shared.origin = position - taken;
+    file->shared.taken_then = file->shared.taken;
+    file->shared.all_taken_then = taken;
 }
 
 int64_t nct_shared_pointer_take_in_order(struct nct_mpi_file *file, int64_t length)

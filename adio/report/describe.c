@@ -84,7 +84,7 @@ static void describe_store(struct nct_mpi_file *file, struct nct_hint_list *list
         set(list, NCT_HINT_DIRECTORIES, placement->directories[0] ? placement->directories : "off");
     if (placement->choice.kind)
         (void)nct_hints_describe_choice(&placement->choice, list);
-    if (description.stripe_size > 0)
+    if (description.stripe_size > 0 && description.data_files == 0) /* else the choice has it */
         set_number(list, NCT_HINT_STRIPING_UNIT, description.stripe_size);
     if (placement->servers > 0)
         set_number(list, NCT_HINT_STRIPING_FACTOR, placement->servers);

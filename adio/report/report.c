@@ -13,9 +13,11 @@ struct report {
     const char *advice; /* or NULL */
     int64_t count[2][NCT_COUNTERS];
     struct nct_mpi_record sum[2];
+    struct nct_mpi_collective_record collective[2];
     int64_t slowest[2]; /* the nanoseconds of the rank with the most */
 };
 
+static const char *const way_names[] = {"alone", "in_node", "across_nodes"};
 static const char *const direction_names[] = {"read", "write"};
 
 static const struct {
@@ -81,6 +83,36 @@ static void print_histogram(const char *name, const struct nct_histogram *histog
         fprintf(stderr, "nct:     %s by size: %s\n", name, line);
 }
 
+/* The collective calls in which the ranks have moved each other's bytes. */
+static int64_t count_exchanges(const struct report *report)
+{
+    int64_t calls = 0;
+
+    for (int direction = NCT_READ; direction <= NCT_WRITE; direction++)
+        calls += report->collective[direction].ways[1].calls +
+                 report->collective[direction].ways[2].calls;
+    return calls;
+}
+
+static void print_ways(const struct nct_mpi_collective_record *record)
+{
+    static const char *const phrases[] = {"alone", "in the node", "across nodes"};
+
+    for (size_t way = 0; way < sizeof phrases / sizeof *phrases; way++) {
+        const struct nct_mpi_way_record *sum = &record->ways[way];
+
+        if (sum->calls > 0)
+            fprintf(stderr,
+                    "nct:     collective, %s: %" PRId64 " calls moved %" PRId64
+                    " bytes in %.6f seconds\n",
+                    phrases[way], sum->calls, sum->bytes, (double)sum->nanoseconds / 1e9);
+    }
+    if (record->exchange_nanoseconds > 0)
+        fprintf(stderr,
+                "nct:     seconds in two phases: %.6f in the exchange, %.6f in the owners' I/O\n",
+                (double)record->exchange_nanoseconds / 1e9, (double)record->io_nanoseconds / 1e9);
+}
+
 static void print_direction(const struct report *report, int direction)
 {
     const char *name = direction_names[direction];
@@ -104,6 +136,7 @@ static void print_direction(const struct report *report, int direction)
             (double)n[NCT_IO_NANOSECONDS] / 1e9, (double)n[NCT_COPY_NANOSECONDS] / 1e9,
             (double)n[NCT_LOCK_NANOSECONDS] / 1e9);
     fprintf(stderr, "nct:     speed: %.4g MB/s in the calls\n", speed(report, direction) / 1e6);
+    print_ways(&report->collective[direction]);
     print_histogram("blocks", &report->sum[direction].signature.data);
     print_histogram("holes", &report->sum[direction].signature.holes);
 }
@@ -124,9 +157,6 @@ static void print_text(const struct report *report)
                 report->reason);
     if (file->served && file->passed_through)
         fprintf(stderr, "nct:   an earlier view was not served: %s\n", file->passed_through);
-    if (file->two_phase_calls > 0)
-        fprintf(stderr, "nct:   %" PRId64 " collective calls went to the MPI's two-phase code\n",
-                file->two_phase_calls);
     for (int direction = NCT_READ; direction <= NCT_WRITE; direction++)
         print_direction(report, direction);
     if (report->advice)
@@ -157,6 +187,23 @@ static bool add_record(cJSON *json, const struct report *report, int direction)
            cJSON_AddNumberToObject(cJSON_GetObjectItem(json, "seconds"), "calls",
                                    (double)sum->nanoseconds / 1e9) &&
            cJSON_AddNumberToObject(json, "bytes_per_second", speed(report, direction));
+}
+
+static bool add_ways(cJSON *json, const struct nct_mpi_collective_record *record)
+{
+    bool whole = cJSON_AddNumberToObject(json, "exchange_seconds",
+                                         (double)record->exchange_nanoseconds / 1e9) &&
+                 cJSON_AddNumberToObject(json, "io_seconds", (double)record->io_nanoseconds / 1e9);
+
+    for (size_t way = 0; whole && way < sizeof way_names / sizeof *way_names; way++) {
+        const struct nct_mpi_way_record *sum = &record->ways[way];
+        cJSON *part = cJSON_AddObjectToObject(json, way_names[way]);
+
+        whole = cJSON_AddNumberToObject(part, "calls", (double)sum->calls) &&
+                cJSON_AddNumberToObject(part, "bytes", (double)sum->bytes) &&
+                cJSON_AddNumberToObject(part, "seconds", (double)sum->nanoseconds / 1e9);
+    }
+    return whole;
 }
 
 static bool add_hints(cJSON *json, const struct nct_hints *hints)
@@ -209,13 +256,17 @@ static char *format_json(const struct report *report)
         add_text_or_null(json, "reason", report->reason) &&
         add_text_or_null(json, "advice", report->advice) &&
         add_text_or_null(json, "passed_through", file->passed_through) &&
-        cJSON_AddNumberToObject(json, "two_phase_calls", (double)file->two_phase_calls) &&
-        cJSON_AddNumberToObject(json, "aggregated_calls", (double)file->aggregated_calls) &&
+        cJSON_AddNumberToObject(json, "two_phase_calls", (double)count_exchanges(report)) &&
+        cJSON_AddNumberToObject(
+            json, "aggregated_calls",
+            report->store.placement.array.sizes.count ? (double)count_exchanges(report) : 0) &&
         add_hints(cJSON_AddObjectToObject(json, "hints"), &file->hints.parsed);
 
     for (int direction = NCT_READ; whole && direction <= NCT_WRITE; direction++) {
         cJSON *part = cJSON_AddObjectToObject(json, direction_names[direction]);
-        whole = add_counts(part, report->count[direction]) && add_record(part, report, direction);
+        whole =
+            add_counts(part, report->count[direction]) && add_record(part, report, direction) &&
+            add_ways(cJSON_AddObjectToObject(part, "collective"), &report->collective[direction]);
     }
     char *text = whole ? cJSON_PrintUnformatted(json) : NULL;
     cJSON_Delete(json);
@@ -265,12 +316,15 @@ void nct_mpi_file_report(const struct nct_mpi_file *file)
     for (nct_direction direction = NCT_READ; direction <= NCT_WRITE; direction++) {
         struct nct_stats mine = nct_store_count(file->store, direction);
 
-        nct_stats_add(&mine, &file->exchanged[direction]);
+        nct_stats_add(&mine, &file->corrections[direction]);
         PMPI_Reduce(mine.count, report.count[direction], NCT_COUNTERS, MPI_INT64_T, MPI_SUM, 0,
                     file->comm);
         PMPI_Reduce(&file->records[direction].nanoseconds, &report.slowest[direction], 1,
                     MPI_INT64_T, MPI_MAX, 0, file->comm);
     }
+    PMPI_Reduce(file->collective_records, report.collective,
+                2 * (sizeof *report.collective / sizeof(int64_t)), MPI_INT64_T, MPI_SUM, 0,
+                file->comm);
     PMPI_Reduce(file->records, report.sum, 2 * (sizeof *report.sum / sizeof(int64_t)), MPI_INT64_T,
                 MPI_SUM, 0, file->comm);
     if (file->group.rank != 0)

@@ -87,6 +87,30 @@ static inline void nct_cursor_skip_lone_blocks(struct nct_cursor *cursor,
 /* Moves past at most one whole block. */
 void nct_cursor_skip_bytes(struct nct_cursor *cursor, int64_t bytes);
 
+/*
+ * Takes the next blocks, or part of one: from 1 to `most` bytes, all before offset `limit`. They do
+ * not overlap, and those that touch come as one.
+ */
+static inline struct nct_run nct_cursor_take(struct nct_cursor *cursor, int64_t most, int64_t limit)
+{
+    struct nct_run run = cursor->run;
+    int64_t size = nct_min(run.size, nct_min(most, limit - run.offset));
+
+    if (size < run.size) {
+        nct_cursor_skip_bytes(cursor, size);
+        return (struct nct_run){run.offset, size, size, 1};
+    }
+    if (run.count > 1 && run.stride >= size)
+        run.count =
+            nct_min(nct_min(run.count, most / size), (limit - run.offset - size) / run.stride + 1);
+    else
+        run.count = 1;
+    nct_cursor_skip_blocks(cursor, run.count);
+    if (run.count == 1 || run.stride == size)
+        return (struct nct_run){run.offset, size * run.count, size * run.count, 1};
+    return run;
+}
+
 /* Where data byte `position` lies. */
 int64_t nct_layout_locate(const struct nct_layout *layout, int64_t position);
 

@@ -116,6 +116,11 @@ static int64_t tile_size(const struct nct_store *store)
     return ((const struct nct_array_store *)store)->array.chunk_size;
 }
 
+static int64_t largest_piece(const struct nct_store *store)
+{
+    return nct_max(tile_size(store), NCT_PREFIX_CHUNK);
+}
+
 static int64_t slab(const struct nct_store *store, int64_t offset)
 {
     return nct_array_slab(&((const struct nct_array_store *)store)->array, offset);
@@ -251,6 +256,7 @@ static const struct nct_tile_ops tile_ops = {
     .choose = choose,
     .check = check,
     .tile_size = tile_size,
+    .largest_piece = largest_piece,
     .slab = slab,
     .cut = cut,
     .move = nct_pieces_move,

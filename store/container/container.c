@@ -135,6 +135,8 @@ static void describe(struct nct_store *store, struct nct_description *descriptio
     description->mode = nct_member_mode(container->directory);
     if (nct_header_is_chunked(header) || !nct_header_is_compressed(header))
         placement->choice = header->distribution->choice;
+    if (placement->choice.kind == &nct_simple_stripe)
+        description->stripe_size = header->distribution->period / placement->servers;
     for (int i = 0; i < placement->servers && used < sizeof placement->directories; i++)
         used += (size_t)snprintf(list + used, sizeof placement->directories - used, "%s%s",
                                  i ? ":" : "", nct_gate_site(header, i, site));

@@ -131,7 +131,7 @@ const struct nct_file *nct_container_least_safe_file(struct nct_store *store)
     struct nct_container *container = nct_container_of(store);
     const struct nct_file *worst = NULL;
 
-    for (int i = 0; container->writable && i < nct_container_count(container); i++) {
+    for (int i = 0; i < nct_container_count(container); i++) {
         if (nct_container_reach(container, i) == 0 &&
             (!worst || hazard(&container->data_files[i]->engine) > hazard(worst)))
             worst = &container->data_files[i]->engine;

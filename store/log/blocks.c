@@ -2,7 +2,6 @@
 #include "store/log/blocks.h"
 
 #include "base/checksum.h"
-#include "nct/copy/copy.h"
 
 /* Of the blocks that end after the offset, which may be past the last. */
 static int64_t first_block(const struct nct_blocks *blocks, int64_t offset)
@@ -14,22 +13,9 @@ static int64_t first_block(const struct nct_blocks *blocks, int64_t offset)
 
 struct nct_blocks nct_blocks_take(struct nct_cursor *cursor, int64_t most, int64_t limit)
 {
-    const struct nct_run run = cursor->run;
-    int64_t size = nct_min(run.size, nct_min(most, limit - run.offset));
-    struct nct_blocks taken = {run.offset, size, size, 1, 0};
+    const struct nct_run run = nct_cursor_take(cursor, most, limit);
 
-    if (size < run.size) {
-        nct_cursor_skip_bytes(cursor, size);
-        return taken;
-    }
-    if (run.count > 1 && run.stride >= size) {
-        taken.stride = run.stride;
-        taken.count = nct_min(nct_min(run.count, most / size), first_block(&taken, limit));
-    }
-    nct_cursor_skip_blocks(cursor, taken.count);
-    if (taken.count == 1 || taken.stride == size)
-        taken = (struct nct_blocks){run.offset, size * taken.count, size * taken.count, 1, 0};
-    return taken;
+    return (struct nct_blocks){run.offset, run.size, run.stride, run.count, 0};
 }
 
 bool nct_blocks_absorb(struct nct_blocks *blocks, const struct nct_blocks *next)
@@ -46,34 +32,6 @@ bool nct_blocks_absorb(struct nct_blocks *blocks, const struct nct_blocks *next)
     blocks->stride = stride;
     blocks->count += next->count;
     return true;
-}
-
-void nct_copy_packed(struct nct_cursor *memory, uintptr_t address, nct_direction direction,
-                     char *packed, int64_t size)
-{
-    const struct nct_copy_kernel *kernel = nct_copy_kernel();
-
-    for (const char *end = packed + size; packed < end;) {
-        const struct nct_run run = memory->run;
-        int64_t block = nct_min(run.size, end - packed);
-        int64_t count = nct_min(run.count, (end - packed) / block);
-        char *user = (char *)(address + (uintptr_t)run.offset);
-
-        if (count == 1)
-            memcpy(direction == NCT_WRITE ? packed : user, direction == NCT_WRITE ? user : packed,
-                   (size_t)block);
-        else if (direction == NCT_WRITE)
-            kernel->copy(
-                &(struct nct_copy){packed, user, block, run.stride, block, count, .own_to = true});
-        else
-            kernel->copy(&(struct nct_copy){user, packed, run.stride, block, block, count,
-                                            .own_from = true});
-        packed += block * count;
-        if (block < run.size)
-            nct_cursor_skip_bytes(memory, block);
-        else
-            nct_cursor_skip_blocks(memory, count);
-    }
 }
 
 /* Drops the tuples that end by this offset. */

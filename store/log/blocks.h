@@ -37,10 +37,6 @@ struct nct_blocks nct_blocks_take(struct nct_cursor *cursor, int64_t most, int64
 /* Makes the first tuple hold the second too, which follows it, if one tuple can. */
 bool nct_blocks_absorb(struct nct_blocks *blocks, const struct nct_blocks *next);
 
-/* Copies the next bytes of the user's memory to packed ones for a write, and back for a read. */
-void nct_copy_packed(struct nct_cursor *memory, uintptr_t address, nct_direction direction,
-                     char *packed, int64_t size);
-
 /* The first byte from this offset on in a list that ascends, or INT64_MAX. */
 int64_t nct_blocks_next_byte(struct nct_block_list list, int64_t offset);
 

@@ -8,6 +8,7 @@
  *    record that has it, or else with zero. `missing` counts the bits that are still clear.
  *  - No prefetch outlasts the pass that has started it.
  */
+#include "nct/move/pack.h"
 #include "store/log/state.h"
 
 enum { MOST_TUPLES = 1 << 15, MOST_CANDIDATES = 1 << 13, MOST_AHEAD = 512, WORD = 64 };

@@ -9,6 +9,7 @@
  *  - The open chunk has data only while there is a batch, at whose end it lies.
  *  - Once a sync has failed, the writer refuses all further writes and commits.
  */
+#include "nct/move/pack.h"
 #include "store/log/state.h"
 
 enum {

@@ -1,0 +1,160 @@
+/*
+ * The course of a collective call: the vote, and then the way that it has chosen.
+ *
+ * Programs take a collective call to come after all earlier calls of all ranks, with no sync
+ * between, as it does in ROMIO. So the ranks meet first, unless the file is open for reading only.
+ */
+#include "adio/collective/collective.h"
+
+#include "adio/collective/vote.h"
+
+_Static_assert(sizeof((struct nct_mpi_collective_record){0}.ways) ==
+                   NCT_WAYS * sizeof(struct nct_mpi_way_record),
+               "each way has a record");
+
+struct nct_collective *nct_collective_new(void)
+{
+    struct nct_collective *collective = nct_os.realloc(NULL, sizeof *collective);
+
+    if (collective)
+        *collective = (struct nct_collective){0};
+    return collective;
+}
+
+void nct_collective_free(struct nct_collective *collective)
+{
+    if (collective)
+        nct_exchange_free(&collective->exchange);
+    free(collective);
+}
+
+/* Owners take their strips in order. A rank whose blocks overlap reads them itself, afterwards. */
+static bool can_be_exchanged(const struct nct_request *request)
+{
+    return request->length == 0 || request->file->summary.order == NCT_ASCENDING;
+}
+
+static struct nct_ballot cast_ballot(struct nct_mpi_file *file, const struct nct_request *request)
+{
+    struct nct_store *store = nct_mpi_acquire(file);
+    const struct nct_store *tiles = nct_store_tiles(store);
+    const struct nct_pending pending = nct_store_pending(store, request);
+    struct nct_ballot ballot = {.stamp = pending.stamp};
+
+    /* An owner cannot lock a range for another rank, as atomic mode needs. */
+    if (file->atomic || (tiles && tiles->ops->tiles->tile_size(tiles) == 0) ||
+        (request->length > 0 && nct_request_check(request) != 0))
+        ballot.flags |= NCT_CANNOT_EXCHANGE;
+    else if (can_be_exchanged(request))
+        ballot.demand = nct_demand_of_request(request);
+    ballot.flags |= store->anchor->settings.sieve[request->direction] ? NCT_MAY_SIEVE : 0;
+    ballot.flags |= pending.holds_writes ? NCT_HOLDS_WRITES : 0;
+    ballot.flags |= pending.must_flush_first ? NCT_MUST_FLUSH : 0;
+    ballot.flags |= pending.would_hold ? 0 : NCT_IS_NOT_HELD;
+    nct_mpi_release(file);
+    return ballot;
+}
+
+static int64_t transfer(struct nct_mpi_file *file, const struct nct_request *request)
+{
+    return request->length > 0 ? nct_store_transfer(file->store, request) : 0;
+}
+
+/* Collective. Each writer of a log has files of its own, so there is nothing to join. */
+static int64_t run_in_order(struct nct_mpi_file *file, const struct nct_request *request,
+                            const struct nct_ballot *result)
+{
+    int err = 0;
+
+    if (request->direction == NCT_READ && (result->flags & NCT_HOLDS_WRITES))
+        err = nct_group_agree(&file->group, nct_store_flush(file->store));
+    nct_store_follow(file->store, result->stamp);
+    int64_t moved = err ? err : transfer(file, request);
+    if (result->stamp > 0)
+        nct_store_follow(file->store, result->stamp + 1);
+    return moved;
+}
+
+/* Collective. */
+static int64_t exchange(struct nct_mpi_file *file, const struct nct_request *request)
+{
+    const struct nct_request nothing = {.direction = request->direction};
+    struct nct_source source;
+
+    nct_source_of_request(&source, can_be_exchanged(request) ? request : &nothing);
+    int err = nct_exchange_run(&file->collective->exchange, &source);
+    if (err == 0 && !source.request)
+        return transfer(file, request);
+
+    int64_t moved = err ? 0 : request->length;
+    if (err == 0 && source.limit < INT64_MAX)
+        moved = nct_request_bytes_before(request, source.limit);
+    nct_mpi_count_past_store(file, request, moved);
+    return err ? err : moved;
+}
+
+/* Collective, under the mutex. Returns the bytes moved, or -errno. */
+static int64_t follow_vote(struct nct_mpi_file *file, const struct nct_request *request,
+                           const struct nct_ballot *result, enum nct_way *way)
+{
+    if (nct_store_has(file->store, NCT_STORE_APPENDS))
+        return run_in_order(file, request, result);
+    if (nct_store_has(file->store, NCT_STORE_HAS_TILES) && !(result->flags & NCT_CANNOT_EXCHANGE))
+        return nct_run_in_pieces(file, request, result, way);
+    *way = nct_choose_way(file, request->direction, result);
+    return *way == NCT_ALONE ? transfer(file, request) : exchange(file, request);
+}
+
+/* Collective. Returns whether there has been a vote. */
+static bool meet(struct nct_mpi_file *file, const struct nct_request *request, bool must_meet,
+                 struct nct_ballot *result)
+{
+    bool is_read_only = file->mode & MPI_MODE_RDONLY;
+
+    if (file->group.size == 1)
+        return false;
+    if (nct_hinted_exchange(file, request->direction) != NCT_SWITCH_DISABLE) {
+        bool appends = nct_store_has(file->store, NCT_STORE_APPENDS);
+
+        if (appends ? !is_read_only : !nct_is_always_alone(file, request->direction)) {
+            *result = cast_ballot(file, request);
+            nct_vote(file, result);
+            return true;
+        }
+        must_meet |= !is_read_only;
+    }
+    if (must_meet)
+        nct_mpi_barrier(file);
+    return false;
+}
+
+int nct_collective_run(struct nct_mpi_file *file, const struct nct_request *request, bool must_meet,
+                       int64_t *moved)
+{
+    int64_t started = nct_mpi_start_timing(file);
+    enum nct_way way = NCT_ALONE;
+    struct nct_ballot result;
+    bool has_voted = meet(file, request, must_meet, &result);
+
+    nct_mpi_acquire(file);
+    int64_t outcome =
+        has_voted ? follow_vote(file, request, &result, &way) : transfer(file, request);
+    int err = nct_mpi_account(file, request, request->length > 0 ? started : 0, outcome, moved);
+    struct nct_mpi_way_record *record = &file->collective_records[request->direction].ways[way];
+    record->calls += file->group.rank == 0;
+    record->bytes += *moved;
+    record->nanoseconds += nct_mpi_start_timing(file) - started;
+    nct_mpi_release(file);
+    return err;
+}
+
+void nct_collective_flush(struct nct_mpi_file *file)
+{
+    if (!file->holds_together)
+        return;
+    nct_mpi_barrier(file);
+    nct_mpi_acquire(file);
+    (void)nct_flush_held_pieces(file);
+    file->holds_together = false;
+    nct_mpi_release(file);
+}

@@ -1,0 +1,184 @@
+/*
+ * The messages between nodes. An agent sends its neighbours' segments straight from their outboxes,
+ * as many in one message as an owner's inbox holds.
+ *
+ * An owner is not told who will send. Its messages are synchronous, so once every agent has seen
+ * its own arrive, which a nonblocking barrier tells, there are no more (Hoefler's NBX). No rank
+ * keeps a count for each other rank, and a node with nothing for an owner sends nothing.
+ */
+#include "adio/collective/exchange.h"
+
+#include <sched.h>
+
+enum { DELIVERY_TAG = 0x4e44, FETCH_TAG, REPLY_TAG };
+
+/* What a message has of each segment. */
+enum { DESCRIPTIONS = 1, DATA = 2 };
+
+/* The segments that the neighbours from `first` to `end` have for one owner. */
+struct parcel {
+    int owner, first, end;
+};
+
+static int64_t size_for_owner(const char *outbox, int owner)
+{
+    int64_t size = 0;
+
+    for (int32_t at = nct_outbox_first(outbox, owner); at != 0;) {
+        const struct nct_segment segment = nct_segment_at(outbox + at);
+
+        size += (int64_t)sizeof segment + segment.description_size + segment.data_size;
+        at = segment.next;
+    }
+    return size;
+}
+
+/* Moves on to the next neighbours. Returns false if those that are left have nothing. */
+static bool next_parcel(const struct nct_nodes *nodes, struct parcel *parcel)
+{
+    int64_t size = 0;
+
+    for (parcel->first = parcel->end; parcel->end < nodes->neighbours; parcel->end++) {
+        int64_t more = size_for_owner(nct_nodes_outbox(nodes, parcel->end), parcel->owner);
+
+        if (size + more > nodes->outbox_size)
+            break;
+        size += more;
+    }
+    return size > 0;
+}
+
+static MPI_Datatype type_of(const struct nct_exchange *exchange, const struct parcel *parcel,
+                            int parts)
+{
+    const struct nct_nodes *nodes = &exchange->nodes;
+    MPI_Datatype type;
+    int count = 0;
+
+    for (int i = parcel->first; i < parcel->end; i++) {
+        const char *outbox = nct_nodes_outbox(nodes, i);
+
+        for (int32_t at = nct_outbox_first(outbox, parcel->owner); at != 0;) {
+            const struct nct_segment segment = nct_segment_at(outbox + at);
+
+            if (parts & DESCRIPTIONS) {
+                exchange->block_offsets[count] = outbox + at - nodes->memory;
+                exchange->block_sizes[count++] = (int)sizeof segment + segment.description_size;
+            }
+            if (parts & DATA) {
+                exchange->block_offsets[count] = outbox + segment.data - nodes->memory;
+                exchange->block_sizes[count++] = segment.data_size;
+            }
+            at = segment.next;
+        }
+    }
+    nct_assert(count <= 2 * nodes->neighbours * exchange->tiling.strips);
+    PMPI_Type_create_hindexed(count, exchange->block_sizes, exchange->block_offsets, MPI_BYTE,
+                              &type);
+    PMPI_Type_commit(&type);
+    return type;
+}
+
+static void post(struct nct_exchange *exchange, const struct parcel *parcel, int parts, int tag)
+{
+    const struct nct_nodes *nodes = &exchange->nodes;
+    MPI_Request *request = &exchange->requests[exchange->request_count++];
+    MPI_Datatype type = type_of(exchange, parcel, parts);
+    int rank = nodes->seats[parcel->owner].rank;
+
+    if (tag == REPLY_TAG)
+        PMPI_Irecv(nodes->memory, 1, type, rank, tag, exchange->file->comm, request);
+    else
+        PMPI_Issend(nodes->memory, 1, type, rank, tag, exchange->file->comm, request);
+    PMPI_Type_free(&type);
+}
+
+/* As an agent. A reply is awaited before it is asked for, so an owner's send never waits for long.
+ */
+static void post_all(struct nct_exchange *exchange, int parts, int tag)
+{
+    const struct nct_nodes *nodes = &exchange->nodes;
+    int index = nodes->seats[nodes->seat].index;
+
+    exchange->request_count = 0;
+    for (int owner = index; owner < exchange->tiling.owners; owner += nodes->neighbours) {
+        struct parcel parcel = {.owner = owner};
+
+        nct_assert(nct_agent_of(owner, nodes->neighbours) == index);
+        while (!nct_nodes_is_neighbour(nodes, owner) && next_parcel(nodes, &parcel)) {
+            if (tag == FETCH_TAG)
+                post(exchange, &parcel, DATA, REPLY_TAG);
+            post(exchange, &parcel, parts, tag);
+        }
+    }
+}
+
+/* As an owner. It takes one message, and answers it if the step is to give. */
+static void receive(struct nct_exchange *exchange, enum nct_tile_step step, int source, int tag)
+{
+    MPI_Comm comm = exchange->file->comm;
+    char *at = exchange->inbox, *reply = exchange->reply;
+    MPI_Status status;
+    int size;
+
+    PMPI_Recv(at, (int)exchange->nodes.outbox_size, MPI_BYTE, source, tag, comm, &status);
+    PMPI_Get_count(&status, MPI_BYTE, &size);
+    while (at < exchange->inbox + size) {
+        const struct nct_segment segment = nct_segment_at(at);
+        char *after = at + sizeof segment + segment.description_size;
+
+        nct_tile_apply(&exchange->tile, step, at, step == NCT_TILE_TAKE ? after : reply);
+        at = step == NCT_TILE_TAKE ? after + segment.data_size : after;
+        reply += segment.data_size;
+    }
+    if (step == NCT_TILE_GIVE)
+        PMPI_Send(exchange->reply, (int)(reply - exchange->reply), MPI_BYTE, status.MPI_SOURCE,
+                  REPLY_TAG, comm);
+}
+
+/* One by one, which costs no more in all: a request that has ended is not asked again. */
+static bool have_all_arrived(struct nct_exchange *exchange)
+{
+    int has_ended = true;
+
+    while (exchange->request_count > 0 && has_ended) {
+        PMPI_Test(&exchange->requests[exchange->request_count - 1], &has_ended, MPI_STATUS_IGNORE);
+        exchange->request_count -= has_ended != 0;
+    }
+    return has_ended;
+}
+
+int nct_exchange_deliver(struct nct_exchange *exchange, enum nct_tile_step step)
+{
+    MPI_Comm comm = exchange->file->comm;
+    MPI_Request barrier = MPI_REQUEST_NULL;
+    int messages = 0, has_ended = false;
+
+    post_all(exchange, step == NCT_TILE_TAKE ? DESCRIPTIONS | DATA : DESCRIPTIONS, DELIVERY_TAG);
+    while (!has_ended) {
+        MPI_Status status;
+        int has_come;
+
+        PMPI_Iprobe(MPI_ANY_SOURCE, DELIVERY_TAG, comm, &has_come, &status);
+        if (has_come) {
+            receive(exchange, step, status.MPI_SOURCE, DELIVERY_TAG);
+            messages++;
+        } else if (barrier != MPI_REQUEST_NULL) {
+            PMPI_Test(&barrier, &has_ended, MPI_STATUS_IGNORE);
+        } else if (have_all_arrived(exchange)) {
+            PMPI_Ibarrier(comm, &barrier);
+        }
+        if (!has_come && !has_ended)
+            sched_yield(); /* the rank that this one waits for may share its core */
+    }
+    return messages;
+}
+
+void nct_exchange_fetch(struct nct_exchange *exchange, int messages)
+{
+    post_all(exchange, DESCRIPTIONS, FETCH_TAG);
+    while (messages-- > 0)
+        receive(exchange, NCT_TILE_GIVE, MPI_ANY_SOURCE, FETCH_TAG);
+    while (!have_all_arrived(exchange))
+        sched_yield();
+}

@@ -1,0 +1,148 @@
+/*
+ * Nodes are told apart by their host names. Their memory is a System V segment: it has no name that
+ * a killed job could leave behind, and neither RLIMIT_FSIZE nor a small /dev/shm limits it.
+ */
+#include "adio/collective/nodes.h"
+
+#include "base/checksum.h"
+#include "base/io/path.h"
+
+#include <sys/shm.h>
+
+enum { TAG = 0x4e43 };
+
+static int by_node(const void *first, const void *second)
+{
+    const struct nct_seat *a = first, *b = second;
+
+    if (a->node == b->node)
+        return a->rank - b->rank;
+    return a->node < b->node ? -1 : 1;
+}
+
+static int by_index(const void *first, const void *second)
+{
+    const struct nct_seat *a = first, *b = second;
+
+    return a->index == b->index ? a->rank - b->rank : a->index - b->index;
+}
+
+static void line_up(struct nct_nodes *nodes, const struct nct_seat *mine, int ranks)
+{
+    struct nct_seat *seats = nodes->seats;
+
+    qsort(seats, (size_t)ranks, sizeof *seats, by_node);
+    for (int i = 0; i < ranks; i++) {
+        seats[i].index = i > 0 && seats[i].node == seats[i - 1].node ? seats[i - 1].index + 1 : 0;
+        nodes->count += seats[i].index == 0;
+        nodes->neighbours += seats[i].node == mine->node;
+    }
+    qsort(seats, (size_t)ranks, sizeof *seats, by_index);
+    while (seats[nodes->seat].rank != mine->rank)
+        nodes->seat++;
+}
+
+int nct_nodes_find(struct nct_nodes *nodes, MPI_Comm comm, const struct nct_group *group,
+                   int64_t most)
+{
+    char host[HOST_NAME_MAX + 1] = "";
+
+    gethostname(host, HOST_NAME_MAX);
+    const struct nct_seat mine = {
+        XXH64(host, strlen(host), most > 0 ? (uint64_t)(group->rank / most) : 0), group->rank, 0};
+    *nodes = (struct nct_nodes){.seats = nct_os.realloc(NULL, (size_t)group->size * sizeof mine)};
+    int err =
+        nct_group_agree(group, nodes->seats ? 0 : nct_fail(-ENOMEM, "no memory for the ranks"));
+    if (err != 0 || !nodes->seats)
+        return err;
+    PMPI_Allgather(&mine, sizeof mine, MPI_BYTE, nodes->seats, sizeof mine, MPI_BYTE, comm);
+    line_up(nodes, &mine, group->size);
+    return 0;
+}
+
+/* The same number may mean another segment in another container, so it starts with a secret. */
+struct invitation {
+    int64_t id;
+    uint64_t secret;
+};
+
+static int attach(struct nct_nodes *nodes, int64_t id)
+{
+    void *memory = shmat((int)id, NULL, 0);
+
+    if (memory == (void *)-1)
+        return nct_fail_errno("cannot attach shared memory", errno);
+    nodes->memory = memory;
+    return 0;
+}
+
+/* Linux lets the others attach a segment that is marked for removal. */
+static int create_memory(struct nct_nodes *nodes, struct invitation *invitation)
+{
+    int err = nct_random_number(&invitation->secret);
+
+    if (err != 0)
+        return err;
+    invitation->id = shmget(IPC_PRIVATE, (size_t)(nodes->neighbours * nodes->outbox_size),
+                            IPC_CREAT | SHM_NORESERVE | S_IRUSR | S_IWUSR);
+    if (invitation->id < 0)
+        return nct_fail_errno("cannot get shared memory", errno);
+    err = attach(nodes, invitation->id);
+    shmctl((int)invitation->id, IPC_RMID, NULL);
+    if (nodes->memory)
+        memcpy(nodes->memory, &invitation->secret, sizeof invitation->secret);
+    return err;
+}
+
+static int invite(struct nct_nodes *nodes, MPI_Comm comm, int ranks)
+{
+    struct invitation invitation = {0};
+    int err = create_memory(nodes, &invitation);
+
+    if (err != 0)
+        invitation.id = -1;
+    for (int seat = nodes->seat + 1; seat < ranks; seat++) {
+        if (nct_nodes_is_neighbour(nodes, seat))
+            PMPI_Send(&invitation, sizeof invitation, MPI_BYTE, nodes->seats[seat].rank, TAG, comm);
+    }
+    return err;
+}
+
+static int accept_invitation(struct nct_nodes *nodes, MPI_Comm comm)
+{
+    struct invitation invitation;
+
+    PMPI_Recv(&invitation, sizeof invitation, MPI_BYTE, MPI_ANY_SOURCE, TAG, comm,
+              MPI_STATUS_IGNORE);
+    int err = attach(nodes, invitation.id);
+    if (nodes->memory && memcmp(nodes->memory, &invitation.secret, sizeof invitation.secret) != 0)
+        return nct_fail(-EIO, "the ranks of a node do not share their memory");
+    return err;
+}
+
+int nct_nodes_share_memory(struct nct_nodes *nodes, MPI_Comm comm, const struct nct_group *group,
+                           int64_t outbox_size)
+{
+    int err;
+
+    nodes->outbox_size = outbox_size;
+    if (nodes->neighbours == 1) {
+        nodes->memory = nct_os.realloc(NULL, (size_t)outbox_size);
+        err = nodes->memory ? 0 : nct_fail(-ENOMEM, "no memory for cb_buffer_size");
+    } else if (nodes->seats[nodes->seat].index == 0) {
+        err = invite(nodes, comm, group->size);
+    } else {
+        err = accept_invitation(nodes, comm);
+    }
+    return nct_group_agree(group, err);
+}
+
+void nct_nodes_free(struct nct_nodes *nodes)
+{
+    if (nodes->neighbours == 1)
+        free(nodes->memory);
+    else if (nodes->memory)
+        shmdt(nodes->memory);
+    free(nodes->seats);
+    *nodes = (struct nct_nodes){0};
+}

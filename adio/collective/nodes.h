@@ -1,0 +1,51 @@
+/*
+ * Which ranks share a node, and the memory in which those see each other's outboxes.
+ *
+ * It takes no communicator and no MPI window: an MPI has few of those, and freeing one is
+ * collective. Functions return 0 or -errno.
+ */
+#ifndef NCT_ADIO_COLLECTIVE_NODES_H
+#define NCT_ADIO_COLLECTIVE_NODES_H
+
+#include "store/group.h"
+
+#include <mpi.h>
+
+/* The ranks are lined up by their index in their node, and then by node. So the first few, which
+ * become the owners, are spread over the nodes. */
+struct nct_seat {
+    uint64_t node;
+    int rank, index;
+};
+
+struct nct_nodes {
+    int count;
+    struct nct_seat *seats; /* one for each rank */
+    int seat, neighbours;   /* this rank's, and how many ranks its node has */
+    char *memory;           /* an outbox for each of those */
+    int64_t outbox_size;
+};
+
+/* Collective, and gives all ranks the same result. With `most` above 0, ranks share a node only if
+ * their numbers also fall into the same block of that many. */
+int nct_nodes_find(struct nct_nodes *nodes, MPI_Comm comm, const struct nct_group *group,
+                   int64_t most);
+
+/* Collective, and gives all ranks the same result. */
+int nct_nodes_share_memory(struct nct_nodes *nodes, MPI_Comm comm, const struct nct_group *group,
+                           int64_t outbox_size);
+
+/* Also after an error. It leaves all zeros. */
+void nct_nodes_free(struct nct_nodes *nodes);
+
+static inline bool nct_nodes_is_neighbour(const struct nct_nodes *nodes, int seat)
+{
+    return nodes->seats[seat].node == nodes->seats[nodes->seat].node;
+}
+
+static inline char *nct_nodes_outbox(const struct nct_nodes *nodes, int index)
+{
+    return nodes->memory + index * nodes->outbox_size;
+}
+
+#endif
