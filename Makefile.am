@@ -206,9 +206,10 @@ libbench_la_SOURCES = \
     benchmarks/common/setting.h
 bench_libraries = libbench.la libhints.la libengine.la $(CJSON_LIBS) $(MPI_LIBS) -lm
 
-bin_PROGRAMS += mpi-layout-bench mpi-pattern-bench mpi-view-bench nct-torture
+bin_PROGRAMS += mpi-app-bench mpi-layout-bench mpi-pattern-bench mpi-view-bench nct-torture
 dist_man_MANS += \
-    man/mpi-layout-bench.1 man/mpi-pattern-bench.1 man/mpi-view-bench.1 man/nct-torture.1
+    man/mpi-app-bench.1 man/mpi-layout-bench.1 man/mpi-pattern-bench.1 man/mpi-view-bench.1 \
+    man/nct-torture.1
 nct_torture_SOURCES = $(torture_sources)
 nct_torture_LDADD = $(bench_libraries)
 mpi_pattern_bench_SOURCES = \
@@ -220,6 +221,13 @@ mpi_pattern_bench_SOURCES = \
     benchmarks/pattern/sample.c benchmarks/pattern/sample.h benchmarks/pattern/summary.c \
     benchmarks/pattern/summary.h benchmarks/pattern/table.c
 mpi_pattern_bench_LDADD = $(bench_libraries)
+mpi_app_bench_SOURCES = \
+    benchmarks/app/box.c benchmarks/app/box.h benchmarks/app/main.c benchmarks/app/options.c \
+    benchmarks/app/options.h benchmarks/app/oracle.c benchmarks/app/oracle.h \
+    benchmarks/app/output.c benchmarks/app/output.h benchmarks/app/patterns.c \
+    benchmarks/app/patterns.h benchmarks/app/script.c benchmarks/app/script.h \
+    benchmarks/app/trial.c benchmarks/app/trial.h
+mpi_app_bench_LDADD = $(bench_libraries)
 mpi_layout_bench_SOURCES = \
     benchmarks/layout/contender.c benchmarks/layout/contender.h benchmarks/layout/input.c \
     benchmarks/layout/main.c

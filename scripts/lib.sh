@@ -147,7 +147,7 @@ build_mpi_program() {
         "$root/base/units.c" "${flags[@]}" -lm
 }
 
-# build_benchmark pattern|view|layout MPICC OUTPUT
+# build_benchmark app|layout|pattern|view MPICC OUTPUT
 build_benchmark() {
     build_mpi_program "$2" "$3" "$root"/benchmarks/{common,"$1"}/*.c
 }
@@ -158,10 +158,15 @@ build_torture() {
         "$root"/benchmarks/common/{argument,info,job}.c
 }
 
-# need_pattern_bench MPICC OUTPUT: builds it unless it is newer than its sources.
+# need_benchmark NAME MPICC OUTPUT: builds it unless it is newer than its sources.
+need_benchmark() {
+    [[ -e $3 && -z $(find "$root"/benchmarks/{common,"$1"} -type f -newer "$3") ]] ||
+        step "Building ${3#"$root/"}" "$build/benchmarks.log" build_benchmark "$@"
+}
+
+# need_pattern_bench MPICC OUTPUT
 need_pattern_bench() {
-    [[ -e $2 && -z $(find "$root"/benchmarks/{common,pattern} -type f -newer "$2") ]] ||
-        step "Building ${2#"$root/"}" "$build/benchmarks.log" build_benchmark pattern "$1" "$2"
+    need_benchmark pattern "$@"
 }
 
 venv=$build/venv
