@@ -42,7 +42,7 @@ static bool measure(const struct common_options *common, const struct trial *tri
 static bool measure_direction(const struct options *options, enum direction direction,
                               const struct outcome *probes, struct output *output)
 {
-    struct demand demand = {direction, options->size, options->most_calls};
+    struct demand demand = {direction, options->size, options->most_calls, options->most_pieces};
     bool verified = true;
 
     for (int i = 0; i < app_pattern_count; i++) {

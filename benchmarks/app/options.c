@@ -51,7 +51,7 @@ static void apply_list(struct options *options, struct argument argument)
     (void)options;
     (void)argument;
     for (int i = 0; job.rank == 0 && i < app_pattern_count; i++)
-        printf("%-21s %-12s %s\n", app_patterns[i].name, group_of(&app_patterns[i]),
+        printf("%-13s %-12s %s\n", app_patterns[i].name, group_of(&app_patterns[i]),
                app_patterns[i].summary);
     job_exit(EXIT_SUCCESS);
 }
@@ -68,6 +68,11 @@ static void apply_most_calls(struct options *options, struct argument argument)
     options->most_calls = argument_count(argument, 1, INT32_MAX);
 }
 
+static void apply_most_pieces(struct options *options, struct argument argument)
+{
+    options->most_pieces = argument_count(argument, 1, INT32_MAX);
+}
+
 static void apply_cache(struct options *options, struct argument argument)
 {
     options->cold = argument_choice(argument, "warm", "cold");
@@ -80,6 +85,8 @@ static const struct option_row rows[] = {
     {"size", "SIZE", "of the file, for all ranks together (64M)", apply_size},
     {"most-calls", "N", "of a rank in a pass; small calls stop short of the size (32768)",
      apply_most_calls},
+    {"most-pieces", "N", "of a rank in the file; a pattern with more shrinks (no limit)",
+     apply_most_pieces},
     {"cache", "warm|cold", "the page cache before a pass of reads (warm)", apply_cache},
 };
 
@@ -87,7 +94,7 @@ void app_options_parse(struct options *options, int argc, char **argv)
 {
     static const struct command command = {introduction, rows, LENGTH(rows), NULL};
 
-    *options = (struct options){.size = 64 << 20, .most_calls = 32768};
+    *options = (struct options){.size = 64 << 20, .most_calls = 32768, .most_pieces = INT32_MAX};
     options_parse(&command, options, &options->common, argc, argv);
     for (int i = 0; i < options->common.setting_count; i++) {
         if (setting_asks_for_container(&options->common.settings[i]))

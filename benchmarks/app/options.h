@@ -7,7 +7,7 @@
 struct options {
     struct common_options common;
     bool *chosen; /* for each row of app_patterns */
-    int64_t size, most_calls;
+    int64_t size, most_calls, most_pieces;
     bool cold;
 };
 

@@ -12,6 +12,7 @@ static cJSON *begin_document(const struct options *options)
 
     json_add_integer(object, "size", options->size);
     json_add_integer(object, "most_calls", options->most_calls);
+    json_add_integer(object, "most_pieces", options->most_pieces);
     cJSON_AddStringToObject(object, "cache", options->cold ? "cold" : "warm");
     cJSON_AddArrayToObject(document, "patterns");
     return document;
@@ -28,7 +29,7 @@ struct output output_begin(const struct options *options)
         return output;
     }
     table_print_title();
-    printf("%-5s  %-20s  %-*s%10s%8s%8s" TABLE_OUTCOME_HEADING "\n", "", "pattern",
+    printf("%-5s  %-12s  %-*s%10s%8s%8s" TABLE_OUTCOME_HEADING "\n", "", "pattern",
            table_setting_width(&options->common), "setting", "MB/s", "spread", "ratio");
     return output;
 }
@@ -55,7 +56,7 @@ static void print_rows(const struct common_options *common, const struct trial *
                        const struct result *results)
 {
     for (int i = 0; i < common->setting_count; i++) {
-        printf("%-5s  %-20s  %-*s", direction_name(trial->script.demand.direction),
+        printf("%-5s  %-12s  %-*s", direction_name(trial->script.demand.direction),
                trial->pattern->name, table_setting_width(common), common->settings[i].name);
         table_print_figure(10, 1, speed_of(trial, &results[i]) / 1e6, "");
         table_print_figure(8, 0, 100 * seconds_of(&results[i]).spread, "%");
@@ -74,6 +75,7 @@ static void add_pattern(cJSON *object, const struct common_options *common,
     json_add_integer(object, "bytes", trial->coverage.bytes);
     json_add_integer(object, "range", trial->coverage.end);
     json_add_integer(object, "calls", trial->script.calls);
+    json_add_integer(object, "pieces", trial->script.pieces);
     cJSON *array = cJSON_AddArrayToObject(object, "results");
     for (int i = 0; i < common->setting_count; i++) {
         cJSON *row = json_append_object(array);

@@ -247,13 +247,11 @@ static void geos5(struct script *script)
     add_variables(script, &box);
 }
 
-/* Holes may force a request for each piece, so the limit on calls bounds the records too. */
 static void fields(struct script *script)
 {
-    enum { FIELD = 3 * DOUBLE, UNTOUCHED = 2 * DOUBLE, RECORDS_PER_CALL = 16 };
+    enum { FIELD = 3 * DOUBLE, UNTOUCHED = 2 * DOUBLE };
     int64_t record = FIELD * job.ranks + UNTOUCHED;
-    int64_t most = RECORDS_PER_CALL * script->demand.most_calls;
-    int64_t records = max64(min64(script->demand.size / record, most), 2);
+    int64_t records = max64(script->demand.size / record, 2);
     MPI_Datatype type;
 
     script->element = MPI_DOUBLE;
@@ -323,6 +321,6 @@ const struct app_pattern app_patterns[] = {
     {"ior-hard", true, ior_hard, "interleaved pieces of 47,008 bytes, a call for each"},
     {"rows", false, rows, "interleaved rows of 384 bytes, a call for each"},
     {"records", false, records, "sequential records of 80 bytes, a call for each"},
-    {"ior-hard-independent", false, ior_hard, "ior-hard in independent calls, as IO500 runs it"},
+    {"io500-hard", false, ior_hard, "ior-hard in independent calls, as IO500 runs it"},
 };
 const int app_pattern_count = LENGTH(app_patterns);

@@ -30,6 +30,7 @@ void script_view(struct script *script, int64_t displacement, MPI_Datatype filet
 
 void script_expect(struct script *script, int64_t offset, int64_t length)
 {
+    script->pieces += script->run_count == 0 || offset != script->end;
     script->runs = with_room(script->runs, script->run_count, sizeof *script->runs);
     script->runs[script->run_count++] = (struct run){script->memory, offset, length};
     script->memory += length;

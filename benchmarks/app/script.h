@@ -13,8 +13,9 @@ enum { SCRIPT_WORD = 4 };
 /* What a pattern is asked for. It may pass the limits only where it cannot be smaller. */
 struct demand {
     enum direction direction;
-    int64_t size;       /* of the file */
-    int64_t most_calls; /* of each rank */
+    int64_t size;        /* of the file */
+    int64_t most_calls;  /* of each rank */
+    int64_t most_pieces; /* likewise; trial_create() lowers the size to keep to it */
 };
 
 struct step {
@@ -38,6 +39,7 @@ struct script {
     int64_t step_count, run_count, type_count;
     int64_t memory;                /* the size of the buffer */
     int64_t calls, bytes, end;     /* of this rank */
+    int64_t pieces;                /* its stretches of the file that do not touch */
     int64_t called, called_memory; /* `bytes` and `memory` as of the last call */
 };
 

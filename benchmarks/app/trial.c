@@ -10,13 +10,28 @@
 #include "benchmarks/common/content.h"
 #include "benchmarks/common/datafile.h"
 
-struct trial trial_create(const struct app_pattern *pattern, struct demand demand, bool cold)
+/* Some MPIs make a request of every piece, which takes minutes over a network. */
+static struct script describe(const struct app_pattern *pattern, struct demand demand)
 {
     struct script script = {.demand = demand, .element = MPI_BYTE};
+    int64_t pieces;
 
     pattern->describe(&script);
+    MPI_Allreduce(&script.pieces, &pieces, 1, MPI_INT64_T, MPI_MAX, MPI_COMM_WORLD);
+    if (pieces <= demand.most_pieces || demand.size == 0)
+        return script;
+    script_free(&script);
+    demand.size = min64(demand.size * demand.most_pieces / pieces, demand.size * 15 / 16);
+    return describe(pattern, demand);
+}
+
+struct trial trial_create(const struct app_pattern *pattern, struct demand demand, bool cold)
+{
+    struct script script = describe(pattern, demand);
     struct coverage coverage = oracle_cover(&script);
-    return (struct trial){pattern, script, coverage, job_buffer(script.memory), cold};
+    return (struct trial){
+        pattern, script, coverage, job_buffer(script.memory), max64(demand.size, coverage.end),
+        cold};
 }
 
 void trial_free(struct trial *trial)
@@ -50,7 +65,7 @@ static void play(const struct trial *trial, MPI_File file, struct problem *probl
     const struct script *script = &trial->script;
     MPI_Status status;
 
-    /* Past the end of a file, ROMIO's sieving would fill the holes with stale memory. */
+    /* Sieving cannot read the holes past the end of a file, so it need not keep them zero. */
     if (is_write(trial) && !trial->coverage.fills)
         problem_note_mpi(problem, "MPI_File_set_size",
                          MPI_File_set_size(file, trial->coverage.end));
@@ -110,11 +125,10 @@ static double write_pass(const struct trial *trial, const struct setting *settin
     return seconds;
 }
 
-/* All patterns that keep within the size share one file. */
 static double read_pass(const struct trial *trial, const struct setting *setting,
                         struct problem *problem)
 {
-    datafile_prefill(max64(trial->script.demand.size, trial->coverage.end));
+    datafile_prefill(trial->read_size);
     (trial->cold ? datafile_evict : datafile_load)();
     memset(trial->buffer, 0, (size_t)trial->script.memory);
     double seconds = timed(trial, setting, problem);

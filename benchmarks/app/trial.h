@@ -10,7 +10,8 @@ struct trial {
     struct script script;
     struct coverage coverage;
     unsigned char *buffer;
-    bool cold; /* reads find no page of the file in the cache */
+    int64_t read_size; /* of the file for reads, which most patterns share */
+    bool cold;         /* reads find no page of the file in the cache */
 };
 
 /* All are collective. */

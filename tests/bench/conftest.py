@@ -86,6 +86,11 @@ def bench(program):
 
 
 @pytest.fixture
+def app_bench(program):
+    return program("mpi-app-bench", "--size 64K --most-calls 4")
+
+
+@pytest.fixture
 def layout_bench(program):
     return program("mpi-layout-bench", "--size 64K --call 5000")
 

@@ -111,6 +111,8 @@ int MPI_File_close(MPI_File *file)
     PMPI_Barrier(MPI_COMM_WORLD);
     if (has_fault("spoil-hole"))
         overwrite_byte(0, SEEK_SET);
+    if (has_fault("spoil-byte-25") && calls > 0)
+        overwrite_byte(25, SEEK_SET);
     if (has_fault("append"))
         overwrite_byte(0, SEEK_END);
     return code;
@@ -150,6 +152,24 @@ int MPI_File_write_at(MPI_File file, MPI_Offset at, const void *buffer, int coun
                       MPI_Datatype type, MPI_Status *status)
 {
     int code = PMPI_File_write_at(file, at, buffer, before_transfer(count), type, status);
+
+    return after_transfer(code, count, type, status);
+}
+
+int MPI_File_read_at_all(MPI_File file, MPI_Offset at, void *buffer, int count, MPI_Datatype type,
+                         MPI_Status *status)
+{
+    int code = PMPI_File_read_at_all(file, at, buffer, before_transfer(count), type, status);
+
+    if (has_fault("spoil-buffer"))
+        *(char *)buffer = '!';
+    return after_transfer(code, count, type, status);
+}
+
+int MPI_File_write_at_all(MPI_File file, MPI_Offset at, const void *buffer, int count,
+                          MPI_Datatype type, MPI_Status *status)
+{
+    int code = PMPI_File_write_at_all(file, at, buffer, before_transfer(count), type, status);
 
     return after_transfer(code, count, type, status);
 }
