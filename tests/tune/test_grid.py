@@ -134,7 +134,7 @@ def test_bad_options_are_named(tune, options, message):
 @pytest.mark.parametrize(
     ("script", "message"),
     [
-        ("PRAGMA user_version = 3", "upgrade it"),
+        ("PRAGMA user_version = 1000", "upgrade it"),
         ("PRAGMA application_id = 7", "another program's"),
     ],
 )

@@ -12,11 +12,12 @@ from .check import check
 from .grid_command import grid
 from .learn_command import learn
 from .lustre.commands import lustre
+from .patterns.command import patterns
 from .report_command import report
 
 
 @click.group(
-    commands=[advise, calibrate, check, grid, learn, lustre, report],
+    commands=[advise, calibrate, check, grid, learn, lustre, patterns, report],
     context_settings={"show_default": True, "help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="nct-tune")

@@ -9,6 +9,7 @@ from plotly.offline import get_plotlyjs  # type: ignore[import-untyped, unused-i
 from . import figures
 from .lustre.parameters import describe
 from .lustre.views import Views
+from .patterns.standings import NOTES, Standings
 from .summary import Summary
 from .table import Table
 
@@ -31,12 +32,17 @@ class Section:
         return figures.curves(self.table)
 
 
-def render(sections: Sequence[Section], views: Views) -> str:
+def render(sections: Sequence[Section], views: Views, standings: Sequence[Standings]) -> str:
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("nct_tune", "."),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
     )
     return templates.get_template("page.html").render(
-        sections=sections, views=views, describe=describe, plotly=get_plotlyjs()
+        sections=sections,
+        views=views,
+        standings=standings,
+        notes=NOTES,
+        describe=describe,
+        plotly=get_plotlyjs(),
     )

@@ -11,6 +11,7 @@ from .lustre import views
 from .lustre.history import History
 from .options import store_option
 from .page import Section, render
+from .patterns import comparison, standings
 from .slurm import open_store
 from .store import Campaign, Store
 from .summary import FLOOR, summarise
@@ -33,9 +34,23 @@ def gather(store: Store, wanted: Sequence[str]) -> tuple[list[Campaign], views.V
     of_grids = [name for name in wanted if name not in names]
     grids = select(store, of_grids) if of_grids or not wanted else []
     shown = views.Views(series, history.snapshots() if series or not wanted else {})
-    if not (grids or shown.series or shown.snapshots):
-        raise TuneError("the store holds no campaign; run nct-tune grid first")
     return grids, shown
+
+
+def gather_all(
+    store: Store, wanted: Sequence[str]
+) -> tuple[list[Campaign], views.Views, list[standings.Standings]]:
+    """Also the comparisons of nct-tune patterns. A name may stand for a grid as well."""
+    latest = comparison.latest(store)
+    numbers = [number for name, number in latest.items() if not wanted or name in wanted]
+    tables = [each for n in numbers for each in standings.standings_of(comparison.load(store, n))]
+    taken = {each.plan.name for each in store.campaigns()}
+    taken |= {each.name for each in History(store).series()}
+    others = [name for name in wanted if name in taken or name not in latest]
+    grids, shown = gather(store, others) if others or not wanted else ([], views.Views([], {}))
+    if not (grids or shown.series or shown.snapshots or tables):
+        raise TuneError("the store holds no campaign; run nct-tune grid first")
+    return grids, shown, tables
 
 
 def section(
@@ -75,23 +90,27 @@ def report(
 ) -> None:
     """Report on CAMPAIGNS, by name or number; by default on the latest of each name."""
     csv, runs = output.with_suffix(".csv"), output.with_name(f"{output.stem}-runs.csv")
-    if (
-        len({path.resolve() for path in (store, output, csv)}) < 3
-        or runs.resolve() == store.resolve()
-    ):
+    patterns = output.with_name(f"{output.stem}-patterns.csv")
+    if len({path.resolve() for path in (store, output, csv, runs, patterns)}) < 5:
         raise TuneError("the store, the page and its CSV file need three different names")
     with open_store(store) as opened:
-        grids, shown = gather(opened, campaigns)
+        grids, shown, compared = gather_all(opened, campaigns)
         sections = [
             section(opened, Table(opened, campaign, scenario), subject, baseline, floor)
             for campaign in grids
             for scenario in campaign.plan.scenarios
         ]
-    output.write_text(render(sections, shown), encoding="utf-8")
+    output.write_text(render(sections, shown, compared), encoding="utf-8")
     tables = [each.table for each in sections]
     export.write_csv(csv, export.COLUMNS, export.all_rows(tables, baseline))
     if shown.series:
         export.write_csv(runs, views.COLUMNS, shown.rows())
+    if compared:
+        records = (record for each in compared for record in each.records())
+        export.write_csv(patterns, standings.COLUMNS, records)
+    for table in compared:
+        click.echo(table.markdown() if markdown else table.plain(), nl=False)
     show = text.markdown if markdown else text.plain
     click.echo("\n".join(show(each.summary) for each in sections), nl=False)
-    click.echo(f"Wrote {output} and {csv}" + f" and {runs}" * bool(shown.series), err=True)
+    written = [output, csv] + [runs] * bool(shown.series) + [patterns] * bool(compared)
+    click.echo(f"Wrote {' and '.join(map(str, written))}", err=True)

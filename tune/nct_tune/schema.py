@@ -45,6 +45,16 @@ ADDITIONS = [
         PRIMARY KEY (node, parameter))""",
         "TABLE {scope}.merged (shard TEXT PRIMARY KEY)",
     ],
+    [
+        """TABLE {scope}.comparisons (
+        id INTEGER PRIMARY KEY, name TEXT NOT NULL, started TEXT NOT NULL, finished TEXT,
+        setup TEXT NOT NULL, machine TEXT NOT NULL)""",
+        """TABLE {scope}.passes (
+        comparison INTEGER NOT NULL REFERENCES comparisons, contender TEXT NOT NULL,
+        pattern TEXT NOT NULL, direction TEXT NOT NULL, collective INTEGER NOT NULL,
+        verdict TEXT NOT NULL, problem TEXT NOT NULL, fills_range INTEGER, bytes INTEGER NOT NULL,
+        seconds REAL NOT NULL)""",
+    ],
 ]
 VERSION = len(ADDITIONS)
 NOW = "strftime('%Y-%m-%dT%H:%M:%S+00:00', 'now')"

@@ -1,0 +1,1 @@
+"""Compares MPIs and NCT on the patterns of real programs, through mpi-app-bench."""
