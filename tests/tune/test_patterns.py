@@ -62,7 +62,7 @@ def test_a_fault_voids_only_its_pattern(tune, fault, verdict):
         ("--pattern c", "there is no pattern 'c', only: a, b, alone"),
         ("--only nct", "there is no contender 'nct', only: romio, ompio, nct-mpich"),
         ("--nct-run ./nothing", "'./nothing' is not a program"),
-        ("--patched .", "needs both mpiexec and mpi-app-bench"),
+        ("--patched .", "has no mpi-app-bench"),
     ],
 )
 def test_bad_options_are_named(tune, options, message):

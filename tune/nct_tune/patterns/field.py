@@ -75,9 +75,14 @@ def under_nct(name: str, mpi: Mpi, hints: dict[str, str]) -> Contender:
 
 
 def patched_mpich(prefix: Path, ranks: int) -> Contender:
-    launcher, bench = (str(prefix.absolute() / "bin" / name) for name in ("mpiexec", BENCH))
-    if not (shutil.which(launcher) and shutil.which(bench)):
-        raise TuneError(f"{prefix}/bin needs both mpiexec and {BENCH}")
+    """Only Hydra binds ranks, and a small build has none, so the system's may stand in."""
+    folder = prefix.absolute() / "bin"
+    if not (bench := shutil.which(BENCH, path=folder)):
+        raise TuneError(f"{prefix}/bin has no {BENCH}")
+    if not (
+        launcher := shutil.which("mpiexec.hydra", path=folder) or find_program("mpiexec.hydra")
+    ):
+        raise TuneError(f"found no mpiexec.hydra in {prefix}/bin or on PATH")
     program = [bench, "--hint=nct_ds_method=adaptive"]
     return Contender("patched", [launcher, *binding(ranks)], program, STOCK_NAMES["mpich"])
 
