@@ -42,7 +42,9 @@ def fresh_pair(tmp_path):
 def plugin(tmp_path_factory):
     path = tmp_path_factory.mktemp("plugin") / "plugin.so"
     source = ROOT / "examples/plugin.c"
-    subprocess.run(["cc", "-shared", "-fPIC", "-I", ROOT / "include", source, "-o", path], check=True)
+    subprocess.run(
+        ["cc", "-shared", "-fPIC", "-I", ROOT / "include", source, "-o", path], check=True
+    )
     return path
 
 
