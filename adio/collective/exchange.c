@@ -71,6 +71,7 @@ void nct_exchange_free(struct nct_exchange *exchange)
     free(exchange->requests);
     free(exchange->block_offsets);
     free(exchange->block_sizes);
+    *exchange = (struct nct_exchange){0};
 }
 
 /* Collective. Gives the least of a value, and shows each rank what the others have put into the

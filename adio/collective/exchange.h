@@ -41,6 +41,8 @@ struct nct_exchange {
 /* Collective. Returns 0 or -errno, the same on all ranks. Free it even after an error. */
 int nct_exchange_init(struct nct_exchange *exchange, struct nct_mpi_file *file,
                       const struct nct_terms *terms);
+
+/* It leaves all zeros, so it may come again. */
 void nct_exchange_free(struct nct_exchange *exchange);
 
 static inline bool nct_exchange_is_owner(const struct nct_exchange *exchange)
