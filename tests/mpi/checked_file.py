@@ -84,12 +84,13 @@ class CheckedFile:
     def bytes(self, count):
         return Buffer(self.types.byte, count)
 
-    def open_arguments(self, hints, mode="RDWR CREATE", prefix="", separately=False):
+    def open_arguments(self, hints, mode="RDWR CREATE", prefix="", separately=False, path=None):
         return {
-            "path": f"{prefix}{self.path}",
+            "path": path or f"{prefix}{self.path}",
             "mode": mode.split(),
             "hints": as_info(self._with_layout(hints)),
             "separately": separately,
+            "first_ranks": self.job.size if self.job.is_narrowed else None,
         }
 
     @contextlib.contextmanager
@@ -204,23 +205,29 @@ class CheckedFile:
         self.positions[rank] += etypes
         return self.positions[rank] - etypes
 
-    def predict(self, rank, call, buffer, offset=0):
-        """Applies a call to the oracle alone."""
+    def predict(self, rank, call, buffer, offset=0, image=None):
+        """Applies a call to the oracle alone.
+
+        A write takes its bytes from `image`, a file, if given: then it may overlap with others.
+        """
         arguments = self.transfer_arguments(call, buffer, offset)
         memory = bytearray.fromhex(arguments["memory"])
         pieces = self.views[rank].pieces(self._take_offset(rank, call, buffer, offset), buffer.size)
         if "write" in call:
+            if image:
+                scatter(memory, buffer.pieces, gather(image, pieces))
+                arguments["memory"] = memory.hex()
             scatter(self.content, pieces, gather(memory, buffer.pieces))
             return Transfer(arguments, sum(size for _, size in pieces), memory)
         data = gather(self.content, pieces)
         scatter(memory, buffer.pieces, data)
         return Transfer(arguments, len(data), memory)
 
-    def transfer(self, call, buffer, offset=0, ranks=None):
+    def transfer(self, call, buffer, offset=0, ranks=None, image=None):
         """Makes the call MPI_File_`call` on `ranks` (default: all), and checks counts and memory."""
         ranks = self.job.ranks if ranks is None else ranks
         parts = zip(ranks, per_rank(buffer, len(ranks)), per_rank(offset, len(ranks)), strict=True)
-        transfers = {rank: self.predict(rank, call, *part) for rank, *part in parts}
+        transfers = {rank: self.predict(rank, call, *part, image) for rank, *part in parts}
         for rank, transfer in transfers.items():
             self.job.send(rank, "transfer", **transfer.arguments)
         for rank, transfer in transfers.items():

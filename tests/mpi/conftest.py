@@ -8,7 +8,7 @@ from .job import Job
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "romio: needs ROMIO's hints, prefixes or two-phase I/O")
+    config.addinivalue_line("markers", "romio: needs ROMIO's hints or prefixes")
     config.addinivalue_line("markers", "front(name): holds for the device or the preload front")
     config.addinivalue_line("markers", "plain: does not hold, or adds nothing, on containers")
     config.addinivalue_line("markers", "in_place: needs a write to go to its place in the file")
@@ -73,6 +73,19 @@ def crowded_job(request, tmp_path_factory):
 def crowd(crowded_job, tmp_path):
     """A file of five ranks, and of eight."""
     yield from _borrow(crowded_job, tmp_path)
+
+
+@pytest.fixture(scope="session")
+def team_job(tmp_path_factory):
+    job = Job(settings.MOST_RANKS, tmp_path_factory.mktemp("job"), {"NCT_TEST_NAPS": "1"})
+    yield job
+    job.stop()
+
+
+@pytest.fixture
+def team(team_job, tmp_path):
+    """A file of as many ranks as `team.job.narrowed` says."""
+    yield from _borrow(team_job, tmp_path)
 
 
 @pytest.fixture(scope="session")

@@ -4,6 +4,7 @@
 #endif
 #include "driver.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/capability.h>
@@ -11,6 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
@@ -102,6 +104,53 @@ static int misuse_world(const cJSON *args, cJSON *reply)
     return MPI_Comm_call_errhandler(MPI_COMM_WORLD, MPI_ERR_TAG);
 }
 
+/* No size lifts the limit. */
+static int limit_file_size(const cJSON *args, cJSON *reply)
+{
+    struct rlimit limit;
+
+    (void)reply;
+    signal(SIGXFSZ, SIG_IGN);
+    getrlimit(RLIMIT_FSIZE, &limit);
+    limit.rlim_cur = member(args, "size") ? (rlim_t)get_integer(args, "size") : limit.rlim_max;
+    return setrlimit(RLIMIT_FSIZE, &limit) == 0 ? MPI_SUCCESS : MPI_ERR_ARG;
+}
+
+/* An empty message, `to` a rank or `from` one. */
+static int pass_message(const cJSON *args, cJSON *reply)
+{
+    (void)reply;
+    if (member(args, "to"))
+        return MPI_Send(NULL, 0, MPI_BYTE, (int)get_integer(args, "to"), 0, MPI_COMM_WORLD);
+    return MPI_Recv(NULL, 0, MPI_BYTE, (int)get_integer(args, "from"), 0, MPI_COMM_WORLD,
+                    MPI_STATUS_IGNORE);
+}
+
+/* The preload front's agreements pass through these two. */
+static _Atomic int64_t collectives;
+
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the MPIs differ */
+int PMPI_Allreduce(const void *in, void *out, int count, MPI_Datatype type, MPI_Op op,
+                   MPI_Comm comm)
+{
+    collectives++;
+    return REAL(PMPI_Allreduce)(in, out, count, type, op, comm);
+}
+
+int PMPI_Bcast(void *buffer, int count, MPI_Datatype type, int root, MPI_Comm comm)
+{
+    collectives++;
+    return REAL(PMPI_Bcast)(buffer, count, type, root, comm);
+}
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
+
+static int count_collectives(const cJSON *args, cJSON *reply)
+{
+    (void)args;
+    put_integer(reply, "value", collectives);
+    return MPI_SUCCESS;
+}
+
 static const struct command process_commands[] = {
     {"identify", identify},
     {"set_variable", set_variable},
@@ -112,6 +161,9 @@ static const struct command process_commands[] = {
     {"random", draw_random},
     {"world_is_fatal", world_is_fatal},
     {"misuse_world", misuse_world},
+    {"limit_file_size", limit_file_size},
+    {"message", pass_message},
+    {"collectives", count_collectives},
     {0},
 };
 

@@ -12,6 +12,9 @@
 /* ThreadSanitizer maps and allocates memory before a thread can run instrumented code. */
 #define EARLY __attribute__((no_sanitize("thread")))
 
+/* The function that one of the driver's stands in front of. */
+#define REAL(function) (__extension__(__typeof__(&(function))) dlsym(RTLD_NEXT, #function))
+
 /* `run` adds its results to the reply and returns an MPI error code. Tables end with {0}. */
 struct command {
     const char *name;

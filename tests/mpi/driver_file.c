@@ -47,13 +47,32 @@ static int access_mode(const cJSON *args)
     return mode;
 }
 
+/* The other ranks take no part. */
+static MPI_Comm first_ranks(int count)
+{
+    int range[][3] = {{0, count - 1, 1}};
+    MPI_Group world, first;
+    MPI_Comm comm;
+
+    MPI_Comm_group(MPI_COMM_WORLD, &world);
+    MPI_Group_range_incl(world, 1, range, &first);
+    MPI_Comm_create_group(MPI_COMM_WORLD, first, 0, &comm);
+    MPI_Group_free(&first);
+    MPI_Group_free(&world);
+    return comm;
+}
+
 static int file_open(const cJSON *args, cJSON *reply)
 {
     MPI_Comm comm = get_flag(args, "separately") ? MPI_COMM_SELF : MPI_COMM_WORLD;
     MPI_Info info = info_build(args);
-    int code = MPI_File_open(comm, get_text(args, "path"), access_mode(args), info, &open_file);
 
     (void)reply;
+    if (member(args, "first_ranks"))
+        comm = first_ranks((int)get_integer(args, "first_ranks"));
+    int code = MPI_File_open(comm, get_text(args, "path"), access_mode(args), info, &open_file);
+    if (member(args, "first_ranks"))
+        MPI_Comm_free(&comm);
     info_release(&info);
     return code;
 }

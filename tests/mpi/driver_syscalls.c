@@ -18,12 +18,11 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/shm.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
 #include <sys/uio.h>
 #include <unistd.h>
-
-#define REAL(function) (__extension__(__typeof__(&(function))) dlsym(RTLD_NEXT, #function))
 
 enum kind { READ, WRITE, LOCK, SYNC, KINDS };
 enum { SHORT_TRANSFER = -1 }; /* in place of an errno */
@@ -42,7 +41,7 @@ static struct watch {
     bool pause;
 
     /* Or the call that counts `nth` down to 0 fails alone, of whatever kind it is. With ENOMEM,
-     * the reallocs of a library that has `library` in its path count too. */
+     * the reallocs and the shared memory of a library that has `library` in its path count too. */
     _Atomic int64_t nth;
     char library[64];
 
@@ -314,6 +313,20 @@ int statx(int fd, const char *path, int flags, unsigned mask, struct statx *stat
     if ((flags & AT_STATX_FORCE_SYNC) && is_watched(fd))
         watch.stale_size = 0;
     return REAL(statx)(fd, path, flags, mask, status);
+}
+
+int shmget(key_t key, size_t size, int flags)
+{
+    if (syscalls_refuse_memory(__builtin_return_address(0)))
+        return fail(ENOMEM);
+    return REAL(shmget)(key, size, flags);
+}
+
+void *shmat(int id, const void *address, int flags)
+{
+    if (syscalls_refuse_memory(__builtin_return_address(0)))
+        return errno = ENOMEM, MAP_FAILED;
+    return REAL(shmat)(id, address, flags);
 }
 
 int gethostname(char *name, size_t size)

@@ -59,6 +59,7 @@ class Job:
         self._environment = settings.driver_environment() | (environment or {})
         self._process = None
         self._identities = []
+        self.is_narrowed = False
 
     def _start(self):
         self._commands = [_open_fifo(self._directory / f"commands.{r}") for r in self.ranks]
@@ -86,6 +87,17 @@ class Job:
         if not self.running:
             self._start()
         return self._identities[rank]
+
+    @contextlib.contextmanager
+    def narrowed(self, size):
+        """Only the first ranks get commands. The others sleep, so one launch serves every size."""
+        self.identity()
+        launched = self.size
+        self.size, self.ranks, self.is_narrowed = size, range(size), True
+        try:
+            yield
+        finally:
+            self.size, self.ranks, self.is_narrowed = launched, range(launched), False
 
     def _wait_until_ready(self, readable, writable):
         deadline = time.monotonic() + settings.TIMEOUT_SECONDS

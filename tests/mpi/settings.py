@@ -12,6 +12,7 @@ TIMEOUT_SECONDS = float(os.environ.get("NCT_TEST_TIMEOUT", "30"))
 CHUNKED = os.environ.get("NCT_TEST_STORAGE") == "chunked"
 COMPRESSED = os.environ.get("NCT_TEST_STORAGE") == "compressed"
 CONTAINERS = CHUNKED or COMPRESSED or os.environ.get("NCT_TEST_STORAGE") == "container"
+MOST_RANKS = 6 if CONTAINERS else 16  # for the time that it takes
 FRONT = "preload" if "libnct-mpi" in os.environ.get("NCT_TEST_FRONT", "") else "device"
 
 

@@ -12,6 +12,7 @@ from .chunked import Array, ChunkedContainer
 from .job import Each
 from .oracle import Buffer, View
 from .storage import ChunkedStorage, PlainStorage
+from .ways import EXCHANGE
 
 pytestmark = pytest.mark.plain  # they choose their own storage
 
@@ -152,7 +153,7 @@ def test_chunks_follow_the_dissertations_rule(file, hints, size):
 
 
 def test_a_collective_call_moves_each_chunk_once_and_whole(trio, shared_jobs):
-    with trio.open(trio.with_stats(EVEN)):
+    with trio.open(trio.with_stats(EVEN | EXCHANGE)):
         trio.set_view(columns(trio))
         trio.transfer("write_all", whole(trio))
     assert moved(trio, "write") == (0, CUBE_BYTES)
@@ -160,15 +161,15 @@ def test_a_collective_call_moves_each_chunk_once_and_whole(trio, shared_jobs):
     pair = CheckedFile(shared_jobs[2], trio.path.parent)
     pair.storage, pair.content = trio.storage, trio.content
     for views in (columns(pair), pair.byte_view(pair.types.byte)):
-        with pair.open(pair.with_stats(), "RDONLY"):
+        with pair.open(pair.with_stats(OPT_IN | EXCHANGE), "RDONLY"):
             pair.set_view(views)
             pair.transfer("read_all", whole(pair, 1 if isinstance(views, Each) else CUBE_BYTES))
         assert moved(pair, "read") == (CUBE_BYTES, 0)
 
 
-def test_a_collective_call_of_many_rounds_and_turns(pair):
-    """One rank has more pieces than a round takes, and a chunk's data is more than a turn."""
-    hints = pair.with_stats(CHUNKED)
+def test_a_collective_call_of_many_lots_and_large_chunks(pair):
+    """One rank has more pieces than a lot takes, and then a chunk is larger than the tile."""
+    hints = pair.with_stats(CHUNKED | EXCHANGE | {"cb_buffer_size": "1M"})
     with pair.open(
         hints
         | {"chunked": "200,180", "chunked_item": 2, "nct_chunk_shape": "1,2", "striping_factor": 7}
@@ -186,7 +187,7 @@ def test_a_collective_call_of_many_rounds_and_turns(pair):
 
 
 def test_held_steps_go_out_as_whole_chunks(pair):
-    with pair.open(pair.with_stats(EVEN | {"nct_chunk_steps": 4, "nct_hold_size": "80K"})):
+    with pair.open(pair.with_stats(EVEN | EXCHANGE | {"nct_chunk_steps": 4, "nct_hold_size": "80K"})):
         pair.set_view(columns(pair))
         for _ in range(12):
             pair.transfer("write_all", whole(pair))
@@ -226,8 +227,8 @@ def test_memory_stays_within_the_hold_and_a_constant(file):
     assert stored_array(file).steps == 16
 
 
-def test_an_aggregators_error_reaches_all_ranks(pair):
-    with pair.open(EVEN):
+def test_an_owners_error_reaches_all_ranks(pair):
+    with pair.open(EVEN | EXCHANGE):
         pair.set_view(columns(pair))
         pair.transfer("write_all", whole(pair))
         pair.job.run("watch", [1], tree=str(pair.path), target="write", error=errno.ENOSPC)

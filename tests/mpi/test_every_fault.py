@@ -2,6 +2,7 @@
 
 import errno
 import fcntl
+import functools
 import itertools
 import os
 import subprocess
@@ -11,7 +12,8 @@ import pytest
 from . import settings
 from .checked_file import ALWAYS_SIEVE, OPT_IN, CheckedFile
 from .job import Each
-from .oracle import Buffer, assert_same_bytes
+from .oracle import Buffer, assert_same_bytes, gather
+from .ways import EXCHANGE, FORCE, WAYS, calls_by_way
 
 SHORT_TRANSFER = -1
 # The class that each fault must give, if the call does not get over it.
@@ -24,7 +26,7 @@ FAULTS = {
     errno.EINTR: None,
     SHORT_TRANSFER: None,
 }
-# Two-phase I/O takes several rounds, since a failure in the last one leaves nobody waiting.
+# An exchange takes several rounds, since a failure in the last one leaves nobody waiting.
 HINTS = ALWAYS_SIEVE | {"nct_buffer_size": 100_000, "cb_buffer_size": 65536}
 
 
@@ -102,7 +104,13 @@ def transfer_attempt(file, call, collective=False):
         arm()
         replies = send()
         if finish(replies, collective):
-            assert_old_or_new(file.stored(), old, file.content)
+            stored = file.stored()
+            assert_old_or_new(stored, old, file.content)
+            for view, transfer, reply in zip(file.views, transfers, replies, strict=True):
+                if not reply.error:
+                    transfer.check(reply)
+                    pieces = view.pieces(0, buffer.size)
+                    assert gather(stored, pieces) == gather(file.content, pieces)
             replies = send()
         for transfer, reply in zip(transfers, replies, strict=True):
             transfer.check(reply)
@@ -111,15 +119,20 @@ def transfer_attempt(file, call, collective=False):
     return attempt
 
 
-def sweep_transfers(pair, call, errors, *, atomic=False, hole=16000, collective=False):
-    pair.fill(100_000)
-    with pair.open(pair.with_stats(HINTS), "RDWR" + " UNIQUE_OPEN" * collective):
-        pair.set_view(pair.interleaved_views(8, hole))
-        pair.job.run("set_atomicity", atomic=atomic)
+def sweep_transfers(file, call, errors, *, atomic=False, hole=16000, hints=None, rank=0):
+    hints = hints or {}
+    file.fill(100_000)
+    with file.open(file.with_stats(HINTS | hints), "RDWR"):
+        file.set_view(file.interleaved_views(8, hole))
+        file.job.run("set_atomicity", atomic=atomic)
+        exchanges = hints.items() >= EXCHANGE.items()
+        if exchanges:  # setting it up has a test of its own
+            file.transfer(call, file.bytes(8))
         for error in errors:
-            failures = sweep(pair, error, transfer_attempt(pair, call, collective))
+            # A rank with no memory to decode its call fails alone.
+            attempt = transfer_attempt(file, call, exchanges and error != errno.ENOMEM)
+            failures = sweep(file, error, attempt, rank)
             assert (failures > 0) == (FAULTS[error] is not None)
-    assert (pair.stats()["two_phase_calls"] > 0) == collective
 
 
 @pytest.mark.parametrize("atomic", [False, True], ids=["nonatomic", "atomic"])
@@ -129,34 +142,59 @@ def test_independent_calls(pair, call, atomic):
     sweep_transfers(pair, call, FAULTS, atomic=atomic)
 
 
-@pytest.mark.front("device")
+@pytest.mark.parametrize("rank", [0, 1])
 @pytest.mark.parametrize(("call", "hole"), [("write_at_all", 16000), ("read_at_all", 5000)])
+@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.in_place
+def test_collective_calls(pair, way, call, hole, rank):
+    sweeps_all = (way, rank) == ("in_node", 1) and not settings.CONTAINERS
+    hints = FORCE[way] | ({"cb_buffer_size": 4096} if settings.CHUNKED else {})
+    errors = FAULTS if sweeps_all else [errno.EIO, errno.ENOMEM]
+    sweep_transfers(pair, call, errors, hole=hole, hints=hints, rank=rank)
+    assert set(calls_by_way(pair)) == {way}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("rank", [0, 1, 2], ids=["owner", "agent", "alone in its node"])
+@pytest.mark.parametrize("call", ["write_at_all", "read_at_all"])
 @pytest.mark.plain
-def test_two_phase_calls(pair, call, hole):
-    errors = [error for error in FAULTS if error != errno.ENOMEM]
-    sweep_transfers(pair, call, errors, hole=hole, collective=True)
+def test_collective_calls_in_uneven_nodes(team, call, rank):
+    with team.job.narrowed(3):
+        hints = EXCHANGE | {"nct_ranks_per_node": 2, "cb_buffer_size": 16384}
+        sweep_transfers(team, call, [errno.EIO], hole=3000, hints=hints, rank=rank)
+    assert set(calls_by_way(team)) == {"across_nodes"}
 
 
 @pytest.mark.parametrize(
-    ("call", "two_phase"),
+    ("call", "way", "rank", "ways"),
     [
-        ("iwrite_at", False),
-        ("write_at_all", False),
-        pytest.param("write_at_all", True, marks=pytest.mark.plain),
+        ("iwrite_at", "alone", 0, set()),
+        ("write_at_all", "alone", 0, {"alone"}),
+        *(("write_at_all", "in_node", rank, set(WAYS)) for rank in (0, 1)),
+        ("write_at_all", "across_nodes", 1, {"across_nodes", "alone"}),
     ],
 )
 @pytest.mark.in_place
-def test_memory_for_the_first_call_of_an_open(pair, call, two_phase):
-    """It starts the file's thread, makes its buffers, or hands the view to the MPI."""
+def test_memory_for_the_first_call_of_an_open(pair, call, way, rank, ways):
+    """It starts the file's thread, makes its buffers, or sets the exchange up.
+
+    Ranks that cannot share memory send messages, and without buffers they run alone.
+    """
+    seen = set()
 
     def attempt(arm, finish):
-        with pair.open(pair.with_stats(HINTS), "RDWR CREATE" + " UNIQUE_OPEN" * two_phase):
+        with pair.open(pair.with_stats(HINTS | FORCE[way] | tile)):
             pair.set_view(pair.interleaved_views(8, 16000))
             transfer_attempt(pair, call)(arm, finish)
-        assert (pair.stats()["two_phase_calls"] > 0) == two_phase
+        seen.update(calls_by_way(pair))
 
+    if way != "alone" and settings.CONTAINERS:
+        pytest.skip("only for plain files")
+    tile = {} if way == "alone" else {"cb_buffer_size": "1M", "cb_nodes": 2}  # one round will do
     pair.fill(100_000)
-    assert sweep(pair, errno.ENOMEM, attempt, system_calls=False) > 0
+    failures = sweep(pair, errno.ENOMEM, attempt, rank, system_calls=False)
+    assert failures > 0 or way != "alone"
+    assert seen == ways
 
 
 @pytest.mark.parametrize("rank", [0, 1])
@@ -177,16 +215,19 @@ def test_memory_for_an_open_and_a_view(pair, rank):
         if not finish(pair.job.attempt("open", **pair.open_arguments(OPT_IN)), collective=True):
             pair.job.run("close")
 
-    def set_view(arm, finish):
-        pair.set_view(pair.interleaved_views())
+    def set_view(arm, finish, hints=None):
+        pair.set_view(pair.interleaved_views(), {"nct_buffer_size": 2000})
         arm()
-        if not finish(pair.job.attempt("set_view", **pair.view_arguments(views)), collective=True):
+        replies = pair.job.attempt("set_view", **pair.view_arguments(views, hints))
+        if not finish(replies, collective=True):
             pair.set_view(pair.interleaved_views())
         pair.exercise()
 
     assert sweep(pair, errno.ENOMEM, open_and_close, rank) >= 3
     with pair.open():
-        assert sweep(pair, errno.ENOMEM, set_view, rank) >= 3
+        sweep(pair, errno.ENOMEM, set_view, rank)  # if the short way fails, the long one is tried
+        with_new_hints = functools.partial(set_view, hints={"nct_buffer_size": 1000})
+        assert sweep(pair, errno.ENOMEM, with_new_hints, rank) >= 3
 
 
 @pytest.mark.parametrize("error", [error for error in FAULTS if error != SHORT_TRANSFER])

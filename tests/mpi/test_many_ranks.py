@@ -14,6 +14,7 @@ from .checked_file import OPT_IN, as_info
 from .job import Each
 from .oracle import Buffer, View
 from .strategies import examples
+from .ways import EXCHANGE, expect_way
 
 # In bytes. They pass from rank to rank with each turn.
 SHARES = [0, 301, 7, 0, 160, 1, 96, 0]
@@ -24,26 +25,20 @@ def uneven(file, turn=0):
     return Each(file.bytes(shares[(rank + turn) % len(shares)]) for rank in file.job.ranks)
 
 
-def expect_calls_together(file, count):
-    """Plain files take them in two phases, chunked ones in an exchange, and others rank by rank."""
-    stats = file.stats()
-    assert stats["ranks"] == file.job.size
-    assert stats["two_phase_calls"] == (0 if settings.CONTAINERS else count)
-    assert (stats["aggregated_calls"] > 0) == settings.CHUNKED
-
-
 def test_every_form_of_call_with_uneven_shares(crowd):
     crowd.fill(9000)
-    # The automatic choice compares neighbours, and would change with the empty ranks.
-    hints = {"cb_config_list": "*:3", "romio_cb_write": "enable", "romio_cb_read": "enable"}
+    hints = EXCHANGE | {"cb_nodes": 3, "cb_buffer_size": 999, "nct_ranks_per_node": 3}
     with crowd.open(crowd.with_stats(OPT_IN | hints), "RDWR UNIQUE_OPEN"):
         crowd.set_view(crowd.interleaved_views(8, 1))
         for turn, call in enumerate(calls(*COLLECTIVE, *INDEPENDENT)):
             crowd.seek(3 * turn)
             crowd.transfer(call, uneven(crowd, turn), offset=5 * turn)
             crowd.check_positions()
-        assert crowd.is_on_ompio or crowd.info()["cb_nodes"] == "3"
-    expect_calls_together(crowd, 4 if crowd.is_on_ompio else 8)
+    expect_way(crowd, "across_nodes", 8)
+    stats = crowd.stats()
+    assert stats["ranks"] == crowd.job.size
+    assert stats["two_phase_calls"] == (0 if settings.COMPRESSED else 8)
+    assert stats["aggregated_calls"] == (8 if settings.CHUNKED else 0)
 
 
 @examples(0.3)
@@ -168,7 +163,7 @@ def test_an_error_on_one_rank_leaves_the_others_working(crowd):
             transfer.check(job.receive(rank))
 
     crowd.fill(3000)
-    with crowd.open():
+    with crowd.open(OPT_IN | EXCHANGE):
         views = crowd.interleaved_views()
         crowd.set_view(views)
         backwards = crowd.byte_view(crowd.types.indexed([1, 1], [5, 2], crowd.types.int))

@@ -8,9 +8,10 @@ import pytest
 from .checked_file import OPT_IN, CheckedFile
 from .chunked import ChunkedContainer
 from .compressed import CompressedContainer
-from .job import Job
+from .job import Each, Job
 from .lustre import DEFAULT, MAGIC, WIDE, Component, K, Lustre, M
 from .storage import ChunkedStorage, CompressedStorage
+from .ways import FORCE, expect_way
 
 pytestmark = pytest.mark.plain
 
@@ -190,3 +191,26 @@ def test_subfiles_spread_over_the_osts(striped, lustre):
     create(striped, {"nct_codec": "lz4", "striping_factor": 2, "start_iodevice": 5})
     subfiles = CompressedContainer.load(striped.path).subfiles
     assert [lustre.layout(path)[0].targets for path in subfiles] == [[5], [6]]
+
+
+STRIPED = OPT_IN | {"striping_unit": 64 * K, "striping_factor": 4, "nct_queue_depth": 1}
+
+
+def test_each_target_has_one_writer_in_every_call(striped, lustre):
+    writers = {}
+    with striped.open(striped.with_stats(STRIPED | FORCE["across_nodes"])):
+        striped.set_view(striped.interleaved_views(8, 0))
+        for stripe in (0, 1, 2, 3, 5, 6, 4, 7, 129, 130):
+            striped.watch(magic=MAGIC)
+            striped.transfer("write_at_all", striped.bytes(80), stripe * 32 * K + 800)
+            ranks = {rank for rank in striped.job.ranks if striped.counters(rank).write}
+            writers.setdefault(lustre.target_at(striped.path, stripe * 64 * K), set()).update(ranks)
+    assert sorted(map(sorted, writers.values())) == [[0], [0], [1], [1]]
+    expect_way(striped, "across_nodes", 10)
+
+
+@pytest.mark.parametrize(("size", "way"), [(1000, "in_node"), (M, "alone")])
+def test_only_small_pieces_that_do_not_interleave_are_joined(striped, size, way):
+    with striped.open(striped.with_stats(STRIPED)):
+        striped.transfer("write_at_all", striped.bytes(size), Each([0, size]))
+    expect_way(striped, way, 1)

@@ -16,6 +16,7 @@ from .call_forms import calls
 from .checked_file import CheckedFile
 from .job import Each, Job, JobError
 from .oracle import Buffer
+from .ways import EXCHANGE, expect_way
 
 EXACT = {"nct_ds_method": "naive"}  # so that each block is a system call that the driver sees
 # A few blocks so far apart make a call that is not small.
@@ -190,18 +191,20 @@ def write_collectively(pair):
 
 
 @pytest.mark.parametrize("mode", ["RDWR", "RDWR UNIQUE_OPEN"])
-@pytest.mark.parametrize("rewrite", [truncate, preallocate, write_collectively])
-def test_no_rank_rewrites_the_file_under_the_call_of_another(pair, rewrite, mode):
+@pytest.mark.parametrize(
+    ("rewrite", "hints"),
+    [(truncate, {}), (preallocate, {}), (write_collectively, {}), (write_collectively, EXCHANGE)],
+)
+def test_no_rank_rewrites_the_file_under_the_call_of_another(pair, rewrite, hints, mode):
     pair.fill(10 * HOLE)
-    with pair.open(pair.with_stats(EXACT), mode), held(pair) as gate:
+    with pair.open(pair.with_stats(EXACT | hints), mode), held(pair) as gate:
         pair.set_view(pair.interleaved_views(DATA, HOLE // 2))
         transfer = start(pair, "iwrite_at", offset=4, rank=1)
         with opening_soon(gate):
             rewrite(pair)
         finish(pair, transfer, rank=1)
-    # The views leave holes, which two-phase writes may touch only in a unique open.
-    in_two_phases = rewrite is write_collectively and "UNIQUE" in mode and not settings.CONTAINERS
-    assert pair.stats()["two_phase_calls"] == in_two_phases
+    if hints:
+        expect_way(pair, "in_node", 1)
 
 
 @pytest.mark.parametrize(

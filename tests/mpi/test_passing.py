@@ -4,6 +4,7 @@ import pytest
 
 from .checked_file import OPT_IN
 from .job import Each
+from .ways import EXCHANGE
 
 pytestmark = [pytest.mark.front("preload"), pytest.mark.plain]
 OFF = {"nct_ds_method": "off"}
@@ -72,9 +73,9 @@ def test_the_shared_pointer_needs_a_file_only_for_independent_calls(pair):
     assert not counters()
 
 
-def test_each_view_is_passed_on_when_two_phase_io_first_needs_it(pair):
+def test_views_change_between_exchanges_and_calls_that_the_mpi_serves(pair):
     pair.fill(5000)
-    with pair.open(pair.with_stats()):
+    with pair.open(pair.with_stats(OPT_IN | EXCHANGE)):
         for data in (10, 20):
             pair.set_view(pair.interleaved_views(data, 0))
             for call in ("write", "write_all", "read", "read_all", "write_all_begin"):
@@ -88,9 +89,10 @@ def test_each_view_is_passed_on_when_two_phase_io_first_needs_it(pair):
     ("error", "arguments"),
     [("COUNT", {"count": -1}), ("ARG", {"offset": -1})],
 )
-def test_a_bad_call_on_one_rank_does_not_hang_a_collective_one(pair, error, arguments):
+@pytest.mark.parametrize("hints", [{}, EXCHANGE], ids=["default", "exchange"])
+def test_a_bad_call_on_one_rank_does_not_hang_a_collective_one(pair, hints, error, arguments):
     pair.fill(1000)
-    with pair.open():
+    with pair.open(OPT_IN | hints):
         pair.set_view(pair.interleaved_views())
         good = pair.predict(0, "read_at_all", pair.bytes(40))
         pair.job.send(0, "transfer", **good.arguments)

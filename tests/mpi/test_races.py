@@ -11,6 +11,7 @@ import pytest
 from . import settings
 from .checked_file import ALWAYS_SIEVE
 from .job import Each
+from .ways import EXCHANGES, FORCE
 
 WITH_AND_WITHOUT_LOCKS = pytest.mark.parametrize("locks", [True, False], ids=["locks", "control"])
 
@@ -118,11 +119,12 @@ def test_separate_opens_that_always_lock(pair, locks):
         race_for_a_hole(pair, "contiguous view", locks)
 
 
+@pytest.mark.parametrize("way", EXCHANGES)
 @pytest.mark.plain
-def test_no_rank_leaves_a_two_phase_write_before_its_data_is_written(pair):
-    """Or its next write, into a hole or over its own bytes, would race with the aggregator."""
+def test_no_rank_leaves_an_exchange_before_its_data_is_written(pair, way):
+    """Or its next write, into a hole or over its own bytes, would race with the owner."""
     pair.fill(1000)
-    with pair.open(ALWAYS_SIEVE | {"romio_cb_write": "enable"}, "RDWR UNIQUE_OPEN"):
+    with pair.open(ALWAYS_SIEVE | FORCE[way], "RDWR UNIQUE_OPEN"):
         pair.set_view(pair.interleaved_views())
         transfers = [pair.predict(0, "write_all", pair.bytes(80))]
         transfers.append(pair.predict(1, "write_all", pair.bytes(80)))

@@ -106,7 +106,7 @@ def test_one_rank_with_a_bad_call_does_not_spoil_a_collective_one(pair):
 
 def test_collective_calls_in_atomic_mode_take_locks(pair):
     pair.fill(1000)
-    with pair.open(pair.with_stats()):
+    with pair.open(pair.with_stats(OPT_IN | {"romio_cb_write": "enable"})):
         pair.set_view(pair.interleaved_views(8, 0))
         pair.job.run("set_atomicity", atomic=True)
         pair.transfer("write_all", pair.bytes(200))
@@ -179,7 +179,7 @@ def test_a_report_that_cannot_be_written_spares_the_data(file, target, cause):
         ({"nct_locking": "off"}, True, "writes are exact: locking is turned off"),
         ({"romio_ds_write": "disable"}, True, "writes are exact: romio_ds_write"),
         ({"nct_ds_method": "off"}, False, "not served: nct_ds_method is off"),
-        ({"romio_cb_write": "enable"}, True, "1 collective calls went to the MPI's two-phase"),
+        ({"romio_cb_write": "enable"}, True, "collective, alone: 1 calls moved 10 bytes"),
     ],
 )
 @pytest.mark.plain

@@ -6,6 +6,7 @@ from . import settings
 from .call_forms import DIRECTIONS
 from .checked_file import ALWAYS_SIEVE, MAY_SIEVE, METHODS, OPT_IN
 from .file_systems import BEEGFS, CEPH
+from .ways import EXCHANGES, FORCE, WAYS
 
 
 @pytest.mark.parametrize("direction", DIRECTIONS)
@@ -36,6 +37,35 @@ def test_the_report_sums_what_the_ranks_did(pair, method, direction):
     assert report["read" if direction == "write" else "write"]["calls"] == 0
 
 
+@pytest.mark.parametrize("direction", DIRECTIONS)
+@pytest.mark.in_place
+def test_the_ways_of_collective_calls_add_up(pair, direction):
+    pair.fill(2400)
+    pair.watch(magic=CEPH)
+    with pair.open(pair.with_stats(OPT_IN | {"nct_queue_depth": 1})):
+        pair.set_view(pair.interleaved_views())
+        pair.watch(magic=CEPH)
+        pair.transfer(f"{direction}_at", pair.bytes(7))
+        for calls, way in enumerate(WAYS, 1):
+            pair.set_info(FORCE[way])
+            for _ in range(calls):
+                pair.transfer(f"{direction}_at_all", pair.bytes(300), 600)  # 200 are in the file
+        seen = [pair.counters(rank) for rank in pair.job.ranks]
+    moved, each = pair.stats()[direction], 600 if direction == "write" else 400
+    ways = moved["collective"]
+    assert [(ways[way]["calls"], ways[way]["bytes"]) for way in WAYS] == [
+        (calls, calls * each) for calls in (1, 2, 3)
+    ]
+    assert pair.stats()["two_phase_calls"] == 5
+    assert (moved["calls"], moved["bytes_asked"]) == (2 + 12, 14 + 6 * 600)
+    assert moved["bytes_moved"] == 14 + 6 * each
+    assert moved["file_bytes_read"] == sum(rank.bytes_read for rank in seen)
+    assert moved["file_bytes_written"] == sum(rank.bytes_written for rank in seen)
+    assert min(ways["alone"]["seconds"], ways["exchange_seconds"], ways["io_seconds"]) > 0
+    together = sum(ways[way]["seconds"] for way in EXCHANGES)
+    assert ways["exchange_seconds"] + ways["io_seconds"] <= together
+
+
 def test_the_shape_of_the_report(file):
     file.path = file.path.with_name('a "quoted" \\ näme')
     with file.open(file.with_stats()):
@@ -52,6 +82,8 @@ def test_the_shape_of_the_report(file):
         "windows": {"direct": 0, "vectored": 0, "sieved": 0, "mapped": 0},
         "overlap": {"queued_requests": 0, "prefetches": 0, "bytes_by_helpers": 0},
         "seconds": {"io": 0, "copy": 0, "lock": 0, "calls": 0},
+        "collective": {"exchange_seconds": 0, "io_seconds": 0}
+        | {way: {"calls": 0, "bytes": 0, "seconds": 0} for way in WAYS},
         "signature": {kind: {"bytes": 0, "sizes": {}} for kind in ("data", "holes")},
     }
     assert report.pop("hints").items() >= {*OPT_IN.items(), ("nct_stats", str(file.stats_path))}

@@ -6,6 +6,8 @@ import subprocess
 import pytest
 
 from . import settings
+from .call_forms import DIRECTIONS
+from .ways import WAYS
 
 pytestmark = [pytest.mark.plain, pytest.mark.slow]
 
@@ -24,10 +26,19 @@ def torture(directory, ranks, options, status=0):
     return done.stdout + done.stderr
 
 
+def ways_taken(stats):
+    reports = [json.loads(line) for line in stats.read_text().splitlines()]
+    parts = [report[direction]["collective"] for report in reports for direction in DIRECTIONS]
+    return {way for way in WAYS if any(part[way]["bytes"] for part in parts)}
+
+
 # Ranks that poll are slow when they share a core.
 @pytest.mark.parametrize(("ranks", "operations"), [(1, 15000), (2, 30000), (4, 1)])
 def test_no_byte_is_lost(tmp_path, ranks, operations):
-    assert "No fault in " in torture(tmp_path, ranks, f"--seed 1 --operations {operations}")
+    stats = tmp_path.with_name(f"{tmp_path.name}.json")
+    options = f"--seed 1 --operations {operations} --hint nct_stats={stats}"
+    assert "No fault in " in torture(tmp_path, ranks, options)
+    assert ranks != 2 or ways_taken(stats) == set(WAYS)
     assert not list(tmp_path.iterdir())
 
 
@@ -46,6 +57,7 @@ def test_no_byte_is_lost_in_containers(tmp_path, ranks, operations, layout):
     assert "No fault in " in torture(tmp_path, ranks, f"{options} --hint nct_stats={stats}")
     reports = [json.loads(line) for line in stats.read_text().splitlines()]
     assert reports and all(report["data_files"] for report in reports)
+    assert ways_taken(stats) == ({"alone"} if ranks == 1 or "codec" in layout else set(WAYS))
     if layout:  # else each round draws its own
         key, value = layout.removeprefix("--hint ").split("=")
         assert {report["hints"].get(key, "").split(":")[0] for report in reports} == {value}

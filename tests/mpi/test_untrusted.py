@@ -1,13 +1,12 @@
 """File systems that cannot be trusted with read-modify-write. Only their type is faked."""
 
-import json
-
 import pytest
 
 from . import settings
 from .checked_file import ALWAYS_SIEVE, MAY_SIEVE, OPT_IN
 from .file_systems import BEEGFS, CEPH, NFS, UNHEARD_OF
 from .job import Each
+from .ways import EXCHANGE, EXCHANGES, FORCE, expect_way
 
 TRUSTED = {"nct_locking": "trusted"}
 
@@ -26,7 +25,7 @@ def test_holes_are_left_alone_by_independent_and_collective_writes(pair, magic, 
     pair.fill(3000)
     pair.watch(magic=magic)
     with pair.open(
-        pair.with_stats(ALWAYS_SIEVE | hints | {"nct_queue_depth": 1}), "RDWR UNIQUE_OPEN"
+        pair.with_stats(ALWAYS_SIEVE | hints | EXCHANGE | {"nct_queue_depth": 1}), "RDWR UNIQUE_OPEN"
     ):
         pair.set_view(pair.interleaved_views())
         pair.transfer("write", pair.bytes(400))
@@ -34,21 +33,22 @@ def test_holes_are_left_alone_by_independent_and_collective_writes(pair, magic, 
         written = sum(pair.counters(rank).bytes_written for rank in pair.job.ranks)
         (refusal, _) = pair.job.attempt("set_atomicity", atomic=True)
     assert (written == 1600) == bool(reason)
-    assert pair.stats()["two_phase_calls"] == (0 if reason or settings.CONTAINERS else 1)
+    # No rank owns a data file of which its client may have stale pages.
+    expect_way(pair, "alone" if reason and settings.CONTAINERS else "in_node", 1)
     assert reason in pair.stats()["reason"] if reason else pair.stats()["sieved_writes"]
     assert refusal.error == ("UNSUPPORTED_OPERATION" if reason else None)
 
 
 @pytest.mark.parametrize(
-    ("second_view", "two_phase_calls"),
-    [((8, 8, 8), 1), ((8, 8, 4), 0), ((7, 9, 8), 0)],
+    "second_view",
+    [(8, 8, 8), (8, 8, 4), (7, 9, 8)],
     ids=["tiled", "overlaps as large as the holes", "holes"],
 )
 @pytest.mark.plain
-def test_only_a_write_with_no_holes_goes_to_two_phase(pair, second_view, two_phase_calls):
+def test_an_exchange_writes_the_ranks_bytes_once_and_no_others(pair, second_view):
     pair.fill(1000)
     pair.watch(magic=BEEGFS)
-    with pair.open(pair.with_stats()):
+    with pair.open(pair.with_stats(OPT_IN | EXCHANGE | {"nct_queue_depth": 1})):
         pair.set_view(Each([pair.strided_view(8, 8), pair.strided_view(*second_view)]))
         sizes = Each([pair.bytes(8 * 11), pair.bytes(second_view[0] * 10)])
         pair.transfer("write_all", sizes)
@@ -60,7 +60,9 @@ def test_only_a_write_with_no_holes_goes_to_two_phase(pair, second_view, two_pha
         stored = pair.stored()
         for at in first & second:
             pair.content[at] = stored[at]
-    assert pair.stats()["two_phase_calls"] == two_phase_calls
+        written = sum(pair.counters(rank).bytes_written for rank in pair.job.ranks)
+    assert written == len(first | second)
+    expect_way(pair, "in_node", 1)
 
 
 @pytest.mark.in_place
@@ -90,27 +92,18 @@ def test_the_shared_pointer_does_not_count_across_nodes_with_local_locks(pair, m
             pair.transfer("write_ordered", pair.bytes(10))
 
 
-@pytest.mark.parametrize(
-    ("mode", "hole", "size", "two_phase_calls"),
-    [
-        ("RDWR", 0, 4 << 20, 1),
-        ("RDWR", 0, 1 << 20, 0),
-        ("RDWR", 8, 4 << 20, 0),
-        ("RDWR UNIQUE_OPEN", 8, 1 << 20, 1),
-    ],
-)
+@pytest.mark.parametrize("hole", [0, 8], ids=["exact", "sieved"])
+@pytest.mark.parametrize("way", EXCHANGES)
 @pytest.mark.plain
-def test_two_phase_beside_sieving_needs_a_long_range_with_no_holes(
-    pair, mode, hole, size, two_phase_calls
-):
-    pair.fill(0)
-    with pair.open(
-        pair.with_stats(MAY_SIEVE | {"romio_cb_write": "enable"}), mode, separately=True
-    ):
-        pair.set_view(pair.strided_view(1 << 19, hole))
-        pair.transfer("write_all", pair.bytes(size), ranks=[0])
-    reports = map(json.loads, pair.stats_path.read_text().splitlines())
-    assert sum(report["two_phase_calls"] for report in reports) == two_phase_calls
+def test_an_owner_locks_beside_sieving(pair, way, hole):
+    pair.fill(1000)
+    with pair.open(pair.with_stats(ALWAYS_SIEVE | FORCE[way])):
+        pair.set_view(pair.interleaved_views(8, hole))
+        pair.watch()
+        pair.transfer("write_all", pair.bytes(200))
+        assert pair.counters().lock > 0
+        assert (pair.counters().bytes_written > 400) == (hole > 0)
+    expect_way(pair, way, 1)
 
 
 @pytest.mark.romio

@@ -14,6 +14,8 @@ from pathlib import Path
 import pytest
 from mpi.checked_file import CheckedFile
 from mpi.job import Each, Job
+from mpi.storage import ContainerStorage
+from mpi.ways import expect_way
 
 ROOT = Path(__file__).resolve().parents[2]
 PREFIX = Path(os.environ.get("NCT_TEST_PREFIX", ROOT / "build/prefix"))
@@ -155,9 +157,15 @@ def test_a_reader_does_not_get_the_pages_of_an_earlier_open(clients):
         clients[1].read_bytes()
 
 
-def test_a_compressed_write_is_at_once_visible_to_the_other_client(clients, tmp_path, monkeypatch):
+@pytest.fixture
+def pair(tmp_path, monkeypatch):
     monkeypatch.setenv("NCT_TEST_BIN", str(DRIVERS))
-    pair = CheckedFile(Job(2, tmp_path), clients[0].parent)
+    job = Job(2, tmp_path)
+    yield CheckedFile(job, tmp_path)
+    job.stop()
+
+
+def test_a_compressed_write_is_at_once_visible_to_the_other_client(clients, pair):
     paths = Each(str(client.with_name("box")) for client in clients)
     try:
         pair.job.run("open", **pair.open_arguments({"nct_codec": "lz4"}) | {"path": paths})
@@ -167,9 +175,50 @@ def test_a_compressed_write_is_at_once_visible_to_the_other_client(clients, tmp_
             pair.transfer("write_at", pair.bytes(700), 300 * turn, [turn % 2])
             pair.transfer("read_at", pair.bytes(9000), 0, [1 - turn % 2])
         pair.job.run("close")
-        pair.job.stop()
-    finally:
+    except BaseException:
         pair.job.kill()
+        raise
+
+
+def test_small_interleaved_pieces_are_exchanged_unasked(clients, pair):
+    pair.path = clients[0].with_name("interleaved")
+    paths = Each(str(client.with_name("interleaved")) for client in clients)
+    pair.path.write_bytes(b"")
+    with pair.open(pair.with_stats(), "RDWR", path=paths):
+        pair.set_view(pair.interleaved_views(8, 0))
+        pair.transfer("write_all", pair.bytes(80_000))
+    expect_way(pair, "in_node", 1)
+    assert pair.stats()["write"]["system_calls"] < 10
+    assert on_server(pair.path) == pair.content
+
+
+class OnServers(ContainerStorage):
+    STRIPE = 1 << 16
+
+    def __init__(self, directories):
+        self.directories = directories
+
+    def hints(self):
+        return {
+            "nct_datafile_dirs": ":".join(map(str, self.directories)),
+            "striping_unit": self.STRIPE,
+            "striping_factor": len(self.directories),
+            "nct_queue_depth": 1,  # so that the driver sees the writes
+        }
+
+
+def test_each_server_of_a_container_hears_from_one_writer(pair, tmp_path):
+    with mounted(tmp_path / "first") as first, mounted(tmp_path / "second") as second:
+        pair.storage = OnServers([first[0].parent, second[0].parent])
+        writers = []
+        with pair.open(pair.with_stats()):
+            pair.set_view(pair.interleaved_views(8, 0))
+            for offset, server in enumerate(2 * pair.storage.directories):
+                pair.job.run("watch", tree=str(server))
+                pair.transfer("write_at_all", pair.bytes(3 * OnServers.STRIPE), 40_000 * offset)
+                writers.append([rank for rank in pair.job.ranks if pair.counters(rank).write])
+        assert writers == [[0], [1], [0], [1]]
+        expect_way(pair, "in_node", 4)
 
 
 def torture(front, paths, options):
@@ -208,9 +257,8 @@ def test_torture_on_compressed_containers(clients):
 
 @pytest.mark.parametrize("front", ["preload", "device"])
 def test_a_server_that_goes_away_is_an_error_and_no_hang(tmp_path, front):
-    alone = "--hint romio_cb_read=disable --hint romio_cb_write=disable" * (front == "preload")
     with mounted(tmp_path) as paths:
-        process = torture(front, paths, f"--seed 1 {alone}")
+        process = torture(front, paths, "--seed 1")
         while process.poll() is None and not list((tmp_path / ".netfs/data").glob("nct-torture.*")):
             time.sleep(0.01)
         time.sleep(0.3)
