@@ -88,10 +88,10 @@ def sweep(file, error, attempt, rank=0, *, system_calls=True):
             return failures
 
 
-def transfer_attempt(file, call, collective=False):
+def transfer_attempt(file, call, collective=False, size=100_000):
     def attempt(arm, finish):
-        file.storage.cut(file.path, 100_000)  # so that a write meets old holes and makes new ones
-        del file.content[100_000:]
+        file.storage.cut(file.path, size)  # so that a write meets old holes and makes new ones
+        del file.content[size:]
         old = bytes(file.content)
         buffer = Buffer(file.types.vector(6, 3, 4, file.types.byte), 4)
         transfers = [file.predict(rank, call, buffer) for rank in file.job.ranks]
@@ -121,7 +121,8 @@ def transfer_attempt(file, call, collective=False):
 
 def sweep_transfers(file, call, errors, *, atomic=False, hole=16000, hints=None, rank=0):
     hints = hints or {}
-    file.fill(100_000)
+    size = 100_000 if hole > 1000 else 10 * hole
+    file.fill(size)
     with file.open(file.with_stats(HINTS | hints), "RDWR"):
         file.set_view(file.interleaved_views(8, hole))
         file.job.run("set_atomicity", atomic=atomic)
@@ -130,7 +131,7 @@ def sweep_transfers(file, call, errors, *, atomic=False, hole=16000, hints=None,
             file.transfer(call, file.bytes(8))
         for error in errors:
             # A rank with no memory to decode its call fails alone.
-            attempt = transfer_attempt(file, call, exchanges and error != errno.ENOMEM)
+            attempt = transfer_attempt(file, call, exchanges and error != errno.ENOMEM, size)
             failures = sweep(file, error, attempt, rank)
             assert (failures > 0) == (FAULTS[error] is not None)
 
@@ -142,13 +143,15 @@ def test_independent_calls(pair, call, atomic):
     sweep_transfers(pair, call, FAULTS, atomic=atomic)
 
 
-@pytest.mark.parametrize("rank", [0, 1])
+@pytest.mark.parametrize("rank", [0, pytest.param(1, marks=pytest.mark.plain)])
 @pytest.mark.parametrize(("call", "hole"), [("write_at_all", 16000), ("read_at_all", 5000)])
 @pytest.mark.parametrize("way", WAYS)
 @pytest.mark.in_place
 def test_collective_calls(pair, way, call, hole, rank):
-    sweeps_all = (way, rank) == ("in_node", 1) and not settings.CONTAINERS
-    hints = FORCE[way] | ({"cb_buffer_size": 4096} if settings.CHUNKED else {})
+    sweeps_all = (way, rank) == ("in_node", 1)
+    hints = FORCE[way]
+    if settings.CONTAINERS:  # whose model is slow, and where each strip is a system call
+        hole, hints = 60, hints | {"cb_buffer_size": 400}
     errors = FAULTS if sweeps_all else [errno.EIO, errno.ENOMEM]
     sweep_transfers(pair, call, errors, hole=hole, hints=hints, rank=rank)
     assert set(calls_by_way(pair)) == {way}
@@ -170,8 +173,11 @@ def test_collective_calls_in_uneven_nodes(team, call, rank):
     [
         ("iwrite_at", "alone", 0, set()),
         ("write_at_all", "alone", 0, {"alone"}),
-        *(("write_at_all", "in_node", rank, set(WAYS)) for rank in (0, 1)),
-        ("write_at_all", "across_nodes", 1, {"across_nodes", "alone"}),
+        pytest.param("write_at_all", "in_node", 0, {*WAYS}, marks=pytest.mark.plain),
+        pytest.param("write_at_all", "in_node", 1, {*WAYS}, marks=pytest.mark.plain),
+        pytest.param(
+            "write_at_all", "across_nodes", 1, {"across_nodes", "alone"}, marks=pytest.mark.plain
+        ),
     ],
 )
 @pytest.mark.in_place
@@ -188,8 +194,6 @@ def test_memory_for_the_first_call_of_an_open(pair, call, way, rank, ways):
             transfer_attempt(pair, call)(arm, finish)
         seen.update(calls_by_way(pair))
 
-    if way != "alone" and settings.CONTAINERS:
-        pytest.skip("only for plain files")
     tile = {} if way == "alone" else {"cb_buffer_size": "1M", "cb_nodes": 2}  # one round will do
     pair.fill(100_000)
     failures = sweep(pair, errno.ENOMEM, attempt, rank, system_calls=False)

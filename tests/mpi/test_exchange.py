@@ -76,6 +76,8 @@ def check_random_calls(file, way, data):
             buffers = Each(
                 Buffer(views[0].etype, 0) if r in empty else accesses[r].buffer for r in ranks
             )
+            if call.startswith("i") and hints.get("nct_hold_size"):
+                file.job.run("sync")  # it runs alone, and would not see what other ranks hold
             file.seek(offsets)
             image = None if "ordered" in call else file.random_bytes(end)
             file.transfer(call, buffers, offsets, image=image)
@@ -142,9 +144,9 @@ def test_tiles_of_a_few_bytes(team, way, size):
 
 def test_data_that_overflows_the_outboxes(team, way):
     """All ranks move all of each window, which is four tiles. The file ends amid a round."""
-    with team.job.narrowed(4), in_two_nodes(team, way, {"cb_buffer_size": 9001}):
-        team.transfer("write_at_all", team.bytes(50_000), 11, image=team.random_bytes(50_011))
-        team.transfer("read_at_all", team.bytes(60_000), Each([0, 1, 20_000, 55_000]))
+    with team.job.narrowed(4), in_two_nodes(team, way, {"cb_buffer_size": 4097}):
+        team.transfer("write_at_all", team.bytes(20_000), 11, image=team.random_bytes(20_011))
+        team.transfer("read_at_all", team.bytes(24_000), Each([0, 1, 8000, 22_000]))
     expect_way(team, way, 2)
 
 

@@ -61,6 +61,11 @@ MPI_Info hints_draw(struct round *round, bool for_open)
     CHOOSE(info, "nct_latency_fs", "auto", "auto", "1ms");
     CHOOSE(info, "romio_cb_read", "automatic", "enable", "disable");
     CHOOSE(info, "romio_cb_write", "automatic", "enable", "disable");
+    /* One node, or up to four, of which the last may be smaller. */
+    int64_t nodes = random_one_in(script, 2) ? 1 : 2 + random_below(script, 3);
+    hints_set_number(info, "nct_ranks_per_node", (job.ranks + nodes - 1) / nodes);
+    hints_set_number(info, "cb_nodes", random_size(script, job.ranks));
+    hints_set_number(info, "cb_buffer_size", capacity / random_size(script, 32));
     int64_t small = capacity / 64 + random_size(script, capacity);
     hints_set_number(info, "nct_buffer_size", random_one_in(script, 2) ? small : 4 << 20);
     if (round->options->container) {
@@ -68,10 +73,8 @@ MPI_Info hints_draw(struct round *round, bool for_open)
                          random_below(script, 2) * random_size(script, 2 * capacity));
         CHOOSE(info, "nct_codec_memory", "64K", "1M", "32M");
     }
-    if (for_open) {
+    if (for_open)
         CHOOSE(info, "cb_config_list", "*:1", "*:*");
-        hints_set_number(info, "cb_buffer_size", capacity / random_size(script, 8));
-    }
     for (int i = 0; hints_get(round->options->hints, i, &given); i++)
         MPI_Info_set(info, given.key, given.value);
     return info;
