@@ -187,7 +187,9 @@ def test_a_collective_call_of_many_lots_and_large_chunks(pair):
 
 
 def test_held_steps_go_out_as_whole_chunks(pair):
-    with pair.open(pair.with_stats(EVEN | EXCHANGE | {"nct_chunk_steps": 4, "nct_hold_size": "80K"})):
+    with pair.open(
+        pair.with_stats(EVEN | EXCHANGE | {"nct_chunk_steps": 4, "nct_hold_size": "80K"})
+    ):
         pair.set_view(columns(pair))
         for _ in range(12):
             pair.transfer("write_all", whole(pair))

@@ -23,7 +23,10 @@ VARIANTS = {
     "many rounds": (SMALL_TILES, {"cb_nodes": "2", "cb_buffer_size": "256"}),
     "deferred open": ({"romio_no_indep_rw": "true", "cb_nodes": 1}, {"romio_no_indep_rw": "true"}),
     # NCT turns them off.
-    "persistent file realms": ({"romio_cb_pfr": "enable", "cb_nodes": 1}, {"romio_cb_pfr": "disable"}),
+    "persistent file realms": (
+        {"romio_cb_pfr": "enable", "cb_nodes": 1},
+        {"romio_cb_pfr": "disable"},
+    ),
 }
 
 
@@ -153,7 +156,9 @@ def test_random_types_on_interleaved_ranks(pair, direction, data):
     views = Each(View(tile.displacement + rank * turn, tile.etype, filetype) for rank in (0, 1))
     accesses = [data.draw(strategies.accesses(types, view)) for view in views]
     pair.fill(data.draw(strategies.file_sizes(max(access.end for access in accesses))))
-    hints = data.draw(st.sampled_from([FORCE["in_node"], FORCE["across_nodes"], {}, FORCE["alone"]]))
+    hints = data.draw(
+        st.sampled_from([FORCE["in_node"], FORCE["across_nodes"], {}, FORCE["alone"]])
+    )
     mode = data.draw(st.sampled_from(["RDWR", "RDWR UNIQUE_OPEN"]))
     with pair.open(OPT_IN | hints, mode):
         pair.set_view(views)

@@ -145,6 +145,7 @@ def test_tiles_of_a_few_bytes(team, way, size):
 def test_data_that_overflows_the_outboxes(team, way):
     """All ranks move all of each window, which is four tiles. The file ends amid a round."""
     with team.job.narrowed(4), in_two_nodes(team, way, {"cb_buffer_size": 4097}):
+        team.set_view(team.strided_view(1000, 0))
         team.transfer("write_at_all", team.bytes(20_000), 11, image=team.random_bytes(20_011))
         team.transfer("read_at_all", team.bytes(24_000), Each([0, 1, 8000, 22_000]))
     expect_way(team, way, 2)

@@ -212,5 +212,6 @@ def test_each_target_has_one_writer_in_every_call(striped, lustre):
 @pytest.mark.parametrize(("size", "way"), [(1000, "in_node"), (M, "alone")])
 def test_only_small_pieces_that_do_not_interleave_are_joined(striped, size, way):
     with striped.open(striped.with_stats(STRIPED)):
+        striped.set_view(striped.strided_view(size, 0))
         striped.transfer("write_at_all", striped.bytes(size), Each([0, size]))
     expect_way(striped, way, 1)

@@ -11,7 +11,6 @@ from pathlib import Path
 
 import pytest
 
-from . import settings
 from .call_forms import calls
 from .checked_file import CheckedFile
 from .job import Each, Job, JobError

@@ -42,6 +42,14 @@ def test_no_byte_is_lost(tmp_path, ranks, operations):
     assert not list(tmp_path.iterdir())
 
 
+def test_sixteen_ranks_take_every_way(file, tmp_path):
+    if not file.job.identity().open_mpi:
+        pytest.skip("MPICH's ranks poll, which takes minutes where so many share a core")
+    options = f"--seed 1 --rounds 2 --size 256K --hint nct_stats={file.stats_path}"
+    assert "No fault in " in torture(tmp_path, 16, options)
+    assert ways_taken(file.stats_path) == set(WAYS)
+
+
 @pytest.mark.parametrize(
     ("ranks", "operations", "layout"),
     [

@@ -3,7 +3,7 @@
 import pytest
 
 from . import settings
-from .checked_file import ALWAYS_SIEVE, MAY_SIEVE, OPT_IN
+from .checked_file import ALWAYS_SIEVE, OPT_IN
 from .file_systems import BEEGFS, CEPH, NFS, UNHEARD_OF
 from .job import Each
 from .ways import EXCHANGE, EXCHANGES, FORCE, expect_way
@@ -25,7 +25,8 @@ def test_holes_are_left_alone_by_independent_and_collective_writes(pair, magic, 
     pair.fill(3000)
     pair.watch(magic=magic)
     with pair.open(
-        pair.with_stats(ALWAYS_SIEVE | hints | EXCHANGE | {"nct_queue_depth": 1}), "RDWR UNIQUE_OPEN"
+        pair.with_stats(ALWAYS_SIEVE | hints | EXCHANGE | {"nct_queue_depth": 1}),
+        "RDWR UNIQUE_OPEN",
     ):
         pair.set_view(pair.interleaved_views())
         pair.transfer("write", pair.bytes(400))
