@@ -12,7 +12,9 @@ CHECK = Path(__file__).parents[2] / "scripts/check_layers.py"
 def check(root, source, text):
     (root / source).parent.mkdir(parents=True)
     (root / source).write_text(text)
-    return subprocess.run([sys.executable, CHECK, root], capture_output=True, text=True)
+    return subprocess.run(
+        [sys.executable, CHECK, root], capture_output=True, text=True, check=False
+    )
 
 
 @pytest.mark.parametrize(
