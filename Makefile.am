@@ -250,6 +250,9 @@ libsupport_la_LIBADD = libhints.la libengine.la $(CMOCKA_LIBS)
 LDADD = libsupport.la
 tests_unit_test_copy_SOURCES = tests/unit/test_copy.c tests/unit/avx512_double.c
 tests_unit_test_lustre_SOURCES = tests/unit/test_lustre.c tests/mpi/lustre_double.c
+tests_unit_test_collective_plan_SOURCES = \
+    tests/unit/test_collective_plan.c adio/collective/outbox.c adio/collective/plan.c \
+    adio/collective/tile.c
 TESTS = \
     tests/unit/test_log tests/unit/test_log_costs tests/unit/test_log_crashes \
     tests/unit/test_log_damage tests/unit/test_container_faults tests/unit/test_lustre \
@@ -260,7 +263,7 @@ TESTS = \
     tests/unit/test_container tests/unit/test_distribution tests/unit/test_orangefs \
     tests/unit/test_shape tests/unit/test_signature tests/unit/test_mapped_writes \
     tests/unit/test_striping tests/unit/test_view tests/unit/test_real_stores \
-    tests/unit/test_toy_store
+    tests/unit/test_toy_store tests/unit/test_collective_plan
 if HAVE_INIH
 TESTS += tests/unit/test_site
 if HAVE_MPI
