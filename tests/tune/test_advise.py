@@ -1,14 +1,17 @@
 """nct-tune advise, on the records of real runs and on Darshan logs."""
 
 import json
+import os
 import re
+import shlex
+import subprocess
 from importlib.resources import files
 from pathlib import Path
 
 import pytest
 from nct_tune import darshan_log
 
-from .tool import REAL, SCRIPTED
+from .tool import BENCH, LAUNCHER, REAL, SCRIPTED
 
 PROFILE = Path(__file__).with_name("version-1.profile")
 
@@ -122,3 +125,85 @@ def test_a_job_that_sieves_goes_on_doing_so_under_another_method(tune):
     changes = {"file_system": "lustre", "reason": None, "sieved_writes": True}
     (tune.directory / "stats").write_text(as_a_write(record, **changes))
     assert "'nct_ds_method=adaptive romio_ds_write=enable'" in tune.run("advise stats")
+
+
+def record_collective_reads(tune, hints):
+    """Two ranks interleave blocks of 64 bytes."""
+    options = "--collective --cell 64/0 --size 1M --repeats 1 --min-time 0"
+    subprocess.run(
+        [*shlex.split(LAUNCHER), "-n", "2", BENCH, *options.split()],
+        cwd=tune.directory,
+        env=os.environ | {"NCT_HINTS": f"nct_stats=all {hints}"},
+        check=True,
+    )
+    return json.loads((tune.directory / "all").read_text().splitlines()[-1])
+
+
+def advice_on(tune, text):
+    (tune.directory / "stats").write_text(text)
+    return tune.run("advise stats")
+
+
+@pytest.mark.parametrize(
+    ("hints", "way"),
+    [
+        ("romio_cb_read=disable", "alone"),
+        ("romio_cb_read=enable", "in the node"),
+        ("romio_cb_read=enable nct_ranks_per_node=1", "across nodes"),
+    ],
+)
+def test_each_way_of_a_collective_call_is_reported(tune, hints, way):
+    record = record_collective_reads(tune, hints)
+    shown = advice_on(tune, json.dumps(record))
+    calls = record["read"]["calls"] // 2
+    assert re.findall(r"(\d+) collective calls ran ([a-z ]+),", shown) == [(str(calls), way)]
+    assert ("in I/O as an owner" in shown) == (way != "alone")
+
+
+@pytest.mark.parametrize(
+    ("file_system", "value", "block", "is_advised"),
+    [
+        ("lustre", "disable", 64, True),
+        ("lustre", "disable", 16 << 20, False),
+        ("lustre", "automatic", 64, False),
+        ("ext4", "disable", 64, False),
+    ],
+)
+def test_a_hint_that_keeps_small_pieces_apart_is_named(tune, file_system, value, block, is_advised):
+    record = record_collective_reads(tune, "romio_cb_read=disable")
+    record["hints"] = {"romio_cb_write": value}
+    record["read"]["signature"]["data"] = {"bytes": 100 * block, "sizes": {block: 100}}
+    shown = advice_on(tune, as_a_write(record, file_system=file_system))
+    assert ("Remove romio_cb_write=disable" in shown) == is_advised
+    assert ("No hint is expected to help" in shown) != is_advised
+
+
+@pytest.mark.parametrize(
+    ("file_system", "exchange", "is_advised"),
+    [("ext4", 9, True), ("ext4", 1, False), ("lustre", 9, False)],
+)
+def test_a_hint_that_forces_a_costly_exchange_is_named(tune, file_system, exchange, is_advised):
+    record = record_collective_reads(tune, "romio_cb_read=enable")
+    record["read"]["seconds"]["calls"] = 10
+    record["read"]["collective"] |= {"exchange_seconds": exchange, "io_seconds": 10 - exchange}
+    shown = advice_on(tune, json.dumps(record | {"file_system": file_system}))
+    assert f"{exchange}0% in the exchange between ranks" in shown
+    assert ("Remove romio_cb_read=enable" in shown) == is_advised
+
+
+def test_writes_that_owners_have_joined_are_not_told_to_sieve(tune):
+    record = record_collective_reads(tune, "romio_cb_read=enable")
+    changes = {"file_system": "lustre", "reason": None, "sieved_writes": False}
+    assert "Sieving" not in advice_on(tune, as_a_write(record, **changes))
+    del record["read"]["collective"]
+    assert "Sieving" in advice_on(tune, as_a_write(record, **changes))
+
+
+def test_a_record_with_no_collective_figures_is_read_and_a_bad_one_refused(tune):
+    record = tune.record()
+    record["read"]["collective"]["alone"]["calls"] = -1
+    (tune.directory / "stats").write_text(json.dumps(record))
+    assert "-1 is no count" in tune.run("advise stats", 2)
+    del record["read"]["collective"], record["write"]["collective"]
+    shown = advice_on(tune, json.dumps(record))
+    assert "The time went to" in shown and "collective" not in shown

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from . import costs, settings
+from . import collective_advice, costs, settings
 from .machine import is_remote
 from .profile import Profile
 from .records import Usage
@@ -27,6 +27,7 @@ class Advice:
     lines: list[str]
     hints: dict[str, str]  # to add to the job's own; empty if none would help
     gain: float
+    remedies: tuple[str, ...] = ()  # for collective calls, which no replay on one rank can test
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,11 @@ class Adviser:
         remote = is_remote(self.usage.file_system)
         return self.given if self.given.costs else costs.usual_profile(remote)
 
+    @property
+    def was_exchanged(self) -> bool:
+        """The signature is then not the pattern that reached the file, and predicts nothing."""
+        return 2 * self.usage.collective.exchanged_bytes > self.usage.bytes
+
     def manner(self, hints: dict[str, str], exact: bool) -> costs.Manner:
         usage = self.usage
         return costs.Manner.of(hints, usage.direction, is_remote(usage.file_system), exact)
@@ -50,6 +56,8 @@ class Adviser:
     def best_hints(self) -> tuple[dict[str, str], float]:
         """They never make a job rewrite holes that NCT has left alone."""
         usage, exact = self.usage, not self.usage.may_sieve
+        if self.was_exchanged:
+            return {}, 1
         hints = {k: v for k, v in RELEASED.items() if usage.hints.get(k, v) != v}
         if usage.direction == "write":
             hints.pop("romio_ds_read", None)
@@ -85,8 +93,11 @@ class Adviser:
         waiting = usage.requests * figures.latency / (figures.latency_gain if shares_latency else 1)
         holes = max(usage.file_bytes - usage.bytes, 0)
         locks = min(usage.lock_seconds / usage.seconds, 1) if usage.seconds else 0
-        scale = (1 - locks) / (waiting + (usage.bytes + holes) / figures.bandwidth)
+        exchange = usage.collective.exchange_seconds / usage.seconds if usage.seconds else 0
+        exchange = min(exchange, 1 - locks)
+        scale = (1 - locks - exchange) / (waiting + (usage.bytes + holes) / figures.bandwidth)
         yield locks, "waiting for locks"
+        yield exchange, "in the exchange between ranks"
         yield scale * usage.bytes / figures.bandwidth, "moving the data itself"
         yield scale * holes / figures.bandwidth, f"moving {format_amount(holes)} for the holes"
         size = format_amount(usage.file_bytes / max(usage.requests, 1))
@@ -109,20 +120,24 @@ class Adviser:
                 "do work across nodes, and nct-torture passes with it."
             )
 
+    def remedies(self) -> tuple[str, ...]:
+        return tuple(collective_advice.remedies(self.usage, self.model.costs[self.usage.case]))
+
     def remarks(self) -> Iterator[str]:
         usage, figures = self.usage, self.model.costs[self.usage.case]
         if usage.assumption:
             yield f"This assumes {usage.assumption}."
-        if usage.direction == "write" and not usage.may_sieve:
+        if usage.direction == "write" and not usage.may_sieve and not self.was_exchanged:
             yield from self.price_of_exactness()
         if usage.hints.get("nct_locking") == "always" and usage.lock_seconds > usage.seconds / 5:
             yield "nct_locking=always is needed only while other jobs write the same file."
-        if usage.collective_calls:
+        are_small = usage.bytes / usage.calls < figures.latency * figures.bandwidth
+        if usage.unserved_collective_calls:
             yield (
-                f"{usage.collective_calls:,} collective calls went to the MPI's two-phase code, "
-                "whose speed NCT does not change."
+                f"The ranks made {usage.unserved_collective_calls:,} collective calls, whose "
+                "pattern Darshan cannot see. Run the program under nct-run, with nct_stats."
             )
-        elif usage.calls > 100 and usage.bytes / usage.calls < figures.latency * figures.bandwidth:
+        elif usage.calls > 100 and are_small and not (self.was_exchanged or self.remedies()):
             yield (
                 "The calls are too small to hide the latency, and no hint can join them. Move "
                 "more in each call, through a file view."
@@ -144,6 +159,7 @@ class Adviser:
             heading,
             self.pattern(),
             f"The time went to about: {'; '.join(causes)}.",
+            *collective_advice.report(usage),
             *self.remarks(),
         ]
-        return Advice(usage, lines, *self.best_hints())
+        return Advice(usage, lines, *self.best_hints(), self.remedies())

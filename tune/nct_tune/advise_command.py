@@ -44,7 +44,9 @@ def replay(advice: Advice, store: Store, directory: Path, mpi: Mpi, size: int, r
 
 def conclusion(advice: Advice, calibrated: bool) -> list[str]:
     if not advice.hints:
-        return ["No hint is expected to help."] if advice.usage.calls else []
+        return (
+            ["No hint is expected to help."] if advice.usage.calls and not advice.remedies else []
+        )
     hints = shlex.quote(" ".join(f"{key}={value}" for key, value in advice.hints.items()))
     stock = advice.usage.hints["nct_ds_method"] == "off"
     return [
@@ -96,7 +98,7 @@ def advise(
     usages.sort(key=lambda usage: usage.seconds / usage.ranks, reverse=True)
     for usage in usages[:top]:
         advice = Adviser(usage, given).advice()
-        lines = advice.lines + conclusion(advice, bool(given.costs))
+        lines = [*advice.lines, *advice.remedies, *conclusion(advice, bool(given.costs))]
         click.echo("\n  ".join(map(printable, lines)))
         if verify and advice.hints:
             place = directory or Path(usage.path).parent

@@ -71,7 +71,7 @@ def usages_of(path: str, file: File, file_system: str, ranks: int, block: int) -
             *(path, direction, file_system, ranks, hints),
             cold=is_remote(file_system),
             calls=int(calls),
-            collective_calls=int(collective),
+            unserved_collective_calls=int(collective),
             bytes=int(asked),
             file_bytes=int(moved),
             requests=int(requests),

@@ -14,6 +14,31 @@ from .settings import setting_of
 from .signature import Histogram, Signature
 
 LONGEST_LINE = 1 << 20
+WAYS = {"alone": "alone", "in_node": "in the node", "across_nodes": "across nodes"}
+
+
+@dataclass(frozen=True)
+class Way:
+    """The collective calls that went one way. Each counts once; the rest are sums over the ranks."""
+
+    calls: int = 0
+    bytes: int = 0
+    seconds: float = 0
+
+
+@dataclass(frozen=True)
+class Collective:
+    ways: dict[str, Way] = field(default_factory=dict)  # those of WAYS that had calls
+    exchange_seconds: float = 0  # waiting for the owners included
+    io_seconds: float = 0  # of the owners
+
+    @property
+    def alone(self) -> Way:
+        return self.ways.get("alone", Way())
+
+    @property
+    def exchanged_bytes(self) -> int:
+        return sum(way.bytes for way in self.ways.values()) - self.alone.bytes
 
 
 @dataclass(frozen=True)
@@ -27,7 +52,8 @@ class Usage:
     hints: dict[str, str]  # nct_ds_method is off where NCT did not serve
     cold: bool = False
     calls: int = 0
-    collective_calls: int = 0
+    collective: Collective = field(default_factory=Collective)
+    unserved_collective_calls: int = 0  # which only Darshan sees
     bytes: int = 0
     file_bytes: int = 0  # read and written, holes included
     requests: int = 0
@@ -58,6 +84,21 @@ def histogram_of(found: Any) -> Histogram:
     return Histogram(sizes, total)
 
 
+def collective_of(found: Any) -> Collective:
+    """Older records have none."""
+    if found is None:
+        return Collective()
+    ways = {
+        name: Way(int(number(way["calls"])), int(number(way["bytes"])), number(way["seconds"]))
+        for name, way in ((name, found[name]) for name in WAYS)
+    }
+    return Collective(
+        {name: way for name, way in ways.items() if way.calls},
+        number(found["exchange_seconds"]),
+        number(found["io_seconds"]),
+    )
+
+
 def usages_of(record: Any) -> Iterator[Usage]:
     if number(record["version"]) > 1:
         raise ValueError(f"it has format {record['version']}, and needs a newer nct-tune")
@@ -84,7 +125,7 @@ def usages_of(record: Any) -> Iterator[Usage]:
             direction=direction,
             cold=missed or (is_remote(file_system) and not looked),
             calls=int(done["calls"]),
-            collective_calls=int(number(record["two_phase_calls"])),
+            collective=collective_of(done.get("collective")),
             bytes=int(done["bytes_moved"]),
             file_bytes=int(number(done["file_bytes_read"]) + number(done["file_bytes_written"])),
             requests=int(number(done["system_calls"])),
