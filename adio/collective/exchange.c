@@ -135,7 +135,7 @@ static void write_round(struct nct_exchange *exchange, struct nct_source *source
         move_tile(exchange, source, window);
 }
 
-/* Collective. An owner reads once it has heard of all that is wanted, so no byte is read twice. */
+/* Collective. An owner reads once it has heard all of the round, so what many want is read once. */
 static void read_round(struct nct_exchange *exchange, struct nct_source *source, int64_t window,
                        char *outbox)
 {

@@ -101,11 +101,12 @@ static void post_all(struct nct_exchange *exchange, int parts, int tag)
     int index = nodes->seats[nodes->seat].index;
 
     exchange->request_count = 0;
-    for (int owner = index; owner < exchange->tiling.owners; owner += nodes->neighbours) {
+    for (int owner = 0; owner < exchange->tiling.owners; owner++) {
         struct parcel parcel = {.owner = owner};
 
-        nct_assert(nct_agent_of(owner, nodes->neighbours) == index);
-        while (!nct_nodes_is_neighbour(nodes, owner) && next_parcel(nodes, &parcel)) {
+        if (nct_agent_of(owner, nodes->neighbours) != index || nct_nodes_is_neighbour(nodes, owner))
+            continue;
+        while (next_parcel(nodes, &parcel)) {
             if (tag == FETCH_TAG)
                 post(exchange, &parcel, DATA, REPLY_TAG);
             post(exchange, &parcel, parts, tag);

@@ -77,10 +77,11 @@ static inline int64_t nct_strip_place(const struct nct_tiling *tiling, int64_t s
     return strip / tiling->owners % tiling->strips * tiling->strip_size;
 }
 
-/* Which of a node's ranks sends that node's bytes to an owner on another node. */
+/* Which of a node's ranks sends that node's bytes to an owner on another node. Each row of owners
+ * is shifted by one, since those that a block of an array reaches lie evenly apart. */
 static inline int nct_agent_of(int owner, int ranks_in_node)
 {
-    return owner % ranks_in_node;
+    return (owner + owner / ranks_in_node) % ranks_in_node;
 }
 
 #endif
