@@ -130,6 +130,8 @@ static void choose_window(struct nct_model *model, double latencies)
     double stripes = (double)machine->stripe_size * (double)machine->io_nodes;
     double window = SMALLEST_WINDOW;
 
+    /* A window that ended inside a hole would overrule a user who wants that hole read. */
+    wanted = nct_larger(wanted, 4 * (double)machine->max_hole);
     /* A power of two divides evenly into the buffer, and into the file system's own requests. */
     while (2 * window <= wanted && window < LARGEST_WINDOW)
         window *= 2;

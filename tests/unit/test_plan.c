@@ -241,9 +241,22 @@ static void bad_and_taken_names_are_refused(void **state)
     assert_int_equal(nct_register_method("none", NULL, NULL), -EINVAL);
 }
 
+static void a_window_reaches_over_the_holes_that_the_user_wants_read(void **state)
+{
+    struct nct_machine stated = nct_unknown_machine;
+    struct nct_model model;
+
+    (void)state;
+    stated.latency_fs = 1e-8; /* which alone would give the smallest window */
+    stated.max_hole = 1 << 20;
+    nct_model_init(&model, &stated, NCT_CACHE);
+    assert_true(model.window > stated.max_hole);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_window_reaches_over_the_holes_that_the_user_wants_read),
         cmocka_unit_test(naive_never_touches_a_hole_and_plans_a_run_at_once),
         cmocka_unit_test(romio_fills_the_buffer_but_writes_only_to_the_last_piece),
         cmocka_unit_test(simple_and_extent_weigh_a_hole_against_the_latency),
