@@ -129,7 +129,7 @@ def test_a_codec_that_the_build_lacks_is_named(sample):
     run(
         *("cc", "-pthread", "-o", "lean", f"-I{ROOT}", "-DNCT_WITHOUT_LZ4"),
         ROOT / "store/codec/codec.c",
-        *objects.glob("tools/file/*.o"),
+        *(objects / f"tools/file/{source.stem}.o" for source in ROOT.glob("tools/file/*.c")),
         *objects.glob("tools/arguments.o"),
         *(objects / f".libs/lib{name}.a" for name in ("hints", "engine")),
         *libraries,
