@@ -74,17 +74,33 @@ void nct_exchange_free(struct nct_exchange *exchange)
     *exchange = (struct nct_exchange){0};
 }
 
+struct least {
+    int64_t value, err;
+};
+
+static void keep_least(void *least, const void *more)
+{
+    struct least *a = least;
+    const struct least *b = more;
+
+    *a = (struct least){nct_min(a->value, b->value), nct_min(a->err, b->err)};
+}
+
 /* Collective. Gives the least of a value, and shows each rank what the others have put into the
  * node's memory. Returns false if any has failed. */
-static bool meet(const struct nct_exchange *exchange, int64_t *value)
+static bool meet(struct nct_exchange *exchange, int64_t *value)
 {
-    int64_t least[] = {*value, exchange->err};
+    struct least least = {*value, exchange->err};
 
-    atomic_thread_fence(memory_order_release);
-    PMPI_Allreduce(MPI_IN_PLACE, least, 2, MPI_INT64_T, MPI_MIN, exchange->file->comm);
-    atomic_thread_fence(memory_order_acquire);
-    *value = least[0];
-    return least[1] == 0;
+    if (nct_nodes_can_meet(&exchange->nodes)) {
+        nct_nodes_meet(&exchange->nodes, exchange->file->comm, &least, sizeof least, keep_least);
+    } else {
+        atomic_thread_fence(memory_order_release);
+        PMPI_Allreduce(MPI_IN_PLACE, &least, 2, MPI_INT64_T, MPI_MIN, exchange->file->comm);
+        atomic_thread_fence(memory_order_acquire);
+    }
+    *value = least.value;
+    return least.err == 0;
 }
 
 static void serve_neighbours(struct nct_exchange *exchange, enum nct_tile_step step)
@@ -125,14 +141,14 @@ static void move_tile(struct nct_exchange *exchange, struct nct_source *source, 
 /* Collective. Owners write after the barrier, so the other ranks pack their next round meanwhile.
  */
 static void write_round(struct nct_exchange *exchange, struct nct_source *source, int64_t window,
-                        bool ends_window)
+                        int64_t next)
 {
     serve_neighbours(exchange, NCT_TILE_TAKE);
     if (exchange->nodes.count > 1)
         nct_exchange_deliver(exchange, NCT_TILE_TAKE);
-    else
+    else if (next != NCT_NO_WINDOW)
         meet(exchange, &(int64_t){0});
-    if (ends_window)
+    if (next != window)
         move_tile(exchange, source, window);
 }
 
@@ -169,7 +185,7 @@ int nct_exchange_run(struct nct_exchange *exchange, struct nct_source *source)
         if (!meet(exchange, &next))
             break;
         if (source->direction == NCT_WRITE)
-            write_round(exchange, source, window, next != window);
+            write_round(exchange, source, window, next);
         else
             read_round(exchange, source, window, outbox);
     }
@@ -177,7 +193,7 @@ int nct_exchange_run(struct nct_exchange *exchange, struct nct_source *source)
         nct_tile_clear(&exchange->tile);
     if (exchange->err != 0)
         nct_explain("%s", exchange->cause);
-    int err = nct_group_agree(&file->group, exchange->err);
+    int err = meet(exchange, &window) ? 0 : nct_group_agree(&file->group, exchange->err);
     file->collective_records[source->direction].exchange_nanoseconds +=
         nct_mpi_start_timing(file) - started;
     return err;

@@ -7,9 +7,17 @@
 #include "base/checksum.h"
 #include "base/io/path.h"
 
+#include <sched.h>
 #include <sys/shm.h>
 
 enum { TAG = 0x4e43 };
+
+/* A rank has two, after its outbox, and uses them in turn. It cannot be two meetings ahead of
+ * another, so it never overwrites a note that is still being read. */
+struct mailbox {
+    _Alignas(64) _Atomic uint64_t meeting;
+    _Alignas(16) char note[NCT_LARGEST_NOTE];
+};
 
 static int by_node(const void *first, const void *second)
 {
@@ -125,6 +133,8 @@ int nct_nodes_share_memory(struct nct_nodes *nodes, MPI_Comm comm, const struct 
 {
     int err;
 
+    nct_assert(outbox_size % _Alignof(struct mailbox) == 0);
+    outbox_size += 2 * (int64_t)sizeof(struct mailbox);
     nodes->outbox_size = outbox_size;
     if (nodes->neighbours == 1) {
         nodes->memory = nct_os.realloc(NULL, (size_t)outbox_size);
@@ -135,6 +145,47 @@ int nct_nodes_share_memory(struct nct_nodes *nodes, MPI_Comm comm, const struct 
         err = accept_invitation(nodes, comm);
     }
     return nct_group_agree(group, err);
+}
+
+static struct mailbox *mailbox_of(const struct nct_nodes *nodes, int index)
+{
+    return (struct mailbox *)nct_nodes_outbox(nodes, index + 1) - 1 - nodes->meetings % 2;
+}
+
+/* The other rank may need this one's core, or a message from it that only the MPI can move on. */
+static void wait_for(const struct mailbox *mailbox, uint64_t meeting, MPI_Comm comm)
+{
+    enum { SPINS = 4096 };
+
+    for (int64_t spins = 0; atomic_load_explicit(&mailbox->meeting, memory_order_acquire) < meeting;
+         spins++) {
+        int ignored;
+
+        if (spins < SPINS)
+            continue;
+        PMPI_Iprobe(MPI_ANY_SOURCE, TAG, comm, &ignored, MPI_STATUS_IGNORE);
+        sched_yield();
+    }
+}
+
+void nct_nodes_meet(struct nct_nodes *nodes, MPI_Comm comm, void *note, size_t size,
+                    void (*add)(void *sum, const void *more))
+{
+    uint64_t meeting = ++nodes->meetings;
+    struct mailbox *own = mailbox_of(nodes, nodes->seats[nodes->seat].index);
+
+    nct_assert(nct_nodes_can_meet(nodes) && size <= NCT_LARGEST_NOTE);
+    memcpy(own->note, note, size);
+    atomic_store_explicit(&own->meeting, meeting, memory_order_release);
+    for (int i = 0; i < nodes->neighbours; i++) {
+        const struct mailbox *mailbox = mailbox_of(nodes, i);
+
+        wait_for(mailbox, meeting, comm);
+        if (i == 0)
+            memcpy(note, mailbox->note, size);
+        else
+            add(note, mailbox->note);
+    }
 }
 
 void nct_nodes_free(struct nct_nodes *nodes)

@@ -24,6 +24,7 @@ struct nct_nodes {
     int seat, neighbours;   /* this rank's, and how many ranks its node has */
     char *memory;           /* an outbox for each of those */
     int64_t outbox_size;
+    uint64_t meetings; /* that this rank has come to */
 };
 
 /* Collective, and gives all ranks the same result. With `most` above 0, ranks share a node only if
@@ -34,6 +35,24 @@ int nct_nodes_find(struct nct_nodes *nodes, MPI_Comm comm, const struct nct_grou
 /* Collective, and gives all ranks the same result. */
 int nct_nodes_share_memory(struct nct_nodes *nodes, MPI_Comm comm, const struct nct_group *group,
                            int64_t outbox_size);
+
+enum { NCT_LARGEST_NOTE = 112 };
+
+/* Whether all ranks share memory, and are few enough to read each other's notes. */
+static inline bool nct_nodes_can_meet(const struct nct_nodes *nodes)
+{
+    enum { MOST_RANKS = 64 };
+
+    return nodes->count == 1 && nodes->memory && nodes->neighbours <= MOST_RANKS;
+}
+
+/*
+ * Collective, if the above holds: a reduction through the node's memory, several times quicker than
+ * the MPI's. It replaces this rank's note by the sum of all, which `add` makes in the order of the
+ * ranks.
+ */
+void nct_nodes_meet(struct nct_nodes *nodes, MPI_Comm comm, void *note, size_t size,
+                    void (*add)(void *sum, const void *more));
 
 /* Also after an error. It leaves all zeros. */
 void nct_nodes_free(struct nct_nodes *nodes);

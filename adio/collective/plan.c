@@ -158,3 +158,17 @@ bool nct_exchange_pays(const struct nct_demand *demand, const struct nct_terms *
                       (windows - 1) * request + 3 * windows * MEETING;
     return together * margin < alone;
 }
+
+/*
+ * Writers of a local file take turns: the kernel lets one in at a time, and a mapping costs each
+ * rank as much as many small writes. So one request for all pays where a call is small and has no
+ * holes. A large call is quicker alone, since its ranks fill their mappings side by side.
+ */
+bool nct_local_exchange_pays(const struct nct_demand *demand)
+{
+    const double write = 2e-6, mapping = 30e-6;
+    double saved = nct_smaller((demand->blocks - 1) * write, demand->ranks * mapping);
+
+    return demand->ranks > 1 && demand->bytes >= (double)(demand->end - demand->start) &&
+           saved > 2 * demand->bytes * COPIED_BYTE + demand->blocks * COPIED_BLOCK;
+}

@@ -51,6 +51,9 @@ struct nct_tiling nct_tiling_make(const struct nct_terms *terms, int ranks, int 
 bool nct_exchange_pays(const struct nct_demand *demand, const struct nct_terms *terms,
                        const struct nct_tiling *tiling, nct_direction direction, bool may_sieve);
 
+/* The same for a write to an ordinary local file. */
+bool nct_local_exchange_pays(const struct nct_demand *demand);
+
 static inline int64_t nct_strip_at(const struct nct_tiling *tiling, int data_file, int64_t offset)
 {
     return offset / tiling->strip_size * tiling->width + data_file;

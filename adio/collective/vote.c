@@ -1,40 +1,70 @@
 /* The reduction of ballots, the survey of the storage, and the choice that follows from both. */
 #include "adio/collective/vote.h"
 
+#include "adio/comm/group.h"
+
+/* A type keeps the MPI from cutting a ballot in two. */
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static atomic_bool has_reduction;
 static MPI_Datatype ballot_type;
 static MPI_Op count_op;
+
+/* An MPI's buffers for bytes need not be aligned. */
+static void add_ballot(void *counted, const void *cast)
+{
+    struct nct_ballot more, sum;
+
+    memcpy(&more, cast, sizeof more);
+    memcpy(&sum, counted, sizeof sum);
+    nct_demand_add(&sum.demand, &more.demand);
+    sum.stamp = more.stamp > sum.stamp ? more.stamp : sum.stamp;
+    sum.flags |= more.flags;
+    memcpy(counted, &sum, sizeof sum);
+}
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): the MPI fixes the signature */
 static void count_ballots(void *cast, void *counted, int *count, MPI_Datatype *type)
 {
     (void)type;
-    /* An MPI's buffers for bytes need not be aligned. */
-    for (size_t at = 0; at < (size_t)*count * sizeof(struct nct_ballot);
-         at += sizeof(struct nct_ballot)) {
-        struct nct_ballot more, sum;
-
-        memcpy(&more, (char *)cast + at, sizeof more);
-        memcpy(&sum, (char *)counted + at, sizeof sum);
-        nct_demand_add(&sum.demand, &more.demand);
-        sum.stamp = more.stamp > sum.stamp ? more.stamp : sum.stamp;
-        sum.flags |= more.flags;
-        memcpy((char *)counted + at, &sum, sizeof sum);
-    }
+    for (size_t i = 0, size = sizeof(struct nct_ballot); i < (size_t)*count; i++)
+        add_ballot((char *)counted + i * size, (char *)cast + i * size);
 }
 
+static void free_reduction(void)
+{
+    has_reduction = false;
+    PMPI_Type_free(&ballot_type);
+    PMPI_Op_free(&count_op);
+}
+
+/* It may be needed again, by a library that closes its files from a callback of MPI_Finalize. */
 static void create_reduction(void)
 {
-    PMPI_Type_contiguous(sizeof(struct nct_ballot), MPI_BYTE, &ballot_type);
-    PMPI_Type_commit(&ballot_type);
-    PMPI_Op_create(count_ballots, true, &count_op);
+    static bool is_first = true;
+
+    pthread_mutex_lock(&mutex);
+    if (!has_reduction) {
+        PMPI_Type_contiguous(sizeof(struct nct_ballot), MPI_BYTE, &ballot_type);
+        PMPI_Type_commit(&ballot_type);
+        PMPI_Op_create(count_ballots, true, &count_op);
+        if (is_first)
+            nct_mpi_at_finalize(free_reduction);
+        is_first = false;
+        has_reduction = true;
+    }
+    pthread_mutex_unlock(&mutex);
 }
 
-/* They live as long as the MPI, since a program may still write from a callback of MPI_Finalize. */
 void nct_vote(struct nct_mpi_file *file, struct nct_ballot *ballot)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    struct nct_nodes *nodes = &file->collective->exchange.nodes;
 
-    pthread_once(&once, create_reduction);
+    if (nct_nodes_can_meet(nodes)) {
+        nct_nodes_meet(nodes, file->comm, ballot, sizeof *ballot, add_ballot);
+        return;
+    }
+    if (!has_reduction)
+        create_reduction();
     PMPI_Allreduce(MPI_IN_PLACE, ballot, 1, ballot_type, count_op, file->comm);
 }
 
@@ -114,8 +144,7 @@ static void set_up_exchange(struct nct_mpi_file *file)
     }
 }
 
-/* The page cache of a local file is a shared buffer already, and a mapping fills it piece by piece.
- */
+/* The page cache of a local file is a shared buffer already, from which each rank reads best. */
 bool nct_is_always_alone(const struct nct_mpi_file *file, nct_direction direction)
 {
     const struct nct_collective *collective = file->collective;
@@ -124,13 +153,14 @@ bool nct_is_always_alone(const struct nct_mpi_file *file, nct_direction directio
         return false;
     return collective->state == NCT_EXCHANGE_IMPOSSIBLE ||
            (collective->survey == NCT_SURVEYED && !collective->terms.is_remote &&
-            nct_hinted_exchange(file, direction) != NCT_SWITCH_ENABLE);
+            direction == NCT_READ && nct_hinted_exchange(file, direction) != NCT_SWITCH_ENABLE);
 }
 
-static bool wants_exchange(const struct nct_mpi_file *file, nct_direction direction,
+static bool wants_exchange(struct nct_mpi_file *file, nct_direction direction,
                            const struct nct_ballot *result)
 {
-    const struct nct_collective *collective = file->collective;
+    enum { CALLS_PER_SET_UP = 8 };
+    struct nct_collective *collective = file->collective;
     const double *hints = file->hints.parsed.number;
     struct nct_tiling tiling = collective->exchange.tiling;
 
@@ -138,6 +168,10 @@ static bool wants_exchange(const struct nct_mpi_file *file, nct_direction direct
         return false;
     if (nct_hinted_exchange(file, direction) == NCT_SWITCH_ENABLE)
         return true;
+    /* On a local file one call gains less than the set-up costs. */
+    if (nct_mpi_is_flat(file) && !collective->terms.is_remote)
+        return nct_local_exchange_pays(&result->demand) &&
+               ++collective->gainful_calls > CALLS_PER_SET_UP;
     if (collective->state != NCT_EXCHANGE_READY)
         tiling =
             nct_tiling_make(&collective->terms, file->group.size, 1,

@@ -18,6 +18,7 @@ struct nct_collective {
     int64_t hints_version; /* under which the rest holds */
     enum nct_survey survey;
     struct nct_terms terms;
+    int64_t gainful_calls; /* on a local file, for which an exchange would have paid */
     enum nct_exchange_state state;
     struct nct_exchange exchange;
 };
