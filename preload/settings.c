@@ -21,11 +21,18 @@ static int clear_mpi_view(struct nct_handle *handle)
     return REAL(File_set_view)(handle->mpi, 0, MPI_BYTE, MPI_BYTE, "native", MPI_INFO_NULL);
 }
 
+static const struct nct_mpi_view_types *committed_view(struct nct_handle *handle)
+{
+    PMPI_Type_commit(&handle->view.etype);
+    PMPI_Type_commit(&handle->view.filetype);
+    return &handle->view;
+}
+
 /* Collective. Gives the MPI the view and the file pointers that NCT has kept. */
 static int hand_back(struct nct_handle *handle)
 {
     struct nct_mpi_file *file = handle->file;
-    const struct nct_mpi_view_types *view = &handle->view;
+    const struct nct_mpi_view_types *view = committed_view(handle);
     MPI_Offset shared = nct_shared_pointer_agree(file) / file->view.etype_size;
     int code = REAL(File_set_view)(handle->mpi, view->displacement, view->etype, view->filetype,
                                    handle->representation, MPI_INFO_NULL);
@@ -65,7 +72,7 @@ int nct_File_set_info(MPI_File mpi, MPI_Info info)
     if (nct_mpi_try_update(file, info, NULL, false))
         return MPI_SUCCESS;
     bool was_served = file->served;
-    int err = nct_mpi_file_update(file, info, was_served ? NULL : &handle->view, &native);
+    int err = nct_mpi_file_update(file, info, was_served ? NULL : committed_view(handle), &native);
     if (err != MPI_SUCCESS)
         return nct_mpi_report(file, err);
 
@@ -115,8 +122,9 @@ static void remember_view(struct nct_handle *handle, const struct nct_mpi_view_t
 {
     nct_type_free_wrapped(&handle->view.etype);
     nct_type_free_wrapped(&handle->view.filetype);
-    handle->view = (struct nct_mpi_view_types){view->displacement, nct_type_wrap(view->etype),
-                                               nct_type_wrap(view->filetype)};
+    handle->view =
+        (struct nct_mpi_view_types){view->displacement, nct_type_wrap_uncommitted(view->etype),
+                                    nct_type_wrap_uncommitted(view->filetype)};
     snprintf(handle->representation, sizeof handle->representation, "%s", representation);
 }
 

@@ -36,13 +36,19 @@ bool nct_type_is_predefined(MPI_Datatype type)
             e.combiner == MPI_COMBINER_F90_COMPLEX || e.combiner == MPI_COMBINER_F90_INTEGER);
 }
 
+MPI_Datatype nct_type_wrap_uncommitted(MPI_Datatype datatype)
+{
+    MPI_Datatype wrapper = datatype;
+
+    if (!nct_type_is_named(datatype))
+        PMPI_Type_contiguous(1, datatype, &wrapper);
+    return wrapper;
+}
+
 MPI_Datatype nct_type_wrap(MPI_Datatype datatype)
 {
-    MPI_Datatype wrapper;
+    MPI_Datatype wrapper = nct_type_wrap_uncommitted(datatype);
 
-    if (nct_type_is_named(datatype))
-        return datatype;
-    PMPI_Type_contiguous(1, datatype, &wrapper);
     PMPI_Type_commit(&wrapper);
     return wrapper;
 }

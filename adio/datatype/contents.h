@@ -29,6 +29,8 @@ bool nct_type_is_named(MPI_Datatype type);
 
 /* A committed type with the same blocks, to keep. MPI_Type_dup would run the user's callbacks. */
 MPI_Datatype nct_type_wrap(MPI_Datatype datatype);
+/* For one that may never be used: a commit makes Open MPI walk all the blocks. */
+MPI_Datatype nct_type_wrap_uncommitted(MPI_Datatype datatype);
 void nct_type_free_wrapped(MPI_Datatype *datatype);
 
 /* For a type that is not predefined. Returns 0, -ENOMEM or -EINVAL. */
