@@ -76,13 +76,13 @@ static int64_t run_in_order(struct nct_mpi_file *file, const struct nct_request 
 }
 
 /* Collective. */
-static int64_t exchange(struct nct_mpi_file *file, const struct nct_request *request)
+static int64_t exchange(struct nct_mpi_file *file, const struct nct_request *request, int64_t start)
 {
     const struct nct_request nothing = {.direction = request->direction};
     struct nct_source source;
 
     nct_source_of_request(&source, can_be_exchanged(request) ? request : &nothing);
-    int err = nct_exchange_run(&file->collective->exchange, &source);
+    int err = nct_exchange_run(&file->collective->exchange, &source, start);
     if (err == 0 && !source.request)
         return transfer(file, request);
 
@@ -102,7 +102,8 @@ static int64_t follow_vote(struct nct_mpi_file *file, const struct nct_request *
     if (nct_store_has(file->store, NCT_STORE_HAS_TILES) && !(result->flags & NCT_CANNOT_EXCHANGE))
         return nct_run_in_pieces(file, request, result, way);
     *way = nct_choose_way(file, request->direction, result);
-    return *way == NCT_ALONE ? transfer(file, request) : exchange(file, request);
+    return *way == NCT_ALONE ? transfer(file, request)
+                             : exchange(file, request, result->demand.start);
 }
 
 /* Collective. Returns whether there has been a vote. */

@@ -138,8 +138,7 @@ static void move_tile(struct nct_exchange *exchange, struct nct_source *source, 
         snprintf(exchange->cause, sizeof exchange->cause, "%s", nct_error_message());
 }
 
-/* Collective. Owners write after the barrier, so the other ranks pack their next round meanwhile.
- */
+/* Collective. Owners write after the barrier, while the other ranks pack their next round. */
 static void write_round(struct nct_exchange *exchange, struct nct_source *source, int64_t window,
                         int64_t next)
 {
@@ -168,7 +167,7 @@ static void read_round(struct nct_exchange *exchange, struct nct_source *source,
         nct_source_unpack(source, &exchange->tiling, outbox);
 }
 
-int nct_exchange_run(struct nct_exchange *exchange, struct nct_source *source)
+int nct_exchange_run(struct nct_exchange *exchange, struct nct_source *source, int64_t start)
 {
     const struct nct_nodes *nodes = &exchange->nodes;
     const struct nct_tiling *tiling = &exchange->tiling;
@@ -178,7 +177,10 @@ int nct_exchange_run(struct nct_exchange *exchange, struct nct_source *source)
 
     nct_assert(nct_is_locked(&file->mutex));
     exchange->err = 0;
-    meet(exchange, &window);
+    if (start >= 0)
+        window = nct_strip_window(tiling, nct_strip_at(tiling, 0, start));
+    else
+        meet(exchange, &window);
     for (int64_t next; window != NCT_NO_WINDOW; window = next) {
         nct_source_pack(source, tiling, window, outbox);
         next = nct_source_window(source, tiling);

@@ -50,8 +50,9 @@ static inline bool nct_exchange_is_owner(const struct nct_exchange *exchange)
     return exchange->nodes.seat < exchange->tiling.owners;
 }
 
-/* Collective, under the file's mutex. Returns 0 or -errno, the same on all ranks. */
-int nct_exchange_run(struct nct_exchange *exchange, struct nct_source *source);
+/* Collective, under the file's mutex. `start` is an offset that no rank's request lies before; or
+ * -1, and the ranks meet to find it. Returns 0 or -errno, the same on all ranks. */
+int nct_exchange_run(struct nct_exchange *exchange, struct nct_source *source, int64_t start);
 
 /* ---- messages.c: a step of a round, for the owners on other nodes ---- */
 

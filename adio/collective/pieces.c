@@ -40,7 +40,7 @@ static bool move_lot(struct lots *lots, nct_direction direction, struct nct_piec
     if (way != NCT_ALONE) {
         lots->way = way;
         nct_source_of_pieces(&source, &exchange->tiling, direction, pieces, count);
-        note(lots, nct_exchange_run(exchange, &source));
+        note(lots, nct_exchange_run(exchange, &source, -1));
     } else if (count > 0) {
         note(lots, lots->tiles->ops->tiles->move(lots->tiles, direction, pieces, count));
     }
