@@ -232,9 +232,13 @@ def test_the_tile_grows_while_the_file_is_open(pair, way):
 @pytest.mark.plain
 def test_one_rank_meets_its_limit_on_the_size_of_files(pair, way, limited):
     job = pair.job
+    # The limit does not stop a store into a mapping, so the other rank must not make room for it.
+    sizes = [32768 if way == "alone" and rank != limited else 65536 for rank in job.ranks]
     with pair.open(OPT_IN | FORCE[way] | {"cb_buffer_size": 16384}):
         pair.set_view(pair.interleaved_views(4096, 0))
-        transfers = [pair.predict(rank, "write_at_all", pair.bytes(65536)) for rank in job.ranks]
+        transfers = [
+            pair.predict(rank, "write_at_all", pair.bytes(sizes[rank])) for rank in job.ranks
+        ]
         job.run("limit_file_size", [limited], size=50_000)
         for rank, transfer in enumerate(transfers):
             job.send(rank, "transfer", **transfer.arguments)
@@ -245,7 +249,7 @@ def test_one_rank_meets_its_limit_on_the_size_of_files(pair, way, limited):
                 assert "File too large" in reply.message
             else:
                 transfers[rank].check(reply)
-                pieces = pair.views[rank].pieces(0, 65536)
+                pieces = pair.views[rank].pieces(0, sizes[rank])
                 assert gather(pair.stored(), pieces) == gather(pair.content, pieces)
         job.run("sync")
         pair.transfer("write_at_all", pair.bytes(65536))

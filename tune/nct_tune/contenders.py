@@ -56,18 +56,24 @@ def one_mpi(given: Mpi | None) -> Mpi:
     return given or find_mpis()[0]
 
 
-def parse_mpi(text: str) -> Mpi:
-    """Reads NAME=LAUNCHER [FLAGS] [nct-run] BENCH."""
+def parse_command(text: str, bench: str) -> tuple[str, list[str]]:
+    """Reads NAME=LAUNCHER ... BENCH."""
     name, _, command = text.partition("=")
     words = [os.path.expanduser(word) for word in shlex.split(command)]
     if not name.strip() or len(words) < 2:
-        raise ValueError(f"'{text}' is not of the form 'NAME=LAUNCHER ... {BENCH}'")
+        raise ValueError(f"'{text}' is not of the form 'NAME=LAUNCHER ... {bench}'")
     for program in (words[0], words[-1]):
         if not shutil.which(program):
             raise ValueError(f"'{program}' is not a program")
-    if "{ranks}" not in command:
+    return name.strip(), words
+
+
+def parse_mpi(text: str) -> Mpi:
+    """Reads NAME=LAUNCHER [FLAGS] [nct-run] BENCH."""
+    name, words = parse_command(text, BENCH)
+    if not any("{ranks}" in word for word in words):
         words[1:1] = ["-n", "{ranks}"]
-    return Mpi(name.strip(), words)
+    return Mpi(name, words)
 
 
 def parse_hint(text: str) -> tuple[str, str]:

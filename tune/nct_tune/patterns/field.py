@@ -1,7 +1,6 @@
 """Who competes: each MPI as it comes, and NCT on each."""
 
 import os
-import shlex
 import shutil
 import sys
 from collections.abc import Sequence
@@ -9,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from .. import TuneError, plan
-from ..contenders import is_open_mpi, require_known
+from ..contenders import is_open_mpi, parse_command, require_known
 from .comparison import Contender
 
 BENCH = "mpi-app-bench"
@@ -59,14 +58,8 @@ def find_mpis(ranks: int) -> list[Mpi]:
 
 
 def parse_mpi(text: str) -> Mpi:
-    name, _, command = text.partition("=")
-    words = [os.path.expanduser(word) for word in shlex.split(command)]
-    if not name.strip() or len(words) < 2:
-        raise ValueError(f"'{text}' is not of the form 'NAME=LAUNCHER ... {BENCH}'")
-    for program in (words[0], words[-1]):
-        if not shutil.which(program):
-            raise ValueError(f"'{program}' is not a program")
-    return Mpi(name.strip(), words[:-1], words[-1])
+    name, words = parse_command(text, BENCH)
+    return Mpi(name, words[:-1], words[-1])
 
 
 def under_nct(name: str, mpi: Mpi, hints: dict[str, str]) -> Contender:
