@@ -1,8 +1,6 @@
 /* Measures, sorts, copies and queues pieces. Nothing here does I/O. */
 #include "store/piece.h"
 
-#include "nct/copy/copy.h"
-
 int64_t nct_piece_bytes(const struct nct_piece *piece)
 {
     int64_t bytes = piece->size;
@@ -123,13 +121,15 @@ void nct_piece_copy_packed(const struct nct_piece *piece, nct_direction directio
 
 static void mark_levels(const struct nct_piece *piece, int depth, char *marks)
 {
-    if (depth == 0) {
-        memset(marks, 1, (size_t)piece->size);
-        return;
+    const struct nct_level level = depth ? piece->levels[depth - 1] : (struct nct_level){1, 0, 0};
+    const int64_t size = piece->size;
+
+    for (int64_t i = 0; i < level.count; i++) {
+        if (depth > 1)
+            mark_levels(piece, depth - 1, marks + i * level.in_file);
+        else
+            nct_mark_block(marks + i * level.in_file, size);
     }
-    const struct nct_level level = piece->levels[depth - 1];
-    for (int64_t i = 0; i < level.count; i++)
-        mark_levels(piece, depth - 1, marks + i * level.in_file);
 }
 
 /* Whether each block of the second follows one of the first, as the steps of a point do. */

@@ -2,6 +2,7 @@
 #ifndef NCT_STORE_PIECE_H
 #define NCT_STORE_PIECE_H
 
+#include "nct/copy/copy.h"
 #include "nct/plan/plan.h"
 
 enum {
@@ -47,6 +48,16 @@ void nct_piece_move_to(struct nct_piece *piece, char *packed);
 void nct_piece_copy_packed(const struct nct_piece *piece, nct_direction direction, char *packed);
 void nct_piece_copy_spread(const struct nct_piece *piece, nct_direction direction,
                            char *as_in_file);
+
+static inline void nct_mark_block(char *marks, int64_t size)
+{
+    __extension__ static const char ones[64] = {[0 ... 63] = 1};
+
+    if (size <= (int64_t)sizeof ones)
+        nct_copy_block(marks, (const char *)ones, size);
+    else
+        memset(marks, 1, (size_t)size);
+}
 
 /* Sets each byte to 1 that they have in the data file. The marks start at `origin` there. */
 void nct_pieces_mark(const struct nct_piece *first, const struct nct_piece *end, char *marks,

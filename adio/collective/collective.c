@@ -101,6 +101,9 @@ static int64_t follow_vote(struct nct_mpi_file *file, const struct nct_request *
         return run_in_order(file, request, result);
     if (nct_store_has(file->store, NCT_STORE_HAS_TILES) && !(result->flags & NCT_CANNOT_EXCHANGE))
         return nct_run_in_pieces(file, request, result, way);
+    if (file->group.rank == 0 && request->direction == NCT_WRITE && nct_mpi_is_flat(file) &&
+        nct_demand_fills_range(&result->demand))
+        nct_file_expect_writes(file->store->anchor, result->demand.start, result->demand.end);
     *way = nct_choose_way(file, request->direction, result);
     return *way == NCT_ALONE ? transfer(file, request)
                              : exchange(file, request, result->demand.start);

@@ -4,8 +4,7 @@
 #include "nct/move/pack.h"
 
 enum {
-    DEPTH_BITS = 3,
-    LONGEST_ENTRY = 10 * (2 + 2 * NCT_PIECE_LEVELS),
+    LONGEST_ENTRY = 10 * (2 + 2 * NCT_PIECE_LEVELS) + 1, /* which also holds a short part */
     SMALLEST_AREA = 4096,
     ALIGNMENT = 64,
 };
@@ -30,36 +29,6 @@ static inline char *put_number(char *bytes, uint64_t number)
     for (; number >= 0x80; number >>= 7)
         *bytes++ = (char)(number | 0x80);
     *bytes++ = (char)number;
-    return bytes;
-}
-
-static inline uint64_t get_number(const char **bytes)
-{
-    uint64_t number = 0;
-
-    for (int shift = 0;; shift += 7) {
-        unsigned char byte = (unsigned char)*(*bytes)++;
-
-        number |= (uint64_t)(byte & 0x7f) << shift;
-        if (byte < 0x80)
-            return number;
-    }
-}
-
-/* The distance is negative where pieces interleave, and has its sign in its lowest bit. */
-const char *nct_entry_decode(const char *bytes, int64_t *end, struct nct_piece *piece)
-{
-    uint64_t distance = get_number(&bytes), size = get_number(&bytes);
-
-    piece->offset = *end + (int64_t)(distance & 1 ? ~(distance >> 1) : distance >> 1);
-    piece->size = (int64_t)(size >> DEPTH_BITS);
-    piece->depth = (int)(size & ((1 << DEPTH_BITS) - 1));
-    *end = piece->offset + piece->size;
-    for (struct nct_level *level = piece->levels; level < piece->levels + piece->depth; level++) {
-        level->count = (int64_t)get_number(&bytes);
-        level->in_file = (int64_t)get_number(&bytes);
-        *end += (level->count - 1) * level->in_file;
-    }
     return bytes;
 }
 
@@ -117,7 +86,9 @@ static inline void put_entry(struct packer *packer, int64_t offset, int64_t size
     char *at =
         put_number(packer->at, distance < 0 ? ~((uint64_t)distance << 1) : (uint64_t)distance << 1);
 
-    at = put_number(at, (uint64_t)size << DEPTH_BITS | (uint64_t)depth);
+    at = put_number(at, (uint64_t)size << 1 | (depth > 0));
+    if (depth > 0)
+        *at++ = (char)depth;
     packer->end = offset + size;
     for (const struct nct_level *level = levels; level < levels + depth; level++) {
         at = put_number(put_number(at, (uint64_t)level->count), (uint64_t)level->in_file);
@@ -187,12 +158,36 @@ int64_t nct_source_window(const struct nct_source *source, const struct nct_tili
     return strip < 0 ? NCT_NO_WINDOW : nct_strip_window(tiling, strip);
 }
 
+/* Describes the short parts that come next, while they end by `end`. Returns whether any did. */
+static bool pack_short_parts(struct packer *shared, struct nct_cursor *cursor, int64_t end)
+{
+    const struct nct_short_parts parts = nct_cursor_short_parts(cursor);
+    const struct nct_part *part = parts.first;
+    struct packer packer = *shared; /* which the bytes that it writes cannot alias */
+
+    for (; part < parts.end && nct_is_short_part(part); part++) {
+        const struct nct_part blocks = *part;
+        int64_t offset = parts.base + blocks.offset, bytes = blocks.size * blocks.count;
+
+        if (offset + nct_short_part_span(&blocks) > end || !has_room(&packer, bytes) ||
+            packer.data - shared->data + bytes > parts.left)
+            break;
+        for (int64_t i = 0; i < blocks.count; i++)
+            put_entry(&packer, offset + i * blocks.stride, blocks.size, 0, NULL);
+    }
+    nct_cursor_skip_parts(cursor, part, packer.data - shared->data);
+    *shared = packer;
+    return part > parts.first;
+}
+
 /* Describes blocks until the strip ends or the outbox is full. */
 static void pack_blocks(struct packer *packer, struct nct_cursor *cursor)
 {
     int64_t end = nct_strip_offset(packer->tiling, packer->strip) + packer->tiling->strip_size;
 
     do {
+        if (pack_short_parts(packer, cursor, end))
+            continue;
         const struct nct_run run = nct_cursor_take(cursor, packer->sizes.whole - packer->data, end);
 
         put_entry(packer, run.offset, run.size, run.count > 1,

@@ -4,8 +4,9 @@
  * where owners and agents read it, or put the data of a read.
  *
  * A description is a list of numbers of seven bits a byte. For each entry it has the distance from
- * the end of the one before, the size of a block with the depth, and a count and a stride for each
- * level. So a regular view takes a few bytes a strip, and an irregular one about two a block.
+ * the end of the one before, with its sign in the lowest bit, and the size of a block. If the
+ * lowest bit of that is set, a depth follows, and a count and a stride for each level. So a regular
+ * view takes a few bytes a strip, and an irregular one about two a block.
  *
  * Nothing here uses MPI.
  */
@@ -74,7 +75,34 @@ void nct_source_pack(struct nct_source *source, const struct nct_tiling *tiling,
 /* After a read, copies the bytes before the limit from the outbox to where they belong. */
 void nct_source_unpack(struct nct_source *source, const struct nct_tiling *tiling, char *outbox);
 
-/* Reads the next entry of a description, to follow `piece`. Returns where the next one starts. */
-const char *nct_entry_decode(const char *bytes, int64_t *end, struct nct_piece *piece);
+static inline uint64_t nct_get_number(const char **bytes)
+{
+    uint64_t number = 0;
+
+    for (int shift = 0;; shift += 7) {
+        unsigned char byte = (unsigned char)*(*bytes)++;
+
+        number |= (uint64_t)(byte & 0x7f) << shift;
+        if (byte < 0x80)
+            return number;
+    }
+}
+
+/* Reads the entry after the one that ends at `end`, and returns where the next one starts. */
+static inline const char *nct_entry_decode(const char *bytes, int64_t *end, struct nct_piece *piece)
+{
+    uint64_t distance = nct_get_number(&bytes), size = nct_get_number(&bytes);
+
+    piece->offset = *end + (int64_t)(distance & 1 ? ~(distance >> 1) : distance >> 1);
+    piece->size = (int64_t)(size >> 1);
+    piece->depth = size & 1 ? *bytes++ : 0;
+    *end = piece->offset + piece->size;
+    for (struct nct_level *level = piece->levels; level < piece->levels + piece->depth; level++) {
+        level->count = (int64_t)nct_get_number(&bytes);
+        level->in_file = (int64_t)nct_get_number(&bytes);
+        *end += (level->count - 1) * level->in_file;
+    }
+    return bytes;
+}
 
 #endif

@@ -3,6 +3,7 @@
 
 enum {
     USUAL_TILE = 4 << 20,
+    LOCAL_TILE = 256 << 10, /* stays in a core's cache, from the outbox to the file */
     LARGEST_TILE = 256 << 20,
     USUAL_STRIP = 1 << 20,
     SMALLEST_STRIPE = 64 << 10, /* below it, a strip for each costs more than it saves */
@@ -86,12 +87,18 @@ static int owners_of_targets(int64_t targets, int ranks, int64_t hinted)
     return (int)most;
 }
 
+static int64_t usual_tile(const struct nct_terms *terms)
+{
+    if (terms->is_remote == 0 && terms->stripe_size == 0 && terms->chunk_size == 0)
+        return LOCAL_TILE;
+    return nct_max(USUAL_TILE, nct_min((int64_t)terms->stripe_size, LARGEST_STRIPE));
+}
+
 struct nct_tiling nct_tiling_make(const struct nct_terms *terms, int ranks, int nodes,
                                   int64_t hinted_size, int64_t hinted_owners)
 {
     int64_t stripe = (int64_t)terms->stripe_size, targets = (int64_t)terms->targets;
-    int64_t size = hinted_size > 0 ? nct_min(hinted_size, LARGEST_TILE)
-                                   : nct_max(USUAL_TILE, nct_min(stripe, LARGEST_STRIPE));
+    int64_t size = hinted_size > 0 ? nct_min(hinted_size, LARGEST_TILE) : usual_tile(terms);
     int64_t usual_owners = nodes == 1 ? OWNERS_IN_ONE_NODE : (int64_t)nodes * OWNERS_PER_NODE;
     struct nct_tiling tiling = {
         .strip_size = nct_max(nct_min(size, USUAL_STRIP), size / NCT_MOST_STRIPS),
@@ -160,15 +167,20 @@ bool nct_exchange_pays(const struct nct_demand *demand, const struct nct_terms *
 }
 
 /*
- * Writers of a local file take turns: the kernel lets one in at a time, and a mapping costs each
- * rank as much as many small writes. So one request for all pays where a call is small and has no
- * holes. A large call is quicker alone, since its ranks fill their mappings side by side.
+ * Writers of a local file take turns, since the kernel lets one in at a time. Ranks that store into
+ * the same pages of a mapping gain little by that: each makes every page writable again. So where
+ * the ranks fill a range with small blocks, it pays to write it in a few large requests.
  */
-bool nct_local_exchange_pays(const struct nct_demand *demand)
+double nct_local_exchange_gain(const struct nct_demand *demand)
 {
-    const double write = 2e-6, mapping = 30e-6;
-    double saved = nct_smaller((demand->blocks - 1) * write, demand->ranks * mapping);
+    const double write = 2e-6, mapping = 30e-6, ragged_byte = 0.5e-9, mapped_byte = 0.25e-9;
+    const double ragged = 64 << 10; /* of a block's bytes, which land in small pages */
 
-    return demand->ranks > 1 && demand->bytes >= (double)(demand->end - demand->start) &&
-           saved > 2 * demand->bytes * COPIED_BYTE + demand->blocks * COPIED_BLOCK;
+    if (demand->ranks < 2 || !nct_demand_fills_range(demand))
+        return 0;
+    double written = (demand->blocks - 1) * write +
+                     nct_smaller(demand->bytes, (demand->blocks - 1) * ragged) * ragged_byte;
+    double mapped = demand->ranks * mapping + demand->spans * mapped_byte;
+    double copies = 2 * demand->bytes * COPIED_BYTE + demand->blocks * COPIED_BLOCK;
+    return nct_smaller(written, mapped) - copies / demand->ranks;
 }

@@ -26,6 +26,12 @@ struct nct_demand nct_demand_of_request(const struct nct_request *request);
 struct nct_demand nct_demand_of_pieces(const struct nct_piece *pieces, int count, int data_files);
 void nct_demand_add(struct nct_demand *sum, const struct nct_demand *more);
 
+/* Unless the ranks overlap, which only the exchange can tell. */
+static inline bool nct_demand_fills_range(const struct nct_demand *demand)
+{
+    return demand->bytes >= (double)(demand->end - demand->start);
+}
+
 /* What the storage costs and likes. All are doubles, of which the ranks take the largest. */
 struct nct_terms {
     double request[2], byte[2];  /* in seconds, by direction */
@@ -51,8 +57,8 @@ struct nct_tiling nct_tiling_make(const struct nct_terms *terms, int ranks, int 
 bool nct_exchange_pays(const struct nct_demand *demand, const struct nct_terms *terms,
                        const struct nct_tiling *tiling, nct_direction direction, bool may_sieve);
 
-/* The same for a write to an ordinary local file. */
-bool nct_local_exchange_pays(const struct nct_demand *demand);
+/* The seconds that it would save a write to an ordinary local file; not above 0 if it does not pay. */
+double nct_local_exchange_gain(const struct nct_demand *demand);
 
 static inline int64_t nct_strip_at(const struct nct_tiling *tiling, int data_file, int64_t offset)
 {

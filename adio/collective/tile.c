@@ -27,27 +27,29 @@ void nct_tile_clear(struct nct_tile *tile)
 }
 
 /* An irregular view has an entry for each block, and a piece would cost several times the copy. */
-static inline void apply_block(struct nct_tile *tile, enum nct_tile_step step, int64_t offset,
-                               size_t size, char *data)
+static inline void apply_block(char *bytes, char *marks, enum nct_tile_step step, int64_t size,
+                               char *data)
 {
     if (step == NCT_TILE_GIVE) {
-        memcpy(data, tile->bytes + offset, size);
+        nct_copy_block(data, bytes, size);
         return;
     }
-    memset(tile->marks + offset, 1, size);
+    nct_mark_block(marks, size);
     if (step == NCT_TILE_TAKE)
-        memcpy(tile->bytes + offset, data, size);
+        nct_copy_block(bytes, data, size);
 }
 
-static void apply_piece(struct nct_tile *tile, enum nct_tile_step step, struct nct_piece *piece,
-                        char *data)
+/* Returns the bytes of the piece. */
+static int64_t apply_piece(struct nct_tile *tile, enum nct_tile_step step, struct nct_piece piece,
+                           char *data)
 {
-    nct_piece_move_to(piece, data);
+    nct_piece_move_to(&piece, data);
     if (step != NCT_TILE_GIVE)
-        nct_pieces_mark(piece, piece + 1, tile->marks, 0);
+        nct_pieces_mark(&piece, &piece + 1, tile->marks, 0);
     if (step != NCT_TILE_MARK)
-        nct_piece_copy_spread(piece, step == NCT_TILE_TAKE ? NCT_WRITE : NCT_READ,
-                              tile->bytes + piece->offset);
+        nct_piece_copy_spread(&piece, step == NCT_TILE_TAKE ? NCT_WRITE : NCT_READ,
+                              tile->bytes + piece.offset);
+    return nct_piece_bytes(&piece);
 }
 
 void nct_tile_apply(struct nct_tile *tile, enum nct_tile_step step, const char *bytes, char *data)
@@ -55,6 +57,7 @@ void nct_tile_apply(struct nct_tile *tile, enum nct_tile_step step, const char *
     const struct nct_segment segment = nct_segment_at(bytes);
     const char *at = bytes + sizeof segment, *last = at + segment.description_size;
     int64_t end = segment.place, low = tile->low, high = tile->high, done = 0;
+    char *image = tile->bytes, *marks = tile->marks;
     struct nct_piece piece = {0};
 
     while (at < last) {
@@ -62,11 +65,10 @@ void nct_tile_apply(struct nct_tile *tile, enum nct_tile_step step, const char *
         low = nct_min(low, piece.offset);
         high = nct_max(high, end);
         if (piece.depth == 0) {
-            apply_block(tile, step, piece.offset, (size_t)piece.size, data + done);
+            apply_block(image + piece.offset, marks + piece.offset, step, piece.size, data + done);
             done += piece.size;
         } else {
-            apply_piece(tile, step, &piece, data + done);
-            done += nct_piece_bytes(&piece);
+            done += apply_piece(tile, step, piece, data + done);
         }
     }
     nct_assert(done == segment.data_size && low >= 0);

@@ -156,10 +156,19 @@ bool nct_is_always_alone(const struct nct_mpi_file *file, nct_direction directio
             direction == NCT_READ && nct_hinted_exchange(file, direction) != NCT_SWITCH_ENABLE);
 }
 
+/* A small call gains less than the set-up costs, so that waits until several have missed as much. */
+static bool pays_locally(struct nct_collective *collective, const struct nct_demand *demand)
+{
+    const double set_up = 300e-6;
+    double gain = nct_local_exchange_gain(demand);
+
+    collective->gain += nct_larger(gain, 0);
+    return gain > 0 && collective->gain > set_up;
+}
+
 static bool wants_exchange(struct nct_mpi_file *file, nct_direction direction,
                            const struct nct_ballot *result)
 {
-    enum { CALLS_PER_SET_UP = 8 };
     struct nct_collective *collective = file->collective;
     const double *hints = file->hints.parsed.number;
     struct nct_tiling tiling = collective->exchange.tiling;
@@ -168,10 +177,8 @@ static bool wants_exchange(struct nct_mpi_file *file, nct_direction direction,
         return false;
     if (nct_hinted_exchange(file, direction) == NCT_SWITCH_ENABLE)
         return true;
-    /* On a local file one call gains less than the set-up costs. */
     if (nct_mpi_is_flat(file) && !collective->terms.is_remote)
-        return nct_local_exchange_pays(&result->demand) &&
-               ++collective->gainful_calls > CALLS_PER_SET_UP;
+        return pays_locally(collective, &result->demand);
     if (collective->state != NCT_EXCHANGE_READY)
         tiling =
             nct_tiling_make(&collective->terms, file->group.size, 1,

@@ -18,7 +18,7 @@ struct nct_collective {
     int64_t hints_version; /* under which the rest holds */
     enum nct_survey survey;
     struct nct_terms terms;
-    int64_t gainful_calls; /* on a local file, for which an exchange would have paid */
+    double gain; /* the seconds that exchanges have saved on a local file, or would have */
     enum nct_exchange_state state;
     struct nct_exchange exchange;
 };

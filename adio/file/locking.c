@@ -209,6 +209,7 @@ static void make_settings(const struct nct_mpi_file *file, struct nct_settings *
 
     nct_mpi_make_settings(&file->hints, has_pattern ? &view : NULL, settings);
     settings->grants_holes |= !nct_mpi_is_flat(file) || nct_mpi_is_sole_open(file);
+    settings->has_neighbours = file->group.size > 1 && nct_mpi_is_flat(file);
 }
 
 void nct_mpi_agree_on_locks(struct nct_mpi_file *file)

@@ -27,4 +27,26 @@ extern const struct nct_copy_kernel nct_avx512_kernel, nct_avx2_kernel, nct_port
 /* The best kernel for this processor. */
 const struct nct_copy_kernel *nct_copy_kernel(void);
 
+/* Four moves of `width` bytes, which overlap as far as they must, cover up to four times that. */
+static inline void nct_copy_in_four(char *to, const char *from, int64_t size, int64_t width)
+{
+    const int64_t last = size - width, second = nct_min(width, last);
+
+    memcpy(to, from, (size_t)width);
+    memcpy(to + second, from + second, (size_t)width);
+    memcpy(to + last - second, from + last - second, (size_t)width);
+    memcpy(to + last, from + last, (size_t)width);
+}
+
+/* For blocks of irregular sizes, on which memcpy spends its time in mispredicted branches. */
+static inline void nct_copy_block(char *to, const char *from, int64_t size)
+{
+    if (size < 4 || size > 64)
+        memcpy(to, from, (size_t)size);
+    else if (size < 16)
+        nct_copy_in_four(to, from, size, 4);
+    else
+        nct_copy_in_four(to, from, size, 16);
+}
+
 #endif

@@ -170,6 +170,7 @@ static void start_call(struct nct_call *call, struct nct_file *file,
     if (file->striping.count > 0)
         call->plan.striping = &file->striping;
     call->plan.widest_hole = widest_hole;
+    call->plan.has_neighbours = settings->has_neighbours;
 }
 
 static int64_t move_planned(struct nct_file *file, const struct nct_request *request)

@@ -245,6 +245,12 @@ bool nct_file_is_coherent(const struct nct_file *file)
     return !filesystem->needs_locks || !nct_file_locking_obstacle(file);
 }
 
+void nct_file_expect_writes(struct nct_file *file, int64_t start, int64_t end)
+{
+    if (file->descriptor.filesystem.reserves_quickly && end - start >= NCT_LONG_RANGE)
+        nct_os.allocate(file->descriptor.fd, FALLOC_FL_KEEP_SIZE, start, end - start);
+}
+
 /* Where the file system cannot allocate, this is a write like any other. */
 int nct_file_preallocate(struct nct_file *file, int64_t size)
 {

@@ -32,6 +32,7 @@ struct nct_settings {
     bool lock_exact_writes; /* because another writer may be sieving */
     bool is_sole_writer;    /* so that even sieving needs no lock */
     bool among_other_opens; /* which may write the same store meanwhile */
+    bool has_neighbours;    /* processes that share this open, and so tend to write at once */
     nct_locking locking;
     int queue_depth; /* 0 leaves it to the file system */
     bool timed;
@@ -152,6 +153,10 @@ const char *nct_file_sieving_obstacle(const struct nct_file *file);
 
 /* Whether code outside NCT, which knows nothing of the client's cache, may rewrite holes. */
 bool nct_file_is_coherent(const struct nct_file *file);
+
+/* Before writes that will fill [start, end): one call for a new range is quicker than the
+ * bookkeeping for each block. It only tries, and leaves the size alone. */
+void nct_file_expect_writes(struct nct_file *file, int64_t start, int64_t end);
 
 /* Reserves space for the first `size` bytes. Returns 0 or -errno. */
 int nct_file_preallocate(struct nct_file *file, int64_t size);

@@ -55,26 +55,32 @@ static void copy_blocks(struct nct_transfer *t, char *buffered, int64_t size, in
                                                  count, .own_to = owns_holes});
 }
 
-/* Copies the lone blocks that come next, while they are whole before `end`. Returns the bytes. */
-static int64_t copy_lone_blocks(struct nct_transfer *t, const struct nct_window *window,
+/* Copies the short parts that come next, while they are whole before `end`. Returns the bytes. */
+static int64_t copy_short_parts(struct nct_transfer *t, const struct nct_window *window,
                                 char *buffer, int64_t end, int64_t wanted)
 {
-    const struct nct_lone_blocks blocks = nct_cursor_lone_blocks(&t->in_file);
-    const struct nct_part *part = blocks.first;
+    const struct nct_short_parts parts = nct_cursor_short_parts(&t->in_file);
+    const struct nct_part *part = parts.first;
     const bool reads = t->request->direction == NCT_READ;
+    const int64_t origin = window->offset;
     char *memory = nct_transfer_memory(t);
     int64_t copied = 0;
 
     wanted = nct_min(wanted, t->in_memory.run.size);
-    for (; part < blocks.end && nct_is_lone_block(part); copied += part++->size) {
-        int64_t offset = blocks.base + part->offset;
-        if (copied + part->size > wanted || offset + part->size > end || part->size > LARGEST_LONE)
+    for (; part < parts.end && nct_is_short_part(part); part++) {
+        const int64_t offset = parts.base + part->offset, size = part->size;
+
+        if (copied + size * part->count > wanted || offset + nct_short_part_span(part) > end ||
+            size > LARGEST_LONE)
             break;
-        char *buffered = buffer + (offset - window->offset);
-        memcpy(reads ? memory + copied : buffered, reads ? buffered : memory + copied,
-               (size_t)part->size);
+        for (int64_t i = 0, count = part->count; i < count; i++, copied += size) {
+            char *buffered = buffer + (offset - origin + i * part->stride);
+
+            nct_copy_block(reads ? memory + copied : buffered, reads ? buffered : memory + copied,
+                           size);
+        }
     }
-    nct_cursor_skip_lone_blocks(&t->in_file, part, copied);
+    nct_cursor_skip_parts(&t->in_file, part, copied);
     if (copied > 0)
         nct_cursor_skip_bytes(&t->in_memory, copied);
     return copied;
@@ -87,7 +93,7 @@ int64_t nct_copy_window(struct nct_transfer *t, const struct nct_window *window,
     int64_t started = nct_stats_start(t->stats), wanted = window->data;
 
     while (wanted > 0 && piece->offset < end) {
-        int64_t copied = piece->count == 1 ? copy_lone_blocks(t, window, buffer, end, wanted) : 0;
+        int64_t copied = copy_short_parts(t, window, buffer, end, wanted);
         wanted -= copied;
         if (copied > 0)
             continue;

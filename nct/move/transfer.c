@@ -121,14 +121,12 @@ int nct_write_ahead(struct nct_transfer *t, int64_t position)
     return nct_descriptor_write(&t->file->descriptor, (char *)address, 1, offset, t->stats);
 }
 
-/* One call for a new range is quicker than the bookkeeping for each block. It only tries. */
 static void reserve_space(struct nct_transfer *t, const struct nct_batch *batch)
 {
-    int64_t end = nct_batch_end(batch), size = nct_transfer_file_size(t);
-    int64_t start = nct_max(size, nct_batch_offset(batch));
+    int64_t size = nct_transfer_file_size(t);
 
-    if (size >= 0 && start < end)
-        nct_os.allocate(t->file->descriptor.fd, FALLOC_FL_KEEP_SIZE, start, end - start);
+    if (size >= 0)
+        nct_file_expect_writes(t->file, nct_max(size, nct_batch_offset(batch)), nct_batch_end(batch));
 }
 
 static int move_windows(struct nct_transfer *t, struct nct_batch *batch,

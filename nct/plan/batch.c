@@ -16,8 +16,6 @@
 /* Bounds what is prefetched at once, and how long a lock is held. */
 #define MOST_BYTES ((int64_t)32 << 20)
 
-#define LONG_RANGE ((int64_t)512 << 10)
-
 const struct nct_batch_limits nct_no_batch_limits = {.seconds = DBL_MAX, .requests = INT64_MAX};
 
 static bool is_stored(const struct nct_plan *plan, const struct nct_window *window)
@@ -77,7 +75,7 @@ static bool fills_range(const struct nct_batch *batch, const struct nct_plan *pl
 {
     int64_t span = nct_batch_end(batch) - nct_batch_offset(batch), dirtied = 0;
 
-    if (plan->request->direction == NCT_READ || span < LONG_RANGE)
+    if (plan->request->direction == NCT_READ || span < NCT_LONG_RANGE)
         return false;
     for (const struct nct_window *w = batch->windows; w < batch->windows + batch->count; w++) {
         bool is_whole = w->mapped || w->kind == NCT_SIEVED;

@@ -7,6 +7,9 @@
 
 #include "nct/plan/plan.h"
 
+/* From here on, a range that writes will fill is worth preparing as a whole. */
+#define NCT_LONG_RANGE ((int64_t)512 << 10)
+
 enum { NCT_BATCH_WINDOWS = 128 };
 
 struct nct_batch {

@@ -63,7 +63,7 @@ void nct_plan_start(struct nct_plan *plan, const struct nct_request *request,
     plan->widest_hole = INT64_MAX;
     plan->most_pieces = MOST_DIRECT_PIECES;
     plan->scatters = true;
-    plan->maps = false;
+    plan->maps = plan->has_neighbours = false;
     plan->store_price = 1;
     nct_plan_use(plan, model, capacity);
     nct_plan_seek(plan, 0);
@@ -128,27 +128,31 @@ static struct nct_gap next_gap(const struct nct_run *run, const struct nct_windo
     return (struct nct_gap){nct_max(hole, 0), run->size, regular ? run->count : 1};
 }
 
-/* Adds the lone blocks that come next, while they and their holes are no larger than `largest`. */
+/* Adds the short parts that come next, while their blocks and holes are no larger than `largest`.
+ */
 static void add_smaller_blocks(struct nct_plan *plan, struct nct_window *window,
                                const struct nct_gap *largest)
 {
-    const struct nct_lone_blocks blocks = nct_cursor_lone_blocks(&plan->ahead);
-    const struct nct_part *part = blocks.first;
+    const struct nct_short_parts parts = nct_cursor_short_parts(&plan->ahead);
+    const struct nct_part *part = parts.first;
     int64_t end = window->end, data = 0, pieces = 0;
 
-    for (; part < blocks.end && nct_is_lone_block(part); part++) {
-        int64_t offset = blocks.base + part->offset;
+    for (; part < parts.end && nct_is_short_part(part); part++) {
+        int64_t offset = parts.base + part->offset, span = nct_short_part_span(part);
+        int64_t bytes = part->size * part->count;
+
         if (offset < end || offset - end > largest->hole || part->size > largest->block ||
-            offset + part->size > window->limit || data + part->size > blocks.left)
+            span - bytes > (part->count - 1) * largest->hole || offset + span > window->limit ||
+            data + bytes > parts.left)
             break;
-        pieces += offset > end;
-        data += part->size;
-        end = offset + part->size;
+        pieces += part->count - (offset == end);
+        data += bytes;
+        end = offset + span;
     }
     window->pieces += pieces;
     window->data += data;
     window->end = end;
-    nct_cursor_skip_lone_blocks(&plan->ahead, part, data);
+    nct_cursor_skip_parts(&plan->ahead, part, data);
 }
 
 /* Whether a mapping suits a write of `data` bytes in `pieces` blocks that skips `holes` holes. */
@@ -270,13 +274,21 @@ static double mapped_read_cost(const struct nct_plan *plan, const struct nct_win
     return nct_mapped_read_cost(plan->model, pages, window->data, window->pieces);
 }
 
+/* The kernel lets one pwrite into a file at a time, but processes fill mappings side by side. */
+static bool stores_whole_page(const struct nct_plan *plan, const struct nct_window *window)
+{
+    return plan->has_neighbours && plan->model->medium != NCT_DISK && window->data == NCT_HUGE_PAGE;
+}
+
 static double store_cost(const struct nct_plan *plan, const struct nct_window *window)
 {
     int64_t span = window->end - window->offset;
     double seconds = nct_store_cost(plan->model, span, window->data,
                                     window->pieces + window->data / plan->memory_block);
 
-    if (!may_store(plan, window->data, window->pieces, span - window->data, window->pieces - 1))
+    if (window->pieces == 1
+            ? !stores_whole_page(plan, window)
+            : !may_store(plan, window->data, window->pieces, span - window->data, window->pieces - 1))
         return DBL_MAX;
     seconds *= plan->store_price;
     if (plan->mapped_page != window->offset / NCT_HUGE_PAGE)
@@ -320,7 +332,7 @@ bool nct_plan_next(struct nct_plan *plan, struct nct_window *window)
     if (window->end - window->offset <= plan->capacity - window->offset % CACHE_LINE)
         window->skew = (int)(window->offset % CACHE_LINE);
     window->seconds = nct_window_cost(plan, window, window->kind);
-    if (plan->maps && window->pieces > 1 && !window->overlaps)
+    if (plan->maps && !window->overlaps && (window->pieces > 1 || plan->request->direction == NCT_WRITE))
         consider_mapping(plan, window);
     nct_assert(window->kind == NCT_DIRECT ||
                window->skew + window->end - window->offset <= plan->capacity);

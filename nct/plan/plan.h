@@ -110,6 +110,7 @@ struct nct_plan {
     double sieved_byte;  /* seconds per byte of file in a sieved window of the best size */
     int64_t widest_hole; /* that may be read or rewritten; with 0, a write is exact */
     int64_t mapped_page; /* the huge page in which the window before ends, if mapped; or -1 */
+    bool has_neighbours; /* other processes may be writing the file meanwhile */
     /* These may change between windows. */
     int64_t boundary;    /* windows and long pieces end at its multiples */
     int64_t most_pieces; /* in a direct window */

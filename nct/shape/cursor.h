@@ -48,39 +48,51 @@ static inline void nct_cursor_skip_blocks(struct nct_cursor *cursor, int64_t blo
     }
 }
 
-/*
- * An irregular list has a part for each block, and a plain loop over those is several times quicker
- * than a run for each. The first is the current run; they end early at a part that is no lone
- * block.
- */
-struct nct_lone_blocks {
-    const struct nct_part *first, *end;
-    int64_t base; /* what their offsets count from */
-    int64_t left; /* bytes that the cursor has yet to pass */
-};
-
 static inline bool nct_is_lone_block(const struct nct_part *part)
 {
     return part->count == 1 && !part->item;
 }
 
-static inline struct nct_lone_blocks nct_cursor_lone_blocks(const struct nct_cursor *cursor)
+/*
+ * An irregular list has a part for each block, or for a few that happen to be alike. A plain loop
+ * over such short parts is several times quicker than a run for each. The first is the current run;
+ * they end early at a part that is not short.
+ */
+struct nct_short_parts {
+    const struct nct_part *first, *end;
+    int64_t base; /* what their offsets count from */
+    int64_t left; /* bytes that the cursor has yet to pass */
+};
+
+static inline bool nct_is_short_part(const struct nct_part *part)
+{
+    return !part->item && (part->count == 1 || (part->count <= 4 && part->stride > part->size));
+}
+
+/* From the first byte of a short part to its end. */
+static inline int64_t nct_short_part_span(const struct nct_part *part)
+{
+    return (part->count - 1) * part->stride + part->size;
+}
+
+static inline struct nct_short_parts nct_cursor_short_parts(const struct nct_cursor *cursor)
 {
     const struct nct_frame *frame = &cursor->frames[cursor->depth];
-    bool whole = cursor->run.count == 1 && cursor->run.size == frame->part->size;
+    const struct nct_run *run = &cursor->run;
+    bool whole = run->count == frame->part->count && run->size == frame->part->size;
 
-    return (struct nct_lone_blocks){frame->part, whole ? frame->end : frame->part, frame->base,
-                                    cursor->run.size + cursor->left};
+    return (struct nct_short_parts){frame->part, whole ? frame->end : frame->part, frame->base,
+                                    run->size * run->count + cursor->left};
 }
 
 /* Moves past those before `next`, which hold `bytes`. */
-static inline void nct_cursor_skip_lone_blocks(struct nct_cursor *cursor,
-                                               const struct nct_part *next, int64_t bytes)
+static inline void nct_cursor_skip_parts(struct nct_cursor *cursor, const struct nct_part *next,
+                                         int64_t bytes)
 {
     if (bytes == 0)
         return;
     cursor->frames[cursor->depth].part = next - 1;
-    cursor->left -= bytes - cursor->run.size;
+    cursor->left -= bytes - cursor->run.size * cursor->run.count;
     nct_cursor_next_run(cursor);
 }
 
