@@ -47,6 +47,9 @@ static struct nct_ballot cast_ballot(struct nct_mpi_file *file, const struct nct
         ballot.flags |= NCT_CANNOT_EXCHANGE;
     else if (can_be_exchanged(request))
         ballot.demand = nct_demand_of_request(request);
+    if (ballot.flags || tiles || file->collective->hints_version != file->hints.version ||
+        !nct_exchange_pack_ahead(&file->collective->exchange, request))
+        ballot.flags |= NCT_IS_NOT_PACKED;
     ballot.flags |= store->anchor->settings.sieve[request->direction] ? NCT_MAY_SIEVE : 0;
     ballot.flags |= pending.holds_writes ? NCT_HOLDS_WRITES : 0;
     ballot.flags |= pending.must_flush_first ? NCT_MUST_FLUSH : 0;
@@ -76,13 +79,18 @@ static int64_t run_in_order(struct nct_mpi_file *file, const struct nct_request 
 }
 
 /* Collective. */
-static int64_t exchange(struct nct_mpi_file *file, const struct nct_request *request, int64_t start)
+static int64_t exchange(struct nct_mpi_file *file, const struct nct_request *request,
+                        const struct nct_ballot *result)
 {
+    struct nct_exchange *exchange = &file->collective->exchange;
+    const int64_t start = result->demand.start, window = nct_window_at(&exchange->tiling, start);
+    bool is_packed = !(result->flags & NCT_IS_NOT_PACKED) &&
+                     window == nct_window_at(&exchange->tiling, result->demand.end - 1);
     const struct nct_request nothing = {.direction = request->direction};
     struct nct_source source;
 
     nct_source_of_request(&source, can_be_exchanged(request) ? request : &nothing);
-    int err = nct_exchange_run(&file->collective->exchange, &source, start);
+    int err = is_packed ? nct_exchange_write_packed(exchange, window) : nct_exchange_run(exchange, &source, start);
     if (err == 0 && !source.request)
         return transfer(file, request);
 
@@ -106,7 +114,7 @@ static int64_t follow_vote(struct nct_mpi_file *file, const struct nct_request *
         nct_file_expect_writes(file->store->anchor, result->demand.start, result->demand.end);
     *way = nct_choose_way(file, request->direction, result);
     return *way == NCT_ALONE ? transfer(file, request)
-                             : exchange(file, request, result->demand.start);
+                             : exchange(file, request, result);
 }
 
 /* Collective. Returns whether there has been a vote. */

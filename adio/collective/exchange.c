@@ -167,18 +167,39 @@ static void read_round(struct nct_exchange *exchange, struct nct_source *source,
         nct_source_unpack(source, &exchange->tiling, outbox);
 }
 
-int nct_exchange_run(struct nct_exchange *exchange, struct nct_source *source, int64_t start)
+static char *own_outbox(const struct nct_exchange *exchange)
 {
     const struct nct_nodes *nodes = &exchange->nodes;
-    const struct nct_tiling *tiling = &exchange->tiling;
-    char *outbox = nct_nodes_outbox(nodes, nodes->seats[nodes->seat].index);
+
+    return nct_nodes_outbox(nodes, nodes->seats[nodes->seat].index);
+}
+
+/* Collective. */
+static int finish(struct nct_exchange *exchange, nct_direction direction, int64_t started)
+{
     struct nct_mpi_file *file = exchange->file;
-    int64_t window = nct_source_window(source, tiling), started = nct_mpi_start_timing(file);
 
     nct_assert(nct_is_locked(&file->mutex));
+    if (nct_exchange_is_owner(exchange))
+        nct_tile_clear(&exchange->tile);
+    if (exchange->err != 0)
+        nct_explain("%s", exchange->cause);
+    int err = meet(exchange, &(int64_t){0}) ? 0 : nct_group_agree(&file->group, exchange->err);
     exchange->err = 0;
+    file->collective_records[direction].exchange_nanoseconds +=
+        nct_mpi_start_timing(file) - started;
+    return err;
+}
+
+int nct_exchange_run(struct nct_exchange *exchange, struct nct_source *source, int64_t start)
+{
+    const struct nct_tiling *tiling = &exchange->tiling;
+    char *outbox = own_outbox(exchange);
+    int64_t window = nct_source_window(source, tiling);
+    int64_t started = nct_mpi_start_timing(exchange->file);
+
     if (start >= 0)
-        window = nct_strip_window(tiling, nct_strip_at(tiling, 0, start));
+        window = nct_window_at(tiling, start);
     else
         meet(exchange, &window);
     for (int64_t next; window != NCT_NO_WINDOW; window = next) {
@@ -191,12 +212,30 @@ int nct_exchange_run(struct nct_exchange *exchange, struct nct_source *source, i
         else
             read_round(exchange, source, window, outbox);
     }
-    if (nct_exchange_is_owner(exchange))
-        nct_tile_clear(&exchange->tile);
-    if (exchange->err != 0)
-        nct_explain("%s", exchange->cause);
-    int err = meet(exchange, &window) ? 0 : nct_group_agree(&file->group, exchange->err);
-    file->collective_records[source->direction].exchange_nanoseconds +=
-        nct_mpi_start_timing(file) - started;
-    return err;
+    return finish(exchange, source->direction, started);
+}
+
+bool nct_exchange_pack_ahead(struct nct_exchange *exchange, const struct nct_request *request)
+{
+    enum { LARGEST = 16 << 10 }; /* past this, a meeting costs less than a copy made in vain */
+    const struct nct_tiling *tiling = &exchange->tiling;
+    struct nct_source source;
+
+    if (request->direction != NCT_WRITE || request->length > LARGEST ||
+        !nct_nodes_can_meet(&exchange->nodes))
+        return false;
+    nct_source_of_request(&source, request);
+    nct_source_pack(&source, tiling, source.request ? nct_source_window(&source, tiling) : 0,
+                    own_outbox(exchange));
+    return nct_source_window(&source, tiling) == NCT_NO_WINDOW;
+}
+
+int nct_exchange_write_packed(struct nct_exchange *exchange, int64_t window)
+{
+    int64_t started = nct_mpi_start_timing(exchange->file);
+    struct nct_source source;
+
+    nct_source_of_request(&source, &(struct nct_request){.direction = NCT_WRITE});
+    write_round(exchange, &source, window, NCT_NO_WINDOW);
+    return finish(exchange, NCT_WRITE, started);
 }

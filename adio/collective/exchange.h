@@ -9,8 +9,7 @@
  * Invariants:
  *  - Every rank makes the same collective calls, whatever has failed on it. An error is noted, the
  *    next reduction ends the exchange, and all ranks then return it.
- *  - A rank changes its outbox only after a reduction or a barrier that shows that nobody is using
- * it.
+ *  - A rank changes its outbox only after a meeting that shows that nobody is using it.
  *  - Memory is fixed when the exchange is set up, and no rank holds two messages at a time.
  *  - No rank returns before all owners have moved their tiles.
  */
@@ -53,6 +52,14 @@ static inline bool nct_exchange_is_owner(const struct nct_exchange *exchange)
 /* Collective, under the file's mutex. `start` is an offset that no rank's request lies before; or
  * -1, and the ranks meet to find it. Returns 0 or -errno, the same on all ranks. */
 int nct_exchange_run(struct nct_exchange *exchange, struct nct_source *source, int64_t start);
+
+/*
+ * A small write can be packed before its vote, which then serves as the meeting of its only round.
+ * The first returns whether all of the request is in the outbox. If that is so on all ranks, and
+ * in one window, the second takes the place of nct_exchange_run.
+ */
+bool nct_exchange_pack_ahead(struct nct_exchange *exchange, const struct nct_request *request);
+int nct_exchange_write_packed(struct nct_exchange *exchange, int64_t window);
 
 /* ---- messages.c: a step of a round, for the owners on other nodes ---- */
 

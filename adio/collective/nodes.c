@@ -10,7 +10,10 @@
 #include <sched.h>
 #include <sys/shm.h>
 
-enum { TAG = 0x4e43 };
+enum {
+    TAG = 0x4e43,
+    SPINS = 1 << 16, /* outlast a small write, after which a yield would show */
+};
 
 /* A rank has two, after its outbox, and uses them in turn. It cannot be two meetings ahead of
  * another, so it never overwrites a note that is still being read. */
@@ -65,6 +68,7 @@ int nct_nodes_find(struct nct_nodes *nodes, MPI_Comm comm, const struct nct_grou
         return err;
     PMPI_Allgather(&mine, sizeof mine, MPI_BYTE, nodes->seats, sizeof mine, MPI_BYTE, comm);
     line_up(nodes, &mine, group->size);
+    nodes->spins = nodes->neighbours <= sysconf(_SC_NPROCESSORS_ONLN) ? SPINS : 0;
     return 0;
 }
 
@@ -152,17 +156,21 @@ static struct mailbox *mailbox_of(const struct nct_nodes *nodes, int index)
     return (struct mailbox *)nct_nodes_outbox(nodes, index + 1) - 1 - nodes->meetings % 2;
 }
 
-/* The other rank may need this one's core, or a message from it that only the MPI can move on. */
-static void wait_for(const struct mailbox *mailbox, uint64_t meeting, MPI_Comm comm)
+static bool has_come(const struct mailbox *mailbox, uint64_t meeting)
 {
-    enum { SPINS = 4096 };
+    return atomic_load_explicit(&mailbox->meeting, memory_order_acquire) >= meeting;
+}
 
-    for (int64_t spins = 0; atomic_load_explicit(&mailbox->meeting, memory_order_acquire) < meeting;
-         spins++) {
-        int ignored;
+/* In the end the other rank may need this one's core, or a message that only the MPI can move on. */
+static void wait_for(const struct nct_nodes *nodes, const struct mailbox *mailbox, MPI_Comm comm)
+{
+    int ignored;
 
-        if (spins < SPINS)
-            continue;
+    for (int spins = 0; spins < nodes->spins; spins++) {
+        if (has_come(mailbox, nodes->meetings))
+            return;
+    }
+    while (!has_come(mailbox, nodes->meetings)) {
         PMPI_Iprobe(MPI_ANY_SOURCE, TAG, comm, &ignored, MPI_STATUS_IGNORE);
         sched_yield();
     }
@@ -180,7 +188,7 @@ void nct_nodes_meet(struct nct_nodes *nodes, MPI_Comm comm, void *note, size_t s
     for (int i = 0; i < nodes->neighbours; i++) {
         const struct mailbox *mailbox = mailbox_of(nodes, i);
 
-        wait_for(mailbox, meeting, comm);
+        wait_for(nodes, mailbox, comm);
         if (i == 0)
             memcpy(note, mailbox->note, size);
         else

@@ -25,6 +25,7 @@ struct nct_nodes {
     char *memory;           /* an outbox for each of those */
     int64_t outbox_size;
     uint64_t meetings; /* that this rank has come to */
+    int spins;         /* before it gives its core away; none if the node has too few */
 };
 
 /* Collective, and gives all ranks the same result. With `most` above 0, ranks share a node only if

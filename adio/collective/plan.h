@@ -80,6 +80,12 @@ static inline int64_t nct_strip_window(const struct nct_tiling *tiling, int64_t 
     return strip / tiling->owners / tiling->strips;
 }
 
+/* For a file that is not cut into pieces. */
+static inline int64_t nct_window_at(const struct nct_tiling *tiling, int64_t offset)
+{
+    return nct_strip_window(tiling, nct_strip_at(tiling, 0, offset));
+}
+
 /* Where a strip starts in its owner's tile. */
 static inline int64_t nct_strip_place(const struct nct_tiling *tiling, int64_t strip)
 {

@@ -29,6 +29,7 @@ enum nct_ballot_flag {
     NCT_HOLDS_WRITES = 4,
     NCT_MUST_FLUSH = 8,
     NCT_IS_NOT_HELD = 16,
+    NCT_IS_NOT_PACKED = 32,
 };
 
 /* The result has the sum of the demands, the latest stamp, and the flags of any rank. */
