@@ -17,6 +17,7 @@ libengine_la_SOURCES = \
     base/thread/guard.c base/thread/guard.h base/thread/pool.c base/thread/pool.h \
     base/thread/thread.c base/thread/thread.h base/thread/worker.c base/thread/worker.h \
     nct/copy/avx2.c nct/copy/avx512.c nct/copy/blocks.h nct/copy/copy.c nct/copy/copy.h \
+    nct/copy/stream.c \
     nct/move/call.c nct/move/call.h nct/move/file.c nct/move/file.h nct/move/helpers.c \
     nct/move/in_place.c nct/move/mapped.c nct/move/pack.c nct/move/pack.h nct/move/prefetch.c \
     nct/move/queued.c nct/move/sieve.c nct/move/transfer.c nct/move/transfer.h \

@@ -112,11 +112,9 @@ static bool is_one_cached_page(char *mapping, size_t size)
 #endif
 }
 
-static ssize_t copy_pieces(bool gather, const struct iovec *pieces, int count,
-                           const struct iovec *whole)
+static ssize_t copy_pieces(const struct iovec *pieces, int count, const struct iovec *whole)
 {
-    return (gather ? process_vm_writev : process_vm_readv)(getpid(), pieces, (unsigned long)count,
-                                                           whole, 1, 0);
+    return process_vm_readv(getpid(), pieces, (unsigned long)count, whole, 1, 0);
 }
 
 static int rename_within(int directory, const char *from, const char *to)

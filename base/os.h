@@ -45,9 +45,8 @@ struct nct_os {
     int (*madvise)(void *address, size_t size, int advice);
     /* Whether a fresh mapping is in the page cache, as a single huge page. */
     bool (*is_one_cached_page)(char *mapping, size_t size);
-    /* Has the kernel gather from the pieces, or scatter to them: a bad page is then no SIGBUS. */
-    ssize_t (*copy_pieces)(bool gather, const struct iovec *pieces, int count,
-                           const struct iovec *whole);
+    /* Has the kernel scatter to the pieces: a bad page is then no SIGBUS. */
+    ssize_t (*copy_pieces)(const struct iovec *pieces, int count, const struct iovec *whole);
     void *(*realloc)(void *memory, size_t size);
     int (*create_thread)(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *),
                          void *argument);

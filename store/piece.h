@@ -2,7 +2,6 @@
 #ifndef NCT_STORE_PIECE_H
 #define NCT_STORE_PIECE_H
 
-#include "nct/copy/copy.h"
 #include "nct/plan/plan.h"
 
 enum {

@@ -27,6 +27,12 @@ extern const struct nct_copy_kernel nct_avx512_kernel, nct_avx2_kernel, nct_port
 /* The best kernel for this processor. */
 const struct nct_copy_kernel *nct_copy_kernel(void);
 
+/* For blocks of at least this size, a copy that bypasses the cache is worth its unaligned ends. */
+enum { NCT_LEAST_STREAMED_BLOCK = 1024 };
+
+/* Where the processor can, it neither reads nor caches what it overwrites. */
+void nct_copy_streaming(const struct nct_copy *copy);
+
 /* Four moves of `width` bytes, which overlap as far as they must, cover up to four times that. */
 static inline void nct_copy_in_four(char *to, const char *from, int64_t size, int64_t width)
 {

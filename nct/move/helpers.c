@@ -28,9 +28,9 @@ bool nct_helpers_can_share(const struct nct_call *call, const struct nct_batch *
     /* Two threads upset read-ahead. */
     if (batch->uncached && batch->streams)
         return false;
-    /* Two that map to read wait for each other's page tables. */
+    /* Two that do little but map wait for each other's page tables. */
     if (call->request->direction == NCT_READ)
-        return !batch->windows[0].mapped;
+        return !batch->windows[0].mapped || batch->data >= batch->work.bytes / 8;
     /* The kernel lets one pwrite into a file at a time. */
     return batch->rewrites_holes || batch->mapped_seconds > 0;
 }

@@ -1,12 +1,12 @@
 /*
  * Mapped windows of a local file, in which holes cost no system call and are never written.
  *
- * A read is mapped only where the file is cached in huge pages, and the kernel does its copy. A
- * write stores its pieces itself, under a guard, or else leaves them to the kernel too. So a file
- * that is cut, a full disk or an I/O error only ends the copy. The rest of the window then moves as
- * its kind says, which repeats the step and finds the real error if there is one.
+ * A read is mapped only where the file is cached in huge pages. NCT copies the pieces itself, under
+ * a guard; a write that gets no guard leaves them to the kernel. So a file that is cut, a full disk
+ * or an I/O error only ends the copy. The rest of the window then moves as its kind says, which
+ * repeats the step and finds the real error if there is one.
  *
- * A transfer maps one huge page at a time, and has a guard only while that is mapped for writing.
+ * A transfer maps one huge page at a time, and has a guard only while that is mapped.
  * No store counts as done until nct_finish_stores has seen that the file still reaches it.
  */
 #include "nct/move/transfer.h"
@@ -86,12 +86,13 @@ static bool map(struct nct_transfer *t, int64_t offset)
     if (bytes == MAP_FAILED)
         return false;
     mapping->bytes = bytes;
-    if (reads)
-        return nct_os.is_one_cached_page(bytes, NCT_HUGE_PAGE);
+    if (reads && !nct_os.is_one_cached_page(bytes, NCT_HUGE_PAGE))
+        return false;
     /* A fault then reads or zeroes a whole huge page if the batch fills it, and else one page. */
-    nct_os.madvise(bytes, NCT_HUGE_PAGE, mapping->streams ? MADV_HUGEPAGE : MADV_RANDOM);
+    if (!reads)
+        nct_os.madvise(bytes, NCT_HUGE_PAGE, mapping->streams ? MADV_HUGEPAGE : MADV_RANDOM);
     mapping->guard = nct_guard_arm();
-    return true;
+    return mapping->guard || !reads;
 }
 
 /* Lists the next pieces that lie in the mapping, up to `wanted` bytes. Returns their size. */
@@ -124,39 +125,42 @@ static int64_t copy_by_kernel(struct nct_transfer *t, const struct nct_window *w
         collect(&t->mapping, &after, nct_min(window->data, t->in_memory.run.size), pieces, &count);
     const struct iovec memory = {nct_transfer_memory(t), (size_t)size};
     t->stats->count[NCT_SYSTEM_CALLS]++;
-    if (nct_os.copy_pieces(t->request->direction == NCT_READ, pieces, count, &memory) != size)
+    if (nct_os.copy_pieces(pieces, count, &memory) != size)
         return 0;
     nct_cursor_copy(&t->in_file, &after);
     nct_cursor_skip_bytes(&t->in_memory, size);
     return size;
 }
 
-struct stores {
+struct guarded_copy {
     struct nct_transfer *transfer;
     const struct nct_window *window;
     int64_t size;
 };
 
-static void store_pieces(void *context)
+static void copy_pieces(void *context)
 {
-    struct stores *stores = context;
-    const struct nct_mapping *mapping = &stores->transfer->mapping;
+    struct guarded_copy *copy = context;
+    const struct nct_mapping *mapping = &copy->transfer->mapping;
 
-    stores->size = nct_copy_window(stores->transfer, stores->window,
-                                   mapping->bytes + (stores->window->offset - mapping->offset),
-                                   mapping->offset + NCT_HUGE_PAGE);
+    copy->size = nct_copy_window(copy->transfer, copy->window,
+                                 mapping->bytes + (copy->window->offset - mapping->offset),
+                                 mapping->offset + NCT_HUGE_PAGE);
 }
 
-static int64_t store(struct nct_transfer *t, const struct nct_window *window)
+static int64_t copy_under_guard(struct nct_transfer *t, const struct nct_window *window)
 {
-    struct stores stores = {t, window, 0};
+    struct guarded_copy copy = {t, window, 0};
     struct nct_cursor in_file, in_memory;
 
-    nct_assert(t->request->direction == NCT_WRITE && is_mapped(&t->mapping, window->offset));
+    nct_assert(is_mapped(&t->mapping, window->offset));
     nct_cursor_copy(&in_file, &t->in_file);
     nct_cursor_copy(&in_memory, &t->in_memory);
-    if (nct_guard_run(t->mapping.guard, t->mapping.bytes, NCT_HUGE_PAGE, store_pieces, &stores))
-        return stores.size;
+    /* Past a cut inside a page, a read finds zeros. */
+    if (nct_guard_run(t->mapping.guard, t->mapping.bytes, NCT_HUGE_PAGE, copy_pieces, &copy) &&
+        (t->request->direction == NCT_WRITE ||
+         nct_descriptor_size(&t->file->descriptor) >= window->end))
+        return copy.size;
     nct_cursor_copy(&t->in_file, &in_file);
     nct_cursor_copy(&t->in_memory, &in_memory);
     return 0;
@@ -184,9 +188,9 @@ static bool move_some(struct nct_transfer *t, struct nct_window *window)
         return false;
     if (!reads)
         t->mapping.stored_end = window->end;
-    if (t->mapping.guard)
+    if (!reads && t->mapping.guard)
         prefault(t, window);
-    int64_t size = t->mapping.guard ? store(t, window) : copy_by_kernel(t, window);
+    int64_t size = t->mapping.guard ? copy_under_guard(t, window) : copy_by_kernel(t, window);
     t->stats->count[reads ? NCT_FILE_BYTES_READ : NCT_FILE_BYTES_WRITTEN] += size;
     t->moved += size;
     window->data -= size;

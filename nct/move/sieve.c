@@ -48,8 +48,9 @@ static void copy_blocks(struct nct_transfer *t, char *buffered, int64_t size, in
     int64_t memory_stride = stride_for(&t->in_memory.run, size);
 
     if (t->request->direction == NCT_READ)
-        t->file->kernel->copy(&(struct nct_copy){memory, buffered, memory_stride, file_stride, size,
-                                                 count, .own_from = true});
+        (nct_request_streams(t->request, size) ? nct_copy_streaming : t->file->kernel->copy)(
+            &(struct nct_copy){memory, buffered, memory_stride, file_stride, size, count,
+                               .own_from = true});
     else
         t->file->kernel->copy(&(struct nct_copy){buffered, memory, file_stride, memory_stride, size,
                                                  count, .own_to = owns_holes});

@@ -11,7 +11,7 @@ struct nct_mapping {
     char *bytes; /* NULL if none is */
     int64_t offset;
     bool has_extended;                /* the file, to the request's end */
-    struct nct_guard *guard;          /* for stores; without one, the kernel copies */
+    struct nct_guard *guard;          /* without one, the kernel copies a write */
     int64_t stored_end;               /* of what has been stored, or tried, since the last check */
     bool streams;                     /* the current batch fills its range */
     enum nct_mapping_outcome outcome; /* in the current batch */

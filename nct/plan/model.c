@@ -13,9 +13,8 @@
 #define SEGMENT 25e-9
 #define SMALL_PAGES 0.4 /* of the time for the bytes */
 #define RING_ENTRY 0.25e-6
-#define MAPPED_BYTE 0.12e-9 /* on top of the bandwidth: the user's pages are pinned */
-#define MAPPED_TINY_BLOCK 55e-9
-#define MAPPED_BLOCK 220e-9 /* past a cache line, the kernel's copy is slow to start */
+#define STREAMED 0.65          /* of the time for the bytes, if their copy bypasses the cache */
+#define FETCHED_WITH_BLOCK 256 /* bytes around it that the processor loads too, or waits as long */
 #define DIRTY_BYTE 0.05e-9  /* to make a mapped byte writable, at best: in a huge page */
 #define STORE_REQUESTS 8    /* to map, guard, check and unmap takes as long as these writes */
 #define MAPPING_REQUESTS 20 /* to map, check and unmap a huge page takes as long as these reads */
@@ -253,12 +252,13 @@ double nct_copy_cost(int64_t bytes, int64_t blocks)
     return COPY_BYTE * (double)bytes + COPY_BLOCK * (double)blocks;
 }
 
-double nct_mapped_read_cost(const struct nct_model *model, double pages, int64_t bytes,
-                            int64_t blocks)
+double nct_mapped_read_cost(const struct nct_model *model, double pages, int64_t span,
+                            int64_t bytes, int64_t blocks, bool streams)
 {
+    double touched = nct_smaller((double)span, (double)bytes + FETCHED_WITH_BLOCK * (double)blocks);
+
     return pages * MAPPING_REQUESTS * model->request[NCT_READ] +
-           (model->byte[NCT_READ] + MAPPED_BYTE) * (double)bytes +
-           (bytes / blocks <= 64 ? MAPPED_TINY_BLOCK : MAPPED_BLOCK) * (double)blocks;
+           model->byte[NCT_READ] * touched * (streams ? STREAMED : 1) + COPY_BLOCK * (double)blocks;
 }
 
 double nct_store_setup_cost(const struct nct_model *model)

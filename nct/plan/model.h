@@ -94,9 +94,9 @@ double nct_copy_cost(int64_t bytes, int64_t blocks);
 #define NCT_PAGE ((int64_t)4 << 10)
 #define NCT_HUGE_PAGE ((int64_t)2 << 20)
 
-/* Seconds to map `pages` huge pages, and have the kernel copy these blocks from them. */
-double nct_mapped_read_cost(const struct nct_model *model, double pages, int64_t bytes,
-                            int64_t blocks);
+/* Seconds to map `pages` huge pages, and to copy blocks that lie within `span` bytes of them. */
+double nct_mapped_read_cost(const struct nct_model *model, double pages, int64_t span,
+                            int64_t bytes, int64_t blocks, bool streams);
 
 /* Seconds to map part of a file for writing, and to store blocks that lie within `span` bytes. */
 double nct_store_setup_cost(const struct nct_model *model);

@@ -13,17 +13,12 @@
 
 #include <float.h>
 
-/* Threads can share the other kinds of read, but their mappings hold each other up. */
-#define MAPPING_MARGIN 1.6
-
 enum {
     CACHE_LINE = 64,
     /* Bounds how long one direct window holds its lock. */
     MOST_DIRECT_PIECES = 1024,
     /* Smaller blocks in memory are cheaper to copy than to hand to the kernel one by one. */
     SMALL_MEMORY_BLOCK = 512,
-    /* A system call copies one block of the user's memory to or from a mapping. */
-    LEAST_MAPPED_MEMORY_BLOCK = 1 << 16,
     /* A store dirties all of a large folio, so wider holes would multiply what goes to the disk. */
     WIDEST_STORED_HOLE = 4 * NCT_PAGE,
     /* A system call costs little beside the copy of a larger block. */
@@ -266,12 +261,14 @@ static double mapped_read_cost(const struct nct_plan *plan, const struct nct_win
     double pages = (double)(window->end - window->offset) / NCT_HUGE_PAGE;
     bool fills_window = window->limit - window->end < (window->end - window->offset) / 8;
 
-    if (plan->memory_block < LEAST_MAPPED_MEMORY_BLOCK || plan->model->machine.max_hole >= 0)
+    if (plan->model->machine.max_hole >= 0)
         return DBL_MAX;
     /* A full window will share its page with the next. */
     if (pages < 1 && !fills_window && plan->mapped_page != window->offset / NCT_HUGE_PAGE)
         pages = 1;
-    return nct_mapped_read_cost(plan->model, pages, window->data, window->pieces);
+    int64_t blocks = window->pieces + window->data / plan->memory_block;
+    return nct_mapped_read_cost(plan->model, pages, window->end - window->offset, window->data,
+                                blocks, nct_request_streams(plan->request, window->data / blocks));
 }
 
 /* The kernel lets one pwrite into a file at a time, but processes fill mappings side by side. */
@@ -301,7 +298,7 @@ static void consider_mapping(struct nct_plan *plan, struct nct_window *window)
     bool reads = plan->request->direction == NCT_READ;
     double seconds = reads ? mapped_read_cost(plan, window) : store_cost(plan, window);
 
-    if (seconds >= window->seconds / (reads ? MAPPING_MARGIN : 1))
+    if (seconds >= window->seconds)
         return;
     window->mapped = true;
     window->seconds = seconds;
@@ -332,7 +329,7 @@ bool nct_plan_next(struct nct_plan *plan, struct nct_window *window)
     if (window->end - window->offset <= plan->capacity - window->offset % CACHE_LINE)
         window->skew = (int)(window->offset % CACHE_LINE);
     window->seconds = nct_window_cost(plan, window, window->kind);
-    if (plan->maps && !window->overlaps && (window->pieces > 1 || plan->request->direction == NCT_WRITE))
+    if (plan->maps && !window->overlaps)
         consider_mapping(plan, window);
     nct_assert(window->kind == NCT_DIRECT ||
                window->skew + window->end - window->offset <= plan->capacity);

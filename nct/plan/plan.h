@@ -7,6 +7,7 @@
 #ifndef NCT_PLAN_PLAN_H
 #define NCT_PLAN_PLAN_H
 
+#include "nct/copy/copy.h"
 #include "nct/plan/model.h"
 #include "nct/plan/striping.h"
 #include "nct/shape/cursor.h"
@@ -71,6 +72,12 @@ struct nct_request {
     uintptr_t address; /* what the offsets in `memory` count from; may be 0 */
     bool atomic;
 };
+
+/* Whether a read's blocks of this size bypass the cache, since it has more than a core's share. */
+static inline bool nct_request_streams(const struct nct_request *request, int64_t block)
+{
+    return request->length > NCT_HUGE_PAGE && block >= NCT_LEAST_STREAMED_BLOCK;
+}
 
 /* One range of the file, and memory that has no gaps. It points into itself. */
 struct nct_plain_request {

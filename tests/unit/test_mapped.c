@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 #include "base/os.h"
@@ -20,9 +19,9 @@ enum { WANTED = 87 * (SPAN / 12087 - 1) };
 static struct nct_os real;
 static struct {
     int fd;
-    int copies, mappings, open_mappings;
-    int failing_copy;    /* moves half of its pieces */
-    int truncating_copy; /* finds the file cut short */
+    int reads, mappings, open_mappings;
+    int cut_mapping; /* finds the file cut short, once it has been checked */
+    int64_t size;    /* of the file by then */
     bool small_pages;
 } script;
 
@@ -42,16 +41,15 @@ static int counted_munmap(void *address, size_t size)
 static bool scripted_pages(char *mapping, size_t size)
 {
     (void)real.is_one_cached_page(mapping, size);
+    if (script.mappings == script.cut_mapping)
+        assert_int_equal(ftruncate(script.fd, script.size), 0);
     return !script.small_pages;
 }
 
-static ssize_t scripted_copy(bool gather, const struct iovec *pieces, int count,
-                             const struct iovec *whole)
+static ssize_t counted_pread(int fd, void *bytes, size_t size, off_t offset)
 {
-    if (++script.copies == script.truncating_copy)
-        assert_int_equal(ftruncate(script.fd, FILE_SIZE / 2), 0);
-    return real.copy_pieces(gather, pieces,
-                            script.copies == script.failing_copy ? count / 2 : count, whole);
+    script.reads++;
+    return pread(fd, bytes, size, offset);
 }
 
 static int follow_script(void **state)
@@ -62,7 +60,8 @@ static int follow_script(void **state)
     nct_os.mmap = counted_mmap;
     nct_os.munmap = counted_munmap;
     nct_os.is_one_cached_page = scripted_pages;
-    nct_os.copy_pieces = scripted_copy;
+    nct_os.pread = counted_pread;
+    script.size = FILE_SIZE;
     return 0;
 }
 
@@ -73,14 +72,13 @@ static void check(size_t buffer_size)
     const nct_info info = {.bandwidth = 2e9, .latencyFS = 5e-6, .queueDepth = 1};
     nct_view view = nct_create_view(ORIGIN, buffer_size, NULL, COUNT(tuples), tuples, &info);
     int64_t *offsets = visible_offsets(ORIGIN, tuples, COUNT(tuples), 0, WANTED), present = 0;
-    size_t final_size = script.truncating_copy ? FILE_SIZE / 2 : FILE_SIZE;
 
     fill_random(file, FILE_SIZE);
     fill_random(data, WANTED);
     script.fd = scratch_file(file, FILE_SIZE);
-    script.copies = script.mappings = 0;
+    script.reads = script.mappings = 0;
     int64_t got = nct_read(script.fd, data, 0, WANTED, view);
-    for (; offsets[present] < (int64_t)final_size; present++)
+    for (; offsets[present] < script.size; present++)
         assert_int_equal(data[present], file[offsets[present]]);
     assert_int_equal(got, present);
     assert_int_equal(script.open_mappings, 0);
@@ -94,24 +92,25 @@ static void each_whole_page_is_mapped_once(void **state)
     (void)state;
     check(0);
     assert_int_equal(script.mappings, 3);
-    assert_true(script.copies >= 3);
+    assert_in_range(script.reads, 1, 2); /* for the rest, and for the end of the file */
 }
 
-static void a_copy_that_fails_is_made_good(void **state)
+/* The second cut lies in the last block before the end of the mapping, and so raises no signal. */
+static void a_cut_under_a_mapping_gives_the_right_count(void **state)
 {
+    int64_t *offsets = visible_offsets(ORIGIN, tuples, COUNT(tuples), 0, WANTED), last = 0;
+
     (void)state;
-    for (script.failing_copy = 1; script.failing_copy <= 5; script.failing_copy++) {
+    while (offsets[last + 1] < 4 << 20)
+        last++;
+    const int64_t sizes[] = {FILE_SIZE / 2, offsets[last]};
+    free(offsets);
+    script.cut_mapping = 2;
+    for (size_t i = 0; i < COUNT(sizes); i++) {
+        script.size = sizes[i];
         check(0);
-        assert_true(script.copies >= script.failing_copy);
+        assert_true(script.mappings >= script.cut_mapping);
     }
-}
-
-static void truncation_under_a_mapping_raises_no_signal(void **state)
-{
-    (void)state;
-    script.truncating_copy = 4;
-    check(0);
-    assert_true(script.copies >= script.truncating_copy);
 }
 
 static void small_pages_are_tried_less_and_less(void **state)
@@ -119,7 +118,7 @@ static void small_pages_are_tried_less_and_less(void **state)
     (void)state;
     script.small_pages = true;
     check(0);
-    assert_int_equal(script.copies, 0);
+    assert_true(script.reads >= 4);
     assert_in_range(script.mappings, 1, 3);
 }
 
@@ -135,8 +134,7 @@ int main(void)
 #define TEST(name) cmocka_unit_test_setup_teardown(name, follow_script, restore_os)
     const struct CMUnitTest tests[] = {
         TEST(each_whole_page_is_mapped_once),
-        TEST(a_copy_that_fails_is_made_good),
-        TEST(truncation_under_a_mapping_raises_no_signal),
+        TEST(a_cut_under_a_mapping_gives_the_right_count),
         TEST(small_pages_are_tried_less_and_less),
         TEST(a_mapping_counts_against_the_buffer),
     };

@@ -63,12 +63,12 @@ static int scripted_madvise(void *address, size_t size, int advice)
     return result;
 }
 
-static ssize_t counted_copy(bool gather, const struct iovec *pieces, int count,
+static ssize_t counted_copy(const struct iovec *pieces, int count,
                             const struct iovec *whole)
 {
     script.copies++;
     intrude_once();
-    return real.copy_pieces(gather, pieces, count, whole);
+    return real.copy_pieces(pieces, count, whole);
 }
 
 static ssize_t counted_pwrite(int fd, const void *bytes, size_t size, off_t offset)
