@@ -19,7 +19,8 @@ libengine_la_SOURCES = \
     nct/copy/avx2.c nct/copy/avx512.c nct/copy/blocks.h nct/copy/copy.c nct/copy/copy.h \
     nct/copy/stream.c \
     nct/move/call.c nct/move/call.h nct/move/file.c nct/move/file.h nct/move/helpers.c \
-    nct/move/in_place.c nct/move/mapped.c nct/move/pack.c nct/move/pack.h nct/move/prefetch.c \
+    nct/move/in_place.c nct/move/kept.c nct/move/series.h \
+    nct/move/mapped.c nct/move/pack.c nct/move/pack.h nct/move/prefetch.c \
     nct/move/queued.c nct/move/sieve.c nct/move/transfer.c nct/move/transfer.h \
     nct/plan/adaptive.c nct/plan/batch.c nct/plan/batch.h nct/plan/estimator.c \
     nct/plan/estimator.h nct/plan/method.c nct/plan/method.h nct/plan/model.c nct/plan/model.h \
@@ -95,7 +96,8 @@ check_PROGRAMS =
 if HAVE_FRONT
 ## It has no version script: its names must match those of any MPI.
 lib_LTLIBRARIES += libnct-mpi.la
-libnct_mpi_la_SOURCES = preload/calls.h preload/loader.c preload/loader.h preload/pnetcdf.c
+libnct_mpi_la_SOURCES = preload/calls.h preload/loader.c preload/loader.h preload/pnetcdf.c \
+    preload/signals.c
 libnct_mpi_la_LDFLAGS = $(AM_LDFLAGS) -version-info 0:0:0 -no-undefined
 pkgconfig_DATA += packaging/nct-mpi.pc
 

@@ -43,7 +43,7 @@ int nct_mpi_resize(struct nct_mpi_file *file, MPI_Offset size)
     if (!nct_mpi_is_flat(file))
         return nct_mpi_report(file, change_size(file, size, true));
     nct_mpi_note_write(file);
-    PMPI_Barrier(file->comm); /* no rank has a call under way from here on */
+    nct_mpi_barrier(file); /* no rank has a call under way from here on */
     return file->front->resize(file, size);
 }
 

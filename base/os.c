@@ -93,14 +93,22 @@ static long page_faults(void)
     return usage.ru_minflt + usage.ru_majflt;
 }
 
+static bool is_cached(char *mapped_byte)
+{
+    unsigned char resident = 0;
+
+    return mincore(mapped_byte - (uintptr_t)mapped_byte % (size_t)getpagesize(), 1, &resident) ==
+               0 &&
+           (resident & 1);
+}
+
 /* The mapping is a single huge page if one fault brings in both of its ends. */
 static bool is_one_cached_page(char *mapping, size_t size)
 {
 #ifdef MADV_POPULATE_READ
     size_t page = (size_t)getpagesize();
-    unsigned char resident = 0;
 
-    if (mincore(mapping, page, &resident) != 0 || !(resident & 1))
+    if (!is_cached(mapping))
         return false;
     long before = page_faults();
     return madvise(mapping, page, MADV_POPULATE_READ) == 0 &&
@@ -154,6 +162,7 @@ struct nct_os nct_os = {
     .mmap = mmap,
     .munmap = munmap,
     .madvise = madvise,
+    .is_cached = is_cached,
     .is_one_cached_page = is_one_cached_page,
     .copy_pieces = copy_pieces,
     .realloc = realloc,

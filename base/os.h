@@ -43,6 +43,7 @@ struct nct_os {
     void *(*mmap)(void *address, size_t size, int protection, int flags, int fd, off_t offset);
     int (*munmap)(void *address, size_t size);
     int (*madvise)(void *address, size_t size, int advice);
+    bool (*is_cached)(char *mapped_byte);
     /* Whether a fresh mapping is in the page cache, as a single huge page. */
     bool (*is_one_cached_page)(char *mapping, size_t size);
     /* Has the kernel scatter to the pieces: a bad page is then no SIGBUS. */

@@ -82,10 +82,11 @@ struct nct_container_calls {
 
 /*
  * The one function that a module exports. It takes the MPI's own functions, NULL where the MPI has
- * none, and gives its own. The number changes with the lists above.
+ * none, and gives its own. The number changes with the lists above and the parameters.
  */
-#define NCT_MODULE_ENTRY nct_connect_module_3
+#define NCT_MODULE_ENTRY nct_connect_module_4
 typedef void nct_connect_fn(const nct_function real[NCT_CALL_COUNT],
-                            nct_function served[NCT_CALL_COUNT], struct nct_container_calls *calls);
+                            nct_function served[NCT_CALL_COUNT], struct nct_container_calls *calls,
+                            const _Atomic uint64_t *signal_changes);
 
 #endif

@@ -99,7 +99,7 @@ static const char *connect_module(const char *abi, const nct_function *real)
         module ? (nct_connect_fn *)dlsym(module, TEXT(NCT_MODULE_ENTRY)) : NULL;
     if (!connect)
         return dlerror();
-    connect(real, served, &container_calls);
+    connect(real, served, &container_calls, &nct_signal_changes);
     return NULL;
 }
 

@@ -11,4 +11,6 @@ void *nct_find_elsewhere(const char *name);
 /* NULL if the program's MPI is not served. */
 const struct nct_container_calls *nct_find_container_calls(void);
 
+extern _Atomic uint64_t nct_signal_changes;
+
 #endif

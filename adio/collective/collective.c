@@ -90,7 +90,8 @@ static int64_t exchange(struct nct_mpi_file *file, const struct nct_request *req
     struct nct_source source;
 
     nct_source_of_request(&source, can_be_exchanged(request) ? request : &nothing);
-    int err = is_packed ? nct_exchange_write_packed(exchange, window) : nct_exchange_run(exchange, &source, start);
+    int err = is_packed ? nct_exchange_write_packed(exchange, window)
+                        : nct_exchange_run(exchange, &source, start);
     if (err == 0 && !source.request)
         return transfer(file, request);
 
@@ -113,8 +114,7 @@ static int64_t follow_vote(struct nct_mpi_file *file, const struct nct_request *
         nct_demand_fills_range(&result->demand))
         nct_file_expect_writes(file->store->anchor, result->demand.start, result->demand.end);
     *way = nct_choose_way(file, request->direction, result);
-    return *way == NCT_ALONE ? transfer(file, request)
-                             : exchange(file, request, result);
+    return *way == NCT_ALONE ? transfer(file, request) : exchange(file, request, result);
 }
 
 /* Collective. Returns whether there has been a vote. */

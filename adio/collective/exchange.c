@@ -43,6 +43,8 @@ static int find_nodes(struct nct_exchange *exchange, const struct nct_terms *ter
     int err = nct_nodes_find(nodes, file->comm, &file->group, most);
     if (err != 0)
         return err;
+    /* A network file system's client works on the node's cores too. */
+    nodes->sleeps |= terms->is_remote > 0;
     exchange->tiling =
         nct_tiling_make(terms, file->group.size, nodes->count, (int64_t)hints[NCT_HINT_TILE_SIZE],
                         (int64_t)hints[NCT_HINT_OWNERS]);
@@ -96,7 +98,7 @@ static bool meet(struct nct_exchange *exchange, int64_t *value)
         nct_nodes_meet(&exchange->nodes, exchange->file->comm, &least, sizeof least, keep_least);
     } else {
         atomic_thread_fence(memory_order_release);
-        PMPI_Allreduce(MPI_IN_PLACE, &least, 2, MPI_INT64_T, MPI_MIN, exchange->file->comm);
+        nct_mpi_meet(exchange->file, &least, 2, MPI_INT64_T, MPI_MIN);
         atomic_thread_fence(memory_order_acquire);
     }
     *value = least.value;

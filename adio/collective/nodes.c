@@ -7,18 +7,22 @@
 #include "base/checksum.h"
 #include "base/io/path.h"
 
+#include <linux/futex.h>
 #include <sched.h>
 #include <sys/shm.h>
+#include <sys/syscall.h>
 
 enum {
     TAG = 0x4e43,
-    SPINS = 1 << 16, /* outlast a small write, after which a yield would show */
+    SHORT_SPIN = 1 << 12,
+    LONG_SPIN = 1 << 16, /* outlasts a small local write, after which a yield would show */
 };
 
 /* A rank has two, after its outbox, and uses them in turn. It cannot be two meetings ahead of
  * another, so it never overwrites a note that is still being read. */
 struct mailbox {
-    _Alignas(64) _Atomic uint64_t meeting;
+    _Alignas(64) _Atomic uint32_t meeting;
+    _Atomic uint32_t sleepers;
     _Alignas(16) char note[NCT_LARGEST_NOTE];
 };
 
@@ -68,7 +72,7 @@ int nct_nodes_find(struct nct_nodes *nodes, MPI_Comm comm, const struct nct_grou
         return err;
     PMPI_Allgather(&mine, sizeof mine, MPI_BYTE, nodes->seats, sizeof mine, MPI_BYTE, comm);
     line_up(nodes, &mine, group->size);
-    nodes->spins = nodes->neighbours <= sysconf(_SC_NPROCESSORS_ONLN) ? SPINS : 0;
+    nodes->sleeps = nodes->neighbours > sysconf(_SC_NPROCESSORS_ONLN);
     return 0;
 }
 
@@ -156,37 +160,50 @@ static struct mailbox *mailbox_of(const struct nct_nodes *nodes, int index)
     return (struct mailbox *)nct_nodes_outbox(nodes, index + 1) - 1 - nodes->meetings % 2;
 }
 
-static bool has_come(const struct mailbox *mailbox, uint64_t meeting)
+static void sleep_on(struct mailbox *mailbox, uint32_t meeting)
 {
-    return atomic_load_explicit(&mailbox->meeting, memory_order_acquire) >= meeting;
+    const struct timespec longest = {.tv_nsec = 1000000};
+
+    mailbox->sleepers++;
+    uint32_t seen = mailbox->meeting;
+    if (seen != meeting)
+        syscall(SYS_futex, &mailbox->meeting, FUTEX_WAIT, seen, &longest);
+    mailbox->sleepers--;
 }
 
-/* In the end the other rank may need this one's core, or a message that only the MPI can move on. */
-static void wait_for(const struct nct_nodes *nodes, const struct mailbox *mailbox, MPI_Comm comm)
+/* The other rank may need a message from this one that only the MPI can move on. */
+static void wait_for(const struct nct_nodes *nodes, struct mailbox *mailbox, MPI_Comm comm)
 {
     int ignored;
 
-    for (int spins = 0; spins < nodes->spins; spins++) {
-        if (has_come(mailbox, nodes->meetings))
+    for (int spins = nodes->sleeps ? SHORT_SPIN : LONG_SPIN; spins > 0; spins--) {
+        if (mailbox->meeting == nodes->meetings)
             return;
     }
-    while (!has_come(mailbox, nodes->meetings)) {
+    for (;;) {
+        if (nodes->sleeps)
+            sleep_on(mailbox, nodes->meetings);
+        else
+            sched_yield();
+        if (mailbox->meeting == nodes->meetings)
+            return;
         PMPI_Iprobe(MPI_ANY_SOURCE, TAG, comm, &ignored, MPI_STATUS_IGNORE);
-        sched_yield();
     }
 }
 
 void nct_nodes_meet(struct nct_nodes *nodes, MPI_Comm comm, void *note, size_t size,
                     void (*add)(void *sum, const void *more))
 {
-    uint64_t meeting = ++nodes->meetings;
+    uint32_t meeting = ++nodes->meetings;
     struct mailbox *own = mailbox_of(nodes, nodes->seats[nodes->seat].index);
 
     nct_assert(nct_nodes_can_meet(nodes) && size <= NCT_LARGEST_NOTE);
     memcpy(own->note, note, size);
-    atomic_store_explicit(&own->meeting, meeting, memory_order_release);
+    own->meeting = meeting;
+    if (own->sleepers > 0)
+        syscall(SYS_futex, &own->meeting, FUTEX_WAKE, INT_MAX);
     for (int i = 0; i < nodes->neighbours; i++) {
-        const struct mailbox *mailbox = mailbox_of(nodes, i);
+        struct mailbox *mailbox = mailbox_of(nodes, i);
 
         wait_for(nodes, mailbox, comm);
         if (i == 0)

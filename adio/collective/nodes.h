@@ -24,8 +24,8 @@ struct nct_nodes {
     int seat, neighbours;   /* this rank's, and how many ranks its node has */
     char *memory;           /* an outbox for each of those */
     int64_t outbox_size;
-    uint64_t meetings; /* that this rank has come to */
-    int spins;         /* before it gives its core away; none if the node has too few */
+    uint32_t meetings; /* that this rank has come to; it may wrap around */
+    bool sleeps;       /* at a meeting, since other processes need the core */
 };
 
 /* Collective, and gives all ranks the same result. With `most` above 0, ranks share a node only if

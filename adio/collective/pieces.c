@@ -65,7 +65,7 @@ static int finish(struct lots *lots, nct_direction direction, int64_t end)
     while (move_lot(lots, direction, NULL, 0))
         continue;
     int64_t most[] = {lots->err != 0, end};
-    PMPI_Allreduce(MPI_IN_PLACE, most, 2, MPI_INT64_T, MPI_MAX, file->comm);
+    nct_mpi_meet(file, most, 2, MPI_INT64_T, MPI_MAX);
     if (!most[0] && most[1] == 0)
         return 0;
     if (!most[0] && file->group.rank == 0)

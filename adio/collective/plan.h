@@ -57,7 +57,8 @@ struct nct_tiling nct_tiling_make(const struct nct_terms *terms, int ranks, int 
 bool nct_exchange_pays(const struct nct_demand *demand, const struct nct_terms *terms,
                        const struct nct_tiling *tiling, nct_direction direction, bool may_sieve);
 
-/* The seconds that it would save a write to an ordinary local file; not above 0 if it does not pay. */
+/* The seconds that it would save a write to an ordinary local file; not above 0 if it does not pay.
+ */
 double nct_local_exchange_gain(const struct nct_demand *demand);
 
 static inline int64_t nct_strip_at(const struct nct_tiling *tiling, int data_file, int64_t offset)

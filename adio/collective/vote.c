@@ -65,7 +65,7 @@ void nct_vote(struct nct_mpi_file *file, struct nct_ballot *ballot)
     }
     if (!has_reduction)
         create_reduction();
-    PMPI_Allreduce(MPI_IN_PLACE, ballot, 1, ballot_type, count_op, file->comm);
+    nct_mpi_meet(file, ballot, 1, ballot_type, count_op);
 }
 
 static void note_costs(struct nct_terms *terms, const struct nct_machine *stated, bool is_remote)
@@ -110,8 +110,7 @@ static void survey(struct nct_mpi_file *file, enum nct_survey depth)
     note_costs(terms, &file->store->anchor->settings.machine,
                data ? data->descriptor.filesystem.remote : depth == NCT_GUESSED);
     terms->locks_extents = data && data->descriptor.filesystem.stripes;
-    PMPI_Allreduce(MPI_IN_PLACE, terms, sizeof *terms / sizeof(double), MPI_DOUBLE, MPI_MAX,
-                   file->comm);
+    nct_mpi_meet(file, terms, sizeof *terms / sizeof(double), MPI_DOUBLE, MPI_MAX);
     collective->survey = depth;
 }
 
@@ -156,7 +155,8 @@ bool nct_is_always_alone(const struct nct_mpi_file *file, nct_direction directio
             direction == NCT_READ && nct_hinted_exchange(file, direction) != NCT_SWITCH_ENABLE);
 }
 
-/* A small call gains less than the set-up costs, so that waits until several have missed as much. */
+/* A small call gains less than the set-up costs, so that waits until several have missed as much.
+ */
 static bool pays_locally(struct nct_collective *collective, const struct nct_demand *demand)
 {
     const double set_up = 300e-6;

@@ -1,6 +1,7 @@
 /* From errno values to MPI's error classes, and from one rank's error to that of all. */
 #include "adio/comm/error.h"
 
+#include "adio/comm/group.h"
 #include "base/text.h"
 #include "store/placement/placement.h"
 
@@ -57,11 +58,11 @@ void nct_mpi_name_file(const char *path)
 int nct_mpi_share_error(MPI_Comm comm, int error_class)
 {
     char cause[NCT_MESSAGE_SIZE] = "";
-    int rank, lowest;
+    int rank;
 
     PMPI_Comm_rank(comm, &rank);
-    int failed = error_class == MPI_SUCCESS ? INT_MAX : rank;
-    PMPI_Allreduce(&failed, &lowest, 1, MPI_INT, MPI_MIN, comm);
+    int lowest = error_class == MPI_SUCCESS ? INT_MAX : rank;
+    nct_mpi_reduce(comm, &lowest, 1, MPI_INT, MPI_MIN);
     if (lowest == INT_MAX)
         return MPI_SUCCESS;
 

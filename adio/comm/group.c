@@ -1,16 +1,32 @@
 /* The reductions of a group, and a hook on MPI_Finalize. */
 #include "adio/comm/group.h"
 
+#include <sched.h>
+
+static void await(MPI_Request *request)
+{
+    int has_ended = false;
+
+    while (PMPI_Test(request, &has_ended, MPI_STATUS_IGNORE) == MPI_SUCCESS && !has_ended)
+        sched_yield();
+}
+
+void nct_mpi_reduce(MPI_Comm comm, void *values, int count, MPI_Datatype type, MPI_Op op)
+{
+    MPI_Request request = MPI_REQUEST_NULL;
+
+    PMPI_Iallreduce(MPI_IN_PLACE, values, count, type, op, comm, &request);
+    await(&request);
+}
+
 static void least(const struct nct_group *group, int *values, int count)
 {
-    PMPI_Allreduce(MPI_IN_PLACE, values, count, MPI_INT, MPI_MIN,
-                   *(const MPI_Comm *)group->context);
+    nct_mpi_reduce(*(const MPI_Comm *)group->context, values, count, MPI_INT, MPI_MIN);
 }
 
 static void merge(const struct nct_group *group, void *bytes, size_t size)
 {
-    PMPI_Allreduce(MPI_IN_PLACE, bytes, (int)size, MPI_BYTE, MPI_BOR,
-                   *(const MPI_Comm *)group->context);
+    nct_mpi_reduce(*(const MPI_Comm *)group->context, bytes, (int)size, MPI_BYTE, MPI_BOR);
 }
 
 struct nct_group nct_mpi_group(const MPI_Comm *comm)
@@ -24,7 +40,7 @@ struct nct_group nct_mpi_group(const MPI_Comm *comm)
 
 int nct_mpi_on_any_rank(MPI_Comm comm, int flags)
 {
-    PMPI_Allreduce(MPI_IN_PLACE, &flags, 1, MPI_INT, MPI_BOR, comm);
+    nct_mpi_reduce(comm, &flags, 1, MPI_INT, MPI_BOR);
     return flags;
 }
 

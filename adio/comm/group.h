@@ -6,6 +6,13 @@
 
 #include <mpi.h>
 
+/*
+ * Collective. MPI_Allreduce in place, but a rank that waits gives its core away. The MPIs spin, and
+ * so keep a network file system's client, for which another rank is waiting, off a full node's
+ * cores for whole time slices.
+ */
+void nct_mpi_reduce(MPI_Comm comm, void *values, int count, MPI_Datatype type, MPI_Op op);
+
 /* The group points to `*comm`. */
 struct nct_group nct_mpi_group(const MPI_Comm *comm);
 

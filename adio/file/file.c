@@ -1,18 +1,25 @@
 /* Changes of an open file's hints and view, and the waits that all its collective calls share. */
 #include "adio/file/file.h"
 
+void nct_mpi_meet(const struct nct_mpi_file *file, void *values, int count, MPI_Datatype type,
+                  MPI_Op op)
+{
+    if (file->locking.is_remote)
+        nct_mpi_reduce(file->comm, values, count, type, op);
+    else
+        PMPI_Allreduce(MPI_IN_PLACE, values, count, type, op, file->comm);
+}
+
 void nct_mpi_vote(struct nct_mpi_file *file, int64_t *values, int count)
 {
     nct_mpi_acquire(file);
     nct_mpi_release(file);
-    PMPI_Allreduce(MPI_IN_PLACE, values, count, MPI_INT64_T, MPI_MAX, file->comm);
+    nct_mpi_meet(file, values, count, MPI_INT64_T, MPI_MAX);
 }
 
 void nct_mpi_barrier(struct nct_mpi_file *file)
 {
-    nct_mpi_acquire(file);
-    nct_mpi_release(file);
-    PMPI_Barrier(file->comm);
+    nct_mpi_vote(file, &(int64_t){0}, 1);
 }
 
 void nct_mpi_note_write(struct nct_mpi_file *file)
@@ -107,7 +114,9 @@ bool nct_mpi_try_update(struct nct_mpi_file *file, MPI_Info info,
     objects = objects || (types && !can_take_quickly(file, types, &view));
     nct_mpi_release(file);
 
-    bool succeeds = !nct_mpi_on_any_rank(file->comm, objects);
+    int any_objects = objects;
+    nct_mpi_meet(file, &any_objects, 1, MPI_INT, MPI_MAX);
+    bool succeeds = !any_objects;
     nct_mpi_view_free(succeeds && types ? &file->view : &view);
     if (succeeds && types) {
         file->view = view;

@@ -27,6 +27,7 @@ struct nct_mpi_locking {
     const char *exact;      /* why writes may not touch holes, or NULL */
     const char *not_atomic; /* why locks cannot make calls atomic, or NULL */
     bool bypasses_cache;    /* NCT's descriptor does, since the client's cache may be stale */
+    bool is_remote;         /* the anchor, on some rank */
     bool lacks_grant;       /* writes are exact only since nobody has vouched for the holes */
     bool may_be_atomic;     /* a container's data files have a vote even if no rank sieves */
     int sizing_rank;        /* a rank that has the file open */
@@ -121,6 +122,10 @@ static inline void nct_mpi_release(struct nct_mpi_file *file)
 {
     pthread_mutex_unlock(&file->mutex);
 }
+
+/* Collective. For the reductions of each call, where spinning is quicker on a local file. */
+void nct_mpi_meet(const struct nct_mpi_file *file, void *values, int count, MPI_Datatype type,
+                  MPI_Op op);
 
 /* Collective. Gives all ranks the largest of each value, once their earlier calls have ended. */
 void nct_mpi_vote(struct nct_mpi_file *file, int64_t *values, int count);

@@ -20,6 +20,7 @@ enum vote {
     LOCK_FILE_UNRELIABLE, /* of a container, which only atomic mode needs */
     CACHES_UNRELIABLE,
     BYPASSES_CACHE,
+    IS_REMOTE,
     REWRITES_PAGES, /* the file system does, so that all its writers must lock anyway */
     WANTS_TO_SIEVE,
     OPEN_RANK,
@@ -113,6 +114,7 @@ static void cast_votes(const struct nct_mpi_file *file, const struct nct_file *d
         bool writable = anchor->descriptor.writable;
         votes[LOCKS_LOCAL] =
             !nct_locks_span_nodes(&anchor->descriptor.filesystem, anchor->settings.locking);
+        votes[IS_REMOTE] = anchor->descriptor.filesystem.remote;
         votes[BYPASSES_CACHE] = anchor->descriptor.filesystem.needs_direct;
         /* Readers need locks only for the shared file pointer, so one rank asks for all. */
         votes[LOCKS_ABSENT] = writable
@@ -180,6 +182,7 @@ static void count_votes(struct nct_mpi_file *file, const struct nct_file *data,
                                         .miss_ranks =
                                             votes[LOCKS_LOCAL] && votes[HOST] != ~votes[NOT_HOST],
                                         .bypasses_cache = votes[BYPASSES_CACHE],
+                                        .is_remote = votes[IS_REMOTE],
                                         .may_be_atomic = locking->may_be_atomic,
                                         .sizing_rank = votes[OPEN_RANK]};
     if (file->mode & MPI_MODE_RDONLY)
@@ -209,6 +212,7 @@ static void make_settings(const struct nct_mpi_file *file, struct nct_settings *
 
     nct_mpi_make_settings(&file->hints, has_pattern ? &view : NULL, settings);
     settings->grants_holes |= !nct_mpi_is_flat(file) || nct_mpi_is_sole_open(file);
+    settings->keeps_mapping = nct_mpi_is_flat(file);
     settings->has_neighbours = file->group.size > 1 && nct_mpi_is_flat(file);
 }
 
@@ -224,7 +228,7 @@ void nct_mpi_agree_on_locks(struct nct_mpi_file *file)
     nct_store_configure(store, &settings);
     const struct nct_file *data = least_safe_file(file);
     cast_votes(file, data, votes);
-    PMPI_Allreduce(MPI_IN_PLACE, votes, VOTES, MPI_INT, MPI_MAX, file->comm);
+    nct_mpi_reduce(file->comm, votes, VOTES, MPI_INT, MPI_MAX);
     count_votes(file, data, votes);
     store->anchor->settings.among_other_opens = !nct_mpi_is_sole_open(file);
     nct_assert(!file->locking.exact || !store->anchor->settings.sieve[NCT_WRITE]);

@@ -43,7 +43,7 @@ void nct_shared_pointer_prepare(struct nct_mpi_file *file)
         name_counter(file->path, mine.path);
     gethostname(mine.host, HOST_NAME_MAX);
     first = mine;
-    PMPI_Bcast(&first, sizeof first, MPI_CHAR, 0, file->comm);
+    nct_group_broadcast(&file->group, 0, &first, sizeof first);
     pointer->on_first_node = strcmp(mine.host, first.host) == 0;
     pointer->path = nct_os.realloc(NULL, strlen(first.path) + 1);
     if (pointer->path)
@@ -54,13 +54,13 @@ void nct_shared_pointer_prepare(struct nct_mpi_file *file)
 void nct_shared_pointer_close(struct nct_mpi_file *file)
 {
     struct nct_shared_pointer *pointer = &file->shared;
-    int opened = pointer->counter.fd >= 0 ? file->group.rank : -1, last;
+    int last = pointer->counter.fd >= 0 ? file->group.rank : -1;
 
     if (!pointer->prepared)
         return;
-    if (opened >= 0)
+    if (last >= 0)
         close(pointer->counter.fd);
-    PMPI_Allreduce(&opened, &last, 1, MPI_INT, MPI_MAX, file->comm);
+    nct_mpi_meet(file, &last, 1, MPI_INT, MPI_MAX);
     if (file->group.rank == last)
         unlink(pointer->path);
 }

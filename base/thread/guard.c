@@ -2,8 +2,9 @@
  * The handler finds its thread's guard in a fixed table, and jumps back into nct_guard_run.
  *
  * Invariants:
- * - A thread has at most one guard, and only that thread runs or disarms it.
- * - `armed` counts the guards that have a thread. The handler is installed when it leaves 0, and
+ * - A thread has at most one guard, and only that thread runs or disarms it. A posted guard belongs
+ *   to a thread only while it runs, and otherwise to NOBODY.
+ * - `armed` counts the guards that are not free. The handler is installed when it leaves 0, and
  *   the program's is put back when it returns to 0, unless another has displaced ours.
  * - A guard's `size` is 0 outside nct_guard_run, so no fault can jump into a frame that has ended.
  * - The mutex orders arming and disarming. The handler never takes it, so the fields of a guard
@@ -14,7 +15,9 @@
 #include <setjmp.h>
 #include <signal.h>
 
-enum { MOST_GUARDS = 64 };
+enum { MOST_GUARDS = 128, MOST_POSTED = 64 };
+
+#define NOBODY ((pthread_t)-1)
 
 /*
  * Guards are not thread-local: in a library from dlopen, the first use of such a variable may call
@@ -29,7 +32,8 @@ struct nct_guard {
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct nct_guard guards[MOST_GUARDS];
-static int armed;
+static int armed, posted;
+static const _Atomic uint64_t *changes;
 static bool displaced;            /* ours was left under another handler */
 static struct sigaction previous; /* the program's */
 
@@ -127,10 +131,10 @@ static void unlock(void)
 static void disarm_all(void)
 {
     for (int i = 0; i < MOST_GUARDS; i++)
-        guards[i].thread = 0;
-    if (armed > 0)
+        guards[i].thread = guards[i].thread == NOBODY ? NOBODY : 0;
+    if (armed > 0 && posted == 0)
         uninstall();
-    armed = 0;
+    armed = posted;
     unlock();
 }
 
@@ -150,26 +154,46 @@ static bool change_mask(int how)
     return sigismember(&before, SIGBUS);
 }
 
-struct nct_guard *nct_guard_arm(void)
+static struct nct_guard *take(pthread_t thread)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
 
     pthread_once(&once, watch_forks);
     lock();
-    nct_assert(!find(pthread_self()));
-    struct nct_guard *guard = find(0);
+    struct nct_guard *guard = thread == NOBODY && posted == MOST_POSTED ? NULL : find(0);
     if (!guard || !install()) {
         unlock();
         return NULL;
     }
     guard->size = 0;
     guard->was_sent = false;
-    guard->was_blocked = true; /* a signal that is pending arrives before the answer does */
-    guard->thread = pthread_self();
+    guard->was_blocked = thread != NOBODY; /* a pending signal arrives before the answer does */
+    guard->thread = thread;
     armed++;
+    posted += thread == NOBODY;
     unlock();
+    return guard;
+}
+
+static void give_back(struct nct_guard *guard)
+{
+    nct_assert(guard->size == 0);
+    lock();
+    posted -= guard->thread == NOBODY;
+    guard->thread = 0;
+    if (--armed == 0)
+        uninstall();
+    unlock();
+}
+
+struct nct_guard *nct_guard_arm(void)
+{
+    nct_assert(!find(pthread_self()));
+    struct nct_guard *guard = take(pthread_self());
+
     /* A fault would kill a thread that blocks the signal, as NCT's own threads do. */
-    guard->was_blocked = change_mask(SIG_UNBLOCK);
+    if (guard)
+        guard->was_blocked = change_mask(SIG_UNBLOCK);
     return guard;
 }
 
@@ -177,18 +201,20 @@ void nct_guard_disarm(struct nct_guard *guard)
 {
     if (!guard)
         return;
-    nct_assert(guard->thread == pthread_self() && guard->size == 0);
+    nct_assert(guard->thread == pthread_self());
     if (guard->was_blocked)
         change_mask(SIG_BLOCK);
     bool was_sent = guard->was_sent;
-    lock();
-    guard->thread = 0;
-    if (--armed == 0)
-        uninstall();
-    unlock();
+    give_back(guard);
     if (was_sent)
         kill(getpid(), SIGBUS);
 }
+
+/* Only a handler on the same thread needs to see these in order, so they cost no bus lock. */
+#define SET(field, value)                                            \
+    (atomic_signal_fence(memory_order_seq_cst),                      \
+     atomic_store_explicit(&(field), (value), memory_order_release), \
+     atomic_signal_fence(memory_order_seq_cst))
 
 bool nct_guard_run(struct nct_guard *guard, const char *range, size_t size,
                    void (*work)(void *context), void *context)
@@ -198,9 +224,65 @@ bool nct_guard_run(struct nct_guard *guard, const char *range, size_t size,
         guard->size = 0;
         return false;
     }
-    guard->start = (uintptr_t)range;
-    guard->size = size;
+    SET(guard->start, (uintptr_t)range);
+    SET(guard->size, size);
     work(context);
-    guard->size = 0;
+    SET(guard->size, 0);
     return true;
+}
+
+void nct_guard_follow(const _Atomic uint64_t *signal_changes)
+{
+    uint64_t before = *signal_changes;
+    sigset_t none;
+
+    sigemptyset(&none);
+    pthread_sigmask(SIG_BLOCK, &none, NULL);
+    changes = *signal_changes != before ? signal_changes : NULL;
+}
+
+struct nct_guard *nct_guard_post(void)
+{
+    return changes ? take(NOBODY) : NULL;
+}
+
+void nct_guard_dismiss(struct nct_guard *guard)
+{
+    if (guard)
+        give_back(guard);
+}
+
+/* It also asks now and then, since a raw system call or a jump can change either uncounted. */
+static bool would_catch_fault(void)
+{
+    enum { RUNS_PER_QUESTION = 256 };
+    static _Thread_local struct {
+        uint64_t changes;
+        int runs_left;
+        bool would;
+    } known;
+    const uint64_t now = *changes;
+
+    if (now != known.changes || --known.runs_left < 0) {
+        struct sigaction current;
+        sigset_t mask;
+
+        known.would = sigaction(SIGBUS, NULL, &current) == 0 && is_ours(&current) &&
+                      pthread_sigmask(SIG_BLOCK, NULL, &mask) == 0 && !sigismember(&mask, SIGBUS);
+        known.changes = now;
+        known.runs_left = RUNS_PER_QUESTION;
+    }
+    return known.would;
+}
+
+bool nct_guard_run_posted(struct nct_guard *guard, const char *range, size_t size,
+                          void (*work)(void *context), void *context)
+{
+    nct_assert(guard->thread == NOBODY);
+    if (!would_catch_fault())
+        return false;
+    SET(guard->thread, pthread_self());
+    bool has_run = nct_guard_run(guard, range, size, work, context);
+    SET(guard->thread, NOBODY);
+    return has_run;
 }

@@ -28,7 +28,7 @@ extern const struct nct_copy_kernel nct_avx512_kernel, nct_avx2_kernel, nct_port
 const struct nct_copy_kernel *nct_copy_kernel(void);
 
 /* For blocks of at least this size, a copy that bypasses the cache is worth its unaligned ends. */
-enum { NCT_LEAST_STREAMED_BLOCK = 1024 };
+enum { NCT_LEAST_STREAMED_BLOCK = 256 };
 
 /* Where the processor can, it neither reads nor caches what it overwrites. */
 void nct_copy_streaming(const struct nct_copy *copy);

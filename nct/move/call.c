@@ -225,13 +225,35 @@ static bool is_best_whole(const struct nct_file *file, const struct nct_request 
     return request->length <= NCT_HUGE_PAGE;
 }
 
+static bool takes_no_lock(const struct nct_file *file, const struct nct_request *request)
+{
+    return !request->atomic && !nct_file_cache_needs_locks(file) &&
+           (request->direction == NCT_READ || !file->settings.lock_exact_writes);
+}
+
 /* A contiguous call that takes no lock needs no plan, and must cost no more than the MPI's own. */
 static bool is_plain(const struct nct_file *file, const struct nct_request *request)
 {
-    return nct_is_lone_block(&request->file->root) && nct_is_lone_block(&request->memory->root) &&
-           !request->atomic && !nct_file_cache_needs_locks(file) &&
-           (request->direction == NCT_READ || !file->settings.lock_exact_writes) &&
+    return nct_request_is_contiguous(request) && takes_no_lock(file, request) &&
            is_best_whole(file, request);
+}
+
+/* Returns whether it has moved the request. */
+static bool follow_series(struct nct_file *file, const struct nct_request *request)
+{
+    int64_t start, end;
+
+    if (request->length > NCT_LARGEST_IN_SERIES || file->descriptor.filesystem.remote ||
+        request->file->summary.order != NCT_ASCENDING)
+        return false;
+    nct_layout_span(request->file, request->position, request->length, &start, &end);
+    nct_series_note(&file->series[request->direction], start);
+    if (file->settings.keeps_mapping && takes_no_lock(file, request) &&
+        nct_move_kept(file, request, start, end))
+        return true;
+    if (request->direction == NCT_READ && end - start == request->length)
+        nct_prefetch_series(file, request->length);
+    return false;
 }
 
 static int64_t move_plain(struct nct_file *file, const struct nct_request *request)
@@ -259,5 +281,7 @@ int64_t nct_file_transfer(struct nct_file *file, const struct nct_request *reque
     stats->count[NCT_BYTES_ASKED] += request->length;
     if (request->length == 0 || request->file->summary.size == 0)
         return 0;
+    if (follow_series(file, request))
+        return request->length;
     return is_plain(file, request) ? move_plain(file, request) : move_planned(file, request);
 }

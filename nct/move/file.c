@@ -41,6 +41,7 @@ void nct_file_drop_buffer(struct nct_file *file)
 
 void nct_file_destroy(struct nct_file *file)
 {
+    nct_kept_release(file);
     nct_file_drop_buffer(file);
     nct_striping_free(&file->striping);
     pthread_mutex_destroy(&file->mutex);
@@ -167,6 +168,8 @@ int nct_file_attach(struct nct_file *file, int fd)
 
 void nct_file_configure(struct nct_file *file, const struct nct_settings *settings)
 {
+    nct_kept_release(file);
+    file->series[NCT_READ].judged_page = file->series[NCT_WRITE].judged_page = 0;
     file->settings = *settings;
     file->stats[NCT_READ].timed = file->stats[NCT_WRITE].timed = settings->timed;
     set_up_models(file, file->descriptor.fd < 0);

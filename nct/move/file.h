@@ -4,6 +4,7 @@
 
 #include "base/io/descriptor.h"
 #include "nct/copy/copy.h"
+#include "nct/move/series.h"
 #include "nct/plan/estimator.h"
 
 #define NCT_DEFAULT_BUFFER_SIZE ((int64_t)4 << 20)
@@ -33,6 +34,7 @@ struct nct_settings {
     bool is_sole_writer;    /* so that even sieving needs no lock */
     bool among_other_opens; /* which may write the same store meanwhile */
     bool has_neighbours;    /* processes that share this open, and so tend to write at once */
+    bool keeps_mapping;     /* the descriptor stays open until the file is destroyed or set anew */
     nct_locking locking;
     int queue_depth; /* 0 leaves it to the file system */
     bool timed;
@@ -69,7 +71,9 @@ struct nct_file {
     const struct nct_copy_kernel *kernel;
     char *buffer;
     int64_t buffer_size;
-    void *allocation; /* NULL if the buffer is borrowed */
+    void *allocation;            /* NULL if the buffer is borrowed */
+    struct nct_series series[2]; /* by direction */
+    struct nct_kept_mapping kept;
     struct nct_stats stats[2];
 };
 

@@ -11,7 +11,9 @@ enum { LONGEST_ADVICE = 128 << 10, LONGEST_GAP = 2 << 20 };
 
 /* Ranges that touch or share a page are joined. */
 struct advice {
-    struct nct_transfer *transfer;
+    int fd;
+    nct_direction direction;
+    struct nct_stats *stats;
     int64_t offset, end;
 };
 
@@ -19,9 +21,8 @@ static void give(struct advice *advice)
 {
     for (; advice->offset < advice->end; advice->offset += LONGEST_ADVICE) {
         int64_t length = nct_min(advice->end - advice->offset, LONGEST_ADVICE);
-        nct_os.advise(advice->transfer->file->descriptor.fd, advice->offset, length,
-                      POSIX_FADV_WILLNEED);
-        advice->transfer->stats->count[NCT_PREFETCHES]++;
+        nct_os.advise(advice->fd, advice->offset, length, POSIX_FADV_WILLNEED);
+        advice->stats->count[NCT_PREFETCHES]++;
     }
 }
 
@@ -37,7 +38,7 @@ static void want(struct advice *advice, int64_t offset, int64_t end)
 /* A write reads only the blocks that it covers in part. */
 static void want_piece(struct advice *advice, int64_t offset, int64_t end)
 {
-    if (advice->transfer->request->direction == NCT_READ) {
+    if (advice->direction == NCT_READ) {
         want(advice, offset, end);
         return;
     }
@@ -47,9 +48,9 @@ static void want_piece(struct advice *advice, int64_t offset, int64_t end)
         want(advice, end - 1, end);
 }
 
-static void want_pieces(struct advice *advice, int64_t position, int64_t data)
+static void want_pieces(struct advice *advice, const struct nct_request *request, int64_t position,
+                        int64_t data)
 {
-    const struct nct_request *request = advice->transfer->request;
     struct nct_cursor cursor;
 
     nct_cursor_start(&cursor, request->file, request->position + position, data);
@@ -59,19 +60,69 @@ static void want_pieces(struct advice *advice, int64_t position, int64_t data)
 
 void nct_prefetch(struct nct_transfer *t, const struct nct_batch *batch)
 {
-    struct advice advice = {.transfer = t};
+    struct advice advice = {
+        .fd = t->file->descriptor.fd, .direction = t->request->direction, .stats = t->stats};
     int64_t position = batch->start;
 
     for (const struct nct_window *w = batch->windows; w < batch->windows + batch->count; w++) {
         if (nct_window_is_dense(w))
             want_piece(&advice, w->offset, w->end);
         else if (w->kind == NCT_DIRECT)
-            want_pieces(&advice, position, w->data);
+            want_pieces(&advice, t->request, position, w->data);
         else
             want(&advice, w->offset, w->end);
         position += w->data;
     }
     give(&advice);
+}
+
+/*
+ * The kernel reads ahead of a sequential series itself, but waits for the disk at each step of a
+ * strided one. Advice that sets no disk to work shows that the data is cached, and pauses it.
+ */
+void nct_prefetch_series(struct nct_file *file, int64_t size)
+{
+    enum {
+        FEWEST_REPEATS = 4,
+        SHORTEST_LOT = 16,
+        MOST_BYTES = 8 << 20,
+        WIDEST_READ_HOLE = 16 << 10
+    };
+    struct nct_series *series = &file->series[NCT_READ];
+    const int64_t stride = series->stride, hole = llabs(stride) - size;
+
+    if (series->repeats < FEWEST_REPEATS || hole < NCT_PAGE) {
+        series->advised = 0;
+        return;
+    }
+    /* The longer a series has gone on, the longer it is likely to. */
+    int64_t lot = nct_min(nct_min(nct_max(series->repeats, SHORTEST_LOT), MOST_BYTES / size),
+                          nct_file_depth(file));
+    if (--series->advised > lot / 2 || lot < 2 || !file->settings.method.paced ||
+        file->descriptor.direct)
+        return;
+    const int64_t first = nct_max(series->advised, 0) + 1;
+    series->advised = first + lot - 1;
+    if (nct_backoff_skips(&series->advice))
+        return;
+
+    struct advice advice = {
+        .fd = file->descriptor.fd, .direction = NCT_READ, .stats = &file->stats[NCT_READ]};
+    int64_t reads = nct_os.disk_reads(), offset;
+    /* One request for a few pages more is quicker than two. */
+    size += hole <= WIDEST_READ_HOLE ? hole : 0;
+    for (int64_t i = 0; i < lot; i++) {
+        int64_t step = stride > 0 ? first + i : series->advised - i;
+
+        if (nct_multiply(step, stride, &offset) && nct_add(offset, series->offset, &offset) &&
+            offset >= 0 && offset <= NCT_MAX_OFFSET)
+            want(&advice, offset, offset + size);
+    }
+    give(&advice);
+    if (nct_os.disk_reads() == reads)
+        nct_backoff_fail(&series->advice);
+    else
+        series->advice.length = 0;
 }
 
 /* A read that starts past the page where the last one ended looks random, and stops read-ahead. */

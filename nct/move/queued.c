@@ -14,7 +14,7 @@
 #include "nct/move/transfer.h"
 #include "nct/plan/spread.h"
 
-enum { FEWEST_TO_EXTEND = 8 }; /* requests, to make up for asking the size */
+enum { FEWEST_TO_EXTEND = 4 }; /* requests, to make up for asking the size */
 
 struct slot {
     struct nct_io io;
@@ -146,7 +146,10 @@ static void start_sieved(struct flight *f, const struct nct_window *window, int6
 static int64_t start_direct(struct flight *f, int64_t position, int64_t data, int64_t most)
 {
     const struct nct_request *request = f->transfer->request;
-    int64_t largest = f->transfer->file->descriptor.filesystem.largest_request;
+    /* FUSE sends the parts of one queued write together, but writes that extend a file in turn. */
+    int64_t largest = request->direction == NCT_READ
+                          ? f->transfer->file->descriptor.filesystem.largest_request
+                          : 0;
     struct nct_cursor in_file, in_memory;
 
     nct_cursor_start(&in_file, request->file, request->position + position, data);

@@ -1,7 +1,10 @@
 /* Sieved windows: read a range and gather from it, or read, scatter into it and write it back. */
 #include "nct/move/transfer.h"
 
-enum { LARGEST_LONE = 2048 }; /* past this, the copy kernel beats memcpy */
+enum {
+    LARGEST_LONE = 2048,       /* past this, the copy kernel beats memcpy */
+    LEAST_STREAMED = 16 << 10, /* bytes in one copy, which ends with a fence */
+};
 
 /* Treats the next `count` times `size` bytes as blocks; they lie in one run, or in one block. */
 static int64_t stride_for(const struct nct_run *run, int64_t size)
@@ -48,9 +51,10 @@ static void copy_blocks(struct nct_transfer *t, char *buffered, int64_t size, in
     int64_t memory_stride = stride_for(&t->in_memory.run, size);
 
     if (t->request->direction == NCT_READ)
-        (nct_request_streams(t->request, size) ? nct_copy_streaming : t->file->kernel->copy)(
-            &(struct nct_copy){memory, buffered, memory_stride, file_stride, size, count,
-                               .own_from = true});
+        (count * size >= LEAST_STREAMED && nct_request_streams(t->request, size)
+             ? nct_copy_streaming
+             : t->file->kernel->copy)(&(struct nct_copy){
+            memory, buffered, memory_stride, file_stride, size, count, .own_from = true});
     else
         t->file->kernel->copy(&(struct nct_copy){buffered, memory, file_stride, memory_stride, size,
                                                  count, .own_to = owns_holes});

@@ -126,7 +126,8 @@ static void reserve_space(struct nct_transfer *t, const struct nct_batch *batch)
     int64_t size = nct_transfer_file_size(t);
 
     if (size >= 0)
-        nct_file_expect_writes(t->file, nct_max(size, nct_batch_offset(batch)), nct_batch_end(batch));
+        nct_file_expect_writes(t->file, nct_max(size, nct_batch_offset(batch)),
+                               nct_batch_end(batch));
 }
 
 static int move_windows(struct nct_transfer *t, struct nct_batch *batch,

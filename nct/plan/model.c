@@ -14,9 +14,10 @@
 #define SMALL_PAGES 0.4 /* of the time for the bytes */
 #define RING_ENTRY 0.25e-6
 #define STREAMED 0.65          /* of the time for the bytes, if their copy bypasses the cache */
-#define FETCHED_WITH_BLOCK 256 /* bytes around it that the processor loads too, or waits as long */
-#define DIRTY_BYTE 0.05e-9  /* to make a mapped byte writable, at best: in a huge page */
-#define STORE_REQUESTS 8    /* to map, guard, check and unmap takes as long as these writes */
+#define FETCHED_WITH_BLOCK 256 /* bytes around it that the processor loads too, or waits as long \
+                                */
+#define DIRTY_BYTE 0.05e-9     /* to make a mapped byte writable, at best: in a huge page */
+#define STORE_REQUESTS 8       /* to map, guard, check and unmap takes as long as these writes */
 #define MAPPING_REQUESTS 20 /* to map, check and unmap a huge page takes as long as these reads */
 
 /* What slows the entry to the kernel slows its work too. These are multiples of an empty call. */

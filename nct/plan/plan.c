@@ -283,9 +283,9 @@ static double store_cost(const struct nct_plan *plan, const struct nct_window *w
     double seconds = nct_store_cost(plan->model, span, window->data,
                                     window->pieces + window->data / plan->memory_block);
 
-    if (window->pieces == 1
-            ? !stores_whole_page(plan, window)
-            : !may_store(plan, window->data, window->pieces, span - window->data, window->pieces - 1))
+    if (window->pieces == 1 ? !stores_whole_page(plan, window)
+                            : !may_store(plan, window->data, window->pieces, span - window->data,
+                                         window->pieces - 1))
         return DBL_MAX;
     seconds *= plan->store_price;
     if (plan->mapped_page != window->offset / NCT_HUGE_PAGE)

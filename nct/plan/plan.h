@@ -73,6 +73,12 @@ struct nct_request {
     bool atomic;
 };
 
+/* In the file and in memory. */
+static inline bool nct_request_is_contiguous(const struct nct_request *request)
+{
+    return nct_is_lone_block(&request->file->root) && nct_is_lone_block(&request->memory->root);
+}
+
 /* Whether a read's blocks of this size bypass the cache, since it has more than a core's share. */
 static inline bool nct_request_streams(const struct nct_request *request, int64_t block)
 {

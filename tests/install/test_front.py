@@ -198,8 +198,10 @@ def test_a_setuid_program_runs_with_a_warning(tmp_path, mode, word):
     assert f"without NCT: it is {word}" in result.stderr
 
 
-def test_the_front_exports_only_unversioned_names_of_mpi_and_pnetcdf():
-    names = exported(LIBRARY) - {"ncmpi_create", "ncmpi_inq_file_format"}
+def test_the_front_exports_only_unversioned_names_of_mpi_pnetcdf_and_signal_calls():
+    signal_calls = {"sigaction", "sigprocmask", "pthread_sigmask", "signal", "bsd_signal", "ssignal"}
+    signal_calls |= {"sysv_signal", "__sysv_signal", "sigset", "sigignore", "sighold", "sigblock"}
+    names = exported(LIBRARY) - signal_calls - {"sigsetmask", "ncmpi_create", "ncmpi_inq_file_format"}
     assert {"MPI_File_open", "PMPI_File_open"} <= names
     assert all(name.startswith(("MPI_", "PMPI_")) and "@" not in name for name in names)
 

@@ -126,7 +126,7 @@ static int pass_message(const cJSON *args, cJSON *reply)
                     MPI_STATUS_IGNORE);
 }
 
-/* The preload front's agreements pass through these two. */
+/* The preload front's agreements pass through these. */
 static _Atomic int64_t collectives;
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the MPIs differ */
@@ -141,6 +141,24 @@ int PMPI_Bcast(void *buffer, int count, MPI_Datatype type, int root, MPI_Comm co
 {
     collectives++;
     return REAL(PMPI_Bcast)(buffer, count, type, root, comm);
+}
+
+int PMPI_Iallreduce(const void *in, void *out, int count, MPI_Datatype type, MPI_Op op,
+                    MPI_Comm comm, MPI_Request *request)
+{
+    collectives++;
+    is_starting_collective = true;
+    int code = REAL(PMPI_Iallreduce)(in, out, count, type, op, comm, request);
+    is_starting_collective = false;
+    return code;
+}
+
+int PMPI_Ibarrier(MPI_Comm comm, MPI_Request *request)
+{
+    is_starting_collective = true;
+    int code = REAL(PMPI_Ibarrier)(comm, request);
+    is_starting_collective = false;
+    return code;
 }
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
 

@@ -8,20 +8,10 @@
 
 /* NCT allocates with realloc from NULL, which the MPIs' own code, that may not cope, does not. */
 #define IS_REFUSED(memory) \
-    (!(memory) && !is_starting_barrier && syscalls_refuse_memory(__builtin_return_address(0)))
+    (!(memory) && !is_starting_collective && syscalls_refuse_memory(__builtin_return_address(0)))
 
 static _Thread_local int64_t allocations;
-static _Thread_local bool is_starting_barrier;
-
-/* The exception: here MPICH does, and exits if it gets nothing. Patched, it shares NCT's library.
- */
-int PMPI_Ibarrier(MPI_Comm comm, MPI_Request *request)
-{
-    is_starting_barrier = true;
-    int code = REAL(PMPI_Ibarrier)(comm, request);
-    is_starting_barrier = false;
-    return code;
-}
+_Thread_local bool is_starting_collective;
 
 #if defined __SANITIZE_ADDRESS__ || defined __SANITIZE_THREAD__
 int __sanitizer_install_malloc_and_free_hooks(void (*allocated)(const volatile void *, size_t),

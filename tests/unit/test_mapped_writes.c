@@ -63,8 +63,7 @@ static int scripted_madvise(void *address, size_t size, int advice)
     return result;
 }
 
-static ssize_t counted_copy(const struct iovec *pieces, int count,
-                            const struct iovec *whole)
+static ssize_t counted_copy(const struct iovec *pieces, int count, const struct iovec *whole)
 {
     script.copies++;
     intrude_once();
