@@ -199,9 +199,10 @@ def test_a_setuid_program_runs_with_a_warning(tmp_path, mode, word):
 
 
 def test_the_front_exports_only_unversioned_names_of_mpi_pnetcdf_and_signal_calls():
-    signal_calls = {"sigaction", "sigprocmask", "pthread_sigmask", "signal", "bsd_signal", "ssignal"}
-    signal_calls |= {"sysv_signal", "__sysv_signal", "sigset", "sigignore", "sighold", "sigblock"}
-    names = exported(LIBRARY) - signal_calls - {"sigsetmask", "ncmpi_create", "ncmpi_inq_file_format"}
+    others = {"ncmpi_create", "ncmpi_inq_file_format", "sigaction", "sigprocmask", "signal"}
+    others |= {"pthread_sigmask", "bsd_signal", "ssignal", "sysv_signal", "__sysv_signal"}
+    others |= {"sigset", "sigignore", "sighold", "sigblock", "sigsetmask"}
+    names = exported(LIBRARY) - others
     assert {"MPI_File_open", "PMPI_File_open"} <= names
     assert all(name.startswith(("MPI_", "PMPI_")) and "@" not in name for name in names)
 

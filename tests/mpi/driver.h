@@ -64,11 +64,11 @@ void type_describe(MPI_Datatype type, cJSON *into);
  * status gets its MPI_ERROR. */
 void requests_complete(const char *how, int count, MPI_Request *requests, MPI_Status *statuses);
 
-/* driver_allocations.c: by the calling thread. */
-/* MPICH then calls realloc as NCT does, and exits if it gets nothing. Patched, they are one
- * library. */
+/* driver_allocations.c. In a nonblocking collective, MPICH calls realloc as NCT does, and exits if
+ * it gets nothing. Patched, they are one library. */
 extern _Thread_local bool is_starting_collective;
 
+/* By the calling thread. */
 int64_t allocations_so_far(void);
 
 /* driver_syscalls.c: lets the counters tell the caller's memory from the library's own. */

@@ -48,7 +48,7 @@ static bool scripted_pages(char *mapping, size_t size)
 
 static ssize_t counted_pread(int fd, void *bytes, size_t size, off_t offset)
 {
-    script.reads++;
+    script.reads += offset < 3 * (2 << 20); /* in the whole huge pages */
     return pread(fd, bytes, size, offset);
 }
 
@@ -92,7 +92,7 @@ static void each_whole_page_is_mapped_once(void **state)
     (void)state;
     check(0);
     assert_int_equal(script.mappings, 3);
-    assert_in_range(script.reads, 1, 2); /* for the rest, and for the end of the file */
+    assert_int_equal(script.reads, 0);
 }
 
 /* The second cut lies in the last block before the end of the mapping, and so raises no signal. */
@@ -118,7 +118,7 @@ static void small_pages_are_tried_less_and_less(void **state)
     (void)state;
     script.small_pages = true;
     check(0);
-    assert_true(script.reads >= 4);
+    assert_true(script.reads >= 3);
     assert_in_range(script.mappings, 1, 3);
 }
 
