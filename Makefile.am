@@ -41,7 +41,8 @@ libstore_la_SOURCES = \
     store/container/member.h store/container/resize.c store/container/sizes.c \
     store/container/small_file.c store/container/split.c store/container/split.h \
     store/container/strips.c store/container/subfile.c \
-    store/hold/hold.c store/hold/hold.h \
+    store/hold/ahead.c store/hold/ahead.h store/hold/extents.c store/hold/extents.h \
+    store/hold/hold.h store/hold/range_hold.c store/hold/tile_hold.c \
     store/log/blocks.c store/log/blocks.h store/log/cache.c store/log/catalog.c \
     store/log/catalog.h store/log/clock.c store/log/clock.h store/log/index.c store/log/index.h \
     store/log/journal.c store/log/journal.h store/log/log.c store/log/log.h \
@@ -97,7 +98,7 @@ if HAVE_FRONT
 ## It has no version script: its names must match those of any MPI.
 lib_LTLIBRARIES += libnct-mpi.la
 libnct_mpi_la_SOURCES = preload/calls.h preload/loader.c preload/loader.h preload/pnetcdf.c \
-    preload/signals.c
+    preload/barriers.c preload/signals.c
 libnct_mpi_la_LDFLAGS = $(AM_LDFLAGS) -version-info 0:0:0 -no-undefined
 pkgconfig_DATA += packaging/nct-mpi.pc
 
@@ -126,6 +127,7 @@ module_sources = \
     adio/datatype/contents.h adio/datatype/datatype.c adio/datatype/datatype.h \
     adio/datatype/view.c adio/datatype/view.h \
     adio/file/access.c adio/file/access.h adio/file/array.c adio/file/file.c adio/file/file.h \
+    adio/file/holders.c adio/file/holders.h \
     adio/file/locking.c adio/file/shared_pointer.c adio/file/shared_pointer.h \
     adio/nonblocking/completion.c adio/nonblocking/completion.h adio/nonblocking/errhandler.c \
     adio/nonblocking/errhandler.h adio/nonblocking/nonblocking.c adio/nonblocking/nonblocking.h \

@@ -17,7 +17,8 @@ int nct_mpi_sync(struct nct_mpi_file *file)
     nct_collective_flush(file);
     int err = nct_store_sync(nct_mpi_acquire(file));
     nct_mpi_release(file);
-    return err ? nct_mpi_error_class(err) : nct_mpi_take_failure(file);
+    err = err ? nct_mpi_error_class(err) : nct_mpi_take_publishing_failure(file);
+    return err ? err : nct_mpi_take_failure(file);
 }
 
 /* Collective. */
@@ -42,6 +43,9 @@ int nct_mpi_resize(struct nct_mpi_file *file, MPI_Offset size)
 {
     if (!nct_mpi_is_flat(file))
         return nct_mpi_report(file, change_size(file, size, true));
+    int err = file->locking.holds_ranges ? nct_mpi_flush_together(file) : MPI_SUCCESS;
+    if (err != MPI_SUCCESS)
+        return nct_mpi_report(file, err);
     nct_mpi_note_write(file);
     nct_mpi_barrier(file); /* no rank has a call under way from here on */
     return file->front->resize(file, size);

@@ -148,6 +148,7 @@ int nct_mpi_file_close(struct nct_mpi_file *file)
     bool is_flat = nct_mpi_is_flat(file);
 
     nct_collective_flush(file);
+    nct_mpi_unlist_file(file);
     /* The standard allows no other call on the file from here on, so the mutex need not stay. */
     struct nct_store *store = nct_mpi_acquire(file);
     nct_mpi_release(file);
@@ -157,10 +158,11 @@ int nct_mpi_file_close(struct nct_mpi_file *file)
 
     int err = nct_store_close(store);
     file->store = NULL;
-    /* Agreeing also keeps each rank from reopening it before the others have recorded its size. */
-    if (!is_flat)
+    /* Agreeing also keeps each rank from reopening it before the others have stored all. */
+    if (!is_flat || file->locking.holds_ranges)
         err = nct_group_agree(&file->group, err);
-    return err ? nct_mpi_error_class(err) : nct_mpi_take_failure(file);
+    err = err ? nct_mpi_error_class(err) : nct_mpi_take_publishing_failure(file);
+    return err ? err : nct_mpi_take_failure(file);
 }
 
 static bool is_link(const char *path)
@@ -190,6 +192,7 @@ void nct_mpi_file_destroy(struct nct_mpi_file *file)
 {
     if (!file)
         return;
+    nct_mpi_unlist_file(file);
     nct_mpi_stop(file);
     nct_mpi_view_free(&file->view);
     nct_store_discard(file->store);

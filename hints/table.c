@@ -95,7 +95,7 @@ const struct nct_hint nct_hint_table[NCT_HINTS] = {
         .help = "Makes a new file a container, with a data file in each directory"},
     [NCT_HINT_HOLD_SIZE] = {"nct_hold_size", NCT_TYPE_SIZE, 0, TIB, NULL,
         "a size from 0 to 1 TiB, such as 256M", "0",
-        "How much each rank may hold back of its writes to a chunked or compressed file"},
+        "How much each rank may hold back of its writes; small reads are then read ahead too"},
     [NCT_HINT_CODEC_MEMORY] = {"nct_codec_memory", NCT_TYPE_SIZE, 64 << 10, TIB, NULL,
         "a size from 64 KiB to 1 TiB, such as 256M", "32 MiB, or 8 chunks",
         "The memory of each rank for compressing, and again for decompressing"},

@@ -80,6 +80,13 @@ struct nct_container_calls {
     void (*clobber)(uintptr_t comm, const char *path);
 };
 
+/* What the library sees of the program besides its files. */
+struct nct_watch {
+    _Atomic uint64_t signal_changes;
+    bool sees_barriers; /* no tool in front of it takes them straight to the MPI */
+    _Atomic nct_function before_barrier;
+};
+
 /*
  * The one function that a module exports. It takes the MPI's own functions, NULL where the MPI has
  * none, and gives its own. The number changes with the lists above and the parameters.
@@ -87,6 +94,6 @@ struct nct_container_calls {
 #define NCT_MODULE_ENTRY nct_connect_module_4
 typedef void nct_connect_fn(const nct_function real[NCT_CALL_COUNT],
                             nct_function served[NCT_CALL_COUNT], struct nct_container_calls *calls,
-                            const _Atomic uint64_t *signal_changes);
+                            struct nct_watch *watch);
 
 #endif

@@ -27,6 +27,8 @@ static nct_function served[NCT_CALL_COUNT], profiled[NCT_CALL_COUNT];
 
 static struct nct_container_calls container_calls;
 
+struct nct_watch nct_watch;
+
 /* A function that every MPI has, and that tools leave alone. */
 static const char landmark[] = "PMPI_Type_get_envelope";
 
@@ -82,6 +84,11 @@ static const char *abi_of(void *mpi, const char *path)
     return dlsym(mpi, "MPIR_Dup_fn") ? "mpich" : NULL;
 }
 
+static bool comes_first(const char *name)
+{
+    return strcmp(library_of(dlsym(RTLD_DEFAULT, name)), library_of(names)) == 0;
+}
+
 /* Returns NULL, or why the MPI cannot be served. */
 static const char *connect_module(const char *abi, const nct_function *real)
 {
@@ -99,7 +106,8 @@ static const char *connect_module(const char *abi, const nct_function *real)
         module ? (nct_connect_fn *)dlsym(module, TEXT(NCT_MODULE_ENTRY)) : NULL;
     if (!connect)
         return dlerror();
-    connect(real, served, &container_calls, &nct_signal_changes);
+    nct_watch.sees_barriers = comes_first("MPI_Barrier") && comes_first("MPI_Bcast");
+    connect(real, served, &container_calls, &nct_watch);
     return NULL;
 }
 
@@ -152,10 +160,8 @@ const struct nct_container_calls *nct_find_container_calls(void)
 
 static int forward(WORDS, const nct_function *function)
 {
-    enum { ERR_OTHER_OR_WORSE = 16 }; /* an error class in every ABI */
-
     pthread_once(&once, find_functions);
-    return *function ? ((int (*)(WORDS)) * function)(a, b, c, d, e, f) : ERR_OTHER_OR_WORSE;
+    return *function ? ((int (*)(WORDS)) * function)(a, b, c, d, e, f) : NCT_ERR_OTHER_OR_WORSE;
 }
 
 #define NCT_CALL(name)                                                \

@@ -11,6 +11,8 @@ void *nct_find_elsewhere(const char *name);
 /* NULL if the program's MPI is not served. */
 const struct nct_container_calls *nct_find_container_calls(void);
 
-extern _Atomic uint64_t nct_signal_changes;
+extern struct nct_watch nct_watch;
+
+enum { NCT_ERR_OTHER_OR_WORSE = 16 }; /* an error class in every ABI */
 
 #endif

@@ -19,9 +19,12 @@ static void *handles;
 NCT_API nct_connect_fn NCT_MODULE_ENTRY;
 
 void NCT_MODULE_ENTRY(const nct_function real[NCT_CALL_COUNT], nct_function served[NCT_CALL_COUNT],
-                      struct nct_container_calls *calls, const _Atomic uint64_t *signal_changes)
+                      struct nct_container_calls *calls, struct nct_watch *watch)
 {
-    nct_guard_follow(signal_changes);
+    nct_guard_follow(&watch->signal_changes);
+    watch->before_barrier = nct_mpi_publish_all;
+    if (watch->sees_barriers)
+        nct_mpi_expect_barriers();
     memcpy(nct_real, real, sizeof nct_real);
 #define NCT_CALL(name) served[NCT_CALL_##name] = (nct_function)nct_##name;
     NCT_CONTROL_CALLS(NCT_CALL)

@@ -9,8 +9,6 @@
 
 #include <dlfcn.h>
 
-_Atomic uint64_t nct_signal_changes;
-
 /* The second field is for the calls that only ask, if their second argument is NULL. */
 #define SIGNAL_CALLS(X)      \
     X(sigaction, true)       \
@@ -45,7 +43,7 @@ static call_fn *find(call_fn *_Atomic *next, const char *name)
         uintptr_t result = find(&next_##name, #name)(a, b, c);      \
                                                                     \
         if (b != 0 || !(may_only_ask))                              \
-            nct_signal_changes++;                                   \
+            nct_watch.signal_changes++;                             \
         return result;                                              \
     }
 SIGNAL_CALLS(DEFINE_CALL)

@@ -134,11 +134,19 @@ struct nct_pending nct_store_pending(struct nct_store *store, const struct nct_r
     return pending;
 }
 
-void nct_store_drop_held(struct nct_store *store)
+int nct_store_lend_held(struct nct_store *store, const struct nct_request **request)
 {
-    DESCEND_TO(drop_held);
+    nct_assert(nct_store_has(store, NCT_STORE_HOLDS_RANGES));
+    while (!store->ops->lend_held)
+        store = store->lower;
+    return store->ops->lend_held(store, request);
+}
+
+void nct_store_settle_held(struct nct_store *store, bool is_stored)
+{
+    DESCEND_TO(settle_held);
     if (store)
-        store->ops->drop_held(store);
+        store->ops->settle_held(store, is_stored);
 }
 
 void nct_store_follow(struct nct_store *store, uint64_t stamp)

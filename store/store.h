@@ -3,8 +3,8 @@
  *
  * Stores stack, and a layer leaves an operation NULL to let the layer below answer:
  *
- *     a plain file                plain
- *     a striped container         top, container
+ *     a plain file                hold, plain
+ *     a striped container         top, hold, container
  *     a compressed container      top, log, container
  *     a chunked array             top, hold, array, [log,] container
  *
@@ -32,6 +32,7 @@ enum nct_store_trait {
     NCT_STORE_IS_FLAT = 1,   /* its bytes lie in the anchor, where any program may use them */
     NCT_STORE_APPENDS = 2,   /* it overwrites nothing, and orders its writes by stamps */
     NCT_STORE_HAS_TILES = 4, /* it moves whole tiles best, and scatters even a contiguous range */
+    NCT_STORE_HOLDS_RANGES = 8, /* what it holds back can be lent, as a request */
 };
 
 /* The first member of each layer's state. */
@@ -114,7 +115,8 @@ struct nct_store_ops {
     const struct nct_file *(*least_safe_file)(struct nct_store *store);
     int (*reach)(struct nct_store *store, int data_file);
     void (*follow)(struct nct_store *store, uint64_t stamp);
-    void (*drop_held)(struct nct_store *store);
+    int (*lend_held)(struct nct_store *store, const struct nct_request **request);
+    void (*settle_held)(struct nct_store *store, bool is_stored);
     int (*move_shares)(struct nct_store *store, struct nct_split *split);
     int (*locate)(struct nct_store *store, int64_t offset, int64_t end,
                   const struct nct_output *output);
@@ -204,7 +206,8 @@ int64_t nct_store_size(struct nct_store *store, int64_t wanted);
 
 int nct_store_resize(struct nct_store *store, const struct nct_resize *resize);
 
-/* The first makes this open's writes visible to the others, and the second durable too. */
+/* The first makes this open's writes visible to the others, and theirs to it. The second makes them
+ * durable too. */
 int nct_store_flush(struct nct_store *store);
 int nct_store_sync(struct nct_store *store);
 
@@ -221,8 +224,12 @@ int nct_store_reach(struct nct_store *store, int data_file);
 
 struct nct_pending nct_store_pending(struct nct_store *store, const struct nct_request *request);
 
-/* For a caller that has moved the held pieces, and extended the file. */
-void nct_store_drop_held(struct nct_store *store);
+/*
+ * For a caller that stores the held writes itself: as the request that the first gives, or as the
+ * pending pieces, with the file extended. The second must follow the first even after an error.
+ */
+int nct_store_lend_held(struct nct_store *store, const struct nct_request **request);
+void nct_store_settle_held(struct nct_store *store, bool is_stored);
 
 /* This open's next write comes after that stamp. */
 void nct_store_follow(struct nct_store *store, uint64_t stamp);

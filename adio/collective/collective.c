@@ -34,9 +34,10 @@ static bool can_be_exchanged(const struct nct_request *request)
     return request->length == 0 || request->file->summary.order == NCT_ASCENDING;
 }
 
+/* Under the mutex. */
 static struct nct_ballot cast_ballot(struct nct_mpi_file *file, const struct nct_request *request)
 {
-    struct nct_store *store = nct_mpi_acquire(file);
+    struct nct_store *store = file->store;
     const struct nct_store *tiles = nct_store_tiles(store);
     const struct nct_pending pending = nct_store_pending(store, request);
     struct nct_ballot ballot = {.stamp = pending.stamp};
@@ -47,14 +48,14 @@ static struct nct_ballot cast_ballot(struct nct_mpi_file *file, const struct nct
         ballot.flags |= NCT_CANNOT_EXCHANGE;
     else if (can_be_exchanged(request))
         ballot.demand = nct_demand_of_request(request);
-    if (ballot.flags || tiles || file->collective->hints_version != file->hints.version ||
+    if (ballot.flags || tiles || pending.holds_writes ||
+        file->collective->hints_version != file->hints.version ||
         !nct_exchange_pack_ahead(&file->collective->exchange, request))
         ballot.flags |= NCT_IS_NOT_PACKED;
     ballot.flags |= store->anchor->settings.sieve[request->direction] ? NCT_MAY_SIEVE : 0;
     ballot.flags |= pending.holds_writes ? NCT_HOLDS_WRITES : 0;
     ballot.flags |= pending.must_flush_first ? NCT_MUST_FLUSH : 0;
     ballot.flags |= pending.would_hold ? 0 : NCT_IS_NOT_HELD;
-    nct_mpi_release(file);
     return ballot;
 }
 
@@ -117,25 +118,70 @@ static int64_t follow_vote(struct nct_mpi_file *file, const struct nct_request *
     return *way == NCT_ALONE ? transfer(file, request) : exchange(file, request, result);
 }
 
+/*
+ * Collective, under the mutex. The writes that the ranks hold go as one more collective call, which
+ * the statistics take for none. Returns 0 or -errno, the same on all ranks.
+ */
+static int store_held_ranges(struct nct_mpi_file *file)
+{
+    const struct nct_request nothing = {.direction = NCT_WRITE}, *request;
+    int64_t *count = file->corrections[NCT_WRITE].count;
+    int err = nct_store_lend_held(file->store, &request);
+    enum nct_way way = NCT_ALONE;
+
+    if (err != 0)
+        request = &nothing;
+    struct nct_ballot ballot = cast_ballot(file, request);
+    nct_vote(file, &ballot);
+    int64_t moved = follow_vote(file, request, &ballot, &way);
+    count[NCT_CALLS] -= way != NCT_ALONE || request->length > 0;
+    count[NCT_BYTES_ASKED] -= request->length;
+    count[NCT_BYTES_MOVED] -= nct_max(moved, 0);
+
+    err = nct_first_error(nct_error_of(moved), err);
+    nct_store_settle_held(file->store, err == 0);
+    if (err != 0)
+        nct_explain("cannot store the writes that are held: %s", nct_error_message());
+    return nct_group_agree(&file->group, err);
+}
+
+/* Collective, under the mutex. */
+static int64_t run_after_held(struct nct_mpi_file *file, const struct nct_request *request,
+                              const struct nct_ballot *result, enum nct_way *way)
+{
+    if (!file->locking.holds_ranges || (file->mode & MPI_MODE_RDONLY))
+        return follow_vote(file, request, result, way);
+
+    int err = result->flags & NCT_HOLDS_WRITES ? store_held_ranges(file) : 0;
+    if (err != 0)
+        return err;
+    /* What was read ahead is stale now. Another thread may have written since the vote. */
+    nct_mpi_publish_acquired(file);
+    return follow_vote(file, request, result, way);
+}
+
 /* Collective. Returns whether there has been a vote. */
 static bool meet(struct nct_mpi_file *file, const struct nct_request *request, bool must_meet,
                  struct nct_ballot *result)
 {
     bool is_read_only = file->mode & MPI_MODE_RDONLY;
 
-    if (file->group.size == 1)
-        return false;
-    if (nct_hinted_exchange(file, request->direction) != NCT_SWITCH_DISABLE) {
+    if (file->group.size > 1 &&
+        nct_hinted_exchange(file, request->direction) != NCT_SWITCH_DISABLE) {
         bool appends = nct_store_has(file->store, NCT_STORE_APPENDS);
 
         if (appends ? !is_read_only : !nct_is_always_alone(file, request->direction)) {
+            nct_mpi_acquire(file);
             *result = cast_ballot(file, request);
+            nct_mpi_release(file);
             nct_vote(file, result);
             return true;
         }
         must_meet |= !is_read_only;
     }
-    if (must_meet)
+    if (file->locking.holds_ranges && !is_read_only)
+        nct_mpi_publish(file);
+    if (must_meet && file->group.size > 1)
         nct_mpi_barrier(file);
     return false;
 }
@@ -150,7 +196,7 @@ int nct_collective_run(struct nct_mpi_file *file, const struct nct_request *requ
 
     nct_mpi_acquire(file);
     int64_t outcome =
-        has_voted ? follow_vote(file, request, &result, &way) : transfer(file, request);
+        has_voted ? run_after_held(file, request, &result, &way) : transfer(file, request);
     int err = nct_mpi_account(file, request, request->length > 0 ? started : 0, outcome, moved);
     struct nct_mpi_way_record *record = &file->collective_records[request->direction].ways[way];
     record->calls += file->group.rank == 0;
@@ -162,11 +208,15 @@ int nct_collective_run(struct nct_mpi_file *file, const struct nct_request *requ
 
 void nct_collective_flush(struct nct_mpi_file *file)
 {
-    if (!file->holds_together)
+    bool joins_ranges = file->locking.holds_ranges && !(file->mode & MPI_MODE_RDONLY) &&
+                        file->group.size > 1 &&
+                        nct_hinted_exchange(file, NCT_WRITE) != NCT_SWITCH_DISABLE;
+
+    if (!file->holds_together && !joins_ranges)
         return;
     nct_mpi_barrier(file);
     nct_mpi_acquire(file);
-    (void)nct_flush_held_pieces(file);
+    (void)(joins_ranges ? store_held_ranges(file) : nct_flush_held_pieces(file));
     file->holds_together = false;
     nct_mpi_release(file);
 }

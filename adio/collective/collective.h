@@ -21,7 +21,7 @@ void nct_collective_free(struct nct_collective *collective);
 int nct_collective_run(struct nct_mpi_file *file, const struct nct_request *request, bool must_meet,
                        int64_t *moved);
 
-/* Collective if collective writes are held. Whatever it cannot store stays held. */
+/* Collective if the ranks may hold writes together. Whatever it cannot store stays held. */
 void nct_collective_flush(struct nct_mpi_file *file);
 
 #endif

@@ -82,7 +82,7 @@ int nct_flush_held_pieces(struct nct_mpi_file *file)
     int err = finish(&lots, NCT_WRITE, held.end);
     if (err != 0)
         return nct_fail(err, "cannot store the writes that are held: %s", nct_error_message());
-    nct_store_drop_held(file->store);
+    nct_store_settle_held(file->store, true);
     file->holds_together = false;
     return 0;
 }

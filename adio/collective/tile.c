@@ -94,7 +94,8 @@ static int transfer(const struct gathering *gathering)
                                         .file = &in_file,
                                         .length = gathering->in_file->summary.size,
                                         .memory = &in_tile,
-                                        .address = (uintptr_t)gathering->tile->bytes};
+                                        .address = (uintptr_t)gathering->tile->bytes,
+                                        .is_collective = true};
 
     nct_shape_finish(gathering->in_file);
     nct_shape_finish(gathering->in_tile);

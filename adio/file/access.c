@@ -97,7 +97,8 @@ int nct_mpi_begin(struct nct_mpi_file *file, const struct nct_mpi_call *call,
     *request = (struct nct_request){.direction = call->direction,
                                     .file = &access->in_file,
                                     .memory = &access->in_memory,
-                                    .address = (uintptr_t)call->buffer};
+                                    .address = (uintptr_t)call->buffer,
+                                    .is_collective = call->collective};
     access->in_file.summary = (struct nct_summary){0};
     access->memory_type = (struct nct_type){0};
     access->moved_pointer = false;

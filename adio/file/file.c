@@ -22,6 +22,14 @@ void nct_mpi_barrier(struct nct_mpi_file *file)
     nct_mpi_vote(file, &(int64_t){0}, 1);
 }
 
+int nct_mpi_flush_together(struct nct_mpi_file *file)
+{
+    int err = nct_store_flush(nct_mpi_acquire(file));
+
+    nct_mpi_release(file);
+    return nct_mpi_share_error(file->comm, nct_mpi_error_class(err));
+}
+
 void nct_mpi_note_write(struct nct_mpi_file *file)
 {
     struct nct_file *anchor = nct_mpi_acquire(file)->anchor;
@@ -70,6 +78,8 @@ int nct_mpi_file_update(struct nct_mpi_file *file, MPI_Info info,
     bool serves =
         !nct_mpi_is_flat(file) || (hints.agreed && !hints.parsed.off && !file->unservable);
 
+    if (err == MPI_SUCCESS && !serves && file->locking.holds_ranges)
+        err = nct_mpi_flush_together(file);
     if (err == MPI_SUCCESS && serves)
         err = view ? take_view(file, &hints, view) : nct_mpi_agree_on_array(file, &hints, NULL);
     if (err != MPI_SUCCESS) {
@@ -83,6 +93,7 @@ int nct_mpi_file_update(struct nct_mpi_file *file, MPI_Info info,
         hints.version += hints.parsed.number[id] != file->hints.parsed.number[id];
     file->hints = hints;
     file->served = serves;
+    file->locking.holds_ranges &= serves;
     if (file->unservable)
         file->passed_through = file->unservable;
     return MPI_SUCCESS;

@@ -16,6 +16,7 @@
 #include "adio/comm/group.h"
 #include "adio/comm/hints.h"
 #include "adio/datatype/view.h"
+#include "adio/file/holders.h"
 #include "base/thread/worker.h"
 #include "store/store.h"
 
@@ -28,6 +29,7 @@ struct nct_mpi_locking {
     const char *not_atomic; /* why locks cannot make calls atomic, or NULL */
     bool bypasses_cache;    /* NCT's descriptor does, since the client's cache may be stale */
     bool is_remote;         /* the anchor, on some rank */
+    bool holds_ranges;      /* small writes may be held, until the next collective call at most */
     bool lacks_grant;       /* writes are exact only since nobody has vouched for the holes */
     bool may_be_atomic;     /* a container's data files have a vote even if no rank sieves */
     int sizing_rank;        /* a rank that has the file open */
@@ -79,6 +81,7 @@ struct nct_mpi_file {
     _Atomic int64_t position; /* the individual file pointer */
     struct nct_shared_pointer shared;
     struct nct_worker *_Atomic worker; /* NULL until a nonblocking call needs one */
+    struct nct_mpi_holder holder;
     bool in_split_call;
     int64_t split_bytes;
 
@@ -108,7 +111,7 @@ static inline bool nct_mpi_is_bound(const struct nct_mpi_file *file)
 }
 
 /* The one place that waits for this rank's nonblocking calls. It then takes the mutex. */
-static inline struct nct_store *nct_mpi_acquire(struct nct_mpi_file *file)
+static inline struct nct_store *nct_mpi_acquire_alone(struct nct_mpi_file *file)
 {
     struct nct_worker *worker = file->worker;
 
@@ -116,6 +119,14 @@ static inline struct nct_store *nct_mpi_acquire(struct nct_mpi_file *file)
         nct_worker_drain(worker);
     pthread_mutex_lock(&file->mutex);
     return file->store;
+}
+
+/* The same, after what this process holds of the file in its other opens. */
+static inline struct nct_store *nct_mpi_acquire(struct nct_mpi_file *file)
+{
+    if (file->holder.has_twin)
+        nct_mpi_publish_twins(file);
+    return nct_mpi_acquire_alone(file);
 }
 
 static inline void nct_mpi_release(struct nct_mpi_file *file)
@@ -132,6 +143,9 @@ void nct_mpi_vote(struct nct_mpi_file *file, int64_t *values, int count);
 
 /* Collective. Returns once the earlier calls of all ranks have ended. */
 void nct_mpi_barrier(struct nct_mpi_file *file);
+
+/* Collective. Each rank stores what it holds, before the MPI gets at the file. */
+int nct_mpi_flush_together(struct nct_mpi_file *file);
 
 /* For a change that the MPI makes to the file. Some of its drivers would never sync it. */
 void nct_mpi_note_write(struct nct_mpi_file *file);

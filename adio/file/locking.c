@@ -21,6 +21,7 @@ enum vote {
     CACHES_UNRELIABLE,
     BYPASSES_CACHE,
     IS_REMOTE,
+    HOLDS,
     REWRITES_PAGES, /* the file system does, so that all its writers must lock anyway */
     WANTS_TO_SIEVE,
     OPEN_RANK,
@@ -42,6 +43,8 @@ int nct_mpi_file_bind(struct nct_mpi_file *file, int fd)
             store->anchor->settings.sieve[NCT_WRITE] = false;
     }
     nct_mpi_release(file);
+    if (err == 0)
+        nct_mpi_list_file(file);
     return nct_mpi_error_class(err);
 }
 
@@ -60,12 +63,13 @@ static bool may_rewrite_holes(const struct nct_mpi_file *file, const struct nct_
 
     if (nct_store_has(file->store, NCT_STORE_APPENDS))
         return false;
-    /* In tiles, even a contiguous range has holes. */
-    if (!(view->has_holes || nct_store_has(file->store, NCT_STORE_HAS_TILES)) ||
-        !anchor->settings.sieve[NCT_WRITE])
+    /* In tiles, even a contiguous range has holes, and so have writes that are joined. */
+    bool scatters =
+        nct_store_has(file->store, NCT_STORE_HAS_TILES) || anchor->settings.hold_size > 0;
+    if (!(view->has_holes || scatters) || !anchor->settings.sieve[NCT_WRITE])
         return false;
     /* Most of a wide hole may lie in other data files. */
-    if (!nct_mpi_is_flat(file) || anchor->widest_rewritten_hole == 0)
+    if (!nct_mpi_is_flat(file) || scatters || anchor->widest_rewritten_hole == 0)
         return anchor->widest_rewritten_hole > 0;
     /* A rank that opens late may find another file system, with other costs. */
     return nct_shape_narrowest_hole(filetype->shape, filetype->extent) <=
@@ -107,6 +111,7 @@ static void cast_votes(const struct nct_mpi_file *file, const struct nct_file *d
 
     votes[LOCKS_UNRELIABLE] = anchor->settings.locking == NCT_LOCKING_OFF;
     votes[WANTS_TO_SIEVE] = may_rewrite_holes(file, &file->view);
+    votes[HOLDS] = anchor->settings.hold_size > 0;
     votes[OPEN_RANK] = nct_mpi_is_bound(file) ? file->group.rank : -1;
     votes[HOST] = file->group.size > 1 ? host_number() : 0;
     votes[NOT_HOST] = ~votes[HOST];
@@ -178,13 +183,14 @@ static void count_votes(struct nct_mpi_file *file, const struct nct_file *data,
     struct nct_settings *settings = &anchor->settings;
     struct nct_mpi_locking *locking = &file->locking;
 
-    *locking = (struct nct_mpi_locking){.absent = votes[LOCKS_ABSENT],
-                                        .miss_ranks =
-                                            votes[LOCKS_LOCAL] && votes[HOST] != ~votes[NOT_HOST],
-                                        .bypasses_cache = votes[BYPASSES_CACHE],
-                                        .is_remote = votes[IS_REMOTE],
-                                        .may_be_atomic = locking->may_be_atomic,
-                                        .sizing_rank = votes[OPEN_RANK]};
+    *locking = (struct nct_mpi_locking){
+        .absent = votes[LOCKS_ABSENT],
+        .miss_ranks = votes[LOCKS_LOCAL] && votes[HOST] != ~votes[NOT_HOST],
+        .bypasses_cache = votes[BYPASSES_CACHE],
+        .is_remote = votes[IS_REMOTE],
+        .holds_ranges = votes[HOLDS] && nct_store_has(file->store, NCT_STORE_HOLDS_RANGES),
+        .may_be_atomic = locking->may_be_atomic,
+        .sizing_rank = votes[OPEN_RANK]};
     if (file->mode & MPI_MODE_RDONLY)
         return;
     give_reasons(file, data, votes);
@@ -212,6 +218,8 @@ static void make_settings(const struct nct_mpi_file *file, struct nct_settings *
 
     nct_mpi_make_settings(&file->hints, has_pattern ? &view : NULL, settings);
     settings->grants_holes |= !nct_mpi_is_flat(file) || nct_mpi_is_sole_open(file);
+    settings->is_atomic = file->store->anchor->settings.is_atomic || file->atomic;
+    settings->is_unchanging = nct_mpi_is_sole_open(file) && (file->mode & MPI_MODE_RDONLY);
     settings->keeps_mapping = nct_mpi_is_flat(file);
     settings->has_neighbours = file->group.size > 1 && nct_mpi_is_flat(file);
 }
@@ -223,6 +231,10 @@ void nct_mpi_agree_on_locks(struct nct_mpi_file *file)
 
     nct_assert(file->served);
     make_settings(file, &settings);
+    settings.hold_size = nct_mpi_allow_hold(file, settings.hold_size);
+    /* What is held now was to be written under the rules that are about to change. */
+    if (file->locking.holds_ranges)
+        nct_mpi_publish(file);
     /* The mutex is held across the vote, so that no other thread writes under half-made rules. */
     struct nct_store *store = nct_mpi_acquire(file);
     nct_store_configure(store, &settings);
@@ -240,7 +252,9 @@ int nct_mpi_allow_atomicity(struct nct_mpi_file *file, bool atomic)
 {
     bool needs_locks;
 
-    nct_mpi_acquire(file);
+    if (file->locking.holds_ranges)
+        nct_mpi_publish(file);
+    nct_mpi_acquire(file)->anchor->settings.is_atomic = atomic;
     /* The data files may have had no vote so far. */
     bool votes_again = atomic && !nct_mpi_is_flat(file) && !file->locking.may_be_atomic;
     file->locking.may_be_atomic |= votes_again;

@@ -259,8 +259,7 @@ static bool follow_series(struct nct_file *file, const struct nct_request *reque
 static int64_t move_plain(struct nct_file *file, const struct nct_request *request)
 {
     struct nct_stats *stats = &file->stats[request->direction];
-    struct iovec memory = {(void *)(request->address + (uintptr_t)request->memory->root.offset),
-                           (size_t)request->length};
+    struct iovec memory = {nct_request_bytes(request), (size_t)request->length};
     int64_t moved = nct_descriptor_move(&file->descriptor, request->direction, &memory, 1,
                                         request->file->root.offset + request->position, stats);
 

@@ -38,7 +38,9 @@ struct nct_settings {
     nct_locking locking;
     int queue_depth; /* 0 leaves it to the file system */
     bool timed;
-    int64_t hold_size; /* for the writes of a chunked container */
+    int64_t hold_size;
+    bool is_atomic;     /* in MPI's mode, even where that takes no locks */
+    bool is_unchanging; /* nobody can write while it is open */
     struct nct_compression compression;
     struct nct_tuning ruled[2][2]; /* by direction, and by warm or cold */
 };

@@ -162,7 +162,7 @@ static void copy_and_check(void *context)
     const struct nct_request *request = copy->request;
     const struct nct_kept_mapping *kept = &copy->file->kept;
     char *mapped = kept->bytes + (copy->start - kept->offset);
-    char *memory = (char *)(request->address + (uintptr_t)request->memory->root.offset);
+    char *memory = nct_request_bytes(request);
 
     if (!nct_request_is_contiguous(request))
         copy_pieces(copy, mapped);

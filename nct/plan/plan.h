@@ -71,12 +71,19 @@ struct nct_request {
     const struct nct_layout *memory;
     uintptr_t address; /* what the offsets in `memory` count from; may be 0 */
     bool atomic;
+    bool is_collective; /* or made of held writes; a hold of ranges lets it pass */
 };
 
 /* In the file and in memory. */
 static inline bool nct_request_is_contiguous(const struct nct_request *request)
 {
     return nct_is_lone_block(&request->file->root) && nct_is_lone_block(&request->memory->root);
+}
+
+/* Of a request that is contiguous in memory. */
+static inline char *nct_request_bytes(const struct nct_request *request)
+{
+    return (char *)(request->address + (uintptr_t)request->memory->root.offset);
 }
 
 /* Whether a read's blocks of this size bypass the cache, since it has more than a core's share. */

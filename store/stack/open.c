@@ -8,6 +8,11 @@
 #include "store/plain/plain.h"
 #include "store/stack/layers.h"
 
+static bool keeps_order(const struct nct_header *header)
+{
+    return !nct_header_is_chunked(header) && !nct_header_is_compressed(header);
+}
+
 const struct nct_layer nct_layers[] = {
     {nct_header_is_compressed,
      nct_log_open,
@@ -19,7 +24,8 @@ const struct nct_layer nct_layers[] = {
      nct_array_store_create,
      NCT_LENGTH_NAME,
      {NCT_ARRAY_NAME}},
-    {.applies = nct_header_is_chunked, .open = nct_hold_open},
+    {.applies = nct_header_is_chunked, .open = nct_tile_hold_open},
+    {.applies = keeps_order, .open = nct_range_hold_open},
     {.open = nct_top_open},
     {0},
 };
@@ -49,7 +55,9 @@ int nct_store_check_path(const char *path)
 
 int nct_store_new(struct nct_store **store)
 {
-    return nct_plain_open(store);
+    int err = nct_plain_open(store);
+
+    return err ? err : nct_range_hold_open(store);
 }
 
 int nct_store_open(const char *path, bool writable, struct nct_store **opened)
@@ -162,7 +170,9 @@ int nct_store_open_together(const struct nct_group *group, struct nct_opening *o
     nct_assert(nct_store_has(*store, NCT_STORE_IS_FLAT));
     opening->exists = false;
     opening->anchor_suffix = "";
-    int err = opening->creates ? create_if_absent(group, opening, (struct nct_plain *)*store) : 0;
+    int err = opening->creates
+                  ? create_if_absent(group, opening, (struct nct_plain *)(*store)->lower)
+                  : 0;
     if (err != 0 || opening->entry != NCT_ENTRY_OWN)
         return err;
     if (opening->must_create && !opening->exists)

@@ -18,7 +18,7 @@ enum nct_entry nct_store_look_up(const char *path);
 /* Fails, and says what the path is instead, unless its entry is NCT's own. */
 int nct_store_check_path(const char *path);
 
-/* For an ordinary file that the caller opens, and then attaches. */
+/* For an ordinary file that the caller opens, and then attaches. Close it even after an error. */
 int nct_store_new(struct nct_store **store);
 
 /* The first opens an entry of NCT's own. The second reads one, or an ordinary file. */

@@ -14,7 +14,7 @@ static struct nct_store *open_plain(bool writable)
 
     assert_int_equal(nct_store_new(&store), 0);
     assert_int_equal(nct_store_attach(store, open("file", writable ? O_RDWR : O_RDONLY)), 0);
-    ((struct nct_plain *)store)->owns_descriptor = true;
+    ((struct nct_plain *)store->lower)->owns_descriptor = true;
     return store;
 }
 
@@ -59,7 +59,13 @@ static struct nct_store *open_container(bool writable)
 
 static const struct store_kind kinds[] = {
     {.name = "a plain file", .create = create_plain, .open = open_plain, .remove = remove_plain},
+    {.name = "a hold on a plain file",
+     .create = create_plain,
+     .open = open_plain,
+     .remove = remove_plain,
+     .hold_size = 1 << 16},
     CONTAINER("strips", 0, STRIPED),
+    CONTAINER("a hold on strips", 1 << 16, STRIPED),
     CONTAINER("a log", 0, STRIPED, COMPRESSED),
     CONTAINER("a log that holds writes", 1 << 16, STRIPED, COMPRESSED),
     CONTAINER("an array that is not known yet", 0, CHUNKED),

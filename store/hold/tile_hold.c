@@ -1,5 +1,5 @@
 /*
- * Writes wait in memory until they fill tiles, or until something needs them.
+ * The hold of a store with tiles. Writes wait until they fill tiles, or until something needs them.
  *
  * The hold is one arena: the pieces fill it from the front, in the order of their writes, and their
  * packed data from the back. Invariants:
@@ -59,12 +59,12 @@ static bool must_flush_first(const struct hold *hold, const struct nct_request *
            (leaves_slab && used(hold) > hold->capacity / 2);
 }
 
-static void drop_held(struct nct_store *store)
+static void settle_held(struct nct_store *store, bool is_stored)
 {
     struct hold *hold = (struct hold *)store;
 
-    hold->count = 0;
-    hold->data = 0;
+    if (is_stored)
+        hold->data = hold->count = 0;
 }
 
 static int write_out(struct nct_store *store)
@@ -78,7 +78,7 @@ static int write_out(struct nct_store *store)
         err = hold->tiles->extend(store->lower, hold->end);
     if (err != 0)
         return nct_fail(err, "cannot store the writes that are held: %s", nct_error_message());
-    drop_held(store);
+    settle_held(store, true);
     return 0;
 }
 
@@ -225,12 +225,12 @@ static const struct nct_store_ops ops = {
     .flush = flush,
     .sync = sync_hold,
     .leave = leave,
-    .drop_held = drop_held,
+    .settle_held = settle_held,
     .pending = pending,
     .describe = describe,
 };
 
-int nct_hold_open(struct nct_store **top)
+int nct_tile_hold_open(struct nct_store **top)
 {
     struct hold *hold = nct_os.realloc(NULL, sizeof *hold);
 

@@ -1,0 +1,160 @@
+/*
+ * The list of the process's open files.
+ *
+ * Invariants:
+ *  - A file is listed only while its store is open.
+ *  - A thread that has a file's mutex never takes the list's lock. Those that publish share it.
+ */
+#include "adio/file/file.h"
+
+#include <link.h>
+
+static pthread_rwlock_t lock = PTHREAD_RWLOCK_INITIALIZER;
+static struct nct_mpi_file *files;
+static atomic_int publishers;
+static atomic_bool sees_barriers;
+
+void nct_mpi_expect_barriers(void)
+{
+    sees_barriers = true;
+}
+
+static void set_publishing(struct nct_mpi_file *file, bool publishes)
+{
+    publishers += publishes - atomic_exchange(&file->holder.publishes, publishes);
+}
+
+static bool are_twins(const struct nct_mpi_file *a, const struct nct_mpi_file *b)
+{
+    return a != b && a->holder.inode == b->holder.inode && a->holder.device == b->holder.device;
+}
+
+void nct_mpi_list_file(struct nct_mpi_file *file)
+{
+    struct nct_mpi_holder *holder = &file->holder;
+    const struct nct_descriptor *descriptor = &file->store->anchor->descriptor;
+
+    pthread_rwlock_wrlock(&lock);
+    if (!holder->is_listed) {
+        holder->device = descriptor->device;
+        holder->inode = descriptor->inode;
+        for (struct nct_mpi_file *other = files; other; other = other->holder.next) {
+            if (are_twins(file, other))
+                holder->has_twin = other->holder.has_twin = true;
+        }
+        holder->next = files;
+        holder->is_listed = true;
+        files = file;
+    }
+    pthread_rwlock_unlock(&lock);
+}
+
+void nct_mpi_unlist_file(struct nct_mpi_file *file)
+{
+    set_publishing(file, false);
+    pthread_rwlock_wrlock(&lock);
+    if (file->holder.is_listed) {
+        struct nct_mpi_file **link = &files;
+
+        while (*link != file)
+            link = &(*link)->holder.next;
+        *link = file->holder.next;
+        file->holder.is_listed = false;
+    }
+    pthread_rwlock_unlock(&lock);
+}
+
+static int is_io_library(struct dl_phdr_info *object, size_t size, void *unused)
+{
+    (void)size, (void)unused;
+    return strstr(object->dlpi_name, "libhdf5") || strstr(object->dlpi_name, "libpnetcdf");
+}
+
+/*
+ * Neither library opens with MPI_MODE_UNIQUE_OPEN. An array or a log is meant to hold many time
+ * steps, with whatever barriers lie between them, so it follows the rule only beside one of them.
+ */
+static bool needs_publishing(const struct nct_mpi_file *file)
+{
+    return !(file->mode & MPI_MODE_UNIQUE_OPEN) &&
+           (nct_store_has(file->store, NCT_STORE_HOLDS_RANGES) ||
+            dl_iterate_phdr(is_io_library, NULL));
+}
+
+/* A program that forgets to close a plain file loses nothing without the hint. */
+static void publish_at_last(void)
+{
+    pthread_rwlock_rdlock(&lock);
+    for (struct nct_mpi_file *file = files; file; file = file->holder.next) {
+        if (file->locking.holds_ranges)
+            nct_mpi_publish(file);
+    }
+    pthread_rwlock_unlock(&lock);
+}
+
+static void watch_finalize(void)
+{
+    nct_mpi_at_finalize(publish_at_last);
+}
+
+int64_t nct_mpi_allow_hold(struct nct_mpi_file *file, int64_t size)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    bool must_publish = size > 0 && needs_publishing(file);
+
+    if (size > 0)
+        pthread_once(&once, watch_finalize);
+    set_publishing(file, must_publish && sees_barriers);
+    return must_publish && !sees_barriers ? 0 : size;
+}
+
+void nct_mpi_publish_acquired(struct nct_mpi_file *file)
+{
+    struct nct_mpi_holder *holder = &file->holder;
+    int err = nct_store_flush(file->store);
+
+    if (err != 0 && holder->err == 0) {
+        holder->err = err;
+        snprintf(holder->cause, sizeof holder->cause, "%s", nct_error_message());
+    }
+}
+
+void nct_mpi_publish(struct nct_mpi_file *file)
+{
+    nct_mpi_acquire_alone(file);
+    nct_mpi_publish_acquired(file);
+    nct_mpi_release(file);
+}
+
+static void publish_some(const struct nct_mpi_file *twin)
+{
+    if (publishers == 0)
+        return;
+    pthread_rwlock_rdlock(&lock);
+    for (struct nct_mpi_file *file = files; file; file = file->holder.next) {
+        if (file->holder.publishes && (!twin || are_twins(file, twin)))
+            nct_mpi_publish(file);
+    }
+    pthread_rwlock_unlock(&lock);
+}
+
+void nct_mpi_publish_all(void)
+{
+    publish_some(NULL);
+}
+
+void nct_mpi_publish_twins(const struct nct_mpi_file *file)
+{
+    publish_some(file);
+}
+
+int nct_mpi_take_publishing_failure(struct nct_mpi_file *file)
+{
+    pthread_mutex_lock(&file->mutex);
+    int err = file->holder.err;
+    file->holder.err = 0;
+    if (err != 0)
+        nct_explain("other ranks may have missed some writes: %s", file->holder.cause);
+    nct_mpi_release(file);
+    return nct_mpi_error_class(err);
+}

@@ -1,0 +1,39 @@
+/*
+ * The two calls with which libraries order their ranks' writes; see adio/file/holders.h. Only the
+ * MPI names are defined, so NCT's own calls and the MPI's never come here.
+ */
+#include "preload/loader.h"
+
+typedef int barrier_fn(uintptr_t comm);
+typedef int broadcast_fn(void *buffer, int count, uintptr_t type, int root, uintptr_t comm);
+
+NCT_API barrier_fn MPI_Barrier;
+NCT_API broadcast_fn MPI_Bcast;
+
+/* It leaves the module unloaded in a program that opens no file. */
+static void *enter(void *_Atomic *next, const char *name)
+{
+    nct_function publish = nct_watch.before_barrier;
+
+    if (publish)
+        publish();
+    if (!*next)
+        *next = nct_find_elsewhere(name);
+    return *next;
+}
+
+int MPI_Barrier(uintptr_t comm)
+{
+    static void *_Atomic next;
+    barrier_fn *barrier = (barrier_fn *)enter(&next, "MPI_Barrier");
+
+    return barrier ? barrier(comm) : NCT_ERR_OTHER_OR_WORSE;
+}
+
+int MPI_Bcast(void *buffer, int count, uintptr_t type, int root, uintptr_t comm)
+{
+    static void *_Atomic next;
+    broadcast_fn *broadcast = (broadcast_fn *)enter(&next, "MPI_Bcast");
+
+    return broadcast ? broadcast(buffer, count, type, root, comm) : NCT_ERR_OTHER_OR_WORSE;
+}
