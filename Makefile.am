@@ -254,6 +254,8 @@ libsupport_la_SOURCES = \
 libsupport_la_LIBADD = libhints.la libengine.la $(CMOCKA_LIBS)
 LDADD = libsupport.la
 tests_unit_test_copy_SOURCES = tests/unit/test_copy.c tests/unit/avx512_double.c
+tests_unit_test_series_SOURCES = tests/unit/test_series.c preload/signals.c
+tests_unit_test_series_CFLAGS = $(AM_CFLAGS)
 tests_unit_test_lustre_SOURCES = tests/unit/test_lustre.c tests/mpi/lustre_double.c
 tests_unit_test_collective_plan_SOURCES = \
     tests/unit/test_collective_plan.c adio/collective/outbox.c adio/collective/plan.c \
@@ -268,7 +270,8 @@ TESTS = \
     tests/unit/test_container tests/unit/test_distribution tests/unit/test_orangefs \
     tests/unit/test_shape tests/unit/test_signature tests/unit/test_mapped_writes \
     tests/unit/test_striping tests/unit/test_view tests/unit/test_real_stores \
-    tests/unit/test_toy_store tests/unit/test_collective_plan
+    tests/unit/test_toy_store tests/unit/test_collective_plan \
+    tests/unit/test_range_hold tests/unit/test_series
 if HAVE_INIH
 TESTS += tests/unit/test_site
 if HAVE_MPI

@@ -80,11 +80,39 @@ static void avx512_kernel_on_emulated_instructions(void **state)
 #endif
 }
 
+static void copy_each_block(const struct nct_copy *copy)
+{
+    for (int64_t i = 0; i < copy->count; i++)
+        nct_copy_block(copy->to + i * copy->to_stride, copy->from + i * copy->from_stride,
+                       copy->size);
+}
+
+static void single_blocks(void **state)
+{
+    (void)state;
+    check_kernel(&(struct nct_copy_kernel){.copy = copy_each_block});
+}
+
+static void copies_past_the_cache(void **state)
+{
+    const struct nct_copy_kernel streaming = {.copy = nct_copy_streaming};
+
+    (void)state;
+    check_kernel(&streaming);
+    for (int64_t size = NCT_LEAST_STREAMED_BLOCK; size < 10000; size += 1 + size / 16)
+        check_copy(&streaming, (struct nct_copy){.to_stride = random_stride(size),
+                                                 .from_stride = random_stride(size),
+                                                 .size = size,
+                                                 .count = 5});
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(kernels_that_this_processor_runs),
         cmocka_unit_test(avx512_kernel_on_emulated_instructions),
+        cmocka_unit_test(single_blocks),
+        cmocka_unit_test(copies_past_the_cache),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
