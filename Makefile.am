@@ -130,6 +130,7 @@ module_sources = \
     adio/nonblocking/completion.c adio/nonblocking/completion.h adio/nonblocking/errhandler.c \
     adio/nonblocking/errhandler.h adio/nonblocking/nonblocking.c adio/nonblocking/nonblocking.h \
     adio/report/describe.c adio/report/report.c adio/report/report.h \
+    adio/report/summary.h adio/report/tally.c adio/report/verdict.c \
     preload/calls.h preload/data.c preload/errors.c preload/handle.h preload/module.c \
     preload/open.c preload/pointers.c preload/settings.c
 module_libraries = libhints.la libengine.la $(CJSON_LIBS)

@@ -21,7 +21,7 @@ static const char usage[] =
     "Usage: nct-run [--hint KEY=VALUE]... [--stats] COMMAND [ARGUMENT]...\n"
     "Runs COMMAND with its MPI-IO served by NCT: mpiexec -n 64 nct-run ./app\n"
     "  --hint KEY=VALUE  set a hint, over NCT_HINTS and the program's own; nct-hints lists them\n"
-    "  --stats           report on each file when it is closed: --hint nct_stats=stderr\n"
+    "  --stats           report on the first files, and end with a verdict on the whole job\n"
     "  --help, --version\n";
 
 static int set_variable(const char *name, const char *value)
@@ -120,6 +120,16 @@ static int export_hints(const struct nct_hint_list *options)
     return err ? err : set_variable("NCT_HINTS", text);
 }
 
+/* Names the job for adio/report/tally.c. The ranks of a node have their launcher in common. */
+static int ask_for_verdict(void)
+{
+    bool is_rank = getenv("PMI_RANK") || getenv("PMI_ID") || getenv("PMIX_RANK");
+    char job[24];
+
+    snprintf(job, sizeof job, "%ld", (long)(is_rank ? getppid() : getpid()));
+    return set_variable("NCT_VERDICT", job);
+}
+
 static int refuse(void)
 {
     fprintf(stderr, "nct-run: %s\n", nct_error_message());
@@ -154,8 +164,11 @@ int main(int argc, char **argv)
     for (int option; (option = getopt_long(argc, argv, "+h", options, NULL)) != -1;) {
         switch (option) {
         case 'i':
+            if (nct_list_parse(&hints, optarg) != 0)
+                return refuse();
+            break;
         case 's':
-            if (nct_list_parse(&hints, option == 's' ? "nct_stats=stderr" : optarg) != 0)
+            if (nct_list_parse(&hints, "nct_stats=stderr") != 0 || ask_for_verdict() != 0)
                 return refuse();
             break;
         case 'h':

@@ -1,21 +1,10 @@
 /* nct_stats: what happened to a file, summed over its ranks. */
 #include "adio/report/report.h"
+#include "adio/report/summary.h"
 
 #include <cjson/cJSON.h>
 
 enum { FORMAT_VERSION = 1 };
-
-struct report {
-    const struct nct_mpi_file *file;
-    struct nct_description store;
-    const char *method;
-    const char *reason; /* why the file is not served, or its writes are exact; or NULL */
-    const char *advice; /* or NULL */
-    int64_t count[2][NCT_COUNTERS];
-    struct nct_mpi_record sum[2];
-    struct nct_mpi_collective_record collective[2];
-    int64_t slowest[2]; /* the nanoseconds of the rank with the most */
-};
 
 static const char *const way_names[] = {"alone", "in_node", "across_nodes"};
 static const char *const direction_names[] = {"read", "write"};
@@ -44,7 +33,7 @@ static const struct {
     [NCT_LOCK_NANOSECONDS] = {"seconds", "lock", 1e9},
 };
 
-static double speed(const struct report *report, int direction)
+static double speed(const struct nct_report *report, int direction)
 {
     double seconds = (double)report->slowest[direction] / 1e9;
 
@@ -52,7 +41,7 @@ static double speed(const struct report *report, int direction)
 }
 
 /* Whether the writes went piece by piece, where sieving should have been twice as quick. */
-static bool exactness_was_costly(const struct report *report)
+static bool exactness_was_costly(const struct nct_report *report)
 {
     const struct nct_model *model = &report->file->store->anchor->model;
     const struct nct_signature *signature = &report->sum[NCT_WRITE].signature;
@@ -84,7 +73,7 @@ static void print_histogram(const char *name, const struct nct_histogram *histog
 }
 
 /* The collective calls in which the ranks have moved each other's bytes. */
-static int64_t count_exchanges(const struct report *report)
+static int64_t count_exchanges(const struct nct_report *report)
 {
     int64_t calls = 0;
 
@@ -113,7 +102,7 @@ static void print_ways(const struct nct_mpi_collective_record *record)
                 (double)record->exchange_nanoseconds / 1e9, (double)record->io_nanoseconds / 1e9);
 }
 
-static void print_direction(const struct report *report, int direction)
+static void print_direction(const struct nct_report *report, int direction)
 {
     const char *name = direction_names[direction];
     const int64_t *n = report->count[direction];
@@ -141,7 +130,7 @@ static void print_direction(const struct report *report, int direction)
     print_histogram("holes", &report->sum[direction].signature.holes);
 }
 
-static void print_text(const struct report *report)
+static void print_text(const struct nct_report *report)
 {
     const struct nct_mpi_file *file = report->file;
 
@@ -177,7 +166,7 @@ static bool add_histogram(cJSON *json, const struct nct_histogram *histogram)
     return whole && sizes;
 }
 
-static bool add_record(cJSON *json, const struct report *report, int direction)
+static bool add_record(cJSON *json, const struct nct_report *report, int direction)
 {
     const struct nct_mpi_record *sum = &report->sum[direction];
     cJSON *signature = cJSON_AddObjectToObject(json, "signature");
@@ -237,7 +226,7 @@ static bool add_text_or_null(cJSON *json, const char *name, const char *text)
 }
 
 /* Returns NULL if memory ran out. */
-static char *format_json(const struct report *report)
+static char *format_json(const struct nct_report *report)
 {
     const struct nct_mpi_file *file = report->file;
     bool sieves = file->served && !report->reason && !(file->mode & MPI_MODE_RDONLY);
@@ -291,7 +280,7 @@ static int append_line(const char *path, char *text)
     return errnum ? nct_fail_errno(path, errnum) : 0;
 }
 
-static int append_json(const struct report *report, const char *path)
+static int append_json(const struct nct_report *report, const char *path)
 {
     struct stat output, data;
 
@@ -305,10 +294,22 @@ static int append_json(const struct report *report, const char *path)
     return err;
 }
 
+static void print_or_fold(struct nct_report *report)
+{
+    int ranks = 0, has_world = false;
+
+    PMPI_Initialized(&has_world); /* a program of MPI 4's sessions has none */
+    if (has_world)
+        PMPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    report->lacks_ranks = report->file->group.size != ranks;
+    if (nct_tally_file(report))
+        print_text(report);
+}
+
 void nct_mpi_file_report(const struct nct_mpi_file *file)
 {
     const struct nct_hints *hints = &file->hints.parsed;
-    struct report report = {
+    struct nct_report report = {
         .file = file, .method = hints->method.name, .reason = file->locking.exact};
 
     if (!file->hints.agreed || strcmp(hints->stats, "off") == 0)
@@ -340,7 +341,7 @@ void nct_mpi_file_report(const struct nct_mpi_file *file)
 
     /* The data is safe, so a report that cannot be written does not fail the close. */
     if (strcmp(hints->stats, "stderr") == 0)
-        print_text(&report);
+        print_or_fold(&report);
     else if (append_json(&report, hints->stats) != 0)
         fprintf(stderr, "nct: cannot write nct_stats: %s\n", nct_error_message());
 }

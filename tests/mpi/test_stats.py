@@ -1,11 +1,14 @@
 """The report of nct_stats, checked against the system calls that the driver saw."""
 
+import os
+
 import pytest
 
 from . import settings
 from .call_forms import DIRECTIONS
-from .checked_file import ALWAYS_SIEVE, MAY_SIEVE, METHODS, OPT_IN
+from .checked_file import ALWAYS_SIEVE, MAY_SIEVE, METHODS, OPT_IN, CheckedFile
 from .file_systems import BEEGFS, CEPH
+from .job import Job
 from .ways import EXCHANGES, FORCE, WAYS
 
 
@@ -184,3 +187,28 @@ def test_windows_are_counted_by_kind(file, kind, hints, data, hole):
         file.transfer("read", file.bytes(10 * data))
     windows = file.stats()["read"]["windows"]
     assert windows[kind] > sum(windows.values()) / 2
+
+
+@pytest.mark.parametrize(
+    ("hints", "call", "words"),
+    [
+        (OPT_IN, "write", "romio_ds_write=enable joins"),
+        (MAY_SIEVE, "write", "none is expected to help"),
+        (MAY_SIEVE | {"romio_cb_write": "disable"}, "write_all", "Remove romio_cb_read=disable or"),
+    ],
+    ids=["exact", "sieved", "kept apart"],
+)
+@pytest.mark.plain
+def test_the_verdict_names_one_hint_for_a_network_file(tmp_path, hints, call, words):
+    job = Job(2, tmp_path, {"NCT_VERDICT": str(os.getpid())})
+    pair = CheckedFile(job, tmp_path)
+    try:
+        pair.watch(magic=CEPH)
+        with pair.open(hints | {"nct_stats": "stderr"}):
+            pair.set_view(pair.interleaved_views())
+            pair.transfer(call, pair.bytes(40000))
+    finally:
+        job.stop()
+    text = job.take_stderr()
+    assert text.count("nct:   hint: ") == 1
+    assert words in text
