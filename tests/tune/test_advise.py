@@ -55,16 +55,21 @@ def test_a_record_steers_neither_the_terminal_nor_the_replay(tune):
 @pytest.mark.parametrize(
     ("line", "words"),
     [
-        ("nct: /a/b", "give nct_stats a path"),
+        ("nct: /a/b", "the text of --stats.* nct-run --hint nct_stats=job.stats"),
+        ("step 1\nnct: /a/b", "no record of nct_stats.* nct-run --hint nct_stats=job.stats"),
+        ("\x89HDF\0", "nct-run --hint nct_stats=job.stats"),
+        ("42", "nct-run --hint nct_stats=job.stats"),
         ('{"version": 2}', "needs a newer nct-tune"),
-        ('{"version": 1, "hi', "no record of nct_stats"),
+        ('{"version": 1, "hi', "cut short or damaged"),
         ("[" * 10**5, "no record of nct_stats"),
     ],
-    ids=lambda text: text[:9],
+    ids=lambda text: ascii(text[:9]),
 )
 def test_a_bad_record_is_named_by_its_line(tune, line, words):
     (tune.directory / "stats").write_text(f"\n{line}\n")
-    assert re.search(f"stats:2: .*{words}", tune.run("advise stats", 2))
+    shown = tune.run("advise stats", 2)
+    assert re.search(f"stats:2: .*{words}", shown)
+    assert "column" not in shown
 
 
 def test_a_darshan_log_is_read(tune):
@@ -207,3 +212,50 @@ def test_a_record_with_no_collective_figures_is_read_and_a_bad_one_refused(tune)
     del record["read"]["collective"], record["write"]["collective"]
     shown = advice_on(tune, json.dumps(record))
     assert "The time went to" in shown and "collective" not in shown
+
+
+def small_calls(tune, direction="write", size=80, mapped=0, **changes):
+    """A real record, with the figures of 5,000 contiguous calls."""
+    record = tune.record(cell="64/0")
+    total = 5000 * size
+    record["read"] |= {"calls": 5000, "bytes_moved": total, "file_bytes_read": total}
+    record["read"] |= {"system_calls": 5000 - mapped, "windows": {"mapped": mapped}}
+    record["read"]["signature"]["data"] = {"bytes": total, "sizes": {size: 5000}}
+    record |= {"file_system": "ext4"} | changes
+    return as_a_write(record) if direction == "write" else json.dumps(record)
+
+
+@pytest.mark.parametrize(
+    ("job", "is_advised"),
+    [
+        ({}, True),
+        ({"mapped": 4900}, True),
+        ({"direction": "read"}, True),
+        ({"direction": "read", "mapped": 4900}, False),
+        ({"size": 16384}, False),
+        ({"size": 16384, "file_system": "nfs"}, True),
+        ({"hints": {"nct_hold_size": "1048576"}}, False),
+        ({"hints": {"nct_hold_size": "0"}}, True),
+    ],
+    ids=str,
+)
+def test_small_calls_get_the_hint_that_joins_them_and_its_price(tune, job, is_advised):
+    shown = advice_on(tune, small_calls(tune, **job))
+    assert ("export NCT_HINTS=nct_hold_size=16M" in shown) == is_advised
+    assert ("a killed job loses them" in shown) == is_advised
+
+
+def test_small_collective_calls_are_not_told_to_hold(tune):
+    record = json.loads(small_calls(tune))
+    record["write"]["collective"]["alone"] |= {"calls": 5000, "bytes": 400000}
+    assert "nct_hold_size" not in advice_on(tune, json.dumps(record))
+
+
+@pytest.mark.parametrize(("direction", "target"), [("read", "prefilled"), ("write", "new")])
+def test_verify_replays_small_calls_up_to_the_close(tune, direction, target):
+    (tune.directory / "stats").write_text(small_calls(tune, direction))
+    verify = "advise stats --verify --directory . --size 1M --repeats 2 --mpi"
+    assert "Verified: 2.00x" in tune.run(f"{verify} 'a={SCRIPTED}'", SPEED_OF="nct_hold_size")
+    expected = {"--pattern=0-80,0", "--call-size=80", "--open-to-close", f"--target={target}"}
+    assert expected <= set(tune.launches()[-1])
+    assert "in a replay" in tune.run(f"{verify} 'a={REAL}'")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from . import collective_advice, costs, settings
+from . import collective_advice, costs, settings, small_calls
 from .machine import is_remote
 from .profile import Profile
 from .records import Usage
@@ -26,7 +26,7 @@ class Advice:
     usage: Usage
     lines: list[str]
     hints: dict[str, str]  # to add to the job's own; empty if none would help
-    gain: float
+    gain: float | None  # None where the model cannot tell
     remedies: tuple[str, ...] = ()  # for collective calls, which no replay on one rank can test
 
 
@@ -52,6 +52,10 @@ class Adviser:
     def predict(self, hints: dict[str, str], exact: bool) -> float:
         usage, manner = self.usage, self.manner(hints, exact)
         return costs.seconds(self.model, usage.case, usage.signature, usage.calls, manner)
+
+    def hints_for_small_calls(self) -> dict[str, str]:
+        is_served = self.usage.hints["nct_ds_method"] != "off"
+        return ({} if is_served else settings.ADAPTIVE) | small_calls.HINT
 
     def best_hints(self) -> tuple[dict[str, str], float]:
         """They never make a job rewrite holes that NCT has left alone."""
@@ -123,24 +127,29 @@ class Adviser:
     def remedies(self) -> tuple[str, ...]:
         return tuple(collective_advice.remedies(self.usage, self.model.costs[self.usage.case]))
 
-    def remarks(self) -> Iterator[str]:
+    def waits_for_each_call(self) -> bool:
         usage, figures = self.usage, self.model.costs[self.usage.case]
+        are_small = usage.bytes / usage.calls < figures.latency * figures.bandwidth
+        are_many = small_calls.MANY < usage.calls < 2 * usage.requests
+        return are_small and are_many and not small_calls.dominate(usage)
+
+    def remarks(self) -> Iterator[str]:
+        usage = self.usage
         if usage.assumption:
             yield f"This assumes {usage.assumption}."
         if usage.direction == "write" and not usage.may_sieve and not self.was_exchanged:
             yield from self.price_of_exactness()
         if usage.hints.get("nct_locking") == "always" and usage.lock_seconds > usage.seconds / 5:
             yield "nct_locking=always is needed only while other jobs write the same file."
-        are_small = usage.bytes / usage.calls < figures.latency * figures.bandwidth
         if usage.unserved_collective_calls:
             yield (
                 f"The ranks made {usage.unserved_collective_calls:,} collective calls, whose "
                 "pattern Darshan cannot see. Run the program under nct-run, with nct_stats."
             )
-        elif usage.calls > 100 and are_small and not (self.was_exchanged or self.remedies()):
+        elif self.waits_for_each_call() and not (self.was_exchanged or self.remedies()):
             yield (
-                "The calls are too small to hide the latency, and no hint can join them. Move "
-                "more in each call, through a file view."
+                "The calls are too small to hide the latency. Move more in each call, through a "
+                "file view."
             )
 
     def advice(self) -> Advice:
@@ -162,4 +171,7 @@ class Adviser:
             *collective_advice.report(usage),
             *self.remarks(),
         ]
+        if small_calls.dominate(usage):
+            lines += small_calls.remarks(usage)
+            return Advice(usage, lines, self.hints_for_small_calls(), None, self.remedies())
         return Advice(usage, lines, *self.best_hints(), self.remedies())

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import click
 
-from . import darshan_log, profile
+from . import cells, darshan_log, profile, small_calls
 from .advice import RELEASED, Advice, Adviser
 from .contenders import one_mpi
 from .options import DIRECTORY, SIZE, mpi_option, sampling_options, store_option
-from .plan import Contender, Mpi
-from .records import read_stats
+from .plan import Contender, Mpi, Sampling, Scenario
+from .records import Usage, read_stats
 from .session import measure_soundly, plan_of, scenario_of, short_samples
 from .slurm import open_store
 from .store import Store
@@ -23,6 +23,22 @@ LARGEST_CALL = 256 << 20
 REPLAYED = (*RELEASED, "romio_ds_write", "nct_locking", "nct_latency_", "nct_bandwidth", "ind_")
 
 
+def imitate_pattern(usage: Usage, sampling: Sampling) -> tuple[Scenario, Sampling]:
+    call_size = min(max(usage.bytes // usage.calls, 1), LARGEST_CALL)
+    return scenario_of(usage.case, [usage.signature.cell()]), replace(sampling, call_size=call_size)
+
+
+def imitate_small_calls(usage: Usage, sampling: Sampling) -> tuple[Scenario, Sampling]:
+    """In a series, and timed to the close, which pays for what was held."""
+    calls = small_calls.independent(usage)
+    call_size = max(calls.bytes // calls.calls, 1)
+    scenario = scenario_of(usage.case, [cells.regular(call_size, 0)])
+    # Writes inside a local file would be mapped, which the job's were not.
+    if usage.direction == "write" and 2 * usage.mapped_windows < calls.calls:
+        scenario = replace(scenario, target="new")
+    return scenario, replace(sampling, call_size=call_size, open_to_close=True)
+
+
 def replay(advice: Advice, store: Store, directory: Path, mpi: Mpi, size: int, repeats: int) -> str:
     usage = advice.usage
     before = {key: value for key, value in usage.hints.items() if key.startswith(REPLAYED)}
@@ -30,9 +46,8 @@ def replay(advice: Advice, store: Store, directory: Path, mpi: Mpi, size: int, r
         Contender("before", mpi.name, before),
         Contender("advised", mpi.name, before | advice.hints),
     ]
-    call_size = min(max(usage.bytes // usage.calls, 1), LARGEST_CALL)
-    sampling = replace(short_samples(size, repeats), call_size=call_size)
-    scenario = scenario_of(usage.case, [usage.signature.cell()])
+    imitate = imitate_small_calls if small_calls.dominate(usage) else imitate_pattern
+    scenario, sampling = imitate(usage, short_samples(size, repeats))
     (table,) = measure_soundly(
         store, plan_of("verify", directory, mpi, field, [scenario], sampling)
     )
@@ -49,8 +64,11 @@ def conclusion(advice: Advice, calibrated: bool) -> list[str]:
         )
     hints = shlex.quote(" ".join(f"{key}={value}" for key, value in advice.hints.items()))
     stock = advice.usage.hints["nct_ds_method"] == "off"
+    lead = "At that price, set this (--verify measures its gain):"
+    if advice.gain is not None:
+        lead = f"Expect {advice.gain:.1f}x{'' if calibrated else ', roughly (no --profile),'} from:"
     return [
-        f"Expect {advice.gain:.1f}x{'' if calibrated else ', roughly (no --profile),'} from:",
+        lead,
         f"    export NCT_HINTS={hints}{'   # and run the program under nct-run' if stock else ''}",
     ]
 

@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -14,6 +15,10 @@ from .settings import setting_of
 from .signature import Histogram, Signature
 
 LONGEST_LINE = 1 << 20
+HOW_TO_RECORD = (
+    "Give nct_stats a path, and then give nct-tune that file:\n"
+    "    mpiexec -n 8 nct-run --hint nct_stats=job.stats ./app"
+)
 WAYS = {"alone": "alone", "in_node": "in the node", "across_nodes": "across nodes"}
 
 
@@ -57,6 +62,7 @@ class Usage:
     bytes: int = 0
     file_bytes: int = 0  # read and written, holes included
     requests: int = 0
+    mapped_windows: int = 0
     seconds: float = 0
     lock_seconds: float = 0
     speed: float = 0
@@ -129,6 +135,7 @@ def usages_of(record: Any) -> Iterator[Usage]:
             bytes=int(done["bytes_moved"]),
             file_bytes=int(number(done["file_bytes_read"]) + number(done["file_bytes_written"])),
             requests=int(number(done["system_calls"])),
+            mapped_windows=int(number(done["windows"].get("mapped", 0))),
             seconds=number(done["seconds"]["calls"]),
             lock_seconds=number(done["seconds"]["lock"]),
             speed=number(done["bytes_per_second"]),
@@ -138,11 +145,21 @@ def usages_of(record: Any) -> Iterator[Usage]:
         )
 
 
+def decode(line: bytes, at: int) -> dict[str, Any]:
+    with suppress(ValueError, RecursionError):
+        if isinstance(record := json.loads(line), dict) and "version" in record:
+            return record
+    if line.lstrip().startswith(b'{"version"'):
+        raise LineError(at, "this record of nct_stats is cut short or damaged; remove the line")
+    raise LineError(at, f"this is no record of nct_stats. {HOW_TO_RECORD}")
+
+
 def parse_line(line: bytes, at: int) -> list[Usage]:
     if line.lstrip().startswith(b"nct:"):
-        raise LineError(at, "this is the text of nct_stats=stderr; give nct_stats a path instead")
+        raise LineError(at, f"this is the text of --stats, which is for people. {HOW_TO_RECORD}")
+    record = decode(line, at)
     try:
-        return list(usages_of(json.loads(line)))
+        return list(usages_of(record))
     except KeyError as error:
         raise LineError(at, f"this record of nct_stats lacks {error}") from None
     except (ValueError, TypeError, AttributeError, RecursionError, OverflowError) as error:
@@ -158,5 +175,5 @@ def read_stats(path: Path) -> list[Usage]:
             except LineError as error:
                 raise error.within(path) from None
     if not usages:
-        raise TuneError(f"{path} records no reads or writes")
+        raise TuneError(f"{path} records no reads or writes. {HOW_TO_RECORD}")
     return usages
