@@ -112,14 +112,21 @@ static int make_way(struct hold *hold, int64_t start, int64_t end)
     return !hold->is_lent && start < extents->end && end > extents->start ? write_out(hold) : 0;
 }
 
+/* The engine refuses a write to a plain file that is not open for it. */
+static bool may_hold(const struct hold *hold, const struct nct_request *request)
+{
+    return !request->is_collective &&
+           request->length <= (is_local(hold) ? LARGEST_LOCAL_CALL : LARGEST_CALL) &&
+           (hold->store.anchor->descriptor.writable ||
+            !nct_store_has(&hold->store, NCT_STORE_IS_FLAT));
+}
+
 static int64_t write_range(struct hold *hold, const struct nct_request *request, int64_t start,
                            int64_t end)
 {
     struct nct_extent_list *extents = &hold->extents;
     const int64_t capacity = hinted_size(hold);
-    bool is_small = request->length <= (is_local(hold) ? LARGEST_LOCAL_CALL : LARGEST_CALL) &&
-                    !request->is_collective && capacity > 0;
-    int64_t room = is_small ? nct_extents_room_for(request) : INT64_MAX;
+    int64_t room = may_hold(hold, request) ? nct_extents_room_for(request) : INT64_MAX;
     int err = 0;
 
     nct_ahead_note_write(&hold->ahead, start, end);

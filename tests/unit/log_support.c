@@ -148,7 +148,7 @@ int64_t move_blocks(struct nct_store *store, nct_direction direction, struct cha
     assert_int_equal(nct_layout_block(&in_memory, 0, length), 0);
     int64_t moved =
         nct_store_transfer(store, &(struct nct_request){direction, &in_file, 0, length, &in_memory,
-                                                        (uintptr_t)change->bytes, false});
+                                                        .address = (uintptr_t)change->bytes});
     nct_shape_release(block);
     return moved;
 }

@@ -223,11 +223,11 @@ static void a_box_is_one_piece_in_each_chunk(void **state)
     nct_shape_finish(rows);
     assert_int_equal(
         nct_layout_repeat(&in_file, rows, 0, 0, 1) | nct_layout_block(&in_memory, 0, 8000000), 0);
-    assert_int_equal(
-        nct_array_cut(&array,
-                      &(struct nct_request){NCT_READ, &in_file, 0, 8000000, &in_memory, 0, false},
-                      INT64_MAX, (struct nct_sink){count_piece, &pieces}),
-        8000000);
+    assert_int_equal(nct_array_cut(&array,
+                                   &(struct nct_request){NCT_READ, &in_file, 0, 8000000, &in_memory,
+                                                         .address = 0},
+                                   INT64_MAX, (struct nct_sink){count_piece, &pieces}),
+                     8000000);
     assert_int_equal(pieces, 8);
     nct_shape_release(rows);
     nct_array_free(&array);

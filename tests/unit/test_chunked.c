@@ -178,10 +178,10 @@ static void transfer_something(struct nct_store *store, nct_direction direction)
             model[file.offsets[moved]] = memory[buffer.offsets[moved]];
         model_size = nct_max(model_size, file.offsets[moved] + 1);
     }
-    assert_int_equal(
-        nct_store_transfer(store, &(struct nct_request){direction, &file.layout, 0, file.length,
-                                                        &buffer.layout, (uintptr_t)memory, false}),
-        moved);
+    assert_int_equal(nct_store_transfer(store, &(struct nct_request){direction, &file.layout, 0,
+                                                                     file.length, &buffer.layout,
+                                                                     .address = (uintptr_t)memory}),
+                     moved);
     assert_memory_equal(memory, expected, span);
     nct_shape_release(file.shape);
     nct_shape_release(buffer.shape);
@@ -194,9 +194,9 @@ static int64_t move(struct nct_store *store, nct_direction direction, int64_t of
     assert_int_equal(
         nct_layout_block(&in_file, offset, size) | nct_layout_block(&in_memory, 0, size), 0);
     return nct_store_transfer(
-        store,
-        &(struct nct_request){direction, &in_file, 0, size, &in_memory,
-                              (uintptr_t)(direction == NCT_READ ? memory : model + offset), false});
+        store, &(struct nct_request){
+                   direction, &in_file, 0, size, &in_memory,
+                   .address = (uintptr_t)(direction == NCT_READ ? memory : model + offset)});
 }
 
 static void expect_model(struct nct_store *store)
@@ -292,7 +292,7 @@ static void held_steps_are_written_once_and_a_history_is_read_in_runs(void **sta
         nct_layout_repeat(&history, point, 0, 0, 1) | nct_layout_block(&packed, 0, 256), 0);
     assert_int_equal(
         nct_store_transfer(store, &(struct nct_request){NCT_READ, &history, 0, 256, &packed,
-                                                        (uintptr_t)memory, false}),
+                                                        .address = (uintptr_t)memory}),
         256);
     work = nct_store_count(store, NCT_READ);
     assert_in_range(work.count[NCT_SYSTEM_CALLS], 1, 4);

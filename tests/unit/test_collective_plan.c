@@ -455,7 +455,7 @@ static bool pack_range(struct large_job *job, const struct nct_layout *view, int
                        int64_t end)
 {
     struct nct_layout memory;
-    struct nct_request request = {NCT_READ, view, 0, RANK_BYTES, &memory, 0, false};
+    struct nct_request request = {NCT_READ, view, 0, RANK_BYTES, &memory, .address = 0};
     struct nct_source source;
 
     if (view->summary.low >= end)

@@ -55,15 +55,15 @@ static int64_t move(struct nct_store *store, nct_direction direction, void *byte
     struct nct_layout block;
 
     assert_int_equal(nct_layout_block(&block, 0, size), 0);
-    return nct_store_transfer(
-        store, &(struct nct_request){direction, &block, 0, size, &block, (uintptr_t)bytes, false});
+    return nct_store_transfer(store, &(struct nct_request){direction, &block, 0, size, &block,
+                                                           .address = (uintptr_t)bytes});
 }
 
 static void a_strided_run_stays_a_run(void **state)
 {
     struct nct_store *store = create();
     struct nct_layout in_file, in_memory;
-    const struct nct_request request = {NCT_READ, &in_file, 0, 4 * STRIP, &in_memory, 0, false};
+    const struct nct_request request = {NCT_READ, &in_file, 0, 4 * STRIP, &in_memory, .address = 0};
     struct nct_shape *block;
     struct nct_split split;
 

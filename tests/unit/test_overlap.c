@@ -172,8 +172,8 @@ static struct outcome transfer(const struct trial *trial, int fd, char *memory)
         .queue_depth = trial->depth,
     };
     struct nct_layout in_file, in_memory;
-    const struct nct_request request = {trial->direction, &in_file,          0,    trial->length,
-                                        &in_memory,       (uintptr_t)memory, false};
+    const struct nct_request request = {trial->direction, &in_file,   0,
+                                        trial->length,    &in_memory, .address = (uintptr_t)memory};
     int64_t block = trial->memory_block ? trial->memory_block : trial->length, extent = 0;
     struct nct_shape *tile, *buffer;
     struct nct_file file;

@@ -71,7 +71,7 @@ static int64_t scripted_disk_reads(void)
     return script.disk_reads;
 }
 
-static int set_up(void **state)
+static void open_file(void)
 {
     const struct nct_settings settings = {
         .method = nct_adaptive_method,
@@ -80,7 +80,6 @@ static int set_up(void **state)
         .sieve[NCT_READ] = true,
         .keeps_mapping = true};
 
-    (void)state;
     memset(&script, 0, sizeof script);
     fill_random(model, FILE_SIZE);
     script.size = FILE_SIZE;
@@ -96,16 +95,15 @@ static int set_up(void **state)
     assert_int_equal(nct_store_new(&script.store), 0);
     assert_int_equal(nct_store_attach(script.store, script.fd), 0);
     nct_store_configure(script.store, &settings);
-    return 0;
 }
 
-static int tear_down(void **state)
+static void close_file(void)
 {
     assert_int_equal(nct_store_close(script.store), 0);
     assert_file_is(script.fd, model, (size_t)script.size);
     close(script.fd);
     close(script.other);
-    return restore_os(state);
+    restore_os(NULL);
 }
 
 static void check_read(int64_t offset)
@@ -143,51 +141,48 @@ static void cut(int64_t size)
 }
 
 /* Only the first few, those in the file's last page and those that cross a huge page make calls. */
-static void close_reads_make_no_system_calls(void **state)
+static void close_reads_make_no_system_calls(void)
 {
-    (void)state;
     assert_in_range(run(check_read, 0, FILE_SIZE + 2 * CALL, CALL), 8, 20 + PAGE / CALL);
     assert_in_range(run(check_read, 3 << 20, 0, -3 * CALL), 8, 20);
 }
 
-static void far_reads_are_mapped_only_in_huge_pages(void **state)
+static void far_reads_are_mapped_only_in_huge_pages(void)
 {
     enum { STEP = 8192 };
 
-    (void)state;
     assert_int_equal(run(check_read, 0, 2 << 20, STEP), (2 << 20) / STEP);
+    close_file();
+    open_file();
     script.is_huge = true;
-    run(check_read, 4 << 20, FILE_SIZE, STEP); /* which sits out the pause after a refusal */
-    assert_in_range(run(check_read, 0, 2 << 20, STEP), 8, 10);
+    assert_in_range(run(check_read, 0, 2 << 20, STEP), 7, 9);
 }
 
-static void a_neighbours_writes_show_at_once(void **state)
+static void a_neighbours_writes_show_at_once(void)
 {
-    (void)state;
     run(check_read, 0, 10000, CALL);
     fill_random(model + 10000, 10000);
     assert_int_equal(pwrite(script.other, model + 10000, 10000, 10000), 10000);
     assert_int_equal(run(check_read, 10000, 20000, CALL), 0);
 }
 
-static void a_cut_gives_the_right_counts(void **state)
+static void a_cut_gives_the_right_counts(void)
 {
     static const int64_t sizes[] = {(2 << 20) - 30, 3 * PAGE + 1050, 3 * PAGE, 0};
 
-    (void)state;
     for (size_t i = 0; i < COUNT(sizes); i++) {
         int64_t start = nct_max(sizes[i] - 3 * PAGE, 0);
 
-        assert_int_equal(tear_down(NULL) | set_up(NULL), 0);
-        assert_in_range(run(check_read, start, start + 50 * CALL, CALL), 8, 9);
+        close_file();
+        open_file();
+        assert_in_range(run(check_read, start, start + 50 * CALL, CALL), 7, 9);
         cut(sizes[i]);
         run(check_read, start, sizes[i] + 2 * PAGE, CALL);
     }
 }
 
-static void what_a_neighbour_appends_is_read(void **state)
+static void what_a_neighbour_appends_is_read(void)
 {
-    (void)state;
     cut(20000);
     run(check_read, 0, 21000, CALL);
     assert_int_equal(pwrite(script.other, model + 20000, 30000, 20000), 30000);
@@ -195,53 +190,49 @@ static void what_a_neighbour_appends_is_read(void **state)
     run(check_read, 19000, 51000, CALL);
 }
 
-static void close_writes_inside_the_file_make_no_system_calls(void **state)
+static void close_writes_inside_the_file_make_no_system_calls(void)
 {
     enum { STEP = 2 * CALL, AT_FIRST = (256 << 10) / STEP };
 
-    (void)state;
     assert_in_range(run(write_new_bytes, 0, 4 << 20, STEP), AT_FIRST, AT_FIRST + 5);
     assert_file_is(script.other, model, FILE_SIZE);
 }
 
-static void a_header_that_is_rewritten_dirties_no_more_than_itself(void **state)
+static void a_header_that_is_rewritten_dirties_no_more_than_itself(void)
 {
-    (void)state;
     script.is_huge = true;
     for (int i = 0; i < 1000; i++)
         write_new_bytes(0);
     assert_int_equal(script.calls, 1000);
 }
 
-static void a_write_past_a_cut_extends_the_file(void **state)
+static void a_write_past_a_cut_extends_the_file(void)
 {
     enum { END = 1 << 20 };
     static const int64_t sizes[] = {END + 1000, END + 50, END - 10, END - 2 * PAGE};
 
-    (void)state;
     for (size_t i = 0; i < COUNT(sizes); i++) {
-        assert_int_equal(tear_down(NULL) | set_up(NULL), 0);
+        close_file();
+        open_file();
         assert_in_range(run(write_new_bytes, 0, END, 2 * CALL), 1, END / CALL / 4);
         cut(sizes[i]);
         run(write_new_bytes, END, END + 2 * PAGE, 2 * CALL);
     }
 }
 
-static void writes_that_append_ask_next_to_nothing(void **state)
+static void writes_that_append_ask_next_to_nothing(void)
 {
-    (void)state;
     cut(0);
     script.looks = 0;
     assert_int_equal(run(write_new_bytes, 0, 50000 * CALL, CALL), 50000);
     assert_in_range(script.looks, 0, 3);
 }
 
-static void stores_set_the_files_time(void **state)
+static void stores_set_the_files_time(void)
 {
     const struct timespec long_ago[] = {{.tv_sec = 1}, {.tv_sec = 1}};
     struct stat status;
 
-    (void)state;
     run(write_new_bytes, 0, 1 << 20, CALL);
     assert_int_equal(futimens(script.other, long_ago), 0);
     assert_int_equal(run(write_new_bytes, (1 << 20) - 1000, 1 << 20, CALL), 0);
@@ -255,23 +246,22 @@ static void end_the_test(int number)
     _exit(number);
 }
 
-static void a_late_handler_gets_no_signal_and_stays(void **state)
+static void a_late_handler_gets_no_signal_and_stays(void)
 {
-    (void)state;
-    assert_in_range(run(check_read, 0, 20000, CALL), 8, 9);
+    assert_in_range(run(check_read, 0, 20000, CALL), 7, 9);
     signal(SIGBUS, end_the_test);
     cut(PAGE);
     run(check_read, 20000, 30000, CALL);
-    assert_int_equal(tear_down(NULL) | set_up(NULL), 0);
+    close_file();
+    open_file();
     assert_ptr_equal(signal(SIGBUS, SIG_DFL), end_the_test);
 }
 
-static void a_thread_that_blocks_the_signal_makes_system_calls(void **state)
+static void a_thread_that_blocks_the_signal_makes_system_calls(void)
 {
     sigset_t bus;
 
-    (void)state;
-    assert_in_range(run(check_read, 0, 20000, CALL), 8, 9);
+    assert_in_range(run(check_read, 0, 20000, CALL), 7, 9);
     sigemptyset(&bus);
     sigaddset(&bus, SIGBUS);
     pthread_sigmask(SIG_BLOCK, &bus, NULL);
@@ -280,15 +270,15 @@ static void a_thread_that_blocks_the_signal_makes_system_calls(void **state)
     pthread_sigmask(SIG_UNBLOCK, &bus, NULL);
 }
 
-static void the_programs_handler_is_back_after_the_close(void **state)
+static void the_programs_handler_is_back_after_the_close(void)
 {
     struct sigaction before, during, after;
 
-    (void)state;
     sigaction(SIGBUS, NULL, &before);
     run(check_read, 0, 20000, CALL);
     sigaction(SIGBUS, NULL, &during);
-    assert_int_equal(tear_down(NULL) | set_up(NULL), 0);
+    close_file();
+    open_file();
     sigaction(SIGBUS, NULL, &after);
     assert_ptr_not_equal(during.sa_handler, before.sa_handler);
     assert_ptr_equal(after.sa_handler, before.sa_handler);
@@ -300,12 +290,11 @@ static void read_what_was_advised(int64_t offset)
     check_read(offset);
 }
 
-static void strided_reads_of_a_cold_file_are_fetched_ahead(void **state)
+static void strided_reads_of_a_cold_file_are_fetched_ahead(void)
 {
     enum { STEP = 40000, FIRST = 7 * STEP, LAST = FILE_SIZE - CALL };
     int pages = 0;
 
-    (void)state;
     script.is_cold = true;
     run(check_read, 0, FIRST, STEP);
     run(read_what_was_advised, FIRST, LAST, STEP);
@@ -318,19 +307,29 @@ static void strided_reads_of_a_cold_file_are_fetched_ahead(void **state)
     run(read_what_was_advised, LAST - FIRST, 0, -STEP);
 }
 
-static void advice_pauses_for_a_cached_file(void **state)
+static void advice_pauses_for_a_cached_file(void)
 {
     enum { STEP = 24000, ROUNDS = 20 };
 
-    (void)state;
     for (int round = 0; round < ROUNDS; round++)
         run(check_read, 0, FILE_SIZE, STEP);
     assert_in_range(script.advice, 1, ROUNDS * (FILE_SIZE / STEP) / 5);
 }
 
+/* With a set-up and a teardown, cmocka would change the handler while the file is open. */
+static void run_with_file(void **test)
+{
+    open_file();
+    ((void (*)(void)) * test)();
+    close_file();
+}
+
 int main(void)
 {
-#define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+#define TEST(test)                                                                 \
+    {                                                                              \
+        .name = #test, .test_func = run_with_file, .initial_state = (void *)(test) \
+    }
     const struct CMUnitTest tests[] = {
         TEST(close_reads_make_no_system_calls),
         TEST(far_reads_are_mapped_only_in_huge_pages),

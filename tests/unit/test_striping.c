@@ -29,7 +29,8 @@ static void plan(struct planned *p, const struct nct_striping *striping, int64_t
     nct_shape_finish(p->block);
     assert_int_equal(nct_layout_cover(&p->in_file, p->block, origin, data + hole, 0, length), 0);
     assert_int_equal(nct_layout_block(&p->in_memory, 0, length), 0);
-    p->request = (struct nct_request){NCT_READ, &p->in_file, 0, length, &p->in_memory, 0, false};
+    p->request =
+        (struct nct_request){NCT_READ, &p->in_file, 0, length, &p->in_memory, .address = 0};
     nct_model_init(&p->model, &nct_unknown_machine, NCT_NETWORK);
     nct_plan_start(&p->plan, &p->request, &nct_adaptive_method, &p->model, M);
     p->plan.striping = striping;
