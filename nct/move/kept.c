@@ -2,7 +2,8 @@
  * A mapping that lasts from call to call, so that a small call costs a copy and no system call.
  *
  * The file may be cut at any time. A copy past the cut's page raises SIGBUS, which the guard turns
- * into a refusal. One inside that page does not, so each copy ends by touching the page after it.
+ * into a refusal. One inside that page does not, so the page after a copy is touched: before it,
+ * to leave the caller's memory past the end of the file alone, and after it, for a cut meanwhile.
  * A call that is refused goes through system calls, which meet the end of the file or the error.
  *
  * Invariants:
@@ -156,6 +157,16 @@ __attribute__((noinline)) static void copy_pieces(const struct copy *copy, char 
     nct_copy_window(&transfer, &window, mapped, copy->end);
 }
 
+static void touch_next_page(const struct copy *copy)
+{
+    const struct nct_kept_mapping *kept = &copy->file->kept;
+    const volatile char *bytes = kept->bytes;
+
+    atomic_thread_fence(memory_order_acquire);
+    (void)bytes[((copy->end - kept->offset - 1) | (getpagesize() - 1)) + 1];
+    atomic_signal_fence(memory_order_seq_cst);
+}
+
 static void copy_and_check(void *context)
 {
     const struct copy *copy = context;
@@ -164,15 +175,14 @@ static void copy_and_check(void *context)
     char *mapped = kept->bytes + (copy->start - kept->offset);
     char *memory = nct_request_bytes(request);
 
+    touch_next_page(copy);
     if (!nct_request_is_contiguous(request))
         copy_pieces(copy, mapped);
     else if (request->direction == NCT_READ)
         memcpy(memory, mapped, (size_t)request->length);
     else
         memcpy(mapped, memory, (size_t)request->length);
-    atomic_thread_fence(memory_order_acquire);
-    (void)((volatile char *)
-               kept->bytes)[((copy->end - kept->offset - 1) | (getpagesize() - 1)) + 1];
+    touch_next_page(copy);
 }
 
 static bool is_within(const struct nct_kept_mapping *kept, const struct copy *copy)
