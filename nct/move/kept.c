@@ -13,6 +13,7 @@
 #include "nct/move/transfer.h"
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 enum {
     FEWEST_READS = 8,
@@ -88,6 +89,16 @@ static bool map(struct nct_file *file, int64_t offset)
     return true;
 }
 
+/* A write past it fails even inside the file, and a store would not. */
+static int64_t size_limit(void)
+{
+    struct rlimit limit;
+
+    if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur > INT64_MAX)
+        return INT64_MAX;
+    return (int64_t)limit.rlim_cur;
+}
+
 /* Maps the huge page of the series' latest call, and returns whether the series may use it. */
 static bool follow(struct nct_file *file, nct_direction direction)
 {
@@ -106,7 +117,7 @@ static bool follow(struct nct_file *file, nct_direction direction)
         return false;
     if (direction == NCT_WRITE)
         nct_os.madvise(kept->bytes, NCT_HUGE_PAGE, MADV_HUGEPAGE);
-    kept->end[direction] = end;
+    kept->end[direction] = direction == NCT_WRITE ? nct_min(end, size_limit()) : end;
     return true;
 }
 
