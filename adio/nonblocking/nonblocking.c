@@ -178,6 +178,9 @@ bool nct_mpi_start(struct nct_mpi_file *file, const struct nct_mpi_access *acces
     if ((!worker || nct_worker_is_idle(worker)) && is_small(&access->request))
         return false;
 
+    /* Not on the worker, where two opens could each wait for the other's calls. */
+    if (file->holder.has_twin)
+        nct_mpi_publish_twins(file);
     struct queue *queue = find_queue(file);
     struct call *call = queue ? nct_os.realloc(NULL, sizeof *call) : NULL;
     if (!call)
