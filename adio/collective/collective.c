@@ -161,7 +161,7 @@ static int64_t run_after_held(struct nct_mpi_file *file, const struct nct_reques
 }
 
 /* Collective. Returns whether there has been a vote. */
-static bool meet(struct nct_mpi_file *file, const struct nct_request *request, bool must_meet,
+static bool vote(struct nct_mpi_file *file, const struct nct_request *request, bool *must_meet,
                  struct nct_ballot *result)
 {
     bool is_read_only = file->mode & MPI_MODE_RDONLY;
@@ -177,13 +177,24 @@ static bool meet(struct nct_mpi_file *file, const struct nct_request *request, b
             nct_vote(file, result);
             return true;
         }
-        must_meet |= !is_read_only;
+        *must_meet |= !is_read_only;
     }
-    if (file->locking.holds_ranges && !is_read_only)
-        nct_mpi_publish(file);
-    if (must_meet && file->group.size > 1)
-        nct_mpi_barrier(file);
     return false;
+}
+
+/* Collective, in place of a vote. Each rank stores what it holds. Returns 0 or -errno. */
+static int meet(struct nct_mpi_file *file, bool must_meet)
+{
+    must_meet &= file->group.size > 1;
+    if (file->locking.holds_ranges && !(file->mode & MPI_MODE_RDONLY)) {
+        int err = nct_store_flush(nct_mpi_acquire(file));
+
+        nct_mpi_release(file);
+        return must_meet ? nct_group_agree(&file->group, err) : err;
+    }
+    if (must_meet)
+        nct_mpi_barrier(file);
+    return 0;
 }
 
 int nct_collective_run(struct nct_mpi_file *file, const struct nct_request *request, bool must_meet,
@@ -192,11 +203,13 @@ int nct_collective_run(struct nct_mpi_file *file, const struct nct_request *requ
     int64_t started = nct_mpi_start_timing(file);
     enum nct_way way = NCT_ALONE;
     struct nct_ballot result;
-    bool has_voted = meet(file, request, must_meet, &result);
+    bool has_voted = vote(file, request, &must_meet, &result);
+    int64_t outcome = has_voted ? 0 : meet(file, must_meet);
 
     nct_mpi_acquire(file);
-    int64_t outcome =
-        has_voted ? run_after_held(file, request, &result, &way) : transfer(file, request);
+    if (outcome == 0)
+        outcome =
+            has_voted ? run_after_held(file, request, &result, &way) : transfer(file, request);
     int err = nct_mpi_account(file, request, request->length > 0 ? started : 0, outcome, moved);
     struct nct_mpi_way_record *record = &file->collective_records[request->direction].ways[way];
     record->calls += file->group.rank == 0;
