@@ -138,11 +138,11 @@ module_libraries = libhints.la libengine.la $(CJSON_LIBS)
 module_ldflags = $(AM_LDFLAGS) -module -avoid-version -shared
 
 torture_sources = \
-    tools/torture/container.c \
+    tools/torture/changes.c tools/torture/container.c \
     tools/torture/calls.c tools/torture/hints.c tools/torture/main.c tools/torture/model.c \
     tools/torture/outsider.c \
     tools/torture/phases.c tools/torture/random.h tools/torture/round.c tools/torture/torture.h \
-    tools/torture/view.c
+    tools/torture/series.c tools/torture/view.c
 torture_support = \
     benchmarks/common/argument.c benchmarks/common/info.c benchmarks/common/job.c base/units.c
 

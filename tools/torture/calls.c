@@ -8,7 +8,7 @@
 
 #include "tools/torture/torture.h"
 
-enum { UNTOUCHED = 0xee, MOST_REQUESTS = 4, USUAL_BLOCKS = 256 };
+enum { UNTOUCHED = 0xee, MOST_REQUESTS = 4, USUAL_BLOCKS = 256, LARGEST_IN_SERIES = 512 };
 
 static int64_t memory_size(const struct call *call)
 {
@@ -230,18 +230,45 @@ static void call_without_blocking(struct actor *actor)
         call_finish(actor, &calls[i], wait_for(codes[i], &requests[i], &status), &status);
 }
 
+void actor_call_at(struct actor *actor, bool writes, int64_t position, int64_t length)
+{
+    struct call call = call_prepare(actor, writes, position, length);
+    MPI_Status status;
+    int code = EITHER(&call, read_at, write_at, actor->round->file, offset_of(actor, &call),
+                      BUFFER(&call), &status);
+
+    call_finish(actor, &call, code, &status);
+}
+
+/* Small calls that move on by a constant step, and may overlap. Most go the same direction. */
+static void call_in_series(struct actor *actor, bool writes, int64_t position)
+{
+    struct random *random = &actor->random;
+    const int unit = actor->round->view.unit;
+    const int64_t length = unit * random_size(random, LARGEST_IN_SERIES / unit);
+    const int64_t step =
+        random_one_in(random, 2) ? length : unit * random_size(random, 4 * length / unit);
+
+    for (int64_t left = random_size(random, MOST_CALLS);
+         left > 0 && position + length <= actor->end; left--, position += step)
+        actor_call_at(actor, random_one_in(random, 16) ? draw_writes(actor) : writes, position,
+                      length);
+}
+
 void actor_call_at_offset(struct actor *actor)
 {
-    MPI_Status status;
+    int64_t position, length;
 
     if (random_one_in(&actor->random, 5)) {
         call_without_blocking(actor);
         return;
     }
-    struct call call = draw_call(actor, draw_writes(actor));
-    int code = EITHER(&call, read_at, write_at, actor->round->file, offset_of(actor, &call),
-                      BUFFER(&call), &status);
-    call_finish(actor, &call, code, &status);
+    draw_range(actor, &position, &length);
+    const bool writes = draw_writes(actor);
+    if (random_one_in(&actor->random, 40))
+        call_in_series(actor, writes, position);
+    else
+        actor_call_at(actor, writes, position, length);
 }
 
 /* Checks the pointer, and moves it to where the call starts. */

@@ -68,11 +68,10 @@ MPI_Info hints_draw(struct round *round, bool for_open)
     hints_set_number(info, "cb_buffer_size", capacity / random_size(script, 32));
     int64_t small = capacity / 64 + random_size(script, capacity);
     hints_set_number(info, "nct_buffer_size", random_one_in(script, 2) ? small : 4 << 20);
-    if (round->options->container) {
-        hints_set_number(info, "nct_hold_size",
-                         random_below(script, 2) * random_size(script, 2 * capacity));
+    int64_t hold = random_one_in(script, 2) ? 4 << 20 : random_size(script, 2 * capacity);
+    hints_set_number(info, "nct_hold_size", random_one_in(script, 2) ? hold : 0);
+    if (round->options->container)
         CHOOSE(info, "nct_codec_memory", "64K", "1M", "32M");
-    }
     if (for_open)
         CHOOSE(info, "cb_config_list", "*:1", "*:*");
     for (int i = 0; hints_get(round->options->hints, i, &given); i++)

@@ -13,7 +13,7 @@
 enum manner { SECOND_JOB, BY_PWRITE, BY_MMAP, MANNERS };
 
 /* Over a network, the file system itself may lose the bytes of those that take no locks. */
-static bool is_local(const char *path)
+bool outsider_is_local(const char *path)
 {
     struct statfs status;
 
@@ -86,7 +86,7 @@ void outsider_start(struct outsider *outsider, struct round *round)
                             .known_size = round->model.size};
 
     int64_t manner = random_below(&actor->random, MANNERS);
-    if (manner == SECOND_JOB || !is_local(round->path))
+    if (manner == SECOND_JOB || !outsider_is_local(round->path))
         open_as_a_job(outsider);
     else
         open_as_a_program(outsider, manner == BY_MMAP ? round->model.size : 0);

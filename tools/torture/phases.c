@@ -6,7 +6,7 @@
 
 enum { MOST_COLLECTIVE_CALLS = 8, MOST_RECORDS = 8 };
 
-static struct actor make_actor(struct round *round, int index, int count, bool writes)
+struct actor actor_make(struct round *round, int index, int count, bool writes)
 {
     int64_t units = round->view.room / round->view.unit;
 
@@ -18,7 +18,7 @@ static struct actor make_actor(struct round *round, int index, int count, bool w
                           .known_size = round->model.size};
 }
 
-static void dismiss(struct round *round, const struct actor *actor)
+void actor_dismiss(struct round *round, const struct actor *actor)
 {
     round->operations += actor->operations;
     round->farthest_read = max64(round->farthest_read, actor->farthest_read);
@@ -80,9 +80,9 @@ void phase_of_owners(struct round *round)
     int started = 1;
 
     round_set_view(round, !writes && random_one_in(&round->script, 2));
-    actors[0] = make_actor(round, 0, count, writes);
+    actors[0] = actor_make(round, 0, count, writes);
     for (int i = 1; i < count; i++)
-        actors[i] = make_actor(round, i, count, writes);
+        actors[i] = actor_make(round, i, count, writes);
     start_at_end_of_file(&actors[0]);
     if (writes && round->has_outsiders)
         outsider_start(&outsider, round);
@@ -95,10 +95,10 @@ void phase_of_owners(struct round *round)
     for (int i = 1; i < started; i++)
         pthread_join(threads[i], NULL);
     for (int i = 0; i < count; i++)
-        dismiss(round, &actors[i]);
+        actor_dismiss(round, &actors[i]);
     if (writes && round->has_outsiders) {
         outsider_finish(&outsider);
-        dismiss(round, &outsider.actor);
+        actor_dismiss(round, &outsider.actor);
     }
 }
 
@@ -162,7 +162,7 @@ void phase_at_shared_pointer(struct round *round)
     MPI_Status status;
 
     round_set_view(round, true);
-    struct actor actor = make_actor(round, 0, 1, true);
+    struct actor actor = actor_make(round, 0, 1, true);
     const struct view *view = &round->view;
     int64_t units = view->room / view->unit, start = random_below(&round->script, units / 2 + 1);
     int64_t most = min64(units / 2 / job.ranks / (MOST_RECORDS + 2), view->data / view->unit + 8);
@@ -178,7 +178,7 @@ void phase_at_shared_pointer(struct round *round)
     MPI_Barrier(MPI_COMM_WORLD);
     if (counts_alone)
         append_records(&actor, position, most);
-    dismiss(round, &actor);
+    actor_dismiss(round, &actor);
 }
 
 static void check_whole(struct round *round, const unsigned char *bytes, int64_t length)
@@ -210,7 +210,7 @@ static void fight_over(struct round *round, MPI_Offset offset, int count)
 void phase_in_atomic_mode(struct round *round)
 {
     round_set_view(round, true);
-    struct actor actor = make_actor(round, 0, 1, true);
+    struct actor actor = actor_make(round, 0, 1, true);
     const struct view *view = &round->view;
     int64_t units = view->room / view->unit;
     int64_t count = random_size(&round->script, min64(units, 4 * view->data / view->unit));
@@ -230,5 +230,5 @@ void phase_in_atomic_mode(struct round *round)
         call_finish(&actor, &call, code, &status);
     }
     round_check(round, "set_atomicity", MPI_File_set_atomicity(round->file, false));
-    dismiss(round, &actor);
+    actor_dismiss(round, &actor);
 }

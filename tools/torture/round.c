@@ -92,6 +92,13 @@ void round_set_view(struct round *round, bool common)
     round->operations++;
 }
 
+void round_sync(struct round *round)
+{
+    round_check(round, "sync", MPI_File_sync(round->file));
+    MPI_Barrier(MPI_COMM_WORLD);
+    round_check(round, "sync", MPI_File_sync(round->file));
+}
+
 /* Makes each rank's writes visible to the others, in one of the standard's two ways. */
 static void synchronise(struct round *round)
 {
@@ -101,15 +108,13 @@ static void synchronise(struct round *round)
         if (round->problem.verdict == VERDICT_OK)
             open_file(round);
     } else {
-        round_check(round, "sync", MPI_File_sync(round->file));
-        MPI_Barrier(MPI_COMM_WORLD);
-        round_check(round, "sync", MPI_File_sync(round->file));
+        round_sync(round);
     }
     round->operations++;
 }
 
 /* Of several opens, only rank 0's resizes. */
-static void resize(struct round *round)
+void round_resize(struct round *round)
 {
     struct model *model = &round->model;
     int64_t size = random_size(&round->script, model->capacity + 1) - 1;
@@ -125,31 +130,42 @@ static void resize(struct round *round)
     round->operations++;
 }
 
+void round_merge(struct round *round)
+{
+    model_merge(&round->model);
+    if (round->farthest_read > round->model.size)
+        problem_note(&round->problem, VERDICT_WRONG,
+                     "rank %d read up to byte %" PRId64 " of a file of %" PRId64, job.rank,
+                     round->farthest_read, round->model.size);
+    round->farthest_read = 0;
+}
+
 static void run_phase(struct round *round)
 {
-    int64_t kind = random_below(&round->script, 10);
+    int64_t kind = random_below(&round->script, 13);
 
-    round->farthest_read = 0;
     if (kind < 2) {
         round->kind = "resizing";
-        resize(round);
+        round_resize(round);
     } else if (kind == 2 && round->opened_by_all) {
         round->kind = "the shared file pointer";
         phase_at_shared_pointer(round);
     } else if (kind == 3 && round->opened_by_all) {
         round->kind = "atomic mode";
         phase_in_atomic_mode(round);
+    } else if (kind == 4 || kind == 5) {
+        round->kind = "series of small calls";
+        phase_of_series(round);
+    } else if (kind == 6 && !round->options->container && changes_are_possible(round)) {
+        round->kind = "series amid changes";
+        phase_amid_changes(round);
     } else {
         round->kind = round->opened_by_all ? "interleaved calls" : "separate opens";
         phase_of_owners(round);
     }
     synchronise(round);
 
-    model_merge(&round->model);
-    if (round->farthest_read > round->model.size)
-        problem_note(&round->problem, VERDICT_WRONG,
-                     "rank %d read up to byte %" PRId64 " of a file of %" PRId64, job.rank,
-                     round->farthest_read, round->model.size);
+    round_merge(round);
     bool evicts = random_one_in(&round->script, 4);
     if (job.rank == round->phase % job.ranks && round->options->container)
         container_check(round);

@@ -102,6 +102,11 @@ void round_check(struct round *round, const char *call, int code);
 /* Collective. Each rank gets its own blocks, or all get the same. */
 void round_set_view(struct round *round, bool common);
 
+/* All collective. The last takes in all ranks' writes, and checks that no read went past them. */
+void round_resize(struct round *round);
+void round_sync(struct round *round);
+void round_merge(struct round *round);
+
 /* ---- container.c ---- */
 
 /* Collective. As model_create_file, with a random layout. */
@@ -151,6 +156,8 @@ struct call call_prepare(struct actor *actor, bool writes, int64_t position, int
 /* Checks a read, or applies a write to the model. Frees the buffer. */
 void call_finish(struct actor *actor, struct call *call, int code, const MPI_Status *status);
 
+void actor_call_at(struct actor *actor, bool writes, int64_t position, int64_t length);
+
 /* Each makes random calls within the actor's own bytes. */
 void actor_call_at_offset(struct actor *actor);
 void actor_call_at_pointer(struct actor *actor);
@@ -172,13 +179,29 @@ struct outsider {
     bool runs;
 };
 
+bool outsider_is_local(const char *path);
 void outsider_start(struct outsider *outsider, struct round *round);
 void outsider_finish(struct outsider *outsider);
 
-/* ---- phases.c: all collective ---- */
+/* ---- phases.c ---- */
 
+/* The actor owns one of `count` parts of the view. All ranks must make as many. */
+struct actor actor_make(struct round *round, int index, int count, bool writes);
+void actor_dismiss(struct round *round, const struct actor *actor);
+
+/* These, and all that follow, are collective. */
 void phase_of_owners(struct round *round);
 void phase_at_shared_pointer(struct round *round);
 void phase_in_atomic_mode(struct round *round);
+
+/* ---- series.c ---- */
+
+void phase_of_series(struct round *round);
+
+/* ---- changes.c ---- */
+
+/* Whether all ranks are on one node, and the file is local to it. */
+bool changes_are_possible(const struct round *round);
+void phase_amid_changes(struct round *round);
 
 #endif
