@@ -126,6 +126,59 @@ static int pass_message(const cJSON *args, cJSON *reply)
                     MPI_STATUS_IGNORE);
 }
 
+static int barrier(const cJSON *args, cJSON *reply)
+{
+    (void)args, (void)reply;
+    return MPI_Barrier(MPI_COMM_WORLD);
+}
+
+static int broadcast(const cJSON *args, cJSON *reply)
+{
+    int value = 0;
+
+    (void)args, (void)reply;
+    return MPI_Bcast(&value, 1, MPI_INT, 0, MPI_COMM_WORLD);
+}
+
+static volatile sig_atomic_t bus_errors;
+
+/* To return from a fault would only repeat it. */
+static void note_bus_error(int number, siginfo_t *info, void *context)
+{
+    (void)number, (void)context;
+    if (info->si_code > 0)
+        _exit(EXIT_FAILURE);
+    bus_errors++;
+}
+
+/* Does with SIGBUS what `action` says, and gives the number that the handler has got. */
+static int use_sigbus(const cJSON *args, cJSON *reply)
+{
+    const struct sigaction handler = {.sa_sigaction = note_bus_error, .sa_flags = SA_SIGINFO};
+    sigset_t bus;
+
+    sigemptyset(&bus);
+    sigaddset(&bus, SIGBUS);
+    if (text_is(args, "action", "handle"))
+        sigaction(SIGBUS, &handler, NULL);
+    else if (text_is(args, "action", "default"))
+        signal(SIGBUS, SIG_DFL);
+    else if (text_is(args, "action", "ignore"))
+        signal(SIGBUS, SIG_IGN);
+    else if (text_is(args, "action", "sigprocmask"))
+        sigprocmask(SIG_BLOCK, &bus, NULL);
+    else if (text_is(args, "action", "pthread_sigmask"))
+        pthread_sigmask(SIG_BLOCK, &bus, NULL);
+    else if (text_is(args, "action", "unblock"))
+        pthread_sigmask(SIG_UNBLOCK, &bus, NULL);
+    else if (text_is(args, "action", "raise"))
+        raise(SIGBUS);
+    else
+        die("unknown action", get_text(args, "action"));
+    put_integer(reply, "value", bus_errors);
+    return MPI_SUCCESS;
+}
+
 /* The preload front's agreements pass through these. */
 static _Atomic int64_t collectives;
 
@@ -181,6 +234,9 @@ static const struct command process_commands[] = {
     {"misuse_world", misuse_world},
     {"limit_file_size", limit_file_size},
     {"message", pass_message},
+    {"barrier", barrier},
+    {"broadcast", broadcast},
+    {"sigbus", use_sigbus},
     {"collectives", count_collectives},
     {0},
 };
