@@ -2,7 +2,8 @@
  * A mapping that lasts from call to call, so that a small call costs a copy and no system call.
  *
  * The file may be cut at any time. A copy past the cut's page raises SIGBUS, which the guard turns
- * into a refusal. One inside that page does not, so each copy ends by touching the page after it.
+ * into a refusal. One inside that page does not, so the page after a copy is touched: before it,
+ * to leave the caller's memory past the end of the file alone, and after it, for a cut meanwhile.
  * A call that is refused goes through system calls, which meet the end of the file or the error.
  *
  * Invariants:
@@ -12,6 +13,7 @@
 #include "nct/move/transfer.h"
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 enum {
     FEWEST_READS = 8,
@@ -87,6 +89,16 @@ static bool map(struct nct_file *file, int64_t offset)
     return true;
 }
 
+/* A write past it fails even inside the file, and a store would not. */
+static int64_t size_limit(void)
+{
+    struct rlimit limit;
+
+    if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur > INT64_MAX)
+        return INT64_MAX;
+    return (int64_t)limit.rlim_cur;
+}
+
 /* Maps the huge page of the series' latest call, and returns whether the series may use it. */
 static bool follow(struct nct_file *file, nct_direction direction)
 {
@@ -105,7 +117,7 @@ static bool follow(struct nct_file *file, nct_direction direction)
         return false;
     if (direction == NCT_WRITE)
         nct_os.madvise(kept->bytes, NCT_HUGE_PAGE, MADV_HUGEPAGE);
-    kept->end[direction] = end;
+    kept->end[direction] = direction == NCT_WRITE ? nct_min(end, size_limit()) : end;
     return true;
 }
 
@@ -156,6 +168,16 @@ __attribute__((noinline)) static void copy_pieces(const struct copy *copy, char 
     nct_copy_window(&transfer, &window, mapped, copy->end);
 }
 
+static void touch_next_page(const struct copy *copy)
+{
+    const struct nct_kept_mapping *kept = &copy->file->kept;
+    const volatile char *bytes = kept->bytes;
+
+    atomic_thread_fence(memory_order_acquire);
+    (void)bytes[((copy->end - kept->offset - 1) | (getpagesize() - 1)) + 1];
+    atomic_signal_fence(memory_order_seq_cst);
+}
+
 static void copy_and_check(void *context)
 {
     const struct copy *copy = context;
@@ -164,15 +186,14 @@ static void copy_and_check(void *context)
     char *mapped = kept->bytes + (copy->start - kept->offset);
     char *memory = nct_request_bytes(request);
 
+    touch_next_page(copy);
     if (!nct_request_is_contiguous(request))
         copy_pieces(copy, mapped);
     else if (request->direction == NCT_READ)
         memcpy(memory, mapped, (size_t)request->length);
     else
         memcpy(mapped, memory, (size_t)request->length);
-    atomic_thread_fence(memory_order_acquire);
-    (void)((volatile char *)
-               kept->bytes)[((copy->end - kept->offset - 1) | (getpagesize() - 1)) + 1];
+    touch_next_page(copy);
 }
 
 static bool is_within(const struct nct_kept_mapping *kept, const struct copy *copy)
