@@ -1,14 +1,17 @@
 /*
- * The two calls with which libraries order their ranks' writes; see adio/file/holders.h. Only the
- * MPI names are defined, so NCT's own calls and the MPI's never come here.
+ * The calls with which libraries order their ranks' writes; see adio/file/holders.h. Only the MPI
+ * names are defined, so NCT's own calls and the MPI's never come here.
  */
 #include "preload/loader.h"
 
 typedef int barrier_fn(uintptr_t comm);
 typedef int broadcast_fn(void *buffer, int count, uintptr_t type, int root, uintptr_t comm);
+typedef int reduction_fn(const void *mine, void *result, int count, uintptr_t type, uintptr_t op,
+                         uintptr_t comm);
 
 NCT_API barrier_fn MPI_Barrier;
 NCT_API broadcast_fn MPI_Bcast;
+NCT_API reduction_fn MPI_Allreduce;
 
 /* It leaves the module unloaded in a program that opens no file. */
 static void *enter(void *_Atomic *next, const char *name)
@@ -36,4 +39,13 @@ int MPI_Bcast(void *buffer, int count, uintptr_t type, int root, uintptr_t comm)
     broadcast_fn *broadcast = (broadcast_fn *)enter(&next, "MPI_Bcast");
 
     return broadcast ? broadcast(buffer, count, type, root, comm) : NCT_ERR_OTHER_OR_WORSE;
+}
+
+int MPI_Allreduce(const void *mine, void *result, int count, uintptr_t type, uintptr_t op,
+                  uintptr_t comm)
+{
+    static void *_Atomic next;
+    reduction_fn *reduce = (reduction_fn *)enter(&next, "MPI_Allreduce");
+
+    return reduce ? reduce(mine, result, count, type, op, comm) : NCT_ERR_OTHER_OR_WORSE;
 }

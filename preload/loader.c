@@ -106,7 +106,8 @@ static const char *connect_module(const char *abi, const nct_function *real)
         module ? (nct_connect_fn *)dlsym(module, TEXT(NCT_MODULE_ENTRY)) : NULL;
     if (!connect)
         return dlerror();
-    nct_watch.sees_barriers = comes_first("MPI_Barrier") && comes_first("MPI_Bcast");
+    nct_watch.sees_barriers =
+        comes_first("MPI_Barrier") && comes_first("MPI_Bcast") && comes_first("MPI_Allreduce");
     connect(real, served, &container_calls, &nct_watch);
     return NULL;
 }

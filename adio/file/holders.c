@@ -64,10 +64,20 @@ void nct_mpi_unlist_file(struct nct_mpi_file *file)
     pthread_rwlock_unlock(&lock);
 }
 
-static int is_io_library(struct dl_phdr_info *object, size_t size, void *unused)
+static int has_name(struct dl_phdr_info *object, size_t size, void *name)
 {
-    (void)size, (void)unused;
-    return strstr(object->dlpi_name, "libhdf5") || strstr(object->dlpi_name, "libpnetcdf");
+    (void)size;
+    return strstr(object->dlpi_name, name) != NULL;
+}
+
+static bool is_loaded(const char *library)
+{
+    return dl_iterate_phdr(has_name, (void *)library);
+}
+
+bool nct_mpi_publishes_for_hdf5(const struct nct_mpi_file *file)
+{
+    return file->holder.publishes && is_loaded("libhdf5");
 }
 
 /*
@@ -77,8 +87,8 @@ static int is_io_library(struct dl_phdr_info *object, size_t size, void *unused)
 static bool needs_publishing(const struct nct_mpi_file *file)
 {
     return !(file->mode & MPI_MODE_UNIQUE_OPEN) &&
-           (nct_store_has(file->store, NCT_STORE_HOLDS_RANGES) ||
-            dl_iterate_phdr(is_io_library, NULL));
+           (nct_store_has(file->store, NCT_STORE_HOLDS_RANGES) || is_loaded("libhdf5") ||
+            is_loaded("libpnetcdf"));
 }
 
 /* A program that forgets to close a plain file loses nothing without the hint. */

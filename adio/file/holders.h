@@ -1,10 +1,14 @@
 /*
  * When held writes must become visible though the program has not synced.
  *
- * HDF5 orders the writes of its ranks with MPI_Barrier and MPI_Bcast alone: one rank writes fill
- * values or metadata, and after a barrier another overwrites or reads them. PnetCDF opens a file a
- * second time for its independent mode. So a rank publishes what it holds before those two calls,
- * and before any use of another open of the same file.
+ * HDF5 and PnetCDF count on POSIX's visibility, and order their ranks' writes with messages:
+ *  - MPI_Barrier follows HDF5's fill values, and surrounds its flushes of metadata.
+ *  - MPI_Bcast tells the others which metadata rank 0 has written, so that they may evict it.
+ *  - MPI_Allreduce starts each collective transfer of HDF5, which may then read or write with
+ *    independent calls, to convert types or to update a filtered chunk. It also ends PnetCDF's
+ *    independent mode, in a file with records.
+ * PnetCDF opens a file a second time for that mode. So a rank publishes what it holds before those
+ * three calls, and before any use of another open of the same file.
  */
 #ifndef NCT_ADIO_FILE_HOLDERS_H
 #define NCT_ADIO_FILE_HOLDERS_H
@@ -25,9 +29,12 @@ struct nct_mpi_holder {
     char cause[NCT_MESSAGE_SIZE];
 };
 
-/* For a front that will call nct_mpi_publish_all before each of those two calls. */
+/* For a front that will call nct_mpi_publish_all before each of those three calls. */
 void nct_mpi_expect_barriers(void);
 void nct_mpi_publish_all(void);
+
+/* If so, HDF5 must not be told that writes show late: from 1.14 on it would refuse them. */
+bool nct_mpi_publishes_for_hdf5(const struct nct_mpi_file *file);
 
 /* Under the file's mutex. Flushes its store; an error waits for the next sync or the close. */
 void nct_mpi_publish_acquired(struct nct_mpi_file *file);

@@ -90,7 +90,7 @@ static void describe_store(struct nct_mpi_file *file, struct nct_hint_list *list
         set_number(list, NCT_HINT_STRIPING_FACTOR, placement->servers);
     if (placement->first_server >= 0)
         set_number(list, NCT_HINT_FIRST_SERVER, placement->first_server);
-    if (description.holds_writes)
+    if (description.holds_writes && !nct_mpi_publishes_for_hdf5(file))
         (void)nct_list_set(list, "romio_visibility_immediate", "false");
 }
 
