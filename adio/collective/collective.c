@@ -210,6 +210,8 @@ int nct_collective_run(struct nct_mpi_file *file, const struct nct_request *requ
     if (outcome == 0)
         outcome =
             has_voted ? run_after_held(file, request, &result, &way) : transfer(file, request);
+    if (file->holder.publishes && request->direction == NCT_WRITE)
+        nct_mpi_publish_acquired(file);
     int err = nct_mpi_account(file, request, request->length > 0 ? started : 0, outcome, moved);
     struct nct_mpi_way_record *record = &file->collective_records[request->direction].ways[way];
     record->calls += file->group.rank == 0;

@@ -8,7 +8,8 @@
  *    independent calls, to convert types or to update a filtered chunk. It also ends PnetCDF's
  *    independent mode, in a file with records.
  * PnetCDF opens a file a second time for that mode. So a rank publishes what it holds before those
- * three calls, and before any use of another open of the same file.
+ * three calls, and before any use of another open of the same file. It also does so at the end of a
+ * collective write: PnetCDF and HDF5 2 write fill values with one, and then only set a view.
  */
 #ifndef NCT_ADIO_FILE_HOLDERS_H
 #define NCT_ADIO_FILE_HOLDERS_H

@@ -36,8 +36,9 @@ static int64_t now(void)
         return err;                                           \
     }
 
-#define READ_PARAMETERS \
-    (MPI_File fh, MPI_Offset offset, void *buf, int count, MPI_Datatype datatype, MPI_Status *status)
+#define READ_PARAMETERS                                                           \
+    (MPI_File fh, MPI_Offset offset, void *buf, int count, MPI_Datatype datatype, \
+     MPI_Status *status)
 
 TIMED(MPI_File_open, (MPI_Comm comm, const char *filename, int amode, MPI_Info info, MPI_File *fh),
       comm, filename, amode, info, fh)

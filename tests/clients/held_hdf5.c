@@ -145,6 +145,21 @@ static void chunked(hid_t file)
     overwrite_fill_values(file, chunked_layout());
 }
 
+/* The calls with which HDF5 2 fills chunks, for where only an older one is at hand. */
+static void filled_by_hand(hid_t file)
+{
+    MPI_File raw = create_file(MPI_COMM_WORLD, "raw");
+    int found = 0;
+
+    view_ints(raw, 0, 1);
+    OK(MPI_File_write_at_all(raw, rank, &(int){FILL}, 1, MPI_INT, MPI_STATUS_IGNORE));
+    view_ints(raw, 0, 1);
+    OK(MPI_File_read_at(raw, (rank + 1) % ranks, &found, 1, MPI_INT, MPI_STATUS_IGNORE));
+    EXPECT(found == FILL);
+    OK(MPI_File_close(&raw));
+    chunked(file);
+}
+
 /* Each flush sets the file's size. */
 static void growing(hid_t file)
 {
@@ -274,6 +289,7 @@ static const struct scenario {
 } scenarios[] = {
     {"contiguous", contiguous, check_datasets, NULL},
     {"chunked", chunked, check_datasets, NULL},
+    {"filled_by_hand", filled_by_hand, check_datasets, NULL},
     {"growing", growing, check_datasets, NULL},
     {"reused", reused, check_datasets, NULL},
     {"converted", converted, check_datasets, NULL},

@@ -11,21 +11,18 @@ import pytest
 from .mpis import HERE, MPICH, OPENMPI, Mpi
 from .test_libraries import flags_of
 
+ARRAY = "chunked=64,64 chunked_item=4 nct_chunk_shape=16,32"
 # The hints, and the data files that they make.
 LAYOUTS = {
     "plain": ("", 0),
     "striped": ("nct_datafile_dirs=.:.:. striping_unit=10000", 3),
-    "chunked": (
-        "nct_datafile_dirs=.:. distribution_name=chunked_dist chunked=64,64 chunked_item=4"
-        " nct_chunk_shape=16,32",
-        2,
-    ),
+    "chunked": (f"nct_datafile_dirs=.:. distribution_name=chunked_dist {ARRAY}", 2),
     "compressed": ("nct_codec=zstd", 1),
 }
 OTHER_HDF5 = os.environ.get("NCT_TEST_HDF5")
 HDF5_MPIS = [MPICH, OPENMPI, *([Mpi("other", f"{OTHER_HDF5}/bin/{{}}")] if OTHER_HDF5 else [])]
 
-HDF5_ROW_BY_ROW = ("contiguous", "chunked", "reused")
+HDF5_ROW_BY_ROW = ("contiguous", "chunked", "filled_by_hand", "reused")
 HDF5_OTHERS = ("growing", "converted", "filtered", "flushed_by_all", "flushed_by_one")
 PNETCDF = ("filled", "moved", "records", "counted")
 

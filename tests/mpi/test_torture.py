@@ -33,7 +33,7 @@ def ways_taken(stats):
 
 
 # Ranks that poll are slow when they share a core.
-@pytest.mark.parametrize(("ranks", "operations"), [(1, 15000), (2, 30000), (4, 1)])
+@pytest.mark.parametrize(("ranks", "operations"), [(1, 15000), (2, 60000), (4, 1)])
 def test_no_byte_is_lost(tmp_path, ranks, operations):
     stats = tmp_path.with_name(f"{tmp_path.name}.json")
     options = f"--seed 1 --operations {operations} --hint nct_stats={stats}"
@@ -54,8 +54,8 @@ def test_sixteen_ranks_take_every_way(file, tmp_path):
     ("ranks", "operations", "layout"),
     [
         (1, 8000, ""),
-        (2, 15000, ""),
-        (2, 3000, "--hint distribution_name=chunked_dist"),
+        (2, 30000, ""),
+        (2, 20000, "--hint distribution_name=chunked_dist"),
         (2, 6000, "--hint nct_codec=zstd"),
     ],
 )

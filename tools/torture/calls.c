@@ -248,11 +248,13 @@ static void call_in_series(struct actor *actor, bool writes, int64_t position)
     const int64_t length = unit * random_size(random, LARGEST_IN_SERIES / unit);
     const int64_t step =
         random_one_in(random, 2) ? length : unit * random_size(random, 4 * length / unit);
+    const int64_t operations = actor->operations + 1; /* a series counts as one */
 
     for (int64_t left = random_size(random, MOST_CALLS);
          left > 0 && position + length <= actor->end; left--, position += step)
         actor_call_at(actor, random_one_in(random, 16) ? draw_writes(actor) : writes, position,
                       length);
+    actor->operations = operations;
 }
 
 void actor_call_at_offset(struct actor *actor)

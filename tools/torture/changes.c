@@ -211,7 +211,7 @@ static void call_in_series(struct party *party)
         else
             read_and_check(party, range);
     }
-    party->round->operations += CALLS;
+    party->round->operations++;
 }
 
 /* Collective. */
@@ -244,19 +244,6 @@ static void open_twice(struct party *party)
     if (party->fd < 0)
         problem_note(&round->problem, VERDICT_FAILED, "cannot open %s beside NCT: %s", party->path,
                      strerror(errno));
-}
-
-bool changes_are_possible(const struct round *round)
-{
-    MPI_Comm node;
-    int neighbours;
-
-    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
-    MPI_Comm_size(node, &neighbours);
-    MPI_Comm_free(&node);
-    int possible = neighbours == job.ranks && outsider_is_local(round->path);
-    MPI_Allreduce(MPI_IN_PLACE, &possible, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
-    return possible;
 }
 
 /* It has a file of its own, since those of most rounds are too small for a mapping. */

@@ -23,7 +23,7 @@ static const char help[] =
     "Several directories must be mounts of the same one; the ranks take them in turn.\n"
     "\n"
     "  --time TIME        stop after this long (50s, unless another limit is given)\n"
-    "  --operations N     stop after this many calls\n"
+    "  --operations N     stop after this many calls, or series of small ones\n"
     "  --rounds N         stop after this many files\n"
     "  --seed N           of the first round; each round takes the next (from the clock)\n"
     "  --threads N        the most threads that call in one rank (3)\n"

@@ -25,6 +25,19 @@ static bool is_served(MPI_File file)
     return served;
 }
 
+bool round_is_local(const struct round *round)
+{
+    MPI_Comm node;
+    int neighbours;
+
+    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+    MPI_Comm_size(node, &neighbours);
+    MPI_Comm_free(&node);
+    int is_local = neighbours == job.ranks && outsider_is_local(round->path);
+    MPI_Allreduce(MPI_IN_PLACE, &is_local, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
+    return is_local;
+}
+
 static void remove_file(struct round *round)
 {
     if (job.rank == 0 && round->options->container)
@@ -156,7 +169,7 @@ static void run_phase(struct round *round)
     } else if (kind == 4 || kind == 5) {
         round->kind = "series of small calls";
         phase_of_series(round);
-    } else if (kind == 6 && !round->options->container && changes_are_possible(round)) {
+    } else if (kind == 6 && !round->options->container && round_is_local(round)) {
         round->kind = "series amid changes";
         phase_amid_changes(round);
     } else {

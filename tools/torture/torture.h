@@ -99,6 +99,9 @@ struct round {
 void round_run(struct round *round);
 void round_check(struct round *round, const char *call, int code);
 
+/* Collective. Whether all ranks are on one node, and the file is local to it. */
+bool round_is_local(const struct round *round);
+
 /* Collective. Each rank gets its own blocks, or all get the same. */
 void round_set_view(struct round *round, bool common);
 
@@ -200,8 +203,7 @@ void phase_of_series(struct round *round);
 
 /* ---- changes.c ---- */
 
-/* Whether all ranks are on one node, and the file is local to it. */
-bool changes_are_possible(const struct round *round);
+/* Only where the round is local. */
 void phase_amid_changes(struct round *round);
 
 #endif
