@@ -5,7 +5,6 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "benchmarks/common/content.h"
@@ -111,23 +110,6 @@ static void remove_file(void)
     job_require(&problem);
 }
 
-/*
- * A virtual machine may hand free memory back to its host within seconds. A pass whose page cache
- * then has to get it again takes ten times as long, whichever contender it is.
- */
-static void touch_free_memory(size_t size)
-{
-    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-
-    if (memory != MAP_FAILED) {
-        madvise(memory, size, MADV_HUGEPAGE);
-        memset(memory, 1, size);
-    }
-    MPI_Barrier(MPI_COMM_WORLD); /* or one rank would get the pages that another has just freed */
-    if (memory != MAP_FAILED)
-        munmap(memory, size);
-}
-
 /* Each pass has other bytes than the last, so what an earlier one left in a buffer shows. */
 static double write_pass(const struct trial *trial, const struct setting *setting,
                          struct problem *problem)
@@ -137,7 +119,7 @@ static double write_pass(const struct trial *trial, const struct setting *settin
     salt = content_next_salt(salt);
     oracle_fill(&trial->script, trial->buffer, salt);
     remove_file();
-    touch_free_memory((size_t)(2 * trial->coverage.end / job.ranks));
+    job_touch_free_memory(trial->coverage.end);
     double seconds = timed(trial, setting, problem);
     if (job.rank == 0)
         oracle_check_file(&trial->coverage, salt, problem);

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 struct job job;
@@ -95,6 +96,20 @@ unsigned char *job_buffer(int64_t size)
         problem_note(&problem, VERDICT_FAILED, "no memory for a buffer of %" PRId64 " bytes", size);
     job_require(&problem);
     return buffer;
+}
+
+void job_touch_free_memory(int64_t file_size)
+{
+    const size_t size = (size_t)(2 * file_size / job.ranks);
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+    if (memory != MAP_FAILED) {
+        madvise(memory, size, MADV_HUGEPAGE);
+        memset(memory, 1, size);
+    }
+    MPI_Barrier(MPI_COMM_WORLD); /* or one rank would get the pages that another has just freed */
+    if (memory != MAP_FAILED)
+        munmap(memory, size);
 }
 
 double job_start_clock(void)

@@ -46,6 +46,12 @@ char *job_copy(const char *text);
 /* Collective: a page-aligned I/O buffer with every page faulted in. */
 unsigned char *job_buffer(int64_t size);
 
+/*
+ * Collective, before a pass that fills the page cache. A virtual machine may hand free memory back
+ * to its host within seconds, and a pass that must get it again takes up to ten times as long.
+ */
+void job_touch_free_memory(int64_t file_size);
+
 /* Collective: the second gives the seconds until the last rank has come. */
 double job_start_clock(void);
 double job_stop_clock(double start);

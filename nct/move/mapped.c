@@ -6,7 +6,8 @@
  * or an I/O error only ends the copy. The rest of the window then moves as its kind says, which
  * repeats the step and finds the real error if there is one.
  *
- * A transfer maps one huge page at a time, and has a guard only while that is mapped.
+ * A transfer has one huge page in use at a time, and a guard only while it has a mapping. A read
+ * maps several pages at once, and takes them all to be cached as the first is.
  * No store counts as done until nct_finish_stores has seen that the file still reaches it.
  */
 #include "nct/move/transfer.h"
@@ -32,7 +33,7 @@ void nct_unmap(struct nct_transfer *t)
     struct nct_mapping *mapping = &t->mapping;
 
     if (mapping->bytes)
-        nct_os.munmap(mapping->bytes, NCT_HUGE_PAGE);
+        nct_os.munmap(mapping->base, (size_t)mapping->size);
     nct_guard_disarm(mapping->guard);
     mapping->bytes = NULL;
     mapping->guard = NULL;
@@ -70,6 +71,22 @@ static int extend_to(struct nct_transfer *t, int64_t end)
     return nct_write_ahead(t, t->request->length - 1);
 }
 
+/* Moves on to a later page of the mapping, if it has the offset. */
+static bool advance(struct nct_transfer *t, int64_t offset)
+{
+    struct nct_mapping *mapping = &t->mapping;
+    int64_t step = offset - offset % NCT_HUGE_PAGE - mapping->offset;
+
+    if (!mapping->bytes || step < 0 || step >= mapping->size - (mapping->bytes - mapping->base))
+        return false;
+    /* Or the pages behind would count as the process's memory. */
+    nct_os.madvise(mapping->bytes, NCT_HUGE_PAGE, MADV_DONTNEED);
+    t->stats->count[NCT_SYSTEM_CALLS]++;
+    mapping->bytes += step;
+    mapping->offset += step;
+    return true;
+}
+
 static bool map(struct nct_transfer *t, int64_t offset)
 {
     struct nct_mapping *mapping = &t->mapping;
@@ -77,15 +94,18 @@ static bool map(struct nct_transfer *t, int64_t offset)
 
     nct_unmap(t);
     mapping->offset = offset - offset % NCT_HUGE_PAGE;
-    if (reads && mapping->offset + NCT_HUGE_PAGE > t->file_size)
+    int64_t pages = reads ? (t->file_size - mapping->offset) / NCT_HUGE_PAGE : 1;
+    if (pages < 1)
         return false;
 
     t->stats->count[NCT_SYSTEM_CALLS] += CALLS_TO_MAP;
-    char *bytes = nct_os.mmap(NULL, NCT_HUGE_PAGE, reads ? PROT_READ : PROT_READ | PROT_WRITE,
-                              MAP_SHARED, t->file->descriptor.fd, mapping->offset);
+    mapping->size = nct_min(pages, NCT_PAGES_PER_READ_MAPPING) * NCT_HUGE_PAGE;
+    char *bytes =
+        nct_os.mmap(NULL, (size_t)mapping->size, reads ? PROT_READ : PROT_READ | PROT_WRITE,
+                    MAP_SHARED, t->file->descriptor.fd, mapping->offset);
     if (bytes == MAP_FAILED)
         return false;
-    mapping->bytes = bytes;
+    mapping->bytes = mapping->base = bytes;
     if (reads && !nct_os.is_one_cached_page(bytes, NCT_HUGE_PAGE))
         return false;
     /* A fault then reads or zeroes a whole huge page if the batch fills it, and else one page. */
@@ -184,7 +204,8 @@ static bool move_some(struct nct_transfer *t, struct nct_window *window)
 {
     const bool reads = t->request->direction == NCT_READ;
 
-    if (!is_mapped(&t->mapping, window->offset) && !map(t, window->offset))
+    if (!is_mapped(&t->mapping, window->offset) && !advance(t, window->offset) &&
+        !map(t, window->offset))
         return false;
     if (!reads)
         t->mapping.stored_end = window->end;

@@ -8,8 +8,10 @@
 
 /* The part of the file that is mapped now: as much as a huge page holds. */
 struct nct_mapping {
-    char *bytes; /* NULL if none is */
+    char *bytes; /* of the huge page in use; NULL if none is */
     int64_t offset;
+    char *base; /* of the whole mapping, in which a read has more pages after that one */
+    int64_t size;
     bool has_extended;                /* the file, to the request's end */
     struct nct_guard *guard;          /* without one, the kernel copies a write */
     int64_t stored_end;               /* of what has been stored, or tried, since the last check */

@@ -24,7 +24,7 @@
 
 /* The buffer holds at least this many queued windows. */
 #define FEWEST_QUEUED_WINDOWS 4
-#define LONGEST_REMOTE_REQUEST ((int64_t)16 << 20)
+#define LONGEST_REQUEST ((int64_t)16 << 20)
 
 /* A ring takes as long to set up as it saves on this many reads, which must be small to gain. */
 #define READS_PER_RING 256
@@ -120,7 +120,11 @@ struct nct_batch_limits nct_estimator_pace(const struct nct_estimator *estimator
         queues ? nct_divide_up(buffer_size, nct_min(depth, FEWEST_QUEUED_WINDOWS)) : buffer_size;
 
     nct_plan_use(plan, model, nct_min(capacity, model->window));
-    plan->boundary = estimator->remote ? LONGEST_REMOTE_REQUEST : NCT_HUGE_PAGE;
+    /* The kernel keeps more of a long read in flight than its read-ahead does. */
+    plan->boundary =
+        estimator->remote || (estimator->is_uncached && estimator->direction == NCT_READ)
+            ? LONGEST_REQUEST
+            : NCT_HUGE_PAGE;
     plan->most_pieces =
         nct_min(next.requests, (int64_t)(next.seconds / model->request[NCT_READ])) + 1;
     plan->scatters = !queues;

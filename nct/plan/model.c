@@ -11,14 +11,16 @@
 #define COPY_BYTE 0.04e-9
 #define COPY_BLOCK 1e-9
 #define SEGMENT 25e-9
-#define SMALL_PAGES 0.4 /* of the time for the bytes */
+#define SMALL_PAGE_BYTE 0.4e-9 /* to fetch into small pages, over what read-ahead takes */
 #define RING_ENTRY 0.25e-6
-#define STREAMED 0.65          /* of the time for the bytes, if their copy bypasses the cache */
-#define FETCHED_WITH_BLOCK 256 /* bytes around it that the processor loads too, or waits as long \
-                                */
-#define DIRTY_BYTE 0.05e-9     /* to make a mapped byte writable, at best: in a huge page */
-#define STORE_REQUESTS 8       /* to map, guard, check and unmap takes as long as these writes */
-#define MAPPING_REQUESTS 20 /* to map, check and unmap a huge page takes as long as these reads */
+#define STREAMED 0.65 /* of the time for the bytes, if their copy bypasses the cache */
+#define FETCHED_WITH_BLOCK                                                                    \
+    256                     /* bytes around it that the processor loads too, or waits as long \
+                             */
+#define DIRTY_BYTE 0.05e-9  /* to make a mapped byte writable, at best: in a huge page */
+#define STORE_REQUESTS 8    /* to map, guard, check and unmap takes as long as these writes */
+#define MAPPING_REQUESTS 12 /* to map, check, guard and unmap takes as long as these reads */
+#define PAGE_REQUESTS 10    /* and so does each huge page's fault and release */
 
 /* What slows the entry to the kernel slows its work too. These are multiples of an empty call. */
 #define READ_CALL 1.7
@@ -229,7 +231,7 @@ double nct_piece_cost(const struct nct_model *model, nct_direction direction, in
 
     /* Prefetching fills small pages, which is slower than read-ahead. */
     if (model->medium == NCT_DISK && direction == NCT_READ)
-        cost += SMALL_PAGES * model->byte[NCT_READ] * (double)length;
+        cost += SMALL_PAGE_BYTE * (double)length;
     return cost;
 }
 
@@ -253,12 +255,12 @@ double nct_copy_cost(int64_t bytes, int64_t blocks)
     return COPY_BYTE * (double)bytes + COPY_BLOCK * (double)blocks;
 }
 
-double nct_mapped_read_cost(const struct nct_model *model, double pages, int64_t span,
-                            int64_t bytes, int64_t blocks, bool streams)
+double nct_mapped_read_cost(const struct nct_model *model, double pages, double shared,
+                            int64_t span, int64_t bytes, int64_t blocks, bool streams)
 {
     double touched = nct_smaller((double)span, (double)bytes + FETCHED_WITH_BLOCK * (double)blocks);
 
-    return pages * MAPPING_REQUESTS * model->request[NCT_READ] +
+    return pages * (PAGE_REQUESTS + MAPPING_REQUESTS / shared) * model->request[NCT_READ] +
            model->byte[NCT_READ] * touched * (streams ? STREAMED : 1) + COPY_BLOCK * (double)blocks;
 }
 

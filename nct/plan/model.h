@@ -93,10 +93,12 @@ double nct_copy_cost(int64_t bytes, int64_t blocks);
 /* The smallest page, and the huge one in whose size files are mapped. */
 #define NCT_PAGE ((int64_t)4 << 10)
 #define NCT_HUGE_PAGE ((int64_t)2 << 20)
+#define NCT_PAGES_PER_READ_MAPPING 16
 
-/* Seconds to map `pages` huge pages, and to copy blocks that lie within `span` bytes of them. */
-double nct_mapped_read_cost(const struct nct_model *model, double pages, int64_t span,
-                            int64_t bytes, int64_t blocks, bool streams);
+/* Seconds to use `pages` huge pages of a mapping of which the call will use `shared`, and to copy
+ * blocks that lie within `span` bytes of them. */
+double nct_mapped_read_cost(const struct nct_model *model, double pages, double shared,
+                            int64_t span, int64_t bytes, int64_t blocks, bool streams);
 
 /* Seconds to map part of a file for writing, and to store blocks that lie within `span` bytes. */
 double nct_store_setup_cost(const struct nct_model *model);

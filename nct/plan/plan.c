@@ -263,12 +263,15 @@ static double mapped_read_cost(const struct nct_plan *plan, const struct nct_win
 
     if (plan->model->machine.max_hole >= 0)
         return DBL_MAX;
+    double windows_left = 1 + (double)plan->ahead.left / (double)window->data;
+    double shared = nct_smaller(nct_larger(pages * windows_left, 1), NCT_PAGES_PER_READ_MAPPING);
     /* A full window will share its page with the next. */
     if (pages < 1 && !fills_window && plan->mapped_page != window->offset / NCT_HUGE_PAGE)
         pages = 1;
     int64_t blocks = window->pieces + window->data / plan->memory_block;
-    return nct_mapped_read_cost(plan->model, pages, window->end - window->offset, window->data,
-                                blocks, nct_request_streams(plan->request, window->data / blocks));
+    return nct_mapped_read_cost(plan->model, pages, shared, window->end - window->offset,
+                                window->data, blocks,
+                                nct_request_streams(plan->request, window->data / blocks));
 }
 
 /* The kernel lets one pwrite into a file at a time, but processes fill mappings side by side. */
