@@ -68,6 +68,9 @@ static bool streams(const struct nct_batch *batch, const struct nct_plan *plan)
         if (plan->request->direction == NCT_READ || nct_window_rewrites_holes(w) || w->mapped)
             read += w->end - w->offset;
     }
+    if (batch->bridges && plan->model->medium == NCT_DISK && plan->request->direction == NCT_READ)
+        return (double)read * nct_prefetch_byte(plan->model) >=
+               (double)(span - read) * plan->model->byte[NCT_READ];
     return read >= (batch->bridges ? span / 5 * 3 : span);
 }
 

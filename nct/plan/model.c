@@ -11,7 +11,8 @@
 #define COPY_BYTE 0.04e-9
 #define COPY_BLOCK 1e-9
 #define SEGMENT 25e-9
-#define SMALL_PAGE_BYTE 0.4e-9 /* to fetch into small pages, over what read-ahead takes */
+#define SMALL_PAGE_BYTE 0.4e-9 /* the processor's time to fill small pages */
+#define SHORT_REQUESTS 0.4     /* of the disk's time for the bytes, over that of read-ahead */
 #define RING_ENTRY 0.25e-6
 #define STREAMED 0.65 /* of the time for the bytes, if their copy bypasses the cache */
 #define FETCHED_WITH_BLOCK                                                                    \
@@ -224,14 +225,18 @@ double nct_request_cost(const struct nct_model *model, nct_direction direction, 
     return cost + byte * (double)length;
 }
 
+double nct_prefetch_byte(const struct nct_model *model)
+{
+    return SMALL_PAGE_BYTE + SHORT_REQUESTS * model->byte[NCT_READ];
+}
+
 double nct_piece_cost(const struct nct_model *model, nct_direction direction, int64_t offset,
                       int64_t length)
 {
     double cost = nct_request_cost(model, direction, offset, length) - model->ring_gain;
 
-    /* Prefetching fills small pages, which is slower than read-ahead. */
     if (model->medium == NCT_DISK && direction == NCT_READ)
-        cost += SMALL_PAGE_BYTE * (double)length;
+        cost += nct_prefetch_byte(model) * (double)length;
     return cost;
 }
 

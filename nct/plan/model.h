@@ -76,7 +76,11 @@ static inline double nct_model_break_even(const struct nct_model *model)
 double nct_request_cost(const struct nct_model *model, nct_direction direction, int64_t offset,
                         int64_t length);
 
-/* The same for one of the several pieces of a direct window. */
+/* The seconds more that a byte takes from a disk if it is prefetched, and not left to read-ahead.
+ */
+double nct_prefetch_byte(const struct nct_model *model);
+
+/* As nct_request_cost, for one of the several pieces of a direct window. */
 double nct_piece_cost(const struct nct_model *model, nct_direction direction, int64_t offset,
                       int64_t length);
 

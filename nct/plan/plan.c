@@ -269,9 +269,11 @@ static double mapped_read_cost(const struct nct_plan *plan, const struct nct_win
     if (pages < 1 && !fills_window && plan->mapped_page != window->offset / NCT_HUGE_PAGE)
         pages = 1;
     int64_t blocks = window->pieces + window->data / plan->memory_block;
+    /* To bypass the cache gains only where a read is dense enough to be limited by the memory. */
+    bool gains = nct_request_streams(plan->request, window->data / blocks) &&
+                 (double)window->data >= (window->pieces > 1 ? pages / 2 : 1) * NCT_HUGE_PAGE;
     return nct_mapped_read_cost(plan->model, pages, shared, window->end - window->offset,
-                                window->data, blocks,
-                                nct_request_streams(plan->request, window->data / blocks));
+                                window->data, blocks, gains);
 }
 
 /* The kernel lets one pwrite into a file at a time, but processes fill mappings side by side. */

@@ -19,9 +19,8 @@ enum { WANTED = 87 * (SPAN / 12087 - 1) };
 static struct nct_os real;
 static struct {
     int fd;
-    int reads, mappings, open_mappings;
-    int cut_mapping; /* finds the file cut short, once it has been checked */
-    int64_t size;    /* of the file by then */
+    int reads, mappings, open_mappings, releases;
+    int64_t size; /* to which the file is cut once the first page has been released */
     bool small_pages;
 } script;
 
@@ -41,9 +40,14 @@ static int counted_munmap(void *address, size_t size)
 static bool scripted_pages(char *mapping, size_t size)
 {
     (void)real.is_one_cached_page(mapping, size);
-    if (script.mappings == script.cut_mapping)
-        assert_int_equal(ftruncate(script.fd, script.size), 0);
     return !script.small_pages;
+}
+
+static int cutting_madvise(void *address, size_t size, int advice)
+{
+    if (advice == MADV_DONTNEED && script.releases++ == 0)
+        assert_int_equal(ftruncate(script.fd, script.size), 0);
+    return madvise(address, size, advice);
 }
 
 static ssize_t counted_pread(int fd, void *bytes, size_t size, off_t offset)
@@ -60,6 +64,7 @@ static int follow_script(void **state)
     nct_os.mmap = counted_mmap;
     nct_os.munmap = counted_munmap;
     nct_os.is_one_cached_page = scripted_pages;
+    nct_os.madvise = cutting_madvise;
     nct_os.pread = counted_pread;
     script.size = FILE_SIZE;
     return 0;
@@ -76,7 +81,7 @@ static void check(size_t buffer_size)
     fill_random(file, FILE_SIZE);
     fill_random(data, WANTED);
     script.fd = scratch_file(file, FILE_SIZE);
-    script.reads = script.mappings = 0;
+    script.reads = script.mappings = script.releases = 0;
     int64_t got = nct_read(script.fd, data, 0, WANTED, view);
     for (; offsets[present] < script.size; present++)
         assert_int_equal(data[present], file[offsets[present]]);
@@ -87,15 +92,16 @@ static void check(size_t buffer_size)
     free(offsets);
 }
 
-static void each_whole_page_is_mapped_once(void **state)
+static void the_whole_pages_share_a_mapping(void **state)
 {
     (void)state;
     check(0);
-    assert_int_equal(script.mappings, 3);
+    assert_int_equal(script.mappings, 1);
+    assert_int_equal(script.releases, 2);
     assert_int_equal(script.reads, 0);
 }
 
-/* The second cut lies in the last block before the end of the mapping, and so raises no signal. */
+/* The second cut lies in the last block before the end of a page, and so raises no signal. */
 static void a_cut_under_a_mapping_gives_the_right_count(void **state)
 {
     int64_t *offsets = visible_offsets(ORIGIN, tuples, COUNT(tuples), 0, WANTED), last = 0;
@@ -105,11 +111,10 @@ static void a_cut_under_a_mapping_gives_the_right_count(void **state)
         last++;
     const int64_t sizes[] = {FILE_SIZE / 2, offsets[last]};
     free(offsets);
-    script.cut_mapping = 2;
     for (size_t i = 0; i < COUNT(sizes); i++) {
         script.size = sizes[i];
         check(0);
-        assert_true(script.mappings >= script.cut_mapping);
+        assert_true(script.releases > 0);
     }
 }
 
@@ -133,7 +138,7 @@ int main(void)
 {
 #define TEST(name) cmocka_unit_test_setup_teardown(name, follow_script, restore_os)
     const struct CMUnitTest tests[] = {
-        TEST(each_whole_page_is_mapped_once),
+        TEST(the_whole_pages_share_a_mapping),
         TEST(a_cut_under_a_mapping_gives_the_right_count),
         TEST(small_pages_are_tried_less_and_less),
         TEST(a_mapping_counts_against_the_buffer),
