@@ -14,6 +14,7 @@
 nct_function nct_real[NCT_CALL_COUNT];
 
 static pthread_rwlock_t handles_lock = PTHREAD_RWLOCK_INITIALIZER;
+static _Atomic uint64_t removals;
 static void *handles;
 
 NCT_API nct_connect_fn NCT_MODULE_ENTRY;
@@ -53,17 +54,27 @@ void nct_handle_remove(struct nct_handle *handle)
 {
     pthread_rwlock_wrlock(&handles_lock);
     tdelete(handle, &handles, compare);
+    removals++;
     pthread_rwlock_unlock(&handles_lock);
 }
 
 struct nct_handle *nct_handle_find(MPI_File mpi)
 {
+    /* The lock would show in a series of small calls. */
+    static _Thread_local struct lookup {
+        MPI_File mpi;
+        struct nct_handle *handle;
+        uint64_t removals;
+    } latest;
+
     nct_forget_error();
+    if (latest.handle && latest.mpi == mpi && latest.removals == removals)
+        return latest.handle;
     pthread_rwlock_rdlock(&handles_lock);
     struct nct_handle **node = tfind(&mpi, &handles, compare);
-    struct nct_handle *handle = node ? *node : NULL;
+    latest = (struct lookup){mpi, node ? *node : NULL, removals};
     pthread_rwlock_unlock(&handles_lock);
-    return handle;
+    return latest.handle;
 }
 
 struct nct_handle *nct_handle_if_served(MPI_File mpi)

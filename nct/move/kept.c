@@ -178,6 +178,19 @@ static void touch_next_page(const struct copy *copy)
     atomic_signal_fence(memory_order_seq_cst);
 }
 
+/* The processor's own prefetching does not follow a series from call to call. */
+static void fetch_later_call(const struct copy *copy, const char *mapped)
+{
+    enum { LINE = 64, CALLS_AHEAD = 4, MOST_BYTES = 512 };
+    const struct nct_request *request = copy->request;
+    const int64_t stride = copy->file->series[request->direction].stride;
+    const uintptr_t later = (uintptr_t)mapped + (uintptr_t)stride * CALLS_AHEAD;
+
+    for (int64_t at = 0; at < nct_min(copy->end - copy->start, MOST_BYTES); at += LINE)
+        __builtin_prefetch((const char *)(later + (uintptr_t)at));
+    __builtin_prefetch((const char *)((later | (uintptr_t)(NCT_PAGE - 1)) + 1 + NCT_PAGE));
+}
+
 static void copy_and_check(void *context)
 {
     const struct copy *copy = context;
@@ -186,6 +199,7 @@ static void copy_and_check(void *context)
     char *mapped = kept->bytes + (copy->start - kept->offset);
     char *memory = nct_request_bytes(request);
 
+    fetch_later_call(copy, mapped);
     touch_next_page(copy);
     if (!nct_request_is_contiguous(request))
         copy_pieces(copy, mapped);

@@ -78,7 +78,7 @@ void nct_prefetch(struct nct_transfer *t, const struct nct_batch *batch)
 
 /*
  * The kernel reads ahead of a sequential series itself, but waits for the disk at each step of a
- * strided one. Advice that sets no disk to work shows that the data is cached, and pauses it.
+ * strided one. While no disk is seen to work, the data is cached, and needs no advice.
  */
 void nct_prefetch_series(struct nct_file *file, int64_t size)
 {
@@ -90,8 +90,13 @@ void nct_prefetch_series(struct nct_file *file, int64_t size)
     };
     struct nct_series *series = &file->series[NCT_READ];
     const int64_t stride = series->stride, hole = llabs(stride) - size;
+    /* Ranks that take turns with large blocks read the whole file, which read-ahead does best. */
+    const bool strides = hole >= NCT_PAGE && !(file->settings.has_neighbours &&
+                                               size > WIDEST_READ_HOLE && hole % size == 0);
 
-    if (series->repeats < FEWEST_REPEATS || hole < NCT_PAGE) {
+    if (series->repeats < FEWEST_REPEATS || !strides) {
+        if (series->repeats == FEWEST_REPEATS / 2 && strides)
+            series->disk_reads = nct_os.disk_reads();
         series->advised = 0;
         return;
     }
@@ -101,14 +106,15 @@ void nct_prefetch_series(struct nct_file *file, int64_t size)
     if (--series->advised > lot / 2 || lot < 2 || !file->settings.method.paced ||
         file->descriptor.direct)
         return;
-    const int64_t first = nct_max(series->advised, 0) + 1;
+    const int64_t first = nct_max(series->advised, 0) + 1, before = series->disk_reads;
     series->advised = first + lot - 1;
-    if (nct_backoff_skips(&series->advice))
+    series->disk_reads = nct_os.disk_reads();
+    if (series->disk_reads == before)
         return;
 
     struct advice advice = {
         .fd = file->descriptor.fd, .direction = NCT_READ, .stats = &file->stats[NCT_READ]};
-    int64_t reads = nct_os.disk_reads(), offset;
+    int64_t offset;
     /* One request for a few pages more is quicker than two. */
     size += hole <= WIDEST_READ_HOLE ? hole : 0;
     for (int64_t i = 0; i < lot; i++) {
@@ -119,10 +125,6 @@ void nct_prefetch_series(struct nct_file *file, int64_t size)
             want(&advice, offset, offset + size);
     }
     give(&advice);
-    if (nct_os.disk_reads() == reads)
-        nct_backoff_fail(&series->advice);
-    else
-        series->advice.length = 0;
 }
 
 /* A read that starts past the page where the last one ended looks random, and stops read-ahead. */

@@ -18,7 +18,8 @@ struct nct_series {
     int64_t repeats;        /* of that stride */
     int64_t first, calls;   /* since the last long step: where those began, and how many followed */
     int64_t judged_page;    /* the huge page for which a mapping was last considered, plus 1 */
-    struct nct_backoff mapping, advice;
+    struct nct_backoff mapping;
+    int64_t disk_reads; /* of the process, before the latest advice or look */
     int64_t advised; /* calls to come that the kernel has been told of, or that need no advice */
 };
 

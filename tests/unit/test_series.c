@@ -26,6 +26,7 @@ static struct {
 static ssize_t counted_pread(int fd, void *bytes, size_t size, off_t offset)
 {
     script.calls++;
+    script.disk_reads += script.is_cold && offset < FILE_SIZE && !script.advised[offset / PAGE];
     return pread(fd, bytes, size, offset);
 }
 
@@ -307,13 +308,12 @@ static void strided_reads_of_a_cold_file_are_fetched_ahead(void)
     run(read_what_was_advised, LAST - FIRST, 0, -STEP);
 }
 
-static void advice_pauses_for_a_cached_file(void)
+static void a_cached_file_gets_no_advice(void)
 {
-    enum { STEP = 24000, ROUNDS = 20 };
+    enum { STEP = 24000 };
 
-    for (int round = 0; round < ROUNDS; round++)
-        run(check_read, 0, FILE_SIZE, STEP);
-    assert_in_range(script.advice, 1, ROUNDS * (FILE_SIZE / STEP) / 5);
+    run(check_read, 0, FILE_SIZE, STEP);
+    assert_int_equal(script.advice, 0);
 }
 
 /* With a set-up and a teardown, cmocka would change the handler while the file is open. */
@@ -344,7 +344,7 @@ int main(void)
         TEST(a_thread_that_blocks_the_signal_makes_system_calls),
         TEST(the_programs_handler_is_back_after_the_close),
         TEST(strided_reads_of_a_cold_file_are_fetched_ahead),
-        TEST(advice_pauses_for_a_cached_file),
+        TEST(a_cached_file_gets_no_advice),
         /* The last, since NCT takes no signal from a handler that may lead back to its own. */
         TEST(a_late_handler_gets_no_signal_and_stays),
     };
