@@ -12,6 +12,15 @@ int nct_mpi_size(struct nct_mpi_file *file, MPI_Offset *size)
     return nct_mpi_error_class(nct_error_of(result));
 }
 
+void nct_mpi_before_barrier(MPI_Comm comm, const void *caller)
+{
+    struct nct_mpi_file *file;
+
+    for (int i = 0; (file = nct_mpi_joiner_at_barrier(comm, caller, i)); i++)
+        nct_collective_flush(file);
+    nct_mpi_publish_all();
+}
+
 int nct_mpi_sync(struct nct_mpi_file *file)
 {
     nct_collective_flush(file);

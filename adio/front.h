@@ -78,6 +78,9 @@ void nct_mpi_clobber(uintptr_t comm, const char *name);
 
 int nct_mpi_size(struct nct_mpi_file *file, MPI_Offset *size);
 
+/* Publishes held writes for a rank that enters MPI_Barrier from that address; see holders.h. */
+void nct_mpi_before_barrier(MPI_Comm comm, const void *caller);
+
 /* All three are collective. The second returns a code, and the last needs rank 0 to be bound. */
 int nct_mpi_sync(struct nct_mpi_file *file);
 int nct_mpi_resize(struct nct_mpi_file *file, MPI_Offset size);

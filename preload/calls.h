@@ -83,8 +83,10 @@ struct nct_container_calls {
 /* What the library sees of the program besides its files. */
 struct nct_watch {
     _Atomic uint64_t signal_changes;
-    bool sees_barriers; /* no tool in front of it takes them straight to the MPI */
-    _Atomic nct_function before_barrier;
+    bool sees_barriers;          /* no tool in front of it takes them straight to the MPI */
+    const void *(*caller)(void); /* whither this thread's latest call on a file returns */
+    void (*_Atomic before_barrier)(uintptr_t comm, const void *caller);
+    void (*_Atomic before_message)(const void *caller);
 };
 
 /*

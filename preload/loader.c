@@ -29,6 +29,8 @@ static struct nct_container_calls container_calls;
 
 struct nct_watch nct_watch;
 
+static _Thread_local const void *caller __attribute__((tls_model("initial-exec")));
+
 /* A function that every MPI has, and that tools leave alone. */
 static const char landmark[] = "PMPI_Type_get_envelope";
 
@@ -84,6 +86,11 @@ static const char *abi_of(void *mpi, const char *path)
     return dlsym(mpi, "MPIR_Dup_fn") ? "mpich" : NULL;
 }
 
+static const void *latest_caller(void)
+{
+    return caller;
+}
+
 static bool comes_first(const char *name)
 {
     return strcmp(library_of(dlsym(RTLD_DEFAULT, name)), library_of(names)) == 0;
@@ -108,6 +115,7 @@ static const char *connect_module(const char *abi, const nct_function *real)
         return dlerror();
     nct_watch.sees_barriers =
         comes_first("MPI_Barrier") && comes_first("MPI_Bcast") && comes_first("MPI_Allreduce");
+    nct_watch.caller = latest_caller;
     connect(real, served, &container_calls, &nct_watch);
     return NULL;
 }
@@ -168,10 +176,12 @@ static int forward(WORDS, const nct_function *function)
 #define NCT_CALL(name)                                                \
     __attribute__((visibility("default"))) int PMPI_##name(WORDS)     \
     {                                                                 \
+        caller = __builtin_return_address(0);                         \
         return forward(a, b, c, d, e, f, &served[NCT_CALL_##name]);   \
     }                                                                 \
     __attribute__((visibility("default"))) int MPI_##name(WORDS)      \
     {                                                                 \
+        caller = __builtin_return_address(0);                         \
         return forward(a, b, c, d, e, f, &profiled[NCT_CALL_##name]); \
     }
 NCT_ALL_CALLS

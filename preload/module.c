@@ -17,15 +17,21 @@ static pthread_rwlock_t handles_lock = PTHREAD_RWLOCK_INITIALIZER;
 static _Atomic uint64_t removals;
 static void *handles;
 
+static void before_barrier(uintptr_t comm, const void *caller)
+{
+    nct_mpi_before_barrier((MPI_Comm)comm, caller);
+}
+
 NCT_API nct_connect_fn NCT_MODULE_ENTRY;
 
 void NCT_MODULE_ENTRY(const nct_function real[NCT_CALL_COUNT], nct_function served[NCT_CALL_COUNT],
                       struct nct_container_calls *calls, struct nct_watch *watch)
 {
     nct_guard_follow(&watch->signal_changes);
-    watch->before_barrier = nct_mpi_publish_all;
+    watch->before_message = nct_mpi_before_message;
+    watch->before_barrier = before_barrier;
     if (watch->sees_barriers)
-        nct_mpi_expect_barriers();
+        nct_mpi_expect_barriers(watch->caller);
     memcpy(nct_real, real, sizeof nct_real);
 #define NCT_CALL(name) served[NCT_CALL_##name] = (nct_function)nct_##name;
     NCT_CONTROL_CALLS(NCT_CALL)

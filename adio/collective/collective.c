@@ -229,9 +229,16 @@ void nct_collective_flush(struct nct_mpi_file *file)
 
     if (!file->holds_together && !joins_ranges)
         return;
-    nct_mpi_barrier(file);
+    const struct nct_request nothing = {.direction = NCT_WRITE};
+    int64_t holds = nct_store_pending(nct_mpi_acquire(file), &nothing).holds_writes;
+    nct_mpi_release(file);
+    nct_mpi_vote(file, &holds, 1);
+
     nct_mpi_acquire(file);
-    (void)(joins_ranges ? store_held_ranges(file) : nct_flush_held_pieces(file));
+    int64_t started = nct_mpi_start_timing(file);
+    if (holds)
+        (void)(joins_ranges ? store_held_ranges(file) : nct_flush_held_pieces(file));
+    file->records[NCT_WRITE].nanoseconds += nct_mpi_start_timing(file) - started;
     file->holds_together = false;
     nct_mpi_release(file);
 }

@@ -5,17 +5,20 @@
  *  - A file is listed only while its store is open.
  *  - A thread that has a file's mutex never takes the list's lock. Those that publish share it.
  */
-#include "adio/file/file.h"
+#include "adio/file/access.h"
 
+#include <dlfcn.h>
 #include <link.h>
 
 static pthread_rwlock_t lock = PTHREAD_RWLOCK_INITIALIZER;
 static struct nct_mpi_file *files;
 static atomic_int publishers;
 static atomic_bool sees_barriers;
+static const void *(*file_caller)(void);
 
-void nct_mpi_expect_barriers(void)
+void nct_mpi_expect_barriers(const void *(*caller)(void))
 {
+    file_caller = caller;
     sees_barriers = true;
 }
 
@@ -44,6 +47,7 @@ void nct_mpi_list_file(struct nct_mpi_file *file)
         }
         holder->next = files;
         holder->is_listed = true;
+        holder->joining = NCT_JOINS_NEVER;
         files = file;
     }
     pthread_rwlock_unlock(&lock);
@@ -73,6 +77,32 @@ static int has_name(struct dl_phdr_info *object, size_t size, void *name)
 static bool is_loaded(const char *library)
 {
     return dl_iterate_phdr(has_name, (void *)library);
+}
+
+/* Takes the segment of HDF5 in which the caller lies, if there is one. */
+static int note_hdf5(struct dl_phdr_info *object, size_t size, void *context)
+{
+    struct nct_mpi_holder *holder = context;
+    const uintptr_t caller = (uintptr_t)file_caller();
+
+    if (!has_name(object, size, "libhdf5"))
+        return false;
+    for (int i = 0; i < object->dlpi_phnum; i++) {
+        const uintptr_t start = object->dlpi_addr + object->dlpi_phdr[i].p_vaddr;
+
+        if (object->dlpi_phdr[i].p_type == PT_LOAD &&
+            caller - start < object->dlpi_phdr[i].p_memsz) {
+            holder->hdf5_start = start;
+            holder->hdf5_end = start + object->dlpi_phdr[i].p_memsz;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_in_hdf5(const struct nct_mpi_holder *holder, const void *caller)
+{
+    return (uintptr_t)caller >= holder->hdf5_start && (uintptr_t)caller < holder->hdf5_end;
 }
 
 bool nct_mpi_publishes_for_hdf5(const struct nct_mpi_file *file)
@@ -114,8 +144,49 @@ int64_t nct_mpi_allow_hold(struct nct_mpi_file *file, int64_t size)
 
     if (size > 0)
         pthread_once(&once, watch_finalize);
+    if (must_publish && sees_barriers && file->holder.hdf5_end == 0)
+        dl_iterate_phdr(note_hdf5, &file->holder);
     set_publishing(file, must_publish && sees_barriers);
     return must_publish && !sees_barriers ? 0 : size;
+}
+
+enum nct_mpi_joining nct_mpi_own_joining(const struct nct_mpi_file *file)
+{
+    int level;
+
+    if (!file->holder.publishes || !file->holder.is_listed || file->group.size == 1 ||
+        (file->mode & MPI_MODE_RDONLY) || !nct_store_has(file->store, NCT_STORE_HOLDS_RANGES))
+        return NCT_JOINS_NEVER;
+    PMPI_Query_thread(&level);
+    if (level != MPI_THREAD_MULTIPLE && !dlsym(RTLD_DEFAULT, "mpi_barrier_"))
+        return NCT_JOINS_ALWAYS;
+    return file->holder.hdf5_end ? NCT_JOINS_FOR_HDF5 : NCT_JOINS_NEVER;
+}
+
+static bool joins_at(const struct nct_mpi_file *file, MPI_Comm comm, const void *caller)
+{
+    const enum nct_mpi_joining joining = file->holder.joining;
+    int relation;
+
+    if (joining == NCT_JOINS_NEVER ||
+        (joining == NCT_JOINS_FOR_HDF5 && !is_in_hdf5(&file->holder, caller)))
+        return false;
+    return PMPI_Comm_compare(comm, file->comm, &relation) == MPI_SUCCESS &&
+           relation == MPI_CONGRUENT;
+}
+
+/* The list's lock cannot stay, or a thread that opens a file would wait for other ranks. */
+struct nct_mpi_file *nct_mpi_joiner_at_barrier(MPI_Comm comm, const void *caller, int index)
+{
+    struct nct_mpi_file *file;
+
+    if (publishers == 0 || comm == MPI_COMM_NULL)
+        return NULL;
+    pthread_rwlock_rdlock(&lock);
+    for (file = files; file && !(joins_at(file, comm, caller) && index-- == 0);)
+        file = file->holder.next;
+    pthread_rwlock_unlock(&lock);
+    return file;
 }
 
 void nct_mpi_publish_acquired(struct nct_mpi_file *file)
@@ -132,17 +203,35 @@ void nct_mpi_publish_acquired(struct nct_mpi_file *file)
 void nct_mpi_publish(struct nct_mpi_file *file)
 {
     nct_mpi_acquire_alone(file);
+    int64_t started = nct_mpi_start_timing(file);
     nct_mpi_publish_acquired(file);
+    file->records[NCT_WRITE].nanoseconds += nct_mpi_start_timing(file) - started;
     nct_mpi_release(file);
 }
 
-static void publish_some(const struct nct_mpi_file *twin)
+static bool always(const struct nct_mpi_file *file, const void *unused)
+{
+    (void)file, (void)unused;
+    return true;
+}
+
+static bool is_ordered_by(const struct nct_mpi_file *file, const void *caller)
+{
+    return file->holder.hdf5_end == 0 || is_in_hdf5(&file->holder, caller);
+}
+
+static bool is_twin_of(const struct nct_mpi_file *file, const void *twin)
+{
+    return are_twins(file, twin);
+}
+
+static void publish_if(bool (*is_due)(const struct nct_mpi_file *, const void *), const void *cause)
 {
     if (publishers == 0)
         return;
     pthread_rwlock_rdlock(&lock);
     for (struct nct_mpi_file *file = files; file; file = file->holder.next) {
-        if (file->holder.publishes && (!twin || are_twins(file, twin)))
+        if (file->holder.publishes && is_due(file, cause))
             nct_mpi_publish(file);
     }
     pthread_rwlock_unlock(&lock);
@@ -150,12 +239,17 @@ static void publish_some(const struct nct_mpi_file *twin)
 
 void nct_mpi_publish_all(void)
 {
-    publish_some(NULL);
+    publish_if(always, NULL);
+}
+
+void nct_mpi_before_message(const void *caller)
+{
+    publish_if(is_ordered_by, caller);
 }
 
 void nct_mpi_publish_twins(const struct nct_mpi_file *file)
 {
-    publish_some(file);
+    publish_if(is_twin_of, file);
 }
 
 int nct_mpi_take_publishing_failure(struct nct_mpi_file *file)

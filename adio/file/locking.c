@@ -22,6 +22,7 @@ enum vote {
     BYPASSES_CACHE,
     IS_REMOTE,
     HOLDS,
+    JOINING,
     REWRITES_PAGES, /* the file system does, so that all its writers must lock anyway */
     WANTS_TO_SIEVE,
     OPEN_RANK,
@@ -112,6 +113,7 @@ static void cast_votes(const struct nct_mpi_file *file, const struct nct_file *d
     votes[LOCKS_UNRELIABLE] = anchor->settings.locking == NCT_LOCKING_OFF;
     votes[WANTS_TO_SIEVE] = may_rewrite_holes(file, &file->view);
     votes[HOLDS] = anchor->settings.hold_size > 0;
+    votes[JOINING] = (int)nct_mpi_own_joining(file);
     votes[OPEN_RANK] = nct_mpi_is_bound(file) ? file->group.rank : -1;
     votes[HOST] = file->group.size > 1 ? host_number() : 0;
     votes[NOT_HOST] = ~votes[HOST];
@@ -191,6 +193,7 @@ static void count_votes(struct nct_mpi_file *file, const struct nct_file *data,
         .holds_ranges = votes[HOLDS] && nct_store_has(file->store, NCT_STORE_HOLDS_RANGES),
         .may_be_atomic = locking->may_be_atomic,
         .sizing_rank = votes[OPEN_RANK]};
+    file->holder.joining = (enum nct_mpi_joining)votes[JOINING];
     if (file->mode & MPI_MODE_RDONLY)
         return;
     give_reasons(file, data, votes);

@@ -145,6 +145,18 @@ static void chunked(hid_t file)
     overwrite_fill_values(file, chunked_layout());
 }
 
+/* The program's own reductions must not keep the rows from being joined. */
+static void reduced(hid_t file)
+{
+    for (int number = 0; number < DATASETS; number++) {
+        hid_t dataset = create_dataset(file, number, contiguous_layout(), ROWS);
+
+        write_row_by_row(dataset, number, 0, ROWS);
+        OK(MPI_Allreduce(&rank, &(int){0}, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD));
+        H5(H5Dclose(dataset));
+    }
+}
+
 /* The calls with which HDF5 2 fills chunks, for where only an older one is at hand. */
 static void filled_by_hand(hid_t file)
 {
@@ -290,6 +302,7 @@ static const struct scenario {
     {"contiguous", contiguous, check_datasets, NULL},
     {"chunked", chunked, check_datasets, NULL},
     {"filled_by_hand", filled_by_hand, check_datasets, NULL},
+    {"reduced", reduced, check_datasets, NULL},
     {"growing", growing, check_datasets, NULL},
     {"reused", reused, check_datasets, NULL},
     {"converted", converted, check_datasets, NULL},
@@ -328,7 +341,7 @@ int main(int argc, char **argv)
 {
     /* A rank that gives up must not wait for the others in a collective close. */
     H5dont_atexit();
-    OK(MPI_Init(&argc, &argv));
+    OK(MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &(int){0})); /* as under h5py */
     OK(MPI_Comm_rank(MPI_COMM_WORLD, &rank));
     OK(MPI_Comm_size(MPI_COMM_WORLD, &ranks));
     collective = H5Pcreate(H5P_DATASET_XFER);

@@ -68,6 +68,12 @@ def test_hdf5(hdf5, tmp_path, layout):
     assert_joined(play(hdf5, tmp_path, layout, HDF5_ROW_BY_ROW + HDF5_OTHERS), HDF5_ROW_BY_ROW)
 
 
+def test_hdf5_ranks_join_their_rows(hdf5, tmp_path):
+    """With this method, a rank alone makes a request for each of its rows."""
+    hints = "romio_cb_write=enable nct_ds_method=naive"
+    assert_joined(play(hdf5, tmp_path, "plain", ("reduced",), hints), ["reduced"])
+
+
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_pnetcdf(pnetcdf, tmp_path, layout):
     assert_joined(play(pnetcdf, tmp_path, layout, PNETCDF), PNETCDF)

@@ -145,7 +145,9 @@ def test_only_small_writes_are_held(file, remote):
         assert len(file.stored()) == largest + 1
 
 
-@pytest.mark.parametrize("end", ["sync", "write_all", "close"])
+@pytest.mark.parametrize(
+    "end", ["sync", "write_all", "close", pytest.param("barrier", marks=preload)]
+)
 @pytest.mark.parametrize("hints", [{}, FORCE["across_nodes"]], ids=["unforced", "across nodes"])
 def test_interleaved_rows_become_few_requests(pair, hints, end):
     pair.watch(magic=CEPH)
@@ -156,6 +158,21 @@ def test_interleaved_rows_become_few_requests(pair, hints, end):
             EVENTS[end](pair)
     assert 0 < requests(pair, "write") <= 2 * DATA_FILES
     assert requests(pair, "bytes_written") == len(pair.content)
+
+
+@preload
+def test_ranks_that_may_have_threads_publish_alone_at_a_barrier(tmp_path):
+    job = Job(2, tmp_path, {"NCT_TEST_THREAD_MULTIPLE": "1"})
+    pair = CheckedFile(job, tmp_path)
+    try:
+        pair.watch(magic=CEPH)
+        with pair.open(HOLD | {"romio_ds_write": "disable"}, SHARED):
+            write_rows(pair, 20)
+            job.run("barrier")
+            assert_stored(pair)
+            assert requests(pair, "write") >= 40
+    finally:
+        job.stop()
 
 
 @pytest.mark.parametrize("way", WAYS)
