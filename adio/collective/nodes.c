@@ -4,6 +4,8 @@
  */
 #include "adio/collective/nodes.h"
 
+#include "base/stats.h"
+
 #include "base/checksum.h"
 #include "base/io/path.h"
 
@@ -16,6 +18,8 @@ enum {
     TAG = 0x4e43,
     SHORT_SPIN = 1 << 12,
     LONG_SPIN = 1 << 16, /* outlasts a small local write, after which a yield would show */
+    /* Nanoseconds. It outlasts a small remote request, beside which a wake-up would show. */
+    LONGEST_YIELDING = 1500000,
 };
 
 /* A rank has two, after its outbox, and uses them in turn. It cannot be two meetings ahead of
@@ -180,8 +184,8 @@ static void wait_for(const struct nct_nodes *nodes, struct mailbox *mailbox, MPI
         if (mailbox->meeting == nodes->meetings)
             return;
     }
-    for (;;) {
-        if (nodes->sleeps)
+    for (const int64_t bedtime = nct_nanoseconds() + LONGEST_YIELDING;;) {
+        if (nodes->sleeps && nct_nanoseconds() > bedtime)
             sleep_on(mailbox, nodes->meetings);
         else
             sched_yield();
