@@ -224,8 +224,10 @@ static int64_t transfer(struct nct_store *store, const struct nct_request *reque
 {
     struct hold *hold = (struct hold *)store;
     const struct nct_settings *settings = &store->anchor->settings;
+    bool is_idle = (settings->hold_size == 0 && !settings->is_unchanging) ||
+                   (request->direction == NCT_READ && is_local(hold));
 
-    if (settings->hold_size == 0 && !settings->is_unchanging && hold->extents.count == 0)
+    if (is_idle && hold->extents.count == 0)
         return nct_store_transfer(store->lower, request);
     return move(hold, request);
 }
