@@ -20,7 +20,7 @@ struct nct_series {
     int64_t judged_page;    /* the huge page for which a mapping was last considered, plus 1 */
     struct nct_backoff mapping;
     int64_t disk_reads; /* of the process, before the latest advice or look */
-    int64_t advised; /* calls to come that the kernel has been told of, or that need no advice */
+    int64_t advised;    /* calls to come that the kernel has been told of, or that need no advice */
 };
 
 /* A huge page of the file, and the small page after it. */
