@@ -27,24 +27,27 @@
 
 typedef uintptr_t call_fn(uintptr_t a, uintptr_t b, uintptr_t c);
 
+/* ThreadSanitizer makes these calls while it starts. */
+#define EARLY __attribute__((no_sanitize_thread))
+
 /* The constructor of an earlier library may call before this one's has run. */
-static call_fn *find(call_fn *_Atomic *next, const char *name)
+EARLY static call_fn *find(call_fn *_Atomic *next, const char *name)
 {
     if (!*next)
         *next = (call_fn *)dlsym(RTLD_NEXT, name);
     return *next;
 }
 
-#define DEFINE_CALL(name, may_only_ask)                             \
-    static call_fn *_Atomic next_##name;                            \
-    NCT_API call_fn counted_##name __asm__(#name);                  \
-    uintptr_t counted_##name(uintptr_t a, uintptr_t b, uintptr_t c) \
-    {                                                               \
-        uintptr_t result = find(&next_##name, #name)(a, b, c);      \
-                                                                    \
-        if (b != 0 || !(may_only_ask))                              \
-            nct_watch.signal_changes++;                             \
-        return result;                                              \
+#define DEFINE_CALL(name, may_only_ask)                                   \
+    static call_fn *_Atomic next_##name;                                  \
+    NCT_API call_fn counted_##name __asm__(#name);                        \
+    EARLY uintptr_t counted_##name(uintptr_t a, uintptr_t b, uintptr_t c) \
+    {                                                                     \
+        uintptr_t result = find(&next_##name, #name)(a, b, c);            \
+                                                                          \
+        if (b != 0 || !(may_only_ask))                                    \
+            nct_watch.signal_changes++;                                   \
+        return result;                                                    \
     }
 SIGNAL_CALLS(DEFINE_CALL)
 

@@ -313,11 +313,13 @@ def test_a_write_through_another_open_ends_the_buffer(twins, call, size):
 
 @pytest.mark.parametrize("rank", [0, 1])
 @pytest.mark.parametrize("way", WAYS)
-@pytest.mark.parametrize("event", [pytest.param("sync", marks=preload), "write_at_all"])
+@pytest.mark.parametrize(
+    "event", [pytest.param("sync", marks=[preload, pytest.mark.romio]), "write_at_all"]
+)
 def test_every_fault_of_a_joint_flush(pair, event, way, rank):
     """A sync tries again alone, so only the collective call need report a single fault.
 
-    In a patched MPI, a sync's faults would strike the MPI's own fsync too.
+    In a patched MPI and in OMPIO, a sync's faults would strike the MPI's own fsync too.
     """
 
     def attempt(arm, finish):

@@ -198,7 +198,7 @@ def test_small_collective_writes(trio, sizes, offsets):
         expect_way(trio, "in_node", 4)
 
 
-@pytest.mark.in_place
+@plain
 @pytest.mark.parametrize("rank", [0, 1])
 def test_all_ranks_get_the_error_of_a_small_collective_write(pair, rank):
     with pair.open(pair.with_stats(PACKED)):
