@@ -171,9 +171,8 @@ bool nct_estimator_confirms(struct nct_estimator *estimator, int fd, const struc
         return true;
 
     bool missing = disk_has_worked(estimator);
-    /* Of scattered pieces it asks for the last, since read-ahead may have fetched the first. */
-    if (!missing && nct_os.read_if_cached(fd, batch->streams ? nct_batch_offset(batch)
-                                                             : nct_batch_end(batch) - 1) < 0) {
+    /* Read-ahead may have fetched the first byte, and a miss there keeps it from huge pages. */
+    if (!missing && nct_os.read_if_cached(fd, nct_batch_end(batch) - 1) < 0) {
         missing = errno == EAGAIN;
         estimator->can_probe = missing || errno == EINTR;
     }
