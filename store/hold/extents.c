@@ -13,7 +13,7 @@ static struct nct_extent *extents_of(const struct nct_extent_list *extents)
 
 int nct_extents_resize(struct nct_extent_list *extents, int64_t capacity)
 {
-    nct_assert(extents->count == 0 && capacity % (int64_t)_Alignof(struct nct_extent) == 0);
+    nct_assert(extents->count == 0 && capacity % (int64_t) _Alignof(struct nct_extent) == 0);
     free(extents->arena);
     *extents = (struct nct_extent_list){0};
     if (capacity == 0)
