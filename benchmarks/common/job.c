@@ -100,7 +100,8 @@ unsigned char *job_buffer(int64_t size)
 
 void job_touch_free_memory(int64_t file_size)
 {
-    const size_t size = (size_t)(2 * file_size / job.ranks);
+    const int64_t most = 256 << 20; /* a file may be larger than the memory */
+    const size_t size = (size_t)(2 * min64(file_size, most) / job.ranks);
     void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
     if (memory != MAP_FAILED) {

@@ -15,9 +15,6 @@ static const double batch_seconds = 0.001;
 /* In a pass this long, the cost of dirtying clean pages is too small to be worth another pass. */
 static const double long_pass_seconds = 1;
 
-/* A file may be larger than the memory. */
-static const int64_t most_touched_bytes = 256 << 20;
-
 /* A sample in progress. */
 struct run {
     struct sampler *sampler;
@@ -112,7 +109,7 @@ static void prepare_file(struct sampler *sampler)
     else
         datafile_load();
     if (sampler->options->cold || starts_empty(sampler))
-        job_touch_free_memory(min64(sampler->options->file_size, most_touched_bytes));
+        job_touch_free_memory(sampler->options->file_size);
 }
 
 static int issue(const struct run *run, struct call *call)
