@@ -145,11 +145,16 @@ static int store_held_ranges(struct nct_mpi_file *file)
     return nct_group_agree(&file->group, err);
 }
 
+static bool may_hold_writes(const struct nct_mpi_file *file)
+{
+    return file->locking.holds_ranges && !(file->mode & MPI_MODE_RDONLY);
+}
+
 /* Collective, under the mutex. */
 static int64_t run_after_held(struct nct_mpi_file *file, const struct nct_request *request,
                               const struct nct_ballot *result, enum nct_way *way)
 {
-    if (!file->locking.holds_ranges || (file->mode & MPI_MODE_RDONLY))
+    if (!may_hold_writes(file))
         return follow_vote(file, request, result, way);
 
     int err = result->flags & NCT_HOLDS_WRITES ? store_held_ranges(file) : 0;
@@ -186,7 +191,7 @@ static bool vote(struct nct_mpi_file *file, const struct nct_request *request, b
 static int meet(struct nct_mpi_file *file, bool must_meet)
 {
     must_meet &= file->group.size > 1;
-    if (file->locking.holds_ranges && !(file->mode & MPI_MODE_RDONLY)) {
+    if (may_hold_writes(file)) {
         int err = nct_store_flush(nct_mpi_acquire(file));
 
         nct_mpi_release(file);
@@ -223,8 +228,7 @@ int nct_collective_run(struct nct_mpi_file *file, const struct nct_request *requ
 
 void nct_collective_flush(struct nct_mpi_file *file)
 {
-    bool joins_ranges = file->locking.holds_ranges && !(file->mode & MPI_MODE_RDONLY) &&
-                        file->group.size > 1 &&
+    bool joins_ranges = may_hold_writes(file) && file->group.size > 1 &&
                         nct_hinted_exchange(file, NCT_WRITE) != NCT_SWITCH_DISABLE;
 
     if (!file->holds_together && !joins_ranges)

@@ -42,13 +42,6 @@ struct nct_ballot {
 /* Collective. */
 void nct_vote(struct nct_mpi_file *file, struct nct_ballot *ballot);
 
-/* One of NCT_SWITCH_*, from romio_cb_read or romio_cb_write. */
-static inline int nct_hinted_exchange(const struct nct_mpi_file *file, nct_direction direction)
-{
-    return (int)file->hints.parsed
-        .number[direction == NCT_READ ? NCT_HINT_TWO_PHASE_READS : NCT_HINT_TWO_PHASE_WRITES];
-}
-
 /* Whether earlier calls have shown that the ranks run alone, whatever they ask for. */
 bool nct_is_always_alone(const struct nct_mpi_file *file, nct_direction direction);
 

@@ -134,6 +134,13 @@ static inline void nct_mpi_release(struct nct_mpi_file *file)
     pthread_mutex_unlock(&file->mutex);
 }
 
+/* One of NCT_SWITCH_*, from romio_cb_read or romio_cb_write. */
+static inline int nct_hinted_exchange(const struct nct_mpi_file *file, nct_direction direction)
+{
+    return (int)file->hints.parsed
+        .number[direction == NCT_READ ? NCT_HINT_TWO_PHASE_READS : NCT_HINT_TWO_PHASE_WRITES];
+}
+
 /* Collective. For the reductions of each call, where spinning is quicker on a local file. */
 void nct_mpi_meet(const struct nct_mpi_file *file, void *values, int count, MPI_Datatype type,
                   MPI_Op op);

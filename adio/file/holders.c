@@ -13,13 +13,11 @@
 static pthread_rwlock_t lock = PTHREAD_RWLOCK_INITIALIZER;
 static struct nct_mpi_file *files;
 static atomic_int publishers;
-static atomic_bool sees_barriers;
-static const void *(*file_caller)(void);
+static const void *(*_Atomic file_caller)(void); /* NULL unless the front sees barriers */
 
 void nct_mpi_expect_barriers(const void *(*caller)(void))
 {
     file_caller = caller;
-    sees_barriers = true;
 }
 
 static void set_publishing(struct nct_mpi_file *file, bool publishes)
@@ -140,7 +138,7 @@ static void watch_finalize(void)
 int64_t nct_mpi_allow_hold(struct nct_mpi_file *file, int64_t size)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    bool must_publish = size > 0 && needs_publishing(file);
+    bool must_publish = size > 0 && needs_publishing(file), sees_barriers = file_caller != NULL;
 
     if (size > 0)
         pthread_once(&once, watch_finalize);

@@ -26,12 +26,8 @@ static int fd = -1;
 static bool lock(int command, short type, off_t byte)
 {
     struct flock range = {.l_type = type, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1};
-    int result;
 
-    do
-        result = fcntl(fd, command, &range);
-    while (result != 0 && errno == EINTR);
-    return result == 0;
+    return TEMP_FAILURE_RETRY(fcntl(fd, command, &range)) == 0;
 }
 
 static void take_turn(void)

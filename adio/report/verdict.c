@@ -78,21 +78,14 @@ static int64_t time_in_small_calls(const struct nct_report *report, int directio
     return requests > calls.calls / 2 ? nct_max(calls.nanoseconds, 0) : 0;
 }
 
-static bool exchange_is(const struct nct_report *report, int direction, int value)
-{
-    enum nct_hint_id id =
-        direction == NCT_READ ? NCT_HINT_TWO_PHASE_READS : NCT_HINT_TWO_PHASE_WRITES;
-
-    return (int)report->file->hints.parsed.number[id] == value;
-}
-
 static int64_t time_kept_apart(const struct nct_report *report, int direction)
 {
     const struct nct_mpi_file *file = report->file;
     const struct nct_histogram *data = &report->sum[direction].signature.data;
 
-    if (!exchange_is(report, direction, NCT_SWITCH_DISABLE) || !file->locking.is_remote ||
-        file->group.size == 1 || data->bytes / small_size(report) >= count_sizes(data))
+    if (nct_hinted_exchange(file, (nct_direction)direction) != NCT_SWITCH_DISABLE ||
+        !file->locking.is_remote || file->group.size == 1 ||
+        data->bytes / small_size(report) >= count_sizes(data))
         return 0;
     return report->collective[direction].ways[0].nanoseconds;
 }
@@ -101,7 +94,8 @@ static int64_t time_exchanged_in_vain(const struct nct_report *report, int direc
 {
     const struct nct_mpi_collective_record *record = &report->collective[direction];
 
-    if (!exchange_is(report, direction, NCT_SWITCH_ENABLE) || report->file->locking.is_remote ||
+    if (nct_hinted_exchange(report->file, (nct_direction)direction) != NCT_SWITCH_ENABLE ||
+        report->file->locking.is_remote ||
         record->exchange_nanoseconds <= 2 * record->io_nanoseconds)
         return 0;
     return record->exchange_nanoseconds;

@@ -15,9 +15,8 @@
 #define SHORT_REQUESTS 0.4     /* of the disk's time for the bytes, over that of read-ahead */
 #define RING_ENTRY 0.25e-6
 #define STREAMED 0.65 /* of the time for the bytes, if their copy bypasses the cache */
-#define FETCHED_WITH_BLOCK                                                                    \
-    256                     /* bytes around it that the processor loads too, or waits as long \
-                             */
+/* Bytes around a block that the processor loads too, or waits as long. */
+#define FETCHED_WITH_BLOCK 256
 #define DIRTY_BYTE 0.05e-9  /* to make a mapped byte writable, at best: in a huge page */
 #define STORE_REQUESTS 8    /* to map, guard, check and unmap takes as long as these writes */
 #define MAPPING_REQUESTS 12 /* to map, check, guard and unmap takes as long as these reads */

@@ -48,6 +48,11 @@ static inline void nct_cursor_skip_blocks(struct nct_cursor *cursor, int64_t blo
     }
 }
 
+static inline int64_t nct_run_end(const struct nct_run *run)
+{
+    return run->offset + (run->count - 1) * run->stride + run->size;
+}
+
 static inline bool nct_is_lone_block(const struct nct_part *part)
 {
     return part->count == 1 && !part->item;

@@ -33,7 +33,7 @@ void nct_signature_add(struct nct_signature *signature, const struct nct_layout 
             add(&signature->holes, run->stride - run->size, run->count - 1);
             block = run->size;
         }
-        end = run->offset + (run->count - 1) * run->stride + run->size;
+        end = nct_run_end(run);
     }
     add(&signature->data, block, 1);
 }

@@ -34,9 +34,4 @@ static inline void nct_ahead_drop(struct nct_ahead *ahead)
     ahead->size = 0;
 }
 
-static inline int64_t nct_run_end(const struct nct_run *run)
-{
-    return run->offset + (run->count - 1) * run->stride + run->size;
-}
-
 #endif

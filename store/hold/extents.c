@@ -62,11 +62,9 @@ static void add_block(struct nct_extent_list *extents, int64_t offset, int64_t s
     } else {
         latest[-1] = (struct nct_extent){offset, size, extents->data_size};
         extents->count++;
-        extents->used += NCT_EXTENT_COST;
     }
     extents->data_size += size;
-    extents->used += size;
-    nct_assert(extents->used <= extents->capacity);
+    nct_assert(nct_extents_used(extents) <= extents->capacity);
 }
 
 void nct_extents_add(struct nct_extent_list *extents, const struct nct_request *request)

@@ -3,8 +3,7 @@
  *
  * They lie in one arena: the data fills it from the front, in the order of the writes, and the
  * extents from the back. Invariants:
- *  - `used` counts the data, and for each extent also its parts of the request. It never passes
- *    `capacity`.
+ *  - nct_extents_used never passes `capacity`.
  *  - While there are extents, [start, end) covers them all.
  */
 #ifndef NCT_STORE_HOLD_EXTENTS_H
@@ -21,7 +20,7 @@ struct nct_extent {
 
 struct nct_extent_list {
     char *arena;
-    int64_t capacity, used, data_size, count;
+    int64_t capacity, data_size, count;
     int64_t start, end;
     bool is_unordered; /* some extent starts before the end of an earlier one */
 };
@@ -32,6 +31,12 @@ struct nct_held_request {
     struct nct_layout in_file, in_memory;
     struct nct_shape *file_shape, *memory_shape;
 };
+
+/* The data, and for each extent also its parts of the request. */
+static inline int64_t nct_extents_used(const struct nct_extent_list *extents)
+{
+    return extents->data_size + extents->count * NCT_EXTENT_COST;
+}
 
 /* Only while there are no extents. A capacity of 0 frees the arena. Returns 0 or -ENOMEM. */
 int nct_extents_resize(struct nct_extent_list *extents, int64_t capacity);

@@ -134,7 +134,7 @@ static int64_t write_range(struct hold *hold, const struct nct_request *request,
         err = make_way(hold, start, end);
         return err ? err : nct_store_transfer(hold->store.lower, request);
     }
-    if (extents->capacity != capacity || extents->used + room > capacity)
+    if (extents->capacity != capacity || nct_extents_used(extents) + room > capacity)
         err = write_out(hold);
     if (err == 0 && extents->capacity != capacity)
         err = nct_extents_resize(extents, capacity);

@@ -25,6 +25,13 @@ def run(*command, cwd=None, check=True, **variables):
     return result
 
 
+def compile_for_each_mpi(name, tmp_path_factory):
+    programs = {mpi: tmp_path_factory.mktemp(mpi) / name for mpi in LAUNCHERS}
+    for mpi, program in programs.items():
+        run(f"mpicc.{mpi}", HERE / f"{name}.c", "-o", program)
+    return programs
+
+
 def flags(package):
     search = PREFIX / "lib/pkgconfig"
     return shlex.split(

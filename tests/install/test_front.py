@@ -8,6 +8,7 @@ from installed import (
     HERE,
     LAUNCHERS,
     PREFIX,
+    compile_for_each_mpi,
     compile_text,
     exported,
     flags,
@@ -34,10 +35,7 @@ each_mpi = pytest.mark.parametrize("mpi", LAUNCHERS)
 
 @pytest.fixture(scope="module")
 def plain(tmp_path_factory):
-    programs = {mpi: tmp_path_factory.mktemp(mpi) / "plain" for mpi in LAUNCHERS}
-    for mpi, program in programs.items():
-        run(f"mpicc.{mpi}", HERE / "plain.c", "-o", program)
-    return programs
+    return compile_for_each_mpi("plain", tmp_path_factory)
 
 
 def launch(mpi, directory, *command, **variables):

@@ -5,17 +5,14 @@ import re
 from pathlib import Path
 
 import pytest
-from installed import HERE, LAUNCHERS, PREFIX, run
+from installed import LAUNCHERS, PREFIX, compile_for_each_mpi, run
 
 NCT_RUN = PREFIX / "bin/nct-run"
 
 
 @pytest.fixture(scope="module")
 def programs(tmp_path_factory):
-    built = {mpi: tmp_path_factory.mktemp(mpi) / "many_files" for mpi in LAUNCHERS}
-    for mpi, program in built.items():
-        run(f"mpicc.{mpi}", HERE / "many_files.c", "-o", program)
-    return built
+    return compile_for_each_mpi("many_files", tmp_path_factory)
 
 
 @pytest.fixture
