@@ -62,7 +62,8 @@ libstore_la_LIBADD = $(ZSTD_LIBS) $(LZ4_LIBS) $(BLOSC_LIBS)
 libhints_la_SOURCES = \
     hints/config_file.c hints/config_file.h hints/hints.h hints/list.c hints/list.h \
     hints/mpi_defaults.c hints/parameters.c hints/parse.c hints/plugins.c hints/profile.c \
-    hints/profile.h hints/settings.c hints/site.c hints/table.c hints/table.h hints/text_file.c \
+    hints/profile.h hints/settings.c hints/site.c hints/spelling.c hints/spelling.h \
+    hints/table.c hints/table.h hints/text_file.c \
     hints/text_file.h
 libhints_la_LIBADD = libstore.la $(INIH_LIBS)
 
@@ -97,8 +98,8 @@ check_PROGRAMS =
 if HAVE_FRONT
 ## It has no version script: its names must match those of any MPI.
 lib_LTLIBRARIES += libnct-mpi.la
-libnct_mpi_la_SOURCES = preload/calls.h preload/loader.c preload/loader.h preload/pnetcdf.c \
-    preload/barriers.c preload/signals.c
+libnct_mpi_la_SOURCES = front/calls.h preload/barriers.c preload/loader.c preload/loader.h \
+    preload/module.h preload/pnetcdf.c preload/signals.c preload/waits.c
 libnct_mpi_la_LDFLAGS = $(AM_LDFLAGS) -version-info 0:0:0 -no-undefined
 pkgconfig_DATA += packaging/nct-mpi.pc
 
@@ -121,20 +122,27 @@ module_sources = \
     adio/collective/nodes.h adio/collective/outbox.c adio/collective/outbox.h \
     adio/collective/pieces.c adio/collective/plan.c adio/collective/plan.h adio/collective/tile.c \
     adio/collective/tile.h adio/collective/vote.c adio/collective/vote.h \
-    adio/comm/error.c adio/comm/error.h adio/comm/group.c adio/comm/group.h adio/comm/hints.c \
-    adio/comm/hints.h \
+    adio/comm/collectives.c adio/comm/comm.c adio/comm/comm.h adio/comm/error.c adio/comm/error.h \
+    adio/comm/finalize.c adio/comm/finalize.h adio/comm/hints.c adio/comm/hints.h \
+    adio/comm/warning.c adio/comm/warning.h \
+    adio/datatype/cache.c adio/datatype/cache.h adio/datatype/external.c adio/datatype/external.h \
+    adio/datatype/scalar.c adio/datatype/scalar.h \
     adio/datatype/combiners.c adio/datatype/combiners.h adio/datatype/contents.c \
     adio/datatype/contents.h adio/datatype/datatype.c adio/datatype/datatype.h \
     adio/datatype/view.c adio/datatype/view.h \
     adio/file/access.c adio/file/access.h adio/file/array.c adio/file/file.c adio/file/file.h \
     adio/file/holders.c adio/file/holders.h \
     adio/file/locking.c adio/file/shared_pointer.c adio/file/shared_pointer.h \
-    adio/nonblocking/completion.c adio/nonblocking/completion.h adio/nonblocking/errhandler.c \
-    adio/nonblocking/errhandler.h adio/nonblocking/nonblocking.c adio/nonblocking/nonblocking.h \
+    adio/memory/cuda.c adio/memory/gpu.c adio/memory/gpu.h adio/memory/hip.c \
+    adio/memory/level_zero.c adio/memory/staging.c adio/memory/staging.h \
+    adio/nonblocking/completion.c adio/nonblocking/completion.h \
+    adio/nonblocking/nonblocking.c adio/nonblocking/nonblocking.h \
     adio/report/describe.c adio/report/report.c adio/report/report.h \
     adio/report/summary.h adio/report/tally.c adio/report/verdict.c \
-    preload/calls.h preload/data.c preload/errors.c preload/handle.h preload/module.c \
-    preload/open.c preload/pointers.c preload/settings.c
+    front/calls.h front/data.c front/handle.h front/handles.c front/open.c front/pointers.c \
+    front/settings.c \
+    preload/descriptors.c preload/errors.c preload/host.h preload/module.c preload/module.h \
+    preload/requests.c
 module_libraries = libhints.la libengine.la $(CJSON_LIBS)
 module_ldflags = $(AM_LDFLAGS) -module -avoid-version -shared
 
@@ -195,6 +203,14 @@ drivers_openmpi_nct_torture_SOURCES = $(torture_sources) $(torture_support)
 drivers_openmpi_nct_torture_CPPFLAGS = $(OPENMPI_CFLAGS) $(common_cppflags)
 drivers_openmpi_nct_torture_LDADD = $(OPENMPI_LIBS) -lm
 drivers_openmpi_nct_torture_LDFLAGS = $(AM_LDFLAGS) -no-install
+endif
+
+if HAVE_STANDARD
+moduleexec_LTLIBRARIES += standard.la
+standard_la_SOURCES = $(module_sources)
+standard_la_CPPFLAGS = $(STANDARD_CFLAGS) $(common_cppflags)
+standard_la_LIBADD = $(module_libraries)
+standard_la_LDFLAGS = $(module_ldflags)
 endif
 
 if HAVE_MPI
@@ -298,11 +314,12 @@ dist-hook:
 
 ## Nothing needs libtool's archives, and they hold paths that are wrong after a move.
 install-exec-hook:
-	cd '$(DESTDIR)$(libdir)' && rm -f $(lib_LTLIBRARIES) nct/mpich.la nct/openmpi.la
+	cd '$(DESTDIR)$(libdir)' && rm -f $(lib_LTLIBRARIES) nct/mpich.la nct/openmpi.la \
+	    nct/standard.la
 
 ## Without those archives, libtool cannot find the libraries to remove.
 uninstall-hook:
-	for name in $(lib_LTLIBRARIES:.la=.so) nct/mpich.so nct/openmpi.so; do \
+	for name in $(lib_LTLIBRARIES:.la=.so) nct/mpich.so nct/openmpi.so nct/standard.so; do \
 	    rm -f '$(DESTDIR)$(libdir)'/$$name '$(DESTDIR)$(libdir)'/$$name.[0-9]*; \
 	done
 	-rmdir '$(DESTDIR)$(moduleexecdir)' 2>/dev/null

@@ -24,6 +24,7 @@ AC_SUBST([WARNINGS])
 AC_ARG_VAR([MPICC], [the MPI compiler wrapper that the benchmarks are built with])
 AC_ARG_VAR([MPICC_MPICH], [the wrapper of an MPI with MPICH's ABI, or "no"])
 AC_ARG_VAR([MPICC_OPENMPI], [the wrapper of Open MPI, or "no"])
+AC_ARG_VAR([MPICC_STANDARD], [the wrapper of an MPI with the standard ABI of MPI 5, or "no"])
 AC_ARG_WITH([mpi], [AS_HELP_STRING([--without-mpi], [build only libnct, nct-file and nct-hints])])
 AC_ARG_ENABLE([mpi-search],
               [AS_HELP_STRING([--disable-mpi-search], [use only the MPIs that the variables name])])
@@ -58,13 +59,13 @@ END
     test -n "$mpi_abi"
 }
 
-dnl NCT_FIND_MPI(ABI, abi) sets MPICC_<ABI> to a wrapper or "no", <ABI>_CFLAGS and <ABI>_LIBS.
+dnl NCT_FIND_MPI(ABI, abi, usual-wrapper) sets MPICC_<ABI> to a wrapper or "no", <ABI>_CFLAGS and <ABI>_LIBS.
 AC_DEFUN([NCT_FIND_MPI], [
     AC_MSG_CHECKING([for an MPI with the $2 ABI])
     wanted=$MPICC_$1
     MPICC_$1=no
     AS_IF([test "$with_mpi" != no && test "$wanted" != no && test "$ac_cv_sizeof_void_p" = 8], [
-        for wrapper in "${wanted:-$MPICC}" "${wanted:-mpicc.$2}" "${wanted:-mpicc}"; do
+        for wrapper in "${wanted:-$MPICC}" "${wanted:-$3}" "${wanted:-mpicc}"; do
             AS_IF([nct_probe_mpi "$wrapper" && test "$mpi_abi" = $2],
                   [MPICC_$1=$wrapper $1_CFLAGS=$mpi_cflags $1_LIBS=$mpi_libs; break])
             AS_IF([test "$enable_mpi_search" = no], [break])
@@ -79,7 +80,7 @@ AC_DEFUN([NCT_FIND_MPI], [
 ])
 
 AS_IF([test "$with_mpi" = no], [MPICC=no], [
-    for wrapper in "$MPICC_MPICH" "$MPICC_OPENMPI"; do
+    for wrapper in "$MPICC_MPICH" "$MPICC_OPENMPI" "$MPICC_STANDARD"; do
         AS_IF([test -n "$wrapper" && test "$wrapper" != no], [fallback=$wrapper; break])
     done
     AC_CHECK_PROG([MPICC], [mpicc], [mpicc], [$fallback])
@@ -95,9 +96,11 @@ AC_SUBST([MPI_CFLAGS])
 AC_SUBST([MPI_LIBS])
 AM_CONDITIONAL([HAVE_MPI], [test "$with_mpi" != no])
 
-NCT_FIND_MPI([MPICH], [mpich])
-NCT_FIND_MPI([OPENMPI], [openmpi])
-AS_IF([test "$MPICC_MPICH $MPICC_OPENMPI" = "no no"], [have_front=no], [have_front=yes])
+NCT_FIND_MPI([MPICH], [mpich], [mpicc.mpich])
+NCT_FIND_MPI([OPENMPI], [openmpi], [mpicc.openmpi])
+NCT_FIND_MPI([STANDARD], [standard], [mpicc_abi])
+AS_IF([test "$MPICC_MPICH $MPICC_OPENMPI $MPICC_STANDARD" = "no no no"],
+      [have_front=no], [have_front=yes])
 AM_CONDITIONAL([HAVE_FRONT], [test "$have_front" = yes])
 
 AC_ARG_WITH([inih], [AS_HELP_STRING([--without-inih], [do not support NCT_HINTS_FILE])])
@@ -140,6 +143,7 @@ NCT $PACKAGE_VERSION will install into $prefix, with:
   nct-run and libnct-mpi:    $have_front
     for MPICH's ABI:         $MPICC_MPICH
     for Open MPI:            $MPICC_OPENMPI
+    for the standard ABI:    $MPICC_STANDARD
   benchmarks:                $MPICC
   NCT_HINTS_FILE (inih):     $have_inih
   io_uring (liburing):       $have_liburing

@@ -5,8 +5,12 @@
 
 int nct_mpi_size(struct nct_mpi_file *file, MPI_Offset *size)
 {
-    int64_t result = nct_store_size(nct_mpi_acquire(file), INT64_MAX);
+    int err = nct_mpi_prepare(file, NCT_READ);
 
+    *size = 0;
+    if (err != MPI_SUCCESS)
+        return err;
+    int64_t result = nct_store_size(nct_mpi_acquire(file), INT64_MAX);
     nct_mpi_release(file);
     *size = nct_max(result, 0);
     return nct_mpi_error_class(nct_error_of(result));
@@ -63,5 +67,7 @@ int nct_mpi_resize(struct nct_mpi_file *file, MPI_Offset size)
 /* The MPIs preallocate by rewriting the file, with no lock and through the client's cache. */
 int nct_mpi_preallocate(struct nct_mpi_file *file, MPI_Offset size)
 {
+    if (file->group.rank == 0) /* if this fails, so does what follows, on all ranks */
+        (void)nct_mpi_prepare(file, NCT_WRITE);
     return change_size(file, size, false);
 }

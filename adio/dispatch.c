@@ -8,18 +8,15 @@
 #include "adio/front.h"
 #include "adio/nonblocking/nonblocking.h"
 
-static int prepare(struct nct_mpi_file *file, nct_direction direction)
-{
-    return file->front->prepare ? file->front->prepare(file, direction) : MPI_SUCCESS;
-}
-
 /* An empty call is no reason to open the file on a rank where the MPI has put that off. */
-static int run_alone(struct nct_mpi_file *file, const struct nct_request *request, int64_t *moved)
+static int run_alone(struct nct_mpi_file *file, const struct nct_mpi_access *access, int64_t *moved)
 {
+    const struct nct_request *request = &access->request;
+
     if (request->length == 0 && !nct_mpi_is_bound(file))
         return MPI_SUCCESS;
-    int err = prepare(file, request->direction);
-    return err ? err : nct_mpi_run(file, request, moved);
+    int err = nct_mpi_prepare(file, request->direction);
+    return err ? err : nct_mpi_deliver(access, nct_mpi_run(file, request, moved), moved);
 }
 
 /* Collective. `err` is this rank's result so far, and has precedence. */
@@ -33,15 +30,15 @@ __attribute__((noinline)) static int run_collective(struct nct_mpi_file *file,
 
     /* Even a rank with no data may become an owner. */
     if (err == MPI_SUCCESS)
-        err = prepare(file, call->direction);
+        err = nct_mpi_prepare(file, call->direction);
     if (err == MPI_SUCCESS) {
         bool has_data = access->in_file.summary.size > 0;
 
-        return nct_collective_run(file, has_data ? &access->request : &nothing, call->must_meet,
-                                  moved);
+        err = nct_collective_run(file, has_data ? &access->request : &nothing, moved);
+        return nct_mpi_deliver(access, err, moved);
     }
     snprintf(cause, sizeof cause, "%s", nct_error_message());
-    (void)nct_collective_run(file, &nothing, call->must_meet, moved);
+    (void)nct_collective_run(file, &nothing, moved);
     return nct_fail(err, "%s", cause);
 }
 
@@ -51,14 +48,14 @@ __attribute__((noinline)) static int start(struct nct_mpi_file *file,
                                            const struct nct_mpi_call *call,
                                            const struct nct_mpi_access *access)
 {
-    int err = access->request.length > 0 ? prepare(file, call->direction) : MPI_SUCCESS;
+    int err = access->request.length > 0 ? nct_mpi_prepare(file, call->direction) : MPI_SUCCESS;
     int64_t moved = 0;
 
     if (err != MPI_SUCCESS)
         return nct_mpi_report(file, err);
-    if (!call->borrows_buffer && nct_mpi_start(file, access, call->request))
+    if (nct_mpi_start(file, access, call->request))
         return MPI_SUCCESS;
-    err = run_alone(file, &access->request, &moved);
+    err = run_alone(file, access, &moved);
     return err ? nct_mpi_report(file, err) : nct_mpi_finished_request(moved, call->request);
 }
 
@@ -87,7 +84,7 @@ __attribute__((flatten)) int nct_mpi_dispatch(struct nct_mpi_file *file,
     else if (call->timing == NCT_NONBLOCKING)
         code = start(file, call, &access);
     else
-        code = nct_mpi_report(file, run_alone(file, &access.request, &moved));
+        code = nct_mpi_report(file, run_alone(file, &access, &moved));
     nct_mpi_end(file, &access, code != MPI_SUCCESS);
 
     /* The standard lets the first half of a split call do all the work. */
@@ -95,7 +92,7 @@ __attribute__((flatten)) int nct_mpi_dispatch(struct nct_mpi_file *file,
         file->in_split_call = true;
         file->split_bytes = moved;
     } else if (call->timing == NCT_BLOCKING) {
-        file->front->set_status(call->status, moved);
+        nct_mpi_set_status(call->status, moved);
     }
     return code;
 }
@@ -105,6 +102,6 @@ int nct_mpi_end_split(struct nct_mpi_file *file, MPI_Status *status)
     if (!file->in_split_call)
         return nct_mpi_report(file, nct_fail(MPI_ERR_IO, "no split collective call is active"));
     file->in_split_call = false;
-    file->front->set_status(status, file->split_bytes);
+    nct_mpi_set_status(status, file->split_bytes);
     return MPI_SUCCESS;
 }

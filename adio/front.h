@@ -8,9 +8,9 @@
 #ifndef NCT_ADIO_FRONT_H
 #define NCT_ADIO_FRONT_H
 
+#include "adio/comm/warning.h"
 #include "adio/file/shared_pointer.h"
 #include "adio/nonblocking/completion.h"
-#include "adio/nonblocking/errhandler.h"
 #include "adio/report/report.h"
 
 /* ---- dispatch.c ---- */
@@ -32,8 +32,8 @@ static inline int nct_mpi_report(struct nct_mpi_file *file, int error_class)
 bool nct_mpi_strip_prefix(const char **name);
 
 /* `opted_in` is for a file whose name asks for NCT. Under nct-run, all files opt in. */
-int nct_mpi_file_create(const struct nct_front *front, MPI_Comm comm, const char *path, int mode,
-                        bool opted_in, struct nct_mpi_file **file);
+int nct_mpi_file_create(const struct nct_front *front, const struct nct_comm *comm,
+                        const char *path, int mode, bool opted_in, struct nct_mpi_file **file);
 
 /* What the MPI is to open: the anchor of the store. */
 struct nct_mpi_target {
@@ -81,7 +81,7 @@ int nct_mpi_size(struct nct_mpi_file *file, MPI_Offset *size);
 /* Publishes held writes for a rank that enters MPI_Barrier from that address; see holders.h. */
 void nct_mpi_before_barrier(MPI_Comm comm, const void *caller);
 
-/* All three are collective. The second returns a code, and the last needs rank 0 to be bound. */
+/* All three are collective. The second returns a code. */
 int nct_mpi_sync(struct nct_mpi_file *file);
 int nct_mpi_resize(struct nct_mpi_file *file, MPI_Offset size);
 int nct_mpi_preallocate(struct nct_mpi_file *file, MPI_Offset size);

@@ -13,8 +13,8 @@ bool nct_mpi_strip_prefix(const char **name)
     return true;
 }
 
-int nct_mpi_file_create(const struct nct_front *front, MPI_Comm comm, const char *path, int mode,
-                        bool opted_in, struct nct_mpi_file **created)
+int nct_mpi_file_create(const struct nct_front *front, const struct nct_comm *comm,
+                        const char *path, int mode, bool opted_in, struct nct_mpi_file **created)
 {
     size_t path_size = strlen(path) + 1;
     struct nct_mpi_file *file = nct_os.realloc(NULL, sizeof *file + path_size);
@@ -38,24 +38,18 @@ int nct_mpi_file_create(const struct nct_front *front, MPI_Comm comm, const char
                                   .mutex = PTHREAD_MUTEX_INITIALIZER,
                                   .store = store,
                                   .collective = collective};
-    file->group = nct_mpi_group(&file->comm);
+    file->group = nct_comm_group(comm);
     file->hints.opted_in = opted_in || getenv("NCT_RUN");
     memcpy(file->path, path, path_size);
+    nct_gpu_survey();
     *created = file;
     return MPI_SUCCESS;
-}
-
-/* A program that forgets to close a plain file loses nothing, and must not with any other. */
-static void watch_finalize(void)
-{
-    nct_mpi_at_finalize(nct_store_sync_all);
 }
 
 /* Collective. Rank 0 has looked the path up, and its mode counts. Returns 0 or -errno. */
 static int open_store(struct nct_mpi_file *file, enum nct_entry entry,
                       struct nct_mpi_target *target)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
     int first[] = {(int)entry, file->mode};
     struct nct_settings settings;
 
@@ -76,7 +70,8 @@ static int open_store(struct nct_mpi_file *file, enum nct_entry entry,
     if (err != 0 || nct_mpi_is_flat(file))
         return err;
 
-    pthread_once(&once, watch_finalize);
+    /* A program that forgets to close a plain file loses nothing, and must not with any other. */
+    (void)nct_mpi_at_finalize(nct_store_sync_all);
     err = nct_path_format(target->storage, "%s%s", target->name, opening.anchor_suffix);
     if (err == 0 && (mode & MPI_MODE_DELETE_ON_CLOSE) && !realpath(file->path, file->doomed))
         err = nct_fail_errno("cannot open the container", errno);
@@ -94,7 +89,7 @@ static int start_at_end(struct nct_mpi_file *file, int root)
     /* If the end is not known, a write at the pointer must fail rather than land on old data. */
     if (err != MPI_SUCCESS)
         size = NCT_MAX_OFFSET;
-    PMPI_Bcast(&size, 1, MPI_OFFSET, root, file->comm);
+    nct_comm_broadcast(file->comm, root, &size, sizeof size);
     file->position = file->shared.origin = size;
     return nct_mpi_share_error(file->comm, err);
 }
@@ -120,7 +115,7 @@ int nct_mpi_file_open(struct nct_mpi_file *file, const char *name, MPI_Info info
                       const struct nct_mpi_view_types *view, MPI_Info *native,
                       struct nct_mpi_target *target)
 {
-    bool may_place = !file->dormant && !file->unservable;
+    bool may_place = !file->unservable;
     enum nct_entry entry =
         may_place && file->group.rank == 0 ? nct_store_look_up(file->path) : NCT_ENTRY_OTHER;
 

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "hints/hints.h"
+#include "hints/spelling.h"
 #include "nct/plan/method.h"
 #include "store/codec/codec.h"
 
@@ -164,8 +165,7 @@ int nct_hints_parse(struct nct_hints *hints, const struct nct_hint_list *list)
 int nct_hint_check_key(const char *key)
 {
     if (nct_key_is_own(key) && !nct_hint_find(key))
-        return nct_fail(-EINVAL, "%s is not a hint; did you mean %s?", key,
-                        nct_hint_nearest(key)->name);
+        return nct_fail(-EINVAL, "%s is not a hint; did you mean %s?", key, nct_key_meant(key));
     return 0;
 }
 

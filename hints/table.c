@@ -1,4 +1,4 @@
-/* The rows of the table, and the search for the hint that a mistyped key was meant to be. */
+/* The rows of the table. */
 #include "hints/table.h"
 
 #include "base/io/queue.h"
@@ -140,34 +140,4 @@ bool nct_key_is_own(const char *key)
 bool nct_key_opts_in(const char *key)
 {
     return nct_key_is_own(key) || strcmp(key, nct_hint_table[NCT_HINT_DISTRIBUTION].name) == 0;
-}
-
-static int64_t edit_distance(const char *typed, const char *name)
-{
-    enum { LONGEST_NAME = 63 };
-    int64_t row[LONGEST_NAME + 1] = {0}, length = nct_min((int64_t)strlen(name), LONGEST_NAME);
-
-    for (int64_t j = 0; j <= length; j++)
-        row[j] = j;
-    for (; *typed; typed++) {
-        int64_t diagonal = row[0]++;
-        for (int64_t j = 1; j <= length; j++) {
-            /* A wrong letter counts double, so that a key with a word left out finds its own. */
-            int64_t replaced = diagonal + (*typed == name[j - 1] ? 0 : 2);
-            diagonal = row[j];
-            row[j] = nct_min(replaced, nct_min(row[j], row[j - 1]) + 1);
-        }
-    }
-    return row[length];
-}
-
-const struct nct_hint *nct_hint_nearest(const char *key)
-{
-    const struct nct_hint *nearest = nct_hint_table;
-
-    for (const struct nct_hint *hint = nearest + 1; hint < nct_hint_table + NCT_HINTS; hint++) {
-        if (edit_distance(key, hint->name) < edit_distance(key, nearest->name))
-            nearest = hint;
-    }
-    return nearest;
 }

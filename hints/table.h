@@ -79,9 +79,8 @@ struct nct_hint {
 
 extern const struct nct_hint nct_hint_table[NCT_HINTS];
 
-/* These take keys in lower case. */
+/* These take a key in lower case. */
 const struct nct_hint *nct_hint_find(const char *key);
-const struct nct_hint *nct_hint_nearest(const char *key);
 
 /* Whether a key starts with nct_, known or not. */
 bool nct_key_is_own(const char *key);

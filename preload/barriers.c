@@ -13,13 +13,6 @@ NCT_API barrier_fn MPI_Barrier;
 NCT_API broadcast_fn MPI_Bcast;
 NCT_API reduction_fn MPI_Allreduce;
 
-static void *find(void *_Atomic *next, const char *name)
-{
-    if (!*next)
-        *next = nct_find_elsewhere(name);
-    return *next;
-}
-
 /* The module stays unloaded in a program that opens no file. */
 static void before_message(const void *caller)
 {
@@ -32,7 +25,7 @@ static void before_message(const void *caller)
 int MPI_Barrier(uintptr_t comm)
 {
     static void *_Atomic next;
-    barrier_fn *barrier = (barrier_fn *)find(&next, "MPI_Barrier");
+    barrier_fn *barrier = (barrier_fn *)nct_find_once(&next, "MPI_Barrier");
     void (*publish)(uintptr_t, const void *) = nct_watch.before_barrier;
 
     if (publish)
@@ -43,7 +36,7 @@ int MPI_Barrier(uintptr_t comm)
 int MPI_Bcast(void *buffer, int count, uintptr_t type, int root, uintptr_t comm)
 {
     static void *_Atomic next;
-    broadcast_fn *broadcast = (broadcast_fn *)find(&next, "MPI_Bcast");
+    broadcast_fn *broadcast = (broadcast_fn *)nct_find_once(&next, "MPI_Bcast");
 
     before_message(__builtin_return_address(0));
     return broadcast ? broadcast(buffer, count, type, root, comm) : NCT_ERR_OTHER_OR_WORSE;
@@ -53,7 +46,7 @@ int MPI_Allreduce(const void *mine, void *result, int count, uintptr_t type, uin
                   uintptr_t comm)
 {
     static void *_Atomic next;
-    reduction_fn *reduce = (reduction_fn *)find(&next, "MPI_Allreduce");
+    reduction_fn *reduce = (reduction_fn *)nct_find_once(&next, "MPI_Allreduce");
 
     before_message(__builtin_return_address(0));
     return reduce ? reduce(mine, result, count, type, op, comm) : NCT_ERR_OTHER_OR_WORSE;

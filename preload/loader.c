@@ -13,8 +13,6 @@
 #include <dlfcn.h>
 #include <link.h>
 
-_Static_assert(sizeof(uintptr_t) == 8, "an MPI_Offset must fit in a machine word");
-
 #define TEXT_OF(name) #name
 #define TEXT(name) TEXT_OF(name)
 
@@ -80,7 +78,7 @@ void *nct_find_elsewhere(const char *name)
 static const char *abi_of(void *mpi, const char *path)
 {
     if (strstr(path, "libmpi_abi"))
-        return NULL; /* the standard ABI, whichever MPI is behind it */
+        return "standard"; /* whichever MPI is behind it */
     if (dlsym(mpi, "ompi_mpi_comm_world"))
         return "openmpi";
     return dlsym(mpi, "MPIR_Dup_fn") ? "mpich" : NULL;
@@ -104,7 +102,7 @@ static const char *connect_module(const char *abi, const nct_function *real)
     char path[PATH_MAX];
 
     if (!abi)
-        return "it has the ABI of neither MPICH nor Open MPI";
+        return "it has neither the standard ABI, nor that of MPICH or Open MPI";
     snprintf(path, sizeof path, "%.*snct/%s.so", slash ? (int)(slash + 1 - own_path) : 0, own_path,
              abi);
     /* The module names no MPI library, so it binds to the one that the program has. */
@@ -165,21 +163,19 @@ const struct nct_container_calls *nct_find_container_calls(void)
     return container_calls.peek ? &container_calls : NULL;
 }
 
-#define WORDS uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f
-
-static int forward(WORDS, const nct_function *function)
+static int forward(NCT_WORDS, const nct_function *function)
 {
     pthread_once(&once, find_functions);
-    return *function ? ((int (*)(WORDS)) * function)(a, b, c, d, e, f) : NCT_ERR_OTHER_OR_WORSE;
+    return *function ? ((int (*)(NCT_WORDS)) * function)(a, b, c, d, e, f) : NCT_ERR_OTHER_OR_WORSE;
 }
 
 #define NCT_CALL(name)                                                \
-    __attribute__((visibility("default"))) int PMPI_##name(WORDS)     \
+    __attribute__((visibility("default"))) int PMPI_##name(NCT_WORDS) \
     {                                                                 \
         caller = __builtin_return_address(0);                         \
         return forward(a, b, c, d, e, f, &served[NCT_CALL_##name]);   \
     }                                                                 \
-    __attribute__((visibility("default"))) int MPI_##name(WORDS)      \
+    __attribute__((visibility("default"))) int MPI_##name(NCT_WORDS)  \
     {                                                                 \
         caller = __builtin_return_address(0);                         \
         return forward(a, b, c, d, e, f, &profiled[NCT_CALL_##name]); \

@@ -3,10 +3,18 @@
 #define NCT_PRELOAD_LOADER_H
 
 #include "base/base.h"
-#include "preload/calls.h"
+#include "preload/module.h"
 
 /* Another library's definition of a name, or NULL. */
 void *nct_find_elsewhere(const char *name);
+
+/* The same, and keeps it in `*next`. */
+static inline void *nct_find_once(void *_Atomic *next, const char *name)
+{
+    if (!*next)
+        *next = nct_find_elsewhere(name);
+    return *next;
+}
 
 /* NULL if the program's MPI is not served. */
 const struct nct_container_calls *nct_find_container_calls(void);

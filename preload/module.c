@@ -1,25 +1,43 @@
-/*
- * The module's entry, and its table of open files.
- *
- * Invariants:
- *  - `nct_real` is set before the first call, and never changes.
- *  - A handle is in the table only while the MPI has its file open, so no MPI_File is there twice.
- *  - The lock guards the table alone. A handle stays valid without it, since no call on a file may
- *    overlap its close.
- */
-#include "preload/handle.h"
+/* The module's entry, and the calls that it serves besides those on files. */
+#include "preload/host.h"
 
-#include <search.h>
+const struct nct_front nct_host_front = {
+    .name = "preload",
+    .report = nct_handle_report,
+    .report_late = nct_handle_report,
+    .fail_request = nct_fail_request,
+    .resize = nct_handle_resize,
+};
 
-nct_function nct_real[NCT_CALL_COUNT];
-
-static pthread_rwlock_t handles_lock = PTHREAD_RWLOCK_INITIALIZER;
-static _Atomic uint64_t removals;
-static void *handles;
+const MPI_File nct_host_no_file = MPI_FILE_NULL;
 
 static void before_barrier(uintptr_t comm, const void *caller)
 {
     nct_mpi_before_barrier((MPI_Comm)comm, caller);
+}
+
+/* The header may be older than sessions, and the library not. */
+static int call_real(enum nct_call_id id, NCT_WORDS)
+{
+    return ((int (*)(NCT_WORDS))nct_real[id])(a, b, c, d, e, f);
+}
+
+static int begin_session(NCT_WORDS)
+{
+    int code = call_real(NCT_CALL_Session_init, a, b, c, d, e, f);
+
+    if (code == MPI_SUCCESS)
+        nct_mpi_begin_session();
+    return code;
+}
+
+static int end_session(NCT_WORDS)
+{
+    nct_mpi_end_session();
+    int code = call_real(NCT_CALL_Session_finalize, a, b, c, d, e, f);
+    if (code != MPI_SUCCESS)
+        nct_mpi_begin_session();
+    return code;
 }
 
 NCT_API nct_connect_fn NCT_MODULE_ENTRY;
@@ -27,65 +45,17 @@ NCT_API nct_connect_fn NCT_MODULE_ENTRY;
 void NCT_MODULE_ENTRY(const nct_function real[NCT_CALL_COUNT], nct_function served[NCT_CALL_COUNT],
                       struct nct_container_calls *calls, struct nct_watch *watch)
 {
+    nct_front_connect(real, served);
+    served[NCT_CALL_Error_string] = (nct_function)nct_Error_string;
+    if (real[NCT_CALL_Session_init] && real[NCT_CALL_Session_finalize]) {
+        served[NCT_CALL_Session_init] = (nct_function)begin_session;
+        served[NCT_CALL_Session_finalize] = (nct_function)end_session;
+    }
     nct_guard_follow(&watch->signal_changes);
     watch->before_message = nct_mpi_before_message;
     watch->before_barrier = before_barrier;
+    watch->around_wait = nct_around_wait;
     if (watch->sees_barriers)
         nct_mpi_expect_barriers(watch->caller);
-    memcpy(nct_real, real, sizeof nct_real);
-#define NCT_CALL(name) served[NCT_CALL_##name] = (nct_function)nct_##name;
-    NCT_CONTROL_CALLS(NCT_CALL)
-    nct_connect_data_calls(served);
     *calls = (struct nct_container_calls){nct_mpi_peek, nct_mpi_clobber};
-}
-
-/* A handle starts with its MPI_File, so a pointer to either is a key. */
-static int compare(const void *a, const void *b)
-{
-    uintptr_t first = (uintptr_t) * (const MPI_File *)a, second = (uintptr_t) * (const MPI_File *)b;
-
-    return (first > second) - (first < second);
-}
-
-bool nct_handle_add(struct nct_handle *handle)
-{
-    pthread_rwlock_wrlock(&handles_lock);
-    nct_assert(!tfind(handle, &handles, compare));
-    bool added = tsearch(handle, &handles, compare) != NULL;
-    pthread_rwlock_unlock(&handles_lock);
-    return added;
-}
-
-void nct_handle_remove(struct nct_handle *handle)
-{
-    pthread_rwlock_wrlock(&handles_lock);
-    tdelete(handle, &handles, compare);
-    removals++;
-    pthread_rwlock_unlock(&handles_lock);
-}
-
-struct nct_handle *nct_handle_find(MPI_File mpi)
-{
-    /* The lock would show in a series of small calls. */
-    static _Thread_local struct lookup {
-        MPI_File mpi;
-        struct nct_handle *handle;
-        uint64_t removals;
-    } latest;
-
-    nct_forget_error();
-    if (latest.handle && latest.mpi == mpi && latest.removals == removals)
-        return latest.handle;
-    pthread_rwlock_rdlock(&handles_lock);
-    struct nct_handle **node = tfind(&mpi, &handles, compare);
-    latest = (struct lookup){mpi, node ? *node : NULL, removals};
-    pthread_rwlock_unlock(&handles_lock);
-    return latest.handle;
-}
-
-struct nct_handle *nct_handle_if_served(MPI_File mpi)
-{
-    struct nct_handle *handle = nct_handle_find(mpi);
-
-    return handle && handle->file->served ? handle : NULL;
 }

@@ -29,9 +29,11 @@ LAYERS = [
     "hints",
     "adio/comm",
     "adio/datatype",
+    "adio/memory",
     "adio/file",
     "adio/collective adio/nonblocking adio/report",
     "adio",
+    "front",
     "ad_nct/openmpi",
     "ad_nct preload tools",
     "tools/file",
@@ -39,6 +41,7 @@ LAYERS = [
 HEIGHTS = {folder: height for height, row in enumerate(LAYERS) for folder in row.split()}
 TOPS = {folder.split("/")[0] for folder in HEIGHTS}
 
+FRONTS = ("front", "ad_nct", "preload")
 STORE_INTERFACE = ("store/store.h", "store/group.h", "store/piece.h", "store/stack/stack.h")
 STORE_NAMES = ("store/placement/", "store/codec/")
 
@@ -49,7 +52,7 @@ def find_fault(source: PurePosixPath, header: PurePosixPath) -> str | None:
         return None
     if HEIGHTS.get(str(header.parent), len(LAYERS)) >= HEIGHTS[str(source.parent)]:
         return "which is not below it"
-    if top in ("ad_nct", "preload") and header_top not in (top, "base", "include"):
+    if top in FRONTS and header_top not in (*FRONTS, "base", "include"):
         return None if str(header) == "adio/front.h" else "but a front uses only adio/front.h"
     if header_top == "store" != top and not str(header).startswith(STORE_INTERFACE + STORE_NAMES):
         return "which belongs to one kind of store"

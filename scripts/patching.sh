@@ -70,7 +70,7 @@ add_nct() {
     cmp -s "$patch" "$work/applied.patch" || step "Patching" "$work/patch.log" add_hooks "$work" "$patch"
     while read -r file; do
         copy_if_changed "$root/$file" "$romio/nct/$file"
-    done < <(in_dir "$root" find include base nct store hints adio ad_nct -name '*.[ch]' -o -name '*.mk' -o -name '*.inc')
+    done < <(in_dir "$root" find include base nct store hints adio front ad_nct -name '*.[ch]' -o -name '*.mk' -o -name '*.inc')
     "$root/ad_nct/list-sources" >"$work/sources.mk"
     copy_if_changed "$work/sources.mk" "$romio/nct/sources.mk"
 

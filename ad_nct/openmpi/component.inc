@@ -66,6 +66,28 @@ int nct_ompi_close(ompi_file_t *file)
     return err;
 }
 
+/*
+ * Without the library from calls.c, the close comes here, and Open MPI drops its code. That may be
+ * the only news of lost data, so it goes to the file's error handler, or else to the user.
+ */
+static int close_glue(ompi_file_t *file);
+
+int GLUE(file_close)(ompi_file_t *file)
+{
+    int finalized, err = MPI_SUCCESS;
+
+    PMPI_Finalized(&finalized);
+    if (!finalized)
+        err = nct_ompi_close(file);
+    if (err != MPI_SUCCESS && file->error_handler == &ompi_mpi_errors_return.eh)
+        fprintf(stderr, "nct: MPI_File_close has failed: %s\n", ompi_mpi_errnum_get_string(err));
+    else if (err != MPI_SUCCESS)
+        OMPI_ERRHANDLER_INVOKE(file, err, "MPI_File_close");
+    return close_glue(file);
+}
+#define mca_io_romio321_file_close close_glue
+#define mca_io_romio341_file_close close_glue
+
 #if OMPI_MAJOR_VERSION < 5
 /* MPI_File_get_info never asks ROMIO, so the hints in force go where it looks. */
 static void nct_ompi_publish_info(ompi_file_t *file)

@@ -182,7 +182,7 @@ static bool vote(struct nct_mpi_file *file, const struct nct_request *request, b
             nct_vote(file, result);
             return true;
         }
-        *must_meet |= !is_read_only;
+        *must_meet = !is_read_only;
     }
     return false;
 }
@@ -190,7 +190,6 @@ static bool vote(struct nct_mpi_file *file, const struct nct_request *request, b
 /* Collective, in place of a vote. Each rank stores what it holds. Returns 0 or -errno. */
 static int meet(struct nct_mpi_file *file, bool must_meet)
 {
-    must_meet &= file->group.size > 1;
     if (may_hold_writes(file)) {
         int err = nct_store_flush(nct_mpi_acquire(file));
 
@@ -202,9 +201,9 @@ static int meet(struct nct_mpi_file *file, bool must_meet)
     return 0;
 }
 
-int nct_collective_run(struct nct_mpi_file *file, const struct nct_request *request, bool must_meet,
-                       int64_t *moved)
+int nct_collective_run(struct nct_mpi_file *file, const struct nct_request *request, int64_t *moved)
 {
+    bool must_meet = false;
     int64_t started = nct_mpi_start_timing(file);
     enum nct_way way = NCT_ALONE;
     struct nct_ballot result;

@@ -16,9 +16,9 @@ void nct_collective_free(struct nct_collective *collective);
 
 /*
  * Collective. Returns an MPI error class. A rank whose call is bad takes part with an empty
- * request. With `must_meet`, no rank returns before all have come.
+ * request.
  */
-int nct_collective_run(struct nct_mpi_file *file, const struct nct_request *request, bool must_meet,
+int nct_collective_run(struct nct_mpi_file *file, const struct nct_request *request,
                        int64_t *moved);
 
 /* Collective if the ranks may hold writes together. Whatever it cannot store stays held. */

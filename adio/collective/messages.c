@@ -10,8 +10,6 @@
 
 #include <sched.h>
 
-enum { DELIVERY_TAG = 0x4e44, FETCH_TAG, REPLY_TAG };
-
 /* What a message has of each segment. */
 enum { DESCRIPTIONS = 1, DATA = 2 };
 
@@ -82,14 +80,15 @@ static MPI_Datatype type_of(const struct nct_exchange *exchange, const struct pa
 static void post(struct nct_exchange *exchange, const struct parcel *parcel, int parts, int tag)
 {
     const struct nct_nodes *nodes = &exchange->nodes;
+    const struct nct_comm *comm = exchange->file->comm;
     MPI_Request *request = &exchange->requests[exchange->request_count++];
     MPI_Datatype type = type_of(exchange, parcel, parts);
     int rank = nodes->seats[parcel->owner].rank;
 
-    if (tag == REPLY_TAG)
-        PMPI_Irecv(nodes->memory, 1, type, rank, tag, exchange->file->comm, request);
+    if (tag == NCT_TAG_REPLY)
+        PMPI_Irecv(nodes->memory, 1, type, rank, comm->first_tag + tag, comm->mpi, request);
     else
-        PMPI_Issend(nodes->memory, 1, type, rank, tag, exchange->file->comm, request);
+        PMPI_Issend(nodes->memory, 1, type, rank, comm->first_tag + tag, comm->mpi, request);
     PMPI_Type_free(&type);
 }
 
@@ -107,8 +106,8 @@ static void post_all(struct nct_exchange *exchange, int parts, int tag)
         if (nct_agent_of(owner, nodes->neighbours) != index || nct_nodes_is_neighbour(nodes, owner))
             continue;
         while (next_parcel(nodes, &parcel)) {
-            if (tag == FETCH_TAG)
-                post(exchange, &parcel, DATA, REPLY_TAG);
+            if (tag == NCT_TAG_FETCH)
+                post(exchange, &parcel, DATA, NCT_TAG_REPLY);
             post(exchange, &parcel, parts, tag);
         }
     }
@@ -117,12 +116,13 @@ static void post_all(struct nct_exchange *exchange, int parts, int tag)
 /* As an owner. It takes one message, and answers it if the step is to give. */
 static void receive(struct nct_exchange *exchange, enum nct_tile_step step, int source, int tag)
 {
-    MPI_Comm comm = exchange->file->comm;
+    const struct nct_comm *comm = exchange->file->comm;
     char *at = exchange->inbox, *reply = exchange->reply;
     MPI_Status status;
     int size;
 
-    PMPI_Recv(at, (int)exchange->nodes.outbox_size, MPI_BYTE, source, tag, comm, &status);
+    PMPI_Recv(at, (int)exchange->nodes.outbox_size, MPI_BYTE, source, comm->first_tag + tag,
+              comm->mpi, &status);
     PMPI_Get_count(&status, MPI_BYTE, &size);
     while (at < exchange->inbox + size) {
         const struct nct_segment segment = nct_segment_at(at);
@@ -134,7 +134,7 @@ static void receive(struct nct_exchange *exchange, enum nct_tile_step step, int 
     }
     if (step == NCT_TILE_GIVE)
         PMPI_Send(exchange->reply, (int)(reply - exchange->reply), MPI_BYTE, status.MPI_SOURCE,
-                  REPLY_TAG, comm);
+                  comm->first_tag + NCT_TAG_REPLY, comm->mpi);
 }
 
 /* One by one, which costs no more in all: a request that has ended is not asked again. */
@@ -149,37 +149,45 @@ static bool have_all_arrived(struct nct_exchange *exchange)
     return has_ended;
 }
 
+struct delivery {
+    struct nct_exchange *exchange;
+    enum nct_tile_step step;
+    int messages;
+};
+
+static void receive_or_yield(void *context)
+{
+    struct delivery *delivery = context;
+    const struct nct_comm *comm = delivery->exchange->file->comm;
+    MPI_Status status;
+    int has_come;
+
+    PMPI_Iprobe(MPI_ANY_SOURCE, comm->first_tag + NCT_TAG_DELIVERY, comm->mpi, &has_come, &status);
+    if (has_come) {
+        receive(delivery->exchange, delivery->step, status.MPI_SOURCE, NCT_TAG_DELIVERY);
+        delivery->messages++;
+    } else {
+        sched_yield(); /* the rank that this one waits for may share its core */
+    }
+}
+
 int nct_exchange_deliver(struct nct_exchange *exchange, enum nct_tile_step step)
 {
-    MPI_Comm comm = exchange->file->comm;
-    MPI_Request barrier = MPI_REQUEST_NULL;
-    int messages = 0, has_ended = false;
+    struct delivery delivery = {exchange, step, 0};
 
-    post_all(exchange, step == NCT_TILE_TAKE ? DESCRIPTIONS | DATA : DESCRIPTIONS, DELIVERY_TAG);
-    while (!has_ended) {
-        MPI_Status status;
-        int has_come;
-
-        PMPI_Iprobe(MPI_ANY_SOURCE, DELIVERY_TAG, comm, &has_come, &status);
-        if (has_come) {
-            receive(exchange, step, status.MPI_SOURCE, DELIVERY_TAG);
-            messages++;
-        } else if (barrier != MPI_REQUEST_NULL) {
-            PMPI_Test(&barrier, &has_ended, MPI_STATUS_IGNORE);
-        } else if (have_all_arrived(exchange)) {
-            PMPI_Ibarrier(comm, &barrier);
-        }
-        if (!has_come && !has_ended)
-            sched_yield(); /* the rank that this one waits for may share its core */
-    }
-    return messages;
+    post_all(exchange, step == NCT_TILE_TAKE ? DESCRIPTIONS | DATA : DESCRIPTIONS,
+             NCT_TAG_DELIVERY);
+    while (!have_all_arrived(exchange))
+        receive_or_yield(&delivery);
+    nct_comm_barrier(exchange->file->comm, receive_or_yield, &delivery);
+    return delivery.messages;
 }
 
 void nct_exchange_fetch(struct nct_exchange *exchange, int messages)
 {
-    post_all(exchange, DESCRIPTIONS, FETCH_TAG);
+    post_all(exchange, DESCRIPTIONS, NCT_TAG_FETCH);
     while (messages-- > 0)
-        receive(exchange, NCT_TILE_GIVE, MPI_ANY_SOURCE, FETCH_TAG);
+        receive(exchange, NCT_TILE_GIVE, MPI_ANY_SOURCE, NCT_TAG_FETCH);
     while (!have_all_arrived(exchange))
         sched_yield();
 }

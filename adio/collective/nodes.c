@@ -15,7 +15,6 @@
 #include <sys/syscall.h>
 
 enum {
-    TAG = 0x4e43,
     SHORT_SPIN = 1 << 12,
     LONG_SPIN = 1 << 16, /* outlasts a small local write, after which a yield would show */
     /* Nanoseconds. It outlasts a small remote request, beside which a wake-up would show. */
@@ -61,8 +60,8 @@ static void line_up(struct nct_nodes *nodes, const struct nct_seat *mine, int ra
         nodes->seat++;
 }
 
-int nct_nodes_find(struct nct_nodes *nodes, MPI_Comm comm, const struct nct_group *group,
-                   int64_t most)
+int nct_nodes_find(struct nct_nodes *nodes, const struct nct_comm *comm,
+                   const struct nct_group *group, int64_t most)
 {
     char host[HOST_NAME_MAX + 1] = "";
 
@@ -74,7 +73,7 @@ int nct_nodes_find(struct nct_nodes *nodes, MPI_Comm comm, const struct nct_grou
         nct_group_agree(group, nodes->seats ? 0 : nct_fail(-ENOMEM, "no memory for the ranks"));
     if (err != 0 || !nodes->seats)
         return err;
-    PMPI_Allgather(&mine, sizeof mine, MPI_BYTE, nodes->seats, sizeof mine, MPI_BYTE, comm);
+    nct_comm_gather(comm, &mine, nodes->seats, sizeof mine);
     line_up(nodes, &mine, group->size);
     nodes->sleeps = nodes->neighbours > sysconf(_SC_NPROCESSORS_ONLN);
     return 0;
@@ -114,7 +113,7 @@ static int create_memory(struct nct_nodes *nodes, struct invitation *invitation)
     return err;
 }
 
-static int invite(struct nct_nodes *nodes, MPI_Comm comm, int ranks)
+static int invite(struct nct_nodes *nodes, const struct nct_comm *comm, int ranks)
 {
     struct invitation invitation = {0};
     int err = create_memory(nodes, &invitation);
@@ -123,25 +122,26 @@ static int invite(struct nct_nodes *nodes, MPI_Comm comm, int ranks)
         invitation.id = -1;
     for (int seat = nodes->seat + 1; seat < ranks; seat++) {
         if (nct_nodes_is_neighbour(nodes, seat))
-            PMPI_Send(&invitation, sizeof invitation, MPI_BYTE, nodes->seats[seat].rank, TAG, comm);
+            PMPI_Send(&invitation, sizeof invitation, MPI_BYTE, nodes->seats[seat].rank,
+                      comm->first_tag + NCT_TAG_INVITATION, comm->mpi);
     }
     return err;
 }
 
-static int accept_invitation(struct nct_nodes *nodes, MPI_Comm comm)
+static int accept_invitation(struct nct_nodes *nodes, const struct nct_comm *comm)
 {
     struct invitation invitation;
 
-    PMPI_Recv(&invitation, sizeof invitation, MPI_BYTE, MPI_ANY_SOURCE, TAG, comm,
-              MPI_STATUS_IGNORE);
+    PMPI_Recv(&invitation, sizeof invitation, MPI_BYTE, MPI_ANY_SOURCE,
+              comm->first_tag + NCT_TAG_INVITATION, comm->mpi, MPI_STATUS_IGNORE);
     int err = attach(nodes, invitation.id);
     if (nodes->memory && memcmp(nodes->memory, &invitation.secret, sizeof invitation.secret) != 0)
         return nct_fail(-EIO, "the ranks of a node do not share their memory");
     return err;
 }
 
-int nct_nodes_share_memory(struct nct_nodes *nodes, MPI_Comm comm, const struct nct_group *group,
-                           int64_t outbox_size)
+int nct_nodes_share_memory(struct nct_nodes *nodes, const struct nct_comm *comm,
+                           const struct nct_group *group, int64_t outbox_size)
 {
     int err;
 
@@ -176,7 +176,8 @@ static void sleep_on(struct mailbox *mailbox, uint32_t meeting)
 }
 
 /* The other rank may need a message from this one that only the MPI can move on. */
-static void wait_for(const struct nct_nodes *nodes, struct mailbox *mailbox, MPI_Comm comm)
+static void wait_for(const struct nct_nodes *nodes, struct mailbox *mailbox,
+                     const struct nct_comm *comm)
 {
     int ignored;
 
@@ -191,11 +192,12 @@ static void wait_for(const struct nct_nodes *nodes, struct mailbox *mailbox, MPI
             sched_yield();
         if (mailbox->meeting == nodes->meetings)
             return;
-        PMPI_Iprobe(MPI_ANY_SOURCE, TAG, comm, &ignored, MPI_STATUS_IGNORE);
+        PMPI_Iprobe(MPI_ANY_SOURCE, comm->first_tag + NCT_TAG_INVITATION, comm->mpi, &ignored,
+                    MPI_STATUS_IGNORE);
     }
 }
 
-void nct_nodes_meet(struct nct_nodes *nodes, MPI_Comm comm, void *note, size_t size,
+void nct_nodes_meet(struct nct_nodes *nodes, const struct nct_comm *comm, void *note, size_t size,
                     void (*add)(void *sum, const void *more))
 {
     uint32_t meeting = ++nodes->meetings;

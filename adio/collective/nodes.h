@@ -7,9 +7,7 @@
 #ifndef NCT_ADIO_COLLECTIVE_NODES_H
 #define NCT_ADIO_COLLECTIVE_NODES_H
 
-#include "store/group.h"
-
-#include <mpi.h>
+#include "adio/comm/comm.h"
 
 /* The ranks are lined up by their index in their node, and then by node. So the first few, which
  * become the owners, are spread over the nodes. */
@@ -30,12 +28,12 @@ struct nct_nodes {
 
 /* Collective, and gives all ranks the same result. With `most` above 0, ranks share a node only if
  * their numbers also fall into the same block of that many. */
-int nct_nodes_find(struct nct_nodes *nodes, MPI_Comm comm, const struct nct_group *group,
-                   int64_t most);
+int nct_nodes_find(struct nct_nodes *nodes, const struct nct_comm *comm,
+                   const struct nct_group *group, int64_t most);
 
 /* Collective, and gives all ranks the same result. */
-int nct_nodes_share_memory(struct nct_nodes *nodes, MPI_Comm comm, const struct nct_group *group,
-                           int64_t outbox_size);
+int nct_nodes_share_memory(struct nct_nodes *nodes, const struct nct_comm *comm,
+                           const struct nct_group *group, int64_t outbox_size);
 
 enum { NCT_LARGEST_NOTE = 112 };
 
@@ -52,7 +50,7 @@ static inline bool nct_nodes_can_meet(const struct nct_nodes *nodes)
  * the MPI's. It replaces this rank's note by the sum of all, which `add` makes in the order of the
  * ranks.
  */
-void nct_nodes_meet(struct nct_nodes *nodes, MPI_Comm comm, void *note, size_t size,
+void nct_nodes_meet(struct nct_nodes *nodes, const struct nct_comm *comm, void *note, size_t size,
                     void (*add)(void *sum, const void *more));
 
 /* Also after an error. It leaves all zeros. */

@@ -1,7 +1,7 @@
 /* The reduction of ballots, the survey of the storage, and the choice that follows from both. */
 #include "adio/collective/vote.h"
 
-#include "adio/comm/group.h"
+#include "adio/comm/finalize.h"
 
 /* A type keeps the MPI from cutting a ballot in two. */
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -40,16 +40,12 @@ static void free_reduction(void)
 /* It may be needed again, by a library that closes its files from a callback of MPI_Finalize. */
 static void create_reduction(void)
 {
-    static bool is_first = true;
-
     pthread_mutex_lock(&mutex);
     if (!has_reduction) {
         PMPI_Type_contiguous(sizeof(struct nct_ballot), MPI_BYTE, &ballot_type);
         PMPI_Type_commit(&ballot_type);
         PMPI_Op_create(count_ballots, true, &count_op);
-        if (is_first)
-            nct_mpi_at_finalize(free_reduction);
-        is_first = false;
+        (void)nct_mpi_at_finalize(free_reduction);
         has_reduction = true;
     }
     pthread_mutex_unlock(&mutex);
@@ -137,7 +133,7 @@ static void set_up_exchange(struct nct_mpi_file *file)
                  (nct_exchange_is_owner(exchange) && !is_fit_to_own(file));
 
     collective->state = NCT_EXCHANGE_READY;
-    if (nct_mpi_on_any_rank(file->comm, fails)) {
+    if (nct_comm_on_any_rank(file->comm, fails)) {
         nct_exchange_free(exchange);
         collective->state = NCT_EXCHANGE_IMPOSSIBLE;
     }

@@ -1,7 +1,6 @@
 /* From errno values to MPI's error classes, and from one rank's error to that of all. */
 #include "adio/comm/error.h"
 
-#include "adio/comm/group.h"
 #include "base/text.h"
 #include "store/placement/placement.h"
 
@@ -55,21 +54,19 @@ void nct_mpi_name_file(const char *path)
     nct_explain("%s%s: %s", tail != path ? "..." : "", tail, nct_error_message());
 }
 
-int nct_mpi_share_error(MPI_Comm comm, int error_class)
+int nct_mpi_share_error(const struct nct_comm *comm, int error_class)
 {
     char cause[NCT_MESSAGE_SIZE] = "";
-    int rank;
+    int lowest = error_class == MPI_SUCCESS ? INT_MAX : comm->rank;
 
-    PMPI_Comm_rank(comm, &rank);
-    int lowest = error_class == MPI_SUCCESS ? INT_MAX : rank;
-    nct_mpi_reduce(comm, &lowest, 1, MPI_INT, MPI_MIN);
+    nct_comm_reduce(comm, &lowest, 1, MPI_INT, MPI_MIN);
     if (lowest == INT_MAX)
         return MPI_SUCCESS;
 
     snprintf(cause, sizeof cause, "%s", nct_error_message());
-    PMPI_Bcast(&error_class, 1, MPI_INT, lowest, comm);
-    PMPI_Bcast(cause, sizeof cause, MPI_CHAR, lowest, comm);
-    if (rank != lowest)
+    nct_comm_broadcast(comm, lowest, &error_class, sizeof error_class);
+    nct_comm_broadcast(comm, lowest, cause, sizeof cause);
+    if (comm->rank != lowest)
         nct_explain("%s (found by rank %d)", cause, lowest);
     return error_class;
 }

@@ -5,9 +5,7 @@
 #ifndef NCT_ADIO_COMM_ERROR_H
 #define NCT_ADIO_COMM_ERROR_H
 
-#include "base/base.h"
-
-#include <mpi.h>
+#include "adio/comm/comm.h"
 
 /* The class for the engine's result: 0 or -errno. */
 int nct_mpi_error_class(int err);
@@ -19,6 +17,6 @@ int nct_mpi_class_by_name(int err);
 void nct_mpi_name_file(const char *path);
 
 /* Collective. If any rank failed, gives every rank the class and cause of the lowest such rank. */
-int nct_mpi_share_error(MPI_Comm comm, int error_class);
+int nct_mpi_share_error(const struct nct_comm *comm, int error_class);
 
 #endif

@@ -9,14 +9,15 @@
 #include "adio/comm/hints.h"
 
 #include "adio/comm/error.h"
-#include "adio/comm/group.h"
+#include "adio/comm/warning.h"
 #include "base/checksum.h"
 #include "base/text.h"
 
 /* ROMIO broadcasts these where they are present, and so hangs if only some ranks have one. */
 static bool romio_checks(const char *key)
 {
-    return strncmp(key, "romio_", 6) == 0 || strncmp(key, "cb_", 3) == 0;
+    return strncmp(key, "romio_", 6) == 0 || strncmp(key, "cb_", 3) == 0 ||
+           strcmp(key, NCT_CRAY_LOCK_KEY) == 0;
 }
 
 /* Adds the keys that ranks must agree on, and NCT's unknown ones. Any key overrules the site's. */
@@ -31,10 +32,10 @@ static int read_info(struct nct_hint_list *list, MPI_Info info, struct nct_hint_
         PMPI_Info_get_nthkey(info, i, key);
         nct_fold_word(word, sizeof word, key);
         nct_list_remove(site, word);
-        if (nct_key_is_own(word) || nct_key_is_known(word) || romio_checks(word)) {
-            PMPI_Info_get(info, key, MPI_MAX_INFO_VAL, value, &found);
+        /* In Open MPI 5.0's ROMIO, MPI_Info_dup keeps only the keys that have been read. */
+        PMPI_Info_get(info, key, MPI_MAX_INFO_VAL, value, &found);
+        if (nct_key_is_own(word) || nct_key_is_known(word) || romio_checks(word))
             err = nct_list_set(list, word, value);
-        }
     }
     return err;
 }
@@ -48,11 +49,11 @@ static bool opts_in(const struct nct_hint_list *list)
     return key != NULL;
 }
 
-static void broadcast(struct nct_hint_list *list, MPI_Comm comm)
+static void broadcast(struct nct_hint_list *list, const struct nct_comm *comm)
 {
-    PMPI_Bcast(&list->used, 1, MPI_INT, 0, comm);
+    nct_comm_broadcast(comm, 0, &list->used, sizeof list->used);
     if (list->used > 0)
-        PMPI_Bcast(list->text, list->used, MPI_CHAR, 0, comm);
+        nct_comm_broadcast(comm, 0, list->text, list->used);
 }
 
 /* Sorts the keys of one call into those that NCT knows, and the MPI's if `others` is given. */
@@ -78,7 +79,8 @@ static const char *value_or_unset(const struct nct_hint_list *list, const char *
 }
 
 /* Collective. `err` is this rank's result so far. */
-static int compare_with_rank_0(MPI_Comm comm, int rank, const struct nct_hint_list *mine, int err)
+static int compare_with_rank_0(const struct nct_comm *comm, const struct nct_hint_list *mine,
+                               int err)
 {
     struct nct_hint_list first;
 
@@ -90,46 +92,25 @@ static int compare_with_rank_0(MPI_Comm comm, int rank, const struct nct_hint_li
 
     int error_class = err ? MPI_ERR_INFO_VALUE : MPI_SUCCESS;
     if (key && !err)
-        error_class = nct_fail(MPI_ERR_NOT_SAME, "hint %s is %.64s on rank 0 but %.64s on rank %d",
-                               key, value_or_unset(&first, key), value_or_unset(mine, key), rank);
+        error_class =
+            nct_fail(MPI_ERR_NOT_SAME, "hint %s is %.64s on rank 0 but %.64s on rank %d", key,
+                     value_or_unset(&first, key), value_or_unset(mine, key), comm->rank);
     return nct_mpi_share_error(comm, error_class);
-}
-
-static bool is_unknown(const char *key)
-{
-    return nct_key_is_own(key) && !nct_hint_find(key);
-}
-
-static bool is_first_warning(const char *key)
-{
-    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-    static struct nct_hint_list warned;
-
-    pthread_mutex_lock(&mutex);
-    bool first = !nct_list_get(&warned, key) && nct_list_set(&warned, key, "") == 0;
-    pthread_mutex_unlock(&mutex);
-    return first;
-}
-
-/* Collective. Only the lowest rank with an unknown key speaks. */
-static void warn_of_unknown_keys(MPI_Comm comm, int rank, const struct nct_hint_list *fresh)
-{
-    int candidate = INT_MAX, speaker;
-
-    for (const char *key = NULL; (key = nct_list_next(fresh, key));)
-        candidate = is_unknown(key) ? rank : candidate;
-    PMPI_Allreduce(&candidate, &speaker, 1, MPI_INT, MPI_MIN, comm);
-    for (const char *key = NULL; rank == speaker && (key = nct_list_next(fresh, key));) {
-        if (is_unknown(key) && is_first_warning(key))
-            fprintf(stderr, "nct: ignoring the unknown hint %s; did you mean %s?\n", key,
-                    nct_hint_nearest(key)->name);
-    }
 }
 
 void nct_mpi_info_set(MPI_Info info, const char *key, const char *value)
 {
     if (strlen(key) < MPI_MAX_INFO_KEY && value[0] && strlen(value) < MPI_MAX_INFO_VAL)
         PMPI_Info_set(info, key, value);
+}
+
+bool nct_mpi_asks_for_group_lock(MPI_Info info)
+{
+    char value[MPI_MAX_INFO_VAL + 1];
+    int found = false;
+
+    PMPI_Info_get(info, NCT_CRAY_LOCK_KEY, MPI_MAX_INFO_VAL, value, &found);
+    return found && strtol(value, NULL, 10) == 1;
 }
 
 void nct_mpi_info_free(MPI_Info *info)
@@ -159,18 +140,18 @@ static MPI_Info make_native_info(MPI_Info info, const struct nct_hint_list *cano
 }
 
 /* Collective. Ten thousand ranks should not open one small file. */
-static int load_profile(MPI_Comm comm, int rank, struct nct_mpi_hints *hints)
+static int load_profile(const struct nct_comm *comm, struct nct_mpi_hints *hints)
 {
-    int err = rank == 0 ? nct_profile_read(&hints->profile, hints->parsed.profile) : 0;
+    int err = comm->rank == 0 ? nct_profile_read(&hints->profile, hints->parsed.profile) : 0;
     int error_class = nct_mpi_share_error(comm, err ? MPI_ERR_INFO_VALUE : MPI_SUCCESS);
 
     if (error_class == MPI_SUCCESS)
-        PMPI_Bcast(&hints->profile, sizeof hints->profile, MPI_BYTE, 0, comm);
+        nct_comm_broadcast(comm, 0, &hints->profile, sizeof hints->profile);
     return error_class;
 }
 
-static int agree(MPI_Comm comm, int rank, MPI_Info info, const struct nct_hint_list *fresh, int err,
-                 struct nct_mpi_hints *hints, MPI_Info *native)
+static int agree(const struct nct_comm *comm, MPI_Info info, const struct nct_hint_list *fresh,
+                 int err, struct nct_mpi_hints *hints, MPI_Info *native)
 {
     char profile_before[NCT_VALUE_SIZE] = "off";
     struct nct_hint_list canonical;
@@ -184,13 +165,13 @@ static int agree(MPI_Comm comm, int rank, MPI_Info info, const struct nct_hint_l
         err = nct_hints_parse(&hints->parsed, &hints->given);
     if (err == 0)
         err = nct_hints_encode(&hints->parsed, &canonical);
-    int error_class = compare_with_rank_0(comm, rank, &canonical, err);
+    int error_class = compare_with_rank_0(comm, &canonical, err);
     if (error_class == MPI_SUCCESS && strcmp(profile_before, hints->parsed.profile) != 0)
-        error_class = load_profile(comm, rank, hints);
+        error_class = load_profile(comm, hints);
     if (error_class != MPI_SUCCESS)
         return error_class;
 
-    warn_of_unknown_keys(comm, rank, fresh);
+    nct_mpi_warn_of_misspelt_keys(comm, fresh, info);
     hints->opted_in = hints->agreed = true;
     *native = make_native_info(info, &canonical);
     return MPI_SUCCESS;
@@ -213,22 +194,22 @@ static int read_site_and_environment(const char *path, struct nct_mpi_hints *hin
 }
 
 /* Collective. `err` is this rank's result so far. */
-static int load_plugins(MPI_Comm comm, int rank, int err)
+static int load_plugins(const struct nct_comm *comm, int err)
 {
     char names[NCT_PLUGINS_SIZE] = "";
 
-    if (rank == 0 && err == 0)
+    if (comm->rank == 0 && err == 0)
         err = nct_plugins_read_environment(names);
     int length = (int)strlen(names);
-    PMPI_Bcast(&length, 1, MPI_INT, 0, comm);
+    nct_comm_broadcast(comm, 0, &length, sizeof length);
     if (length > 0)
-        PMPI_Bcast(names, length, MPI_CHAR, 0, comm);
+        nct_comm_broadcast(comm, 0, names, length);
     return err ? err : nct_plugins_load(names);
 }
 
 /* Collective. Puts the site's hints under `fresh`; from then on they hold as any others do. */
-static int add_site_hints(MPI_Comm comm, struct nct_hint_list *site, struct nct_hint_list *fresh,
-                          int err)
+static int add_site_hints(const struct nct_comm *comm, struct nct_hint_list *site,
+                          struct nct_hint_list *fresh, int err)
 {
     broadcast(site, comm);
     if (err == 0)
@@ -238,18 +219,17 @@ static int add_site_hints(MPI_Comm comm, struct nct_hint_list *site, struct nct_
     return err;
 }
 
-int nct_mpi_agree_on_hints(MPI_Comm comm, const char *path, MPI_Info info,
+int nct_mpi_agree_on_hints(const struct nct_comm *comm, const char *path, MPI_Info info,
                            struct nct_mpi_hints *hints, MPI_Info *native)
 {
     enum { OPTS_IN = 1, HAS_CHANGES = 2 };
     struct nct_hint_list fresh, environment;
-    int rank, mine = 0;
+    int mine = 0;
 
     nct_assert(hints->opted_in || !hints->agreed);
     *native = MPI_INFO_NULL;
     fresh.used = environment.used = 0;
-    PMPI_Comm_rank(comm, &rank);
-    int err = rank == 0 ? read_site_and_environment(path, hints, &environment) : 0;
+    int err = comm->rank == 0 ? read_site_and_environment(path, hints, &environment) : 0;
     if (err || hints->opted_in || opts_in(&hints->site) || opts_in(&environment))
         mine |= OPTS_IN;
     if (err == 0)
@@ -259,22 +239,24 @@ int nct_mpi_agree_on_hints(MPI_Comm comm, const char *path, MPI_Info info,
     if (err || !hints->agreed || fresh.used ||
         nct_list_find_difference(&environment, &hints->given))
         mine |= HAS_CHANGES;
-    int anyone = nct_mpi_on_any_rank(comm, mine);
+    int anyone = nct_comm_on_any_rank(comm, mine);
 
     /* Keys such as ind_rd_buffer_size will count if the file opts in later. */
-    if (!(anyone & OPTS_IN))
+    if (!(anyone & OPTS_IN)) {
         (void)sort_keys(&fresh, &hints->given, NULL);
+        nct_warn_of_misspelt_keys(&environment); /* one of them may have been meant to opt in */
+    }
     if (anyone != (OPTS_IN | HAS_CHANGES))
         return MPI_SUCCESS;
 
     if (!hints->agreed) {
-        err = load_plugins(comm, rank, err);
+        err = load_plugins(comm, err);
         err = add_site_hints(comm, &hints->site, &fresh, err);
     }
     broadcast(&environment, comm);
     if (err == 0)
         err = nct_list_merge(&fresh, &environment);
-    return agree(comm, rank, info, &fresh, err, hints, native);
+    return agree(comm, info, &fresh, err, hints, native);
 }
 
 static uint64_t hash_text(const char *text, uint64_t seed)

@@ -2,9 +2,8 @@
 #ifndef NCT_ADIO_COMM_HINTS_H
 #define NCT_ADIO_COMM_HINTS_H
 
+#include "adio/comm/comm.h"
 #include "hints/hints.h"
-
-#include <mpi.h>
 
 struct nct_mpi_hints {
     bool opted_in;
@@ -27,7 +26,7 @@ struct nct_mpi_hints {
  * If the file has opted in and the hints change, `*native` is a new info object for the MPI's own
  * hint checks, on which all ranks agree. Otherwise it is MPI_INFO_NULL, and `info` will do.
  */
-int nct_mpi_agree_on_hints(MPI_Comm comm, const char *path, MPI_Info info,
+int nct_mpi_agree_on_hints(const struct nct_comm *comm, const char *path, MPI_Info info,
                            struct nct_mpi_hints *hints, MPI_Info *native);
 
 /* Whether taking `info` and NCT_HINTS would change nothing, since they were the last remembered. */
@@ -45,6 +44,11 @@ static inline void nct_mpi_make_settings(const struct nct_mpi_hints *hints,
 
 /* Sets a key, unless it is past the MPI's limits. */
 void nct_mpi_info_set(MPI_Info info, const char *key, const char *value);
+
+/* Cray MPICH's choice of Lustre locks: 0 for the usual ones, 1 for a group lock, 2 to lock ahead.
+ */
+#define NCT_CRAY_LOCK_KEY "cray_cb_write_lock_mode"
+bool nct_mpi_asks_for_group_lock(MPI_Info info);
 
 /* Takes MPI_INFO_NULL too. */
 void nct_mpi_info_free(MPI_Info *info);

@@ -172,6 +172,17 @@ static int array(struct nct_shape *shape, struct nct_contents *c, const struct n
     return err;
 }
 
+bool nct_array_extent(struct nct_contents *contents, int64_t element_extent, int64_t *extent)
+{
+    const struct array array = take_array(contents);
+    bool fits = true;
+
+    *extent = element_extent;
+    for (int64_t i = 0; fits && i < array.dimensions; i++)
+        fits = nct_multiply(*extent, nct_number(array.sizes, i), extent);
+    return fits;
+}
+
 void nct_describe_array(struct nct_contents *contents, struct nct_array_params *params)
 {
     const struct array array = take_array(contents);

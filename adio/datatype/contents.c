@@ -1,6 +1,18 @@
 /* Asks the MPI what a datatype is made of, with the large-count calls where it has them. */
 #include "adio/datatype/contents.h"
 
+/* An ABI outlasts MPI's versions, so the library may have these where the header has not, or not.
+ */
+#if MPI_VERSION < 4
+int PMPI_Type_get_envelope_c(MPI_Datatype type, MPI_Count *integers, MPI_Count *addresses,
+                             MPI_Count *large, MPI_Count *types, int *combiner);
+int PMPI_Type_get_contents_c(MPI_Datatype type, MPI_Count most_integers, MPI_Count most_addresses,
+                             MPI_Count most_large, MPI_Count most_types, int *integers,
+                             MPI_Aint *addresses, MPI_Count *large, MPI_Datatype *types);
+#endif
+#pragma weak PMPI_Type_get_envelope_c
+#pragma weak PMPI_Type_get_contents_c
+
 struct envelope {
     MPI_Count integers, addresses, large, types;
     int combiner;
@@ -8,16 +20,14 @@ struct envelope {
 
 static int get_envelope(MPI_Datatype type, struct envelope *e)
 {
-#if MPI_VERSION >= 4
-    return PMPI_Type_get_envelope_c(type, &e->integers, &e->addresses, &e->large, &e->types,
-                                    &e->combiner);
-#else
     int integers = 0, addresses = 0, types = 0, combiner = MPI_COMBINER_NAMED;
-    int err = PMPI_Type_get_envelope(type, &integers, &addresses, &types, &combiner);
 
+    if (PMPI_Type_get_envelope_c)
+        return PMPI_Type_get_envelope_c(type, &e->integers, &e->addresses, &e->large, &e->types,
+                                        &e->combiner);
+    int err = PMPI_Type_get_envelope(type, &integers, &addresses, &types, &combiner);
     *e = (struct envelope){integers, addresses, 0, types, combiner};
     return err;
-#endif
 }
 
 bool nct_type_is_named(MPI_Datatype type)
@@ -77,13 +87,11 @@ int nct_contents_get(struct nct_contents *contents, MPI_Datatype type)
     MPI_Datatype *types = (MPI_Datatype *)(addresses + e.addresses);
     int *integers = (int *)(types + e.types);
 
-#if MPI_VERSION >= 4
-    int code = PMPI_Type_get_contents_c(type, e.integers, e.addresses, e.large, e.types, integers,
-                                        addresses, large, types);
-#else
-    int code = PMPI_Type_get_contents(type, (int)e.integers, (int)e.addresses, (int)e.types,
-                                      integers, addresses, types);
-#endif
+    int code = PMPI_Type_get_contents_c
+                   ? PMPI_Type_get_contents_c(type, e.integers, e.addresses, e.large, e.types,
+                                              integers, addresses, large, types)
+                   : PMPI_Type_get_contents(type, (int)e.integers, (int)e.addresses, (int)e.types,
+                                            integers, addresses, types);
     if (code != MPI_SUCCESS) {
         free(large);
         return nct_fail(-EINVAL, "the MPI cannot decode the datatype");

@@ -1,48 +1,34 @@
 /*
  * Decodes a datatype from its contents, and caches the shape in an attribute of the type.
  *
- * Invariants:
- *  - A cached shape is finished, never changes, and has as many bytes as its type.
- *  - The cache holds one reference to it, which goes with the type or in MPI_Finalize.
- *  - Once MPI_Finalize has freed the key, nothing more is cached.
+ * A cached shape is finished, never changes, and has as many bytes as its type.
  */
 #include "adio/datatype/datatype.h"
 
-#include "adio/comm/group.h"
+#include "adio/datatype/cache.h"
 
-/* Keeps a thread from replacing a shape between another's finding and retaining it. */
-static pthread_mutex_t cache_mutex = PTHREAD_MUTEX_INITIALIZER;
-static int shape_key = MPI_KEYVAL_INVALID;
+static void retain(void *shape)
+{
+    nct_shape_retain(shape);
+}
 
-/* The predefined types with padding, such as MPI_DOUBLE_INT, which take no attribute of ours. */
+static void release(void *shape)
+{
+    nct_shape_release(shape);
+}
+
+static struct nct_type_cache cache = {.retain = retain, .release = release};
+
+/* The predefined types with padding, such as MPI_DOUBLE_INT, take no attribute of ours. Their
+ * shapes stay for the life of the process. */
 enum { MAX_PADDED = 8 };
+static pthread_mutex_t padded_mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct {
     MPI_Datatype datatype;
     struct nct_shape *shape;
 } padded[MAX_PADDED];
-static int padded_count;
+static atomic_int padded_count;
 
-static int forget_shape(MPI_Datatype datatype, int key, void *shape, void *unused)
-{
-    (void)datatype, (void)key, (void)unused;
-    nct_shape_release(shape);
-    return MPI_SUCCESS;
-}
-
-static void free_key(void)
-{
-    while (padded_count > 0)
-        nct_shape_release(padded[--padded_count].shape);
-    PMPI_Type_free_keyval(&shape_key);
-}
-
-static void create_key(void)
-{
-    PMPI_Type_create_keyval(MPI_TYPE_NULL_COPY_FN, forget_shape, &shape_key, NULL);
-    nct_mpi_at_finalize(free_key);
-}
-
-/* Under the mutex. */
 static struct nct_shape *find_padded(MPI_Datatype datatype)
 {
     for (int i = 0; i < padded_count; i++) {
@@ -52,34 +38,23 @@ static struct nct_shape *find_padded(MPI_Datatype datatype)
     return NULL;
 }
 
-static struct nct_shape *find_cached(MPI_Datatype datatype, bool predefined)
+static void add_padded(MPI_Datatype datatype, struct nct_shape *shape)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    struct nct_shape *shape = NULL;
-    int found = 0;
-
-    pthread_once(&once, create_key);
-    pthread_mutex_lock(&cache_mutex);
-    if (predefined)
-        shape = find_padded(datatype);
-    else if (shape_key != MPI_KEYVAL_INVALID)
-        PMPI_Type_get_attr(datatype, shape_key, &shape, &found);
-    shape = shape && (predefined || found) ? nct_shape_retain(shape) : NULL;
-    pthread_mutex_unlock(&cache_mutex);
-    return shape;
+    pthread_mutex_lock(&padded_mutex);
+    if (padded_count < MAX_PADDED && !find_padded(datatype)) {
+        padded[padded_count].datatype = datatype;
+        padded[padded_count].shape = nct_shape_retain(shape);
+        padded_count++;
+    }
+    pthread_mutex_unlock(&padded_mutex);
 }
 
-/* Under the mutex. */
-static void add_to_cache(MPI_Datatype datatype, bool predefined, struct nct_shape *shape)
+static struct nct_shape *find_cached(MPI_Datatype datatype, bool predefined)
 {
-    nct_assert(nct_is_locked(&cache_mutex));
-    if (!predefined) {
-        if (PMPI_Type_set_attr(datatype, shape_key, nct_shape_retain(shape)) != MPI_SUCCESS)
-            nct_shape_release(shape);
-    } else if (padded_count < MAX_PADDED && !find_padded(datatype)) {
-        padded[padded_count].datatype = datatype;
-        padded[padded_count++].shape = nct_shape_retain(shape);
-    }
+    if (!predefined)
+        return nct_type_cache_find(&cache, datatype);
+    struct nct_shape *shape = find_padded(datatype);
+    return shape ? nct_shape_retain(shape) : NULL;
 }
 
 static int64_t size_of(MPI_Datatype datatype)
@@ -202,20 +177,21 @@ static int decode(MPI_Datatype datatype, struct nct_type *type, int nesting)
         return err;
     }
     nct_shape_finish(type->shape);
-    if (predefined && size == type->extent)
-        return 0;
-    pthread_mutex_lock(&cache_mutex);
-    if (shape_key != MPI_KEYVAL_INVALID)
-        add_to_cache(datatype, predefined, type->shape);
-    pthread_mutex_unlock(&cache_mutex);
+    if (!predefined)
+        nct_type_cache_add(&cache, datatype, type->shape);
+    else if (size != type->extent)
+        add_padded(datatype, type->shape);
     return 0;
+}
+
+int nct_type_error_class(int err)
+{
+    if (err == 0)
+        return MPI_SUCCESS;
+    return err == -ENOMEM ? MPI_ERR_NO_MEM : MPI_ERR_TYPE;
 }
 
 int nct_type_decode(MPI_Datatype datatype, struct nct_type *type)
 {
-    int err = decode(datatype, type, 0);
-
-    if (err == 0)
-        return MPI_SUCCESS;
-    return err == -ENOMEM ? MPI_ERR_NO_MEM : MPI_ERR_TYPE;
+    return nct_type_error_class(decode(datatype, type, 0));
 }

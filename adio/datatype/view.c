@@ -14,10 +14,24 @@ static const char *find_fault(const struct nct_summary *type, bool writable)
     return NULL;
 }
 
-static int decode_legal(MPI_Datatype datatype, const char *role, bool writable,
-                        struct nct_type *type)
+int nct_mpi_decode_in_file(MPI_Datatype datatype, bool is_external32, struct nct_type *type)
 {
-    int err = nct_type_decode(datatype, type);
+    struct nct_external_type *external;
+
+    if (!is_external32)
+        return nct_type_decode(datatype, type);
+    int err = nct_external_decode(datatype, &external);
+    *type = external ? external->in_file : (struct nct_type){0};
+    if (external)
+        nct_shape_retain(type->shape);
+    nct_external_release(external);
+    return err;
+}
+
+static int decode_legal(const struct nct_mpi_view *view, MPI_Datatype datatype, const char *role,
+                        bool writable, struct nct_type *type)
+{
+    int err = nct_mpi_decode_in_file(datatype, view->is_external32, type);
 
     if (err != MPI_SUCCESS)
         return nct_fail(err, "cannot use the %s: %s", role, nct_error_message());
@@ -32,12 +46,13 @@ int nct_mpi_view_make(struct nct_mpi_view *view, const struct nct_mpi_view_types
     struct nct_type etype;
     struct nct_layout first;
 
-    *view = (struct nct_mpi_view){.displacement = types->displacement};
-    int err = decode_legal(types->etype, "etype", writable, &etype);
+    *view = (struct nct_mpi_view){.displacement = types->displacement,
+                                  .is_external32 = types->is_external32};
+    int err = decode_legal(view, types->etype, "etype", writable, &etype);
     int64_t etype_size = etype.shape ? etype.shape->summary.size : 0;
     nct_shape_release(etype.shape);
     if (err == MPI_SUCCESS)
-        err = decode_legal(types->filetype, "filetype", writable, &view->filetype);
+        err = decode_legal(view, types->filetype, "filetype", writable, &view->filetype);
     if (err != MPI_SUCCESS)
         return err;
 

@@ -2,19 +2,23 @@
 #ifndef NCT_ADIO_DATATYPE_VIEW_H
 #define NCT_ADIO_DATATYPE_VIEW_H
 
-#include "adio/datatype/datatype.h"
+#include "adio/datatype/external.h"
 
 struct nct_mpi_view_types {
     MPI_Offset displacement;
     MPI_Datatype etype, filetype;
+    bool is_external32;
 };
 
 struct nct_mpi_view {
     int64_t displacement;
     int64_t etype_size; /* at least 1 */
     struct nct_type filetype;
-    bool has_holes;
+    bool has_holes, is_external32;
 };
+
+/* A type as it lies in a file. The caller releases the shape, which is NULL after an error. */
+int nct_mpi_decode_in_file(MPI_Datatype datatype, bool is_external32, struct nct_type *type);
 
 /* Decodes a view, and checks that it is legal. Free it even after an error. */
 int nct_mpi_view_make(struct nct_mpi_view *view, const struct nct_mpi_view_types *types,

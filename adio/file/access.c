@@ -20,6 +20,21 @@ static int lay_out_memory(const struct nct_mpi_call *call, struct nct_mpi_access
     return err;
 }
 
+__attribute__((noinline)) static int stage(const struct nct_mpi_file *file,
+                                           const struct nct_mpi_call *call,
+                                           struct nct_mpi_access *access)
+{
+    const struct nct_user_buffer user = {call->direction, (uintptr_t)call->buffer, call->datatype,
+                                         call->count, access->in_memory};
+    int err = nct_staging_begin(&user, file->view.is_external32, &access->staging);
+
+    if (access->staging) {
+        access->request.address = (uintptr_t)access->staging->data;
+        (void)nct_layout_block(&access->in_memory, 0, access->staging->size);
+    }
+    return err;
+}
+
 static int lay_out_file(const struct nct_mpi_file *file, struct nct_mpi_access *access)
 {
     const struct nct_request *request = &access->request;
@@ -68,14 +83,11 @@ static int check_call(int mode, const struct nct_mpi_call *call)
 
 /* Moves the shared pointer past a call, and gives where it was. `err` is the result so far. */
 static int claim_shared(struct nct_mpi_file *file, const struct nct_mpi_call *call, int err,
-                        MPI_Offset *offset)
+                        int64_t length, MPI_Offset *offset)
 {
-    int64_t length = 0, position = 0;
-    MPI_Count size;
+    int64_t position = 0;
 
-    if (err == MPI_SUCCESS && PMPI_Type_size_x(call->datatype, &size) == MPI_SUCCESS &&
-        (!nct_multiply(size, call->count, &length) || length < 0 ||
-         length > NCT_MAX_OFFSET / file->group.size))
+    if (err == MPI_SUCCESS && length > NCT_MAX_OFFSET / file->group.size)
         err = nct_fail(MPI_ERR_COUNT, "the count is too large");
     if (err == MPI_SUCCESS && length % file->view.etype_size != 0)
         err = nct_fail(MPI_ERR_IO, "the data is not a whole number of etypes");
@@ -101,18 +113,22 @@ int nct_mpi_begin(struct nct_mpi_file *file, const struct nct_mpi_call *call,
                                     .is_collective = call->collective};
     access->in_file.summary = (struct nct_summary){0};
     access->memory_type = (struct nct_type){0};
+    access->staging = NULL;
     access->moved_pointer = false;
 
-    int err = file->front->has_checked_calls ? MPI_SUCCESS : check_call(file->mode, call);
-    if (call->where >= NCT_AT_SHARED)
-        err = claim_shared(file, call, err, &offset);
+    int err = check_call(file->mode, call);
     if (err == MPI_SUCCESS && file->atomic)
         err = nct_mpi_check_atomic(file, &request->atomic);
     if (err == MPI_SUCCESS)
         err = lay_out_memory(call, access);
+    if (err == MPI_SUCCESS && (file->view.is_external32 || nct_gpu_is_possible))
+        err = stage(file, call, access);
+    if (err == MPI_SUCCESS)
+        request->length = access->in_memory.summary.size;
+    if (call->where >= NCT_AT_SHARED)
+        err = claim_shared(file, call, err, request->length, &offset);
     if (err != MPI_SUCCESS)
         return err;
-    request->length = access->in_memory.summary.size;
     if (call->where == NCT_AT_POINTER)
         return claim_pointer(file, access);
     err = nct_mpi_view_position(&file->view, offset, &request->position);
@@ -126,6 +142,8 @@ void nct_mpi_copy_access(struct nct_mpi_access *copy, const struct nct_mpi_acces
     copy->request.memory = &copy->in_memory;
     if (copy->memory_type.shape)
         nct_shape_retain(copy->memory_type.shape);
+    if (copy->staging)
+        copy->staging->references++;
 }
 
 void nct_mpi_end(struct nct_mpi_file *file, struct nct_mpi_access *access, bool failed)
@@ -134,6 +152,8 @@ void nct_mpi_end(struct nct_mpi_file *file, struct nct_mpi_access *access, bool 
 
     if (access->memory_type.shape)
         nct_shape_release(access->memory_type.shape);
+    if (access->staging)
+        nct_staging_release(access->staging);
     if (!failed || !access->moved_pointer)
         return;
     int64_t end = request->position + request->length;

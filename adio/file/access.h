@@ -6,6 +6,7 @@
 #define NCT_ADIO_FILE_ACCESS_H
 
 #include "adio/file/file.h"
+#include "adio/memory/staging.h"
 
 enum nct_where { NCT_AT_OFFSET, NCT_AT_POINTER, NCT_AT_SHARED, NCT_IN_ORDER };
 
@@ -17,14 +18,12 @@ struct nct_mpi_call {
     enum nct_where where;
     enum nct_timing timing;
     bool collective;
-    bool must_meet;    /* no rank may return from a collective call before all have come */
     MPI_Offset offset; /* in etypes */
     const void *buffer;
     MPI_Count count;
     MPI_Datatype datatype;
     MPI_Status *status;   /* of a blocking call */
     MPI_Request *request; /* of a nonblocking call */
-    bool borrows_buffer;  /* which is gone when the call returns, so it cannot run later */
 };
 
 /* A call, decoded. It points into itself, so only nct_mpi_copy_access may copy it. */
@@ -32,20 +31,22 @@ struct nct_mpi_access {
     struct nct_request request;
     struct nct_layout in_file, in_memory;
     struct nct_type memory_type; /* has no shape if the type is plain */
+    struct nct_staging *staging; /* the request's memory, or NULL if that is the program's */
     bool moved_pointer;
 };
 
 /* What only the MPI around a front can do. A code is an MPI error code that is ready to return. */
 struct nct_front {
     const char *name;
-    bool has_checked_calls; /* the MPI has, before they reach the front */
 
     /* Both make a code of a class and nct_error_message(). The second is for a call that has
      * returned already, so it must call the error handler itself. */
     int (*report)(struct nct_mpi_file *file, int error_class);
     int (*report_late)(struct nct_mpi_file *file, int error_class);
 
-    void (*set_status)(MPI_Status *status, MPI_Count bytes);
+    /* For the query of a request that has failed with a code, which has been raised on the file.
+     * Returns what the query is to return, so that the program's MPI_Wait gives that code. */
+    int (*fail_request)(int code, MPI_Status *status);
 
     /* Optional. Binds the file, if the MPI has put off opening it on this rank. Returns a class. */
     int (*prepare)(struct nct_mpi_file *file, nct_direction direction);
@@ -62,8 +63,20 @@ int nct_mpi_begin(struct nct_mpi_file *file, const struct nct_mpi_call *call,
                   struct nct_mpi_access *access);
 void nct_mpi_end(struct nct_mpi_file *file, struct nct_mpi_access *access, bool failed);
 
-/* The copy holds a reference to the shape of its memory type, and lasts as long as the view. */
+/* The copy lasts as long as the view, and needs its own nct_mpi_end. */
 void nct_mpi_copy_access(struct nct_mpi_access *copy, const struct nct_mpi_access *access);
+
+/* After the request has run with the result `err`. Makes `*moved` a count of the program's bytes.
+ */
+static inline int nct_mpi_deliver(const struct nct_mpi_access *access, int err, int64_t *moved)
+{
+    return access->staging && err == MPI_SUCCESS ? nct_staging_end(access->staging, moved) : err;
+}
+
+static inline int nct_mpi_prepare(struct nct_mpi_file *file, nct_direction direction)
+{
+    return file->front->prepare ? file->front->prepare(file, direction) : MPI_SUCCESS;
+}
 
 /* When a request begins, for the next function; 0 unless nct_stats is on. */
 static inline int64_t nct_mpi_start_timing(const struct nct_mpi_file *file)

@@ -5,9 +5,9 @@ void nct_mpi_meet(const struct nct_mpi_file *file, void *values, int count, MPI_
                   MPI_Op op)
 {
     if (file->locking.is_remote)
-        nct_mpi_reduce(file->comm, values, count, type, op);
+        nct_comm_reduce(file->comm, values, count, type, op);
     else
-        PMPI_Allreduce(MPI_IN_PLACE, values, count, type, op, file->comm);
+        nct_comm_reduce_spinning(file->comm, values, count, type, op);
 }
 
 void nct_mpi_vote(struct nct_mpi_file *file, int64_t *values, int count)
@@ -63,12 +63,17 @@ void nct_mpi_disable_file_realms(MPI_Info info)
     nct_mpi_info_set(info, "romio_cb_pfr", "disable");
 }
 
+/* Under Cray's shared lock mode, Lustre keeps out every descriptor but the MPI's own. */
+static void disable_group_lock(MPI_Info info)
+{
+    if (nct_mpi_asks_for_group_lock(info))
+        nct_mpi_info_set(info, NCT_CRAY_LOCK_KEY, "0");
+}
+
 int nct_mpi_file_update(struct nct_mpi_file *file, MPI_Info info,
                         const struct nct_mpi_view_types *view, MPI_Info *native)
 {
     *native = MPI_INFO_NULL;
-    if (file->dormant)
-        return MPI_SUCCESS;
     /* No call of any rank outlasts the agreement, so none sees the old view go. */
     nct_mpi_acquire(file);
     struct nct_mpi_hints hints = file->hints;
@@ -86,8 +91,10 @@ int nct_mpi_file_update(struct nct_mpi_file *file, MPI_Info info,
         nct_mpi_info_free(native);
         return err;
     }
-    if (serves && *native != MPI_INFO_NULL)
+    if (serves && *native != MPI_INFO_NULL) {
         nct_mpi_disable_file_realms(*native);
+        disable_group_lock(*native);
+    }
     nct_mpi_remember_hints(&hints, info);
     for (enum nct_hint_id id = 0; id < NCT_HINTS; id++)
         hints.version += hints.parsed.number[id] != file->hints.parsed.number[id];

@@ -13,7 +13,7 @@
 #define NCT_ADIO_FILE_FILE_H
 
 #include "adio/comm/error.h"
-#include "adio/comm/group.h"
+#include "adio/comm/finalize.h"
 #include "adio/comm/hints.h"
 #include "adio/datatype/view.h"
 #include "adio/file/holders.h"
@@ -62,14 +62,13 @@ struct nct_mpi_collective_record {
     int64_t exchange_nanoseconds, io_nanoseconds; /* of those that did not run alone */
 };
 
-/* The preload front puts this key in the info that it opens a file with, to keep the device off. */
+/* A front puts this key in the info that it opens a file with, to keep a front below it off. */
 #define NCT_FRONT_KEY "served_by_nct_front"
 
 struct nct_mpi_file {
     const struct nct_front *front;
-    void *handle;  /* the front's own state */
-    bool dormant;  /* a front further up has the file, so no hint counts here */
-    MPI_Comm comm; /* borrowed from the front */
+    void *handle;                /* the front's own state */
+    const struct nct_comm *comm; /* borrowed from the front */
     struct nct_group group;
     int mode;
     const char *unservable;     /* why NCT cannot serve the file whatever its hints, or NULL */

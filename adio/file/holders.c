@@ -130,18 +130,12 @@ static void publish_at_last(void)
     pthread_rwlock_unlock(&lock);
 }
 
-static void watch_finalize(void)
-{
-    nct_mpi_at_finalize(publish_at_last);
-}
-
 int64_t nct_mpi_allow_hold(struct nct_mpi_file *file, int64_t size)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
     bool must_publish = size > 0 && needs_publishing(file), sees_barriers = file_caller != NULL;
 
     if (size > 0)
-        pthread_once(&once, watch_finalize);
+        (void)nct_mpi_at_finalize(publish_at_last);
     if (must_publish && sees_barriers && file->holder.hdf5_end == 0)
         dl_iterate_phdr(note_hdf5, &file->holder);
     set_publishing(file, must_publish && sees_barriers);
@@ -150,13 +144,11 @@ int64_t nct_mpi_allow_hold(struct nct_mpi_file *file, int64_t size)
 
 enum nct_mpi_joining nct_mpi_own_joining(const struct nct_mpi_file *file)
 {
-    int level;
-
     if (!file->holder.publishes || !file->holder.is_listed || file->group.size == 1 ||
         (file->mode & MPI_MODE_RDONLY) || !nct_store_has(file->store, NCT_STORE_HOLDS_RANGES))
         return NCT_JOINS_NEVER;
-    PMPI_Query_thread(&level);
-    if (level != MPI_THREAD_MULTIPLE && !dlsym(RTLD_DEFAULT, "mpi_barrier_"))
+    const int level = nct_mpi_thread_level();
+    if (level >= 0 && level != MPI_THREAD_MULTIPLE && !dlsym(RTLD_DEFAULT, "mpi_barrier_"))
         return NCT_JOINS_ALWAYS;
     return file->holder.hdf5_end ? NCT_JOINS_FOR_HDF5 : NCT_JOINS_NEVER;
 }
@@ -169,7 +161,7 @@ static bool joins_at(const struct nct_mpi_file *file, MPI_Comm comm, const void 
     if (joining == NCT_JOINS_NEVER ||
         (joining == NCT_JOINS_FOR_HDF5 && !is_in_hdf5(&file->holder, caller)))
         return false;
-    return PMPI_Comm_compare(comm, file->comm, &relation) == MPI_SUCCESS &&
+    return PMPI_Comm_compare(comm, file->comm->mpi, &relation) == MPI_SUCCESS &&
            relation == MPI_CONGRUENT;
 }
 

@@ -91,7 +91,7 @@ static const struct nct_file *least_safe_file(const struct nct_mpi_file *file)
                   file->locking.may_be_atomic || nct_store_has(file->store, NCT_STORE_HAS_TILES);
 
     if (!nct_mpi_is_flat(file))
-        matters = nct_mpi_on_any_rank(file->comm, matters);
+        matters = nct_comm_on_any_rank(file->comm, matters);
     return matters && !(file->mode & MPI_MODE_RDONLY) ? nct_store_least_safe_file(file->store)
                                                       : NULL;
 }
@@ -243,7 +243,7 @@ void nct_mpi_agree_on_locks(struct nct_mpi_file *file)
     nct_store_configure(store, &settings);
     const struct nct_file *data = least_safe_file(file);
     cast_votes(file, data, votes);
-    nct_mpi_reduce(file->comm, votes, VOTES, MPI_INT, MPI_MAX);
+    nct_comm_reduce(file->comm, votes, VOTES, MPI_INT, MPI_MAX);
     count_votes(file, data, votes);
     store->anchor->settings.among_other_opens = !nct_mpi_is_sole_open(file);
     nct_assert(!file->locking.exact || !store->anchor->settings.sieve[NCT_WRITE]);

@@ -140,9 +140,9 @@ int nct_shared_pointer_take(struct nct_mpi_file *file, int64_t length, int64_t *
 /* Sums `value` over the ranks, and returns the bytes that all have taken. */
 static int64_t sum(const struct nct_mpi_file *file, int64_t *value)
 {
-    int64_t mine[] = {file->shared.taken, *value}, all[2];
+    int64_t all[] = {file->shared.taken, *value};
 
-    PMPI_Allreduce(mine, all, 2, MPI_INT64_T, MPI_SUM, file->comm);
+    nct_comm_reduce_spinning(file->comm, all, 2, MPI_INT64_T, MPI_SUM);
     *value = all[1];
     return all[0];
 }
@@ -165,10 +165,9 @@ void nct_shared_pointer_set(struct nct_mpi_file *file, int64_t position)
 int64_t nct_shared_pointer_take_in_order(struct nct_mpi_file *file, int64_t length)
 {
     struct nct_shared_pointer *pointer = &file->shared;
-    int64_t through_this_rank, total = length;
-
-    PMPI_Scan(&length, &through_this_rank, 1, MPI_INT64_T, MPI_SUM, file->comm);
+    int64_t through_this_rank = nct_comm_scan(file->comm, length), total = length;
     int64_t start = pointer->origin + sum(file, &total);
+
     if (total <= NCT_MAX_OFFSET - start) /* else the last rank's call fails, out of range */
         pointer->origin += total;
     return start + through_this_rank - length;

@@ -1,5 +1,5 @@
 /*
- * The shared file pointer, for a front that cannot use the MPI's. Positions are in visible bytes.
+ * The shared file pointer of a served file. Positions are in visible bytes.
  *
  * Collective calls move it with messages alone. Independent calls count the bytes that they take in
  * a small hidden file, which is made at the first of them and removed at the close.

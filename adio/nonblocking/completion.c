@@ -8,6 +8,8 @@
  */
 #include "adio/nonblocking/completion.h"
 
+#include "adio/comm/finalize.h"
+
 #include <sched.h>
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -74,12 +76,9 @@ static int cancel(void *state, int is_complete)
     return MPI_SUCCESS;
 }
 
-bool nct_any_thread_may_call(void)
+static bool any_thread_may_call(void)
 {
-    int level = MPI_THREAD_SINGLE;
-
-    PMPI_Query_thread(&level);
-    return level == MPI_THREAD_MULTIPLE;
+    return nct_mpi_thread_level() == MPI_THREAD_MULTIPLE;
 }
 
 #ifdef OPEN_MPI
@@ -89,7 +88,8 @@ __attribute__((weak, visibility("default"))) int opal_progress_unregister(int (*
 
 bool nct_completion_setup(void)
 {
-    if (nct_any_thread_may_call())
+    is_polled = false;
+    if (any_thread_may_call())
         return true;
     is_polled = opal_progress_register && opal_progress_unregister &&
                 opal_progress_register(poll_or_yield) == 0;
@@ -102,12 +102,24 @@ void nct_completion_teardown(void)
         opal_progress_unregister(poll_or_yield);
 }
 #else
-#pragma weak PMPIX_Grequest_start /* it is no part of the ABI */
+/* It is no part of any ABI, and MPICH's library for the standard one has it under this name alone.
+ */
+#ifdef MPI_ABI_VERSION
+#define PMPIX_Grequest_start MPIX_Grequest_start
+__attribute__((weak)) int MPIX_Grequest_start(MPI_Grequest_query_function *,
+                                              MPI_Grequest_free_function *,
+                                              MPI_Grequest_cancel_function *,
+                                              int (*poll)(void *, MPI_Status *),
+                                              int (*wait)(int, void **, double, MPI_Status *),
+                                              void *state, MPI_Request *request);
+#else
+#pragma weak PMPIX_Grequest_start
+#endif
 
 bool nct_completion_setup(void)
 {
     is_polled = PMPIX_Grequest_start != NULL;
-    return is_polled || nct_any_thread_may_call();
+    return is_polled || any_thread_may_call();
 }
 
 void nct_completion_teardown(void)

@@ -19,10 +19,7 @@ struct nct_completion {
     void (*release)(struct nct_completion *completion); /* called once the MPI has been told */
 };
 
-/* Whether the MPI runs under MPI_THREAD_MULTIPLE. */
-bool nct_any_thread_may_call(void);
-
-/* Once, before the others. Returns false if this MPI has no way. */
+/* Before the others, each time that the MPI has started. Returns false if this MPI has no way. */
 bool nct_completion_setup(void);
 void nct_completion_teardown(void);
 

@@ -11,7 +11,6 @@
 #include "adio/nonblocking/nonblocking.h"
 
 #include "adio/nonblocking/completion.h"
-#include "adio/nonblocking/errhandler.h"
 #include "store/stack/stack.h"
 
 /* A call within this many bytes of a cached file ends sooner than a thread wakes and reports. */
@@ -26,6 +25,7 @@ struct failure {
 struct queue {
     struct nct_worker worker;  /* first, so that the queue can be found from it */
     struct nct_mpi_file *file; /* NULL after the close */
+    const struct nct_front *front;
     struct failure unreported; /* under the mutex */
     atomic_size_t references;
     struct queue *next; /* among those of open files */
@@ -82,9 +82,10 @@ static void run_call(struct nct_job *job)
     pthread_mutex_lock(&file->mutex);
     failure->error_class = nct_mpi_transfer(file, &call->access.request, &call->moved);
     nct_mpi_release(file);
+    failure->error_class = nct_mpi_deliver(&call->access, failure->error_class, &call->moved);
     if (failure->error_class != MPI_SUCCESS)
         snprintf(failure->cause, sizeof failure->cause, "%s", nct_error_message());
-    nct_shape_release(call->access.memory_type.shape);
+    nct_mpi_end(file, &call->access, false);
     nct_completion_end(&call->completion);
 }
 
@@ -98,12 +99,11 @@ static int query_call(void *state, MPI_Status *status)
         int err = nct_fail(call->failure.error_class, "%s", call->failure.cause);
         call->raised_code = file ? file->front->report_late(file, err) : err;
     }
-    if (call->raised_code != MPI_SUCCESS)
-        nct_errhandler_expect(call->raised_code);
     nct_mpi_set_status(status, call->moved);
     status->MPI_SOURCE = status->MPI_TAG = MPI_UNDEFINED;
     status->MPI_ERROR = call->raised_code;
-    return call->raised_code;
+    return call->raised_code ? call->queue->front->fail_request(call->raised_code, status)
+                             : MPI_SUCCESS;
 }
 
 static int forget_call(void *state)
@@ -121,13 +121,15 @@ static void finalize(void)
     nct_store_sync_all();
     nct_completion_poll();
     nct_completion_teardown();
-    nct_errhandler_teardown();
 }
 
 static void set_up(void)
 {
-    available = nct_completion_setup();
-    nct_mpi_at_finalize(finalize);
+    static pthread_mutex_t setup_mutex = PTHREAD_MUTEX_INITIALIZER;
+
+    pthread_mutex_lock(&setup_mutex);
+    available = available || (nct_mpi_at_finalize(finalize) && nct_completion_setup());
+    pthread_mutex_unlock(&setup_mutex);
 }
 
 /* Under the mutex. */
@@ -137,7 +139,7 @@ static void add_queue(struct nct_mpi_file *file)
 
     if (!queue)
         return;
-    *queue = (struct queue){.file = file, .references = 1, .next = queues};
+    *queue = (struct queue){.file = file, .front = file->front, .references = 1, .next = queues};
     if (nct_worker_start(&queue->worker) != 0) {
         free(queue);
         return;
@@ -148,9 +150,8 @@ static void add_queue(struct nct_mpi_file *file)
 
 static struct queue *find_queue(struct nct_mpi_file *file)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-
-    pthread_once(&once, set_up);
+    if (!available)
+        set_up();
     if (!available)
         return NULL;
     pthread_mutex_lock(&mutex);
@@ -205,7 +206,6 @@ int nct_mpi_take_failure(struct nct_mpi_file *file)
     if (!queue || !available)
         return MPI_SUCCESS;
     nct_completion_poll();
-    nct_errhandler_withdraw();
 
     pthread_mutex_lock(&mutex);
     int err = queue->unreported.error_class;
@@ -224,7 +224,6 @@ void nct_mpi_stop(struct nct_mpi_file *file)
         return;
     nct_worker_stop(&queue->worker);
     nct_completion_poll();
-    nct_errhandler_withdraw();
 
     pthread_mutex_lock(&mutex);
     struct queue **link = &queues;

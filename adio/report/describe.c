@@ -100,8 +100,7 @@ void nct_mpi_file_describe(struct nct_mpi_file *file, MPI_Info info)
     struct nct_hint_list in_force = {0};
     struct nct_hints hints = file->hints.parsed;
 
-    if (!file->dormant)
-        delete_echoes(file, info);
+    delete_echoes(file, info);
     if (!file->hints.agreed)
         return;
     hints.off = !file->served;

@@ -296,14 +296,18 @@ static int append_json(const struct nct_report *report, const char *path)
 
 static void print_or_fold(struct nct_report *report)
 {
-    int ranks = 0, has_world = false;
+    int ranks = 0;
 
-    PMPI_Initialized(&has_world); /* a program of MPI 4's sessions has none */
-    if (has_world)
+    if (nct_mpi_has_world())
         PMPI_Comm_size(MPI_COMM_WORLD, &ranks);
     report->lacks_ranks = report->file->group.size != ranks;
     if (nct_tally_file(report))
         print_text(report);
+}
+
+static void reduce(const struct nct_mpi_file *file, void *numbers, size_t size, MPI_Op op)
+{
+    nct_mpi_meet(file, numbers, (int)(size / sizeof(int64_t)), MPI_INT64_T, op);
 }
 
 void nct_mpi_file_report(const struct nct_mpi_file *file)
@@ -318,16 +322,15 @@ void nct_mpi_file_report(const struct nct_mpi_file *file)
         struct nct_stats mine = nct_store_count(file->store, direction);
 
         nct_stats_add(&mine, &file->corrections[direction]);
-        PMPI_Reduce(mine.count, report.count[direction], NCT_COUNTERS, MPI_INT64_T, MPI_SUM, 0,
-                    file->comm);
-        PMPI_Reduce(&file->records[direction].nanoseconds, &report.slowest[direction], 1,
-                    MPI_INT64_T, MPI_MAX, 0, file->comm);
+        memcpy(report.count[direction], mine.count, sizeof mine.count);
+        report.slowest[direction] = file->records[direction].nanoseconds;
+        report.collective[direction] = file->collective_records[direction];
+        report.sum[direction] = file->records[direction];
     }
-    PMPI_Reduce(file->collective_records, report.collective,
-                2 * (sizeof *report.collective / sizeof(int64_t)), MPI_INT64_T, MPI_SUM, 0,
-                file->comm);
-    PMPI_Reduce(file->records, report.sum, 2 * (sizeof *report.sum / sizeof(int64_t)), MPI_INT64_T,
-                MPI_SUM, 0, file->comm);
+    reduce(file, report.count, sizeof report.count, MPI_SUM);
+    reduce(file, report.slowest, sizeof report.slowest, MPI_MAX);
+    reduce(file, report.collective, sizeof report.collective, MPI_SUM);
+    reduce(file, report.sum, sizeof report.sum, MPI_SUM);
     if (file->group.rank != 0)
         return;
     nct_store_describe(file->store, &report.store);

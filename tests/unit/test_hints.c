@@ -147,10 +147,10 @@ static void romio_hints_count_within_ours(void **state)
 static void a_mistyped_key_finds_its_hint(void **state)
 {
     (void)state;
-    assert_string_equal(nct_hint_nearest("nct_method")->name, "nct_ds_method");
-    assert_string_equal(nct_hint_nearest("nct_bufsize")->name, "nct_buffer_size");
-    assert_string_equal(nct_hint_nearest("nct_bandwith")->name, "nct_bandwidth");
-    assert_string_equal(nct_hint_nearest("nct_stat")->name, "nct_stats");
+    assert_string_equal(nct_key_meant("nct_method"), "nct_ds_method");
+    assert_string_equal(nct_key_meant("nct_bufsize"), "nct_buffer_size");
+    assert_string_equal(nct_key_meant("nct_bandwith"), "nct_bandwidth");
+    assert_string_equal(nct_key_meant("nct_stat"), "nct_stats");
 }
 
 int main(void)

@@ -6,18 +6,20 @@
  * handler alone. So a failed request puts a handler of ours on both communicators, which lets that
  * one error return, with its own code, and then puts the program's handlers back. Where the MPI
  * allows no such handler, or no calls from it, they come back in a later file call.
+ *
+ * From inside ROMIO there is no other way: it sees nothing of MPI_Wait.
  */
-#ifndef NCT_ADIO_NONBLOCKING_ERRHANDLER_H
-#define NCT_ADIO_NONBLOCKING_ERRHANDLER_H
+#ifndef NCT_AD_NCT_ERRHANDLER_H
+#define NCT_AD_NCT_ERRHANDLER_H
 
 #include "base/base.h"
 
-/* For a query callback that is about to return `code`, which has been raised on the file. */
-void nct_errhandler_expect(int code);
+#include <mpi.h>
+
+/* The front's `fail_request`. */
+int nct_errhandler_expect(int code, MPI_Status *status);
 
 /* Puts the program's handlers back, where that could not be done at once. */
 void nct_errhandler_withdraw(void);
-
-void nct_errhandler_teardown(void);
 
 #endif

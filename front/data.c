@@ -1,12 +1,5 @@
 /* All forms of read and write: each entry makes a call of its arguments, and dispatches it. */
-#include "preload/handle.h"
-
-/* MPICH 4.0 does not poll here, and a program may ask until the answer is yes. */
-int nct_Request_get_status(MPI_Request request, int *flag, MPI_Status *status)
-{
-    nct_completion_poll();
-    return REAL(Request_get_status)(request, flag, status);
-}
+#include "front/handle.h"
 
 /*
  * The entries differ in their parameters: an offset by where they access, a result by the timing,
@@ -43,7 +36,7 @@ int nct_Request_get_status(MPI_Request request, int *flag, MPI_Status *status)
         struct nct_handle *handle = nct_handle_if_served_at(mpi, call.where);                     \
         if (handle)                                                                               \
             return nct_mpi_dispatch(handle->file, &call);                                         \
-        if (count >= INT_MIN && count <= INT_MAX)                                                 \
+        if (count >= INT_MIN && count <= INT_MAX && nct_real[NCT_CALL_##name])                    \
             return FORWARD(name, place, when, int);                                               \
         return nct_real[NCT_CALL_##name##_c] ? FORWARD(name##_c, place, when, MPI_Count)          \
                                              : MPI_ERR_COUNT;                                     \

@@ -1,5 +1,5 @@
 /* The file pointers of a served file, and offsets in its view. */
-#include "preload/handle.h"
+#include "front/handle.h"
 
 int nct_File_seek(MPI_File mpi, MPI_Offset offset, int whence)
 {

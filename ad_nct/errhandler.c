@@ -4,13 +4,12 @@
  * Invariants:
  *  - While `installed`, the keepers hold the program's handlers. That changes under the mutex, or
  *    in MPI_Finalize.
- *  - `expecting_threads` counts the threads that expect an error. The stand-in stays while any
- * does.
+ *  - `expecting_threads` counts the threads that expect an error, for which the stand-in stays.
  *  - The filter passes every error that its thread does not expect on to the program's handler.
  */
-#include "adio/nonblocking/errhandler.h"
+#include "ad_nct/errhandler.h"
 
-#include "adio/nonblocking/completion.h"
+#include "adio/front.h"
 
 enum { WORLD, SELF, COMMUNICATORS };
 
@@ -125,13 +124,24 @@ static bool errors_survive_the_filter(void)
     return code != MPI_SUCCESS;
 }
 
+static void tear_down(void)
+{
+    if (!prepared)
+        return;
+    uninstall();
+    for (int i = 0; i < COMMUNICATORS; i++)
+        PMPI_Comm_free(&keepers[i]);
+    PMPI_Errhandler_free(&filter);
+    prepared = false;
+}
+
 static bool prepare(void)
 {
-    if (prepared)
-        return true;
+    if (prepared || !nct_mpi_has_world() || !nct_mpi_at_finalize(tear_down))
+        return prepared;
 #ifndef OPEN_MPI
     /* With threads, MPICH calls handlers under a lock that most of its calls would take again. */
-    handlers_may_call_mpi = !nct_any_thread_may_call();
+    handlers_may_call_mpi = nct_mpi_thread_level() != MPI_THREAD_MULTIPLE;
 #endif
     prepared = PMPI_Comm_create_errhandler(filter_error, &filter) == MPI_SUCCESS;
     for (int i = 0; prepared && i < COMMUNICATORS; i++) /* a duplicate would copy attributes */
@@ -141,8 +151,9 @@ static bool prepare(void)
     return prepared;
 }
 
-void nct_errhandler_expect(int code)
+int nct_errhandler_expect(int code, MPI_Status *status)
 {
+    (void)status;
     if (!expected.classes)
         expecting_threads++;
     expected.code = code;
@@ -152,6 +163,7 @@ void nct_errhandler_expect(int code)
     if (prepare())
         install();
     pthread_mutex_unlock(&mutex);
+    return code;
 }
 
 void nct_errhandler_withdraw(void)
@@ -163,15 +175,4 @@ void nct_errhandler_withdraw(void)
     if (expecting_threads == 0)
         uninstall();
     pthread_mutex_unlock(&mutex);
-}
-
-void nct_errhandler_teardown(void)
-{
-    if (!prepared)
-        return;
-    uninstall();
-    for (int i = 0; i < COMMUNICATORS; i++)
-        PMPI_Comm_free(&keepers[i]);
-    PMPI_Errhandler_free(&filter);
-    prepared = false;
 }

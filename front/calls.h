@@ -1,14 +1,16 @@
 /*
- * The MPI calls that the front intercepts, and the interface between its two halves.
- *
- * libnct-mpi knows no MPI: it forwards each call, as six machine words, to the module that was
- * built for the program's MPI. No intercepted call has more arguments, and all are integers or
- * pointers, which every 64-bit Linux ABI passes in the same registers.
+ * The MPI calls that the front takes over. None has more than six arguments, and all are integers
+ * or pointers, which every 64-bit Linux ABI passes in the same registers. So a host can forward a
+ * call as six machine words, and need not know its types.
  */
-#ifndef NCT_PRELOAD_CALLS_H
-#define NCT_PRELOAD_CALLS_H
+#ifndef NCT_FRONT_CALLS_H
+#define NCT_FRONT_CALLS_H
 
 #include <stdint.h>
+
+_Static_assert(sizeof(uintptr_t) == 8, "an MPI_Offset must fit in a machine word");
+
+#define NCT_WORDS uintptr_t a, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f
 
 /*
  * X(name, direction, where, timing, together) for each call that moves data. Each also has a _c
@@ -40,7 +42,6 @@
     X(File_write_ordered_end)
 
 #define NCT_CONTROL_CALLS(X)    \
-    X(Error_string)             \
     X(File_close)               \
     X(File_delete)              \
     X(File_get_amode)           \
@@ -58,13 +59,19 @@
     X(File_set_info)            \
     X(File_set_size)            \
     X(File_set_view)            \
-    X(File_sync)                \
-    X(Request_get_status)
+    X(File_sync)
+
+/* Those that only the preload front sees. */
+#define NCT_PROCESS_CALLS(X) X(Error_string) X(Session_finalize) X(Session_init)
+
+/* Those that have a variant for large counts. */
+#define NCT_COUNTED_CALLS(X) X(File_get_type_extent, ) NCT_DATA_CALLS(X)
 
 /* NCT_CALL(name), which the user of this defines, for every call. A _c variant follows its call. */
 #define NCT_BOTH_COUNTS(name, ...) NCT_CALL(name) NCT_CALL(name##_c)
-#define NCT_ALL_CALLS \
-    NCT_CONTROL_CALLS(NCT_CALL) NCT_END_CALLS(NCT_CALL) NCT_DATA_CALLS(NCT_BOTH_COUNTS)
+#define NCT_ALL_CALLS           \
+    NCT_PROCESS_CALLS(NCT_CALL) \
+    NCT_CONTROL_CALLS(NCT_CALL) NCT_END_CALLS(NCT_CALL) NCT_COUNTED_CALLS(NCT_BOTH_COUNTS)
 
 #define NCT_CALL(name) NCT_CALL_##name,
 enum nct_call_id { NCT_ALL_CALLS NCT_CALL_COUNT };
@@ -72,30 +79,8 @@ enum nct_call_id { NCT_ALL_CALLS NCT_CALL_COUNT };
 
 typedef void (*nct_function)(void);
 
-/* For libraries that handle a file outside MPI-IO. */
-struct nct_container_calls {
-    /* Returns how many of the first bytes it has read, or -1 if the path is no container. */
-    int (*peek)(const char *path, char *bytes, int size);
-    /* Rank 0 of the communicator removes the path, if that is a container. */
-    void (*clobber)(uintptr_t comm, const char *path);
-};
-
-/* What the library sees of the program besides its files. */
-struct nct_watch {
-    _Atomic uint64_t signal_changes;
-    bool sees_barriers;          /* no tool in front of it takes them straight to the MPI */
-    const void *(*caller)(void); /* whither this thread's latest call on a file returns */
-    void (*_Atomic before_barrier)(uintptr_t comm, const void *caller);
-    void (*_Atomic before_message)(const void *caller);
-};
-
-/*
- * The one function that a module exports. It takes the MPI's own functions, NULL where the MPI has
- * none, and gives its own. The number changes with the lists above and the parameters.
- */
-#define NCT_MODULE_ENTRY nct_connect_module_4
-typedef void nct_connect_fn(const nct_function real[NCT_CALL_COUNT],
-                            nct_function served[NCT_CALL_COUNT], struct nct_container_calls *calls,
-                            struct nct_watch *watch);
+/* Once. Takes the MPI's own functions, NULL where it has none, and gives those for files. */
+void nct_front_connect(const nct_function real[NCT_CALL_COUNT],
+                       nct_function served[NCT_CALL_COUNT]);
 
 #endif

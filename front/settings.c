@@ -1,15 +1,21 @@
 /* Views, hints and modes, and a file's passing between NCT and the MPI. */
-#include "preload/handle.h"
+#include "front/handle.h"
 
 static const char *find_obstacle(const struct nct_handle *handle, bool converts)
 {
-    return converts && !handle->obstacle ? "its data representation is not native"
+    return converts && !handle->obstacle ? "its data representation is the program's own"
                                          : handle->obstacle;
 }
 
-static bool is_native(const char *representation)
+static bool is_external32(const char *representation)
 {
-    return strcasecmp(representation, "native") == 0 || strcasecmp(representation, "internal") == 0;
+    return representation && strcasecmp(representation, "external32") == 0;
+}
+
+static bool is_standard(const char *representation)
+{
+    return strcasecmp(representation, "native") == 0 ||
+           strcasecmp(representation, "internal") == 0 || is_external32(representation);
 }
 
 /* Collective. Makes sure that the MPI sees the file as plain bytes. Returns the MPI's code. */
@@ -56,7 +62,7 @@ static void take_over(struct nct_handle *handle)
         REAL(File_get_position)(handle->mpi, &individual);
     (void)nct_mpi_set_position(file, individual); /* the MPI has reached it, so it is in range */
     /* Asking makes ROMIO create a file, so only ask if there is something to learn. */
-    if (nct_mpi_on_any_rank(file->comm, handle->mpi_shared_pointer_moved))
+    if (nct_comm_on_any_rank(file->comm, handle->mpi_shared_pointer_moved))
         REAL(File_get_position_shared)(handle->mpi, &shared);
     nct_shared_pointer_set(file, shared * file->view.etype_size);
 }
@@ -124,7 +130,7 @@ static void remember_view(struct nct_handle *handle, const struct nct_mpi_view_t
     nct_type_free_wrapped(&handle->view.filetype);
     handle->view =
         (struct nct_mpi_view_types){view->displacement, nct_type_wrap_uncommitted(view->etype),
-                                    nct_type_wrap_uncommitted(view->filetype)};
+                                    nct_type_wrap_uncommitted(view->filetype), view->is_external32};
     snprintf(handle->representation, sizeof handle->representation, "%s", representation);
 }
 
@@ -162,7 +168,7 @@ static int pass_view(struct nct_handle *handle, bool was_served,
         remember_view(handle, view, representation);
         return MPI_SUCCESS;
     }
-    file->unservable = find_obstacle(handle, !is_native(handle->representation));
+    file->unservable = find_obstacle(handle, !is_standard(handle->representation));
     file->served = was_served && !file->hints.parsed.off;
     nct_handle_update(handle);
     if (was_served && !file->served)
@@ -174,7 +180,7 @@ int nct_File_set_view(MPI_File mpi, MPI_Offset displacement, MPI_Datatype etype,
                       MPI_Datatype filetype, const char *representation, MPI_Info info)
 {
     enum { ILLEGAL = 1, CONVERTS = 2, HAS_HINTS = 4 };
-    struct nct_mpi_view_types view = {displacement, etype, filetype};
+    struct nct_mpi_view_types view = {displacement, etype, filetype, is_external32(representation)};
     struct nct_handle *handle = nct_handle_find(mpi);
     MPI_Info native;
 
@@ -186,21 +192,21 @@ int nct_File_set_view(MPI_File mpi, MPI_Offset displacement, MPI_Datatype etype,
 
     int err = check_view(handle, &view, representation);
     if (nct_mpi_try_update(file, info, &view,
-                           err || !is_native(representation) || handle->hides_sequential_mode)) {
+                           err || !is_standard(representation) || handle->hides_sequential_mode)) {
         remember_view(handle, &view, representation);
         return MPI_SUCCESS;
     }
     int flags = info != MPI_INFO_NULL ? HAS_HINTS : 0;
     if (err != MPI_SUCCESS)
         flags |= ILLEGAL;
-    else if (!is_native(representation))
+    else if (!is_standard(representation))
         flags |= CONVERTS;
-    flags = nct_mpi_on_any_rank(file->comm, flags);
+    flags = nct_comm_on_any_rank(file->comm, flags);
     if (flags & ILLEGAL)
         return nct_mpi_report(file, nct_mpi_share_error(file->comm, err));
     if ((flags & CONVERTS) && !nct_mpi_is_flat(file))
         return nct_mpi_report(file, nct_fail(MPI_ERR_UNSUPPORTED_DATAREP,
-                                             "under nct-run, a container takes only native data"));
+                                             "a container takes only native and external32 data"));
     if (handle->hides_sequential_mode) {
         MPI_Offset current = current_displacement(handle);
         view.displacement = displacement == MPI_DISPLACEMENT_CURRENT ? current : displacement;
@@ -235,6 +241,27 @@ int nct_File_get_view(MPI_File mpi, MPI_Offset *displacement, MPI_Datatype *etyp
     *filetype = nct_type_wrap(handle->view.filetype);
     sprintf(representation, "%s", handle->representation);
     return MPI_SUCCESS;
+}
+
+int nct_File_get_type_extent_c(MPI_File mpi, MPI_Datatype datatype, MPI_Count *extent)
+{
+    struct nct_handle *handle = nct_handle_if_served(mpi);
+    struct nct_type type;
+
+    if (!handle || !handle->view.is_external32 || !extent || datatype == MPI_DATATYPE_NULL) {
+        /* An MPI may have either call alone, and both counts have 64 bits. */
+        nct_function real = nct_real[NCT_CALL_File_get_type_extent];
+
+        return ((
+            __typeof__(&nct_File_get_type_extent_c))(real ? real
+                                                          : nct_real
+                                                                [NCT_CALL_File_get_type_extent_c]))(
+            mpi, datatype, extent);
+    }
+    int err = nct_mpi_decode_in_file(datatype, true, &type);
+    *extent = type.extent;
+    nct_shape_release(type.shape);
+    return nct_mpi_report(handle->file, err);
 }
 
 int nct_File_get_info(MPI_File mpi, MPI_Info *info)
