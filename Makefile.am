@@ -10,7 +10,7 @@ noinst_LTLIBRARIES = libengine.la libstore.la libhints.la
 libengine_la_SOURCES = \
     base/arith.h base/backoff.h base/base.h base/buffer.h base/checksum.h base/error.c \
     base/error.h base/os.c base/os.h base/stats.c base/stats.h base/text.c base/text.h \
-    base/units.c base/units.h \
+    base/units.c base/units.h base/utf8.c base/utf8.h \
     base/io/descriptor.c base/io/descriptor.h base/io/filesystem.c base/io/filesystem.h \
     base/io/gluster.c base/io/gluster.h base/io/lock.c base/io/lock.h base/io/path.c \
     base/io/path.h base/io/queue.c base/io/queue.h base/io/ring.c base/io/ring.h \
@@ -157,7 +157,8 @@ torture_support = \
 
 driver_sources = \
     tests/mpi/driver.c tests/mpi/driver.h tests/mpi/driver_allocations.c \
-    tests/mpi/driver_channel.c tests/mpi/driver_file.c tests/mpi/driver_requests.c \
+    tests/mpi/driver_channel.c tests/mpi/driver_file.c tests/mpi/driver_gpu.c \
+    tests/mpi/driver_requests.c \
     tests/mpi/driver_syscalls.c tests/mpi/driver_transfer.c tests/mpi/driver_types.c
 driver_ldflags = $(AM_LDFLAGS) -no-install -export-dynamic
 ## The driver stands in for system calls, so the libraries must see its functions.
@@ -305,7 +306,36 @@ EXTRA_DIST = \
     .ci .clang-format .clang-tidy .gitattributes .gitignore CHANGELOG.md LICENSE README.md \
     ad_nct benchmarks docs examples packaging/libnct.map packaging/spack patches pyproject.toml scripts tests/bench \
     tests/clients tests/install tests/mpi tests/network tests/requirements.txt tests/tune \
-    tune/nct_tune tune/pyproject.toml
+    packaging/conda packaging/install-tune-packages packaging/modulefile.in packaging/nct-tune.in \
+    tune/nct_tune tune/pyproject.toml tune/requirements.txt
+
+modulefiledir = $(datadir)/modulefiles/nct
+tunedir = $(libdir)/nct/tune
+
+## These two hold directories that `make install` may yet be given.
+install-data-local:
+	$(MKDIR_P) '$(DESTDIR)$(modulefiledir)'
+	sed -e 's|@VERSION[@]|$(VERSION)|' -e 's|@bindir[@]|$(bindir)|' -e 's|@libdir[@]|$(libdir)|' \
+	    $(srcdir)/packaging/modulefile.in >'$(DESTDIR)$(modulefiledir)/$(VERSION)'
+	chmod 644 '$(DESTDIR)$(modulefiledir)/$(VERSION)'
+
+if HAVE_TUNE
+install-exec-local:
+	$(MKDIR_P) '$(DESTDIR)$(bindir)'
+	rm -rf '$(DESTDIR)$(tunedir)/nct_tune' '$(DESTDIR)$(bindir)/nct-tune'
+	for file in $$(cd $(srcdir)/tune && find nct_tune -name '*.py' -o -name '*.html') requirements.txt; do \
+	    $(INSTALL_DATA) -D $(srcdir)/tune/$$file '$(DESTDIR)$(tunedir)'/$$file || exit; \
+	done
+	sed -e 's|@PYTHON[@]|$(PYTHON)|' \
+	    -e "s|@TUNEDIR_FROM_BINDIR[@]|$$(realpath -ms --relative-to='$(bindir)' '$(tunedir)')|" \
+	    $(srcdir)/packaging/nct-tune.in >'$(DESTDIR)$(bindir)/nct-tune'
+	chmod 755 '$(DESTDIR)$(bindir)/nct-tune'
+	test $(with_tune_packages) = no || \
+	    $(SHELL) $(srcdir)/packaging/install-tune-packages '$(PYTHON)' '$(DESTDIR)$(tunedir)'
+endif
+
+uninstall-local:
+	rm -rf '$(DESTDIR)$(tunedir)' '$(DESTDIR)$(bindir)/nct-tune' '$(DESTDIR)$(modulefiledir)/$(VERSION)'
 
 ## Whole folders bring along what builds and tests have left in them.
 dist-hook:

@@ -132,6 +132,20 @@ NCT_FIND_CODEC([ZSTD], [zstd], [libzstd])
 NCT_FIND_CODEC([LZ4], [lz4], [liblz4])
 NCT_FIND_CODEC([BLOSC], [blosc], [blosc >= 1.19])
 
+AC_ARG_VAR([PYTHON], [the Python of nct-tune, 3.9 or later])
+AC_ARG_WITH([tune], [AS_HELP_STRING([--without-tune], [do not install nct-tune])])
+AC_ARG_WITH([tune-packages],
+            [AS_HELP_STRING([--without-tune-packages], [do not fetch the packages that nct-tune lacks])],
+            [], [with_tune_packages=yes])
+AC_MSG_CHECKING([for Python 3.9 or later])
+# A name on the PATH may lead to another Python in a job.
+AS_IF([test "$with_tune" = no], [PYTHON=], [PYTHON=$("${PYTHON:-python3}" -c \
+    'import sys; sys.version_info >= (3, 9) and print(sys.executable)' 2>&AS_MESSAGE_LOG_FD)])
+AC_MSG_RESULT([${PYTHON:-no}])
+AS_IF([test "$with_tune" = yes && test -z "$PYTHON"], [AC_MSG_ERROR([nct-tune needs one: set PYTHON])])
+AC_SUBST([with_tune_packages])
+AM_CONDITIONAL([HAVE_TUNE], [test -n "$PYTHON"])
+
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_INIH], [test "$have_inih" = yes])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
@@ -145,6 +159,7 @@ NCT $PACKAGE_VERSION will install into $prefix, with:
     for Open MPI:            $MPICC_OPENMPI
     for the standard ABI:    $MPICC_STANDARD
   benchmarks:                $MPICC
+  nct-tune:                  ${PYTHON:-no}
   NCT_HINTS_FILE (inih):     $have_inih
   io_uring (liburing):       $have_liburing
   codecs:                   ${codecs:- none}

@@ -118,6 +118,15 @@ bool nct_parse_count(const char *text, int64_t *count)
     return (long double)*count == number.number;
 }
 
+bool nct_has_digit_groups(const char *list)
+{
+    for (const char *comma = list; (comma = strstr(comma, ",0")); comma++) {
+        if (comma > list && strchr("0123456789", comma[-1]) && strspn(comma + 1, "0123456789") == 3)
+            return true;
+    }
+    return false;
+}
+
 bool nct_parse_rate(const char *text, double *bytes_per_second)
 {
     struct quantity rate;

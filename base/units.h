@@ -18,4 +18,8 @@ bool nct_parse_time(const char *text, double *seconds);
 /* Writes a number that the parsers read back, with a decimal point in every locale. */
 void nct_format_real(char *text, size_t capacity, double value);
 
+/* Whether a comma in a list is rather one within a number, as in 1,024. The message says so. */
+bool nct_has_digit_groups(const char *list);
+#define NCT_NO_DIGIT_GROUPS "a comma separates items, so write a number such as 1024 without one"
+
 #endif

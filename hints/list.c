@@ -11,9 +11,12 @@
 #include "hints/list.h"
 
 #include "base/text.h"
+#include "hints/table.h"
 
 #include <strings.h>
 
+#define BLANKS " \t"
+#define LINE_ENDS "\r\n"
 #define SEPARATORS NCT_SPACES ",;"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
@@ -114,8 +117,20 @@ const char *nct_list_find_difference(const struct nct_hint_list *part,
     return NULL;
 }
 
-/* If `text` starts with "key =", returns the equals sign. */
-static char *end_of_key(char *text)
+static bool names_a_hint(const char *text, size_t length)
+{
+    char word[NCT_KEY_SIZE];
+
+    snprintf(word, sizeof word, "%.*s", (int)length, text);
+    nct_fold_word(word, sizeof word, word);
+    return nct_hint_find(word) != NULL;
+}
+
+/*
+ * If `text` starts with "key =", returns the equals sign. For ROMIO's "key value" it returns the
+ * blank; after another hint on its line, that takes a key that NCT knows.
+ */
+static char *end_of_key(char *text, bool starts_line)
 {
     static const char ends[] = SEPARATORS "=/\"'", sign[] = ":unsigned ";
     const size_t sign_length = sizeof sign - 1;
@@ -125,15 +140,32 @@ static char *end_of_key(char *text)
     if (length >= sign_length &&
         strncasecmp(text + length + 1 - sign_length, sign, sign_length) == 0)
         length += 1 + strcspn(text + length + 1, ends);
-    char *next = text + length + strspn(text + length, NCT_SPACES);
+    char *end = text + length, *next = end + strspn(end, BLANKS);
 
-    return length > 0 && *next == '=' ? next : NULL;
+    if (length > 0 && *next == '=')
+        return next;
+    if (next == end || !*next || strchr(SEPARATORS, *next))
+        return NULL;
+    return names_a_hint(text, length) || (starts_line && memchr(text, '_', length)) ? end : NULL;
+}
+
+/* Whether the word at `next` belongs to a value without quotes. The separators start at `gap`. */
+static bool value_goes_on(const char *gap, char *next)
+{
+    const bool follows_blank = strchr(BLANKS, gap[0]);
+
+    if (*next == '#' && strchr(BLANKS, next[-1]))
+        return false;
+    /* "a ; b" is a comment or a hint, unless it is a list of strips. */
+    if (follows_blank && memchr(gap, ';', (size_t)(next - gap)) && !strchr("0123456789", *next))
+        return false;
+    return !end_of_key(next, false);
 }
 
 /* Terminates the value at `*text`, moves `*text` on to the next key, and returns the value. */
 static char *cut_value(char **text)
 {
-    char *value = *text + strspn(*text, NCT_SPACES);
+    char *value = *text + strspn(*text, BLANKS);
     char *end = *value == '"' || *value == '\'' ? strchr(value + 1, *value) : NULL;
     char *next;
 
@@ -145,11 +177,28 @@ static char *cut_value(char **text)
         do {
             end = next + strcspn(next, SEPARATORS);
             next = end + strspn(end, SEPARATORS);
-        } while (*next && !end_of_key(next));
+        } while (*next && value_goes_on(end, next));
     }
     *end = '\0';
     *text = next;
     return value;
+}
+
+static int parse_line(struct nct_hint_list *list, char *line)
+{
+    char *rest = line + strspn(line, SEPARATORS);
+
+    for (bool is_first = true; *rest && *rest != '#'; is_first = false) {
+        char *key = rest, *end = end_of_key(key, is_first);
+        if (!end)
+            return nct_fail(-EINVAL, "expected key=value at \"%.64s\"", key);
+        *end = '\0';
+        rest = end + 1;
+        int err = nct_list_set(list, key, cut_value(&rest));
+        if (err != 0)
+            return err;
+    }
+    return 0;
 }
 
 size_t nct_byte_order_mark_size(const char *text)
@@ -166,13 +215,15 @@ int nct_list_parse(struct nct_hint_list *list, const char *text)
     text += nct_byte_order_mark_size(text); /* from "$(cat hints.txt)" */
     if (!nct_trim(copy, sizeof copy, text))
         return nct_fail(-E2BIG, "the hints are longer than %d characters in all", NCT_LIST_SIZE);
-    for (char *rest = copy + strspn(copy, SEPARATORS); *rest;) {
-        char *key = rest, *equals = end_of_key(key);
-        if (!equals)
-            return nct_fail(-EINVAL, "expected key=value at \"%.64s\"", key);
-        *equals = '\0';
-        rest = equals + 1;
-        int err = nct_list_set(list, key, cut_value(&rest));
+    /* A line of a file, or "$UNSET;key=value"? */
+    if (copy[0] == ';' && !strpbrk(copy, LINE_ENDS) && end_of_key(copy + 1, false))
+        return nct_fail(-EINVAL,
+                        "\"%.64s\" may be a comment or a hint: write # for a comment, or leave "
+                        "the semicolon out",
+                        copy);
+    for (char *rest = copy; rest;) {
+        char *line = strsep(&rest, LINE_ENDS);
+        int err = line[strspn(line, BLANKS)] == ';' ? 0 : parse_line(list, line);
         if (err != 0)
             return err;
     }

@@ -31,7 +31,8 @@ const char *nct_list_find_difference(const struct nct_hint_list *part,
 
 /*
  * Adds "key=value key=value". Commas, semicolons and line ends also separate hints, and a value
- * may hold spaces or be quoted. Returns 0, -EINVAL or -E2BIG.
+ * may hold spaces or be quoted. The text may be a file's, with comments, and with ROMIO's lines of
+ * "key value". Returns 0, -EINVAL or -E2BIG.
  */
 int nct_list_parse(struct nct_hint_list *list, const char *text);
 

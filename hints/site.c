@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "hints/config_file.h"
 #include "hints/hints.h"
+#include "hints/spelling.h"
 
 #include <fnmatch.h>
 
@@ -105,14 +106,50 @@ struct reader {
     struct nct_hint_list *list;
 };
 
+/* Returns the length of "$NAME" or "${NAME}" at `text`, or 0. */
+static size_t take_variable(const char *text, char name[NCT_KEY_SIZE])
+{
+    int length = 0;
+
+    if (sscanf(text, "${%255[A-Za-z0-9_]}%n", name, &length) != 1 || length == 0)
+        (void)sscanf(text, "$%255[A-Za-z0-9_]%n", name, &length);
+    return (size_t)length;
+}
+
+/* Puts in variables and a leading ~, as a shell does. Fails with -ENOENT if one is not set. */
+static int expand(char pattern[PATH_MAX], const char *typed)
+{
+    size_t used = 0;
+
+    for (const char *at = typed; *at && used < PATH_MAX;) {
+        const bool is_home = at == typed && at[0] == '~' && (!at[1] || at[1] == '/');
+        char name[NCT_KEY_SIZE] = "HOME";
+        size_t length = is_home ? 1 : take_variable(at, name);
+        const char *value = length ? secure_getenv(name) : at;
+
+        if (!value || !value[0])
+            return nct_fail(-ENOENT, "[%.64s] covers nothing, since %.64s is not set", typed, name);
+        const int size = length ? (int)strlen(value) : 1 + (at[0] == '\\' && at[1]);
+        used += (size_t)snprintf(pattern + used, PATH_MAX - used, "%.*s", size, value);
+        at += length ? length : (size_t)size;
+    }
+    if (used >= PATH_MAX)
+        return nct_fail(-E2BIG, "the pattern is longer than %d characters", PATH_MAX - 1);
+    return 0;
+}
+
+/* A job that lacks a section's variable has no such files, but a check should say so. */
 static int take_section(struct nct_config_handler *handler, char *name)
 {
     struct reader *reader = nct_owner_of(handler, struct reader, handler);
-    char pattern[PATH_MAX];
+    char pattern[PATH_MAX] = "";
 
-    if (!nct_trim(pattern, sizeof pattern, name))
-        return nct_fail(-E2BIG, "the pattern is longer than %d characters", PATH_MAX - 1);
-    if (!pattern[0] || strchr("\"'", pattern[0]) ||
+    nct_trim(name, strlen(name) + 1, name);
+    int err = expand(pattern, name);
+    reader->applies = false;
+    if (err != 0)
+        return err == -ENOENT && reader->target ? 0 : err;
+    if (!pattern[0] || strchr("\"'~", pattern[0]) ||
         (strchr(pattern, '/') && !strchr("/*", pattern[0])))
         return nct_fail(-EINVAL, "[%.64s] is neither a file's name nor an absolute path", pattern);
     reader->applies = !reader->target || matches(pattern, reader->target);
@@ -157,7 +194,10 @@ static int take_hint(struct nct_config_handler *handler, const char *key, const 
     int err = nct_hint_check_value(key, value);
     if (err != 0)
         return err;
-    return reader->target ? nct_list_set(reader->list, key, value) : nct_hint_check_key(key);
+    if (reader->target)
+        return nct_list_set(reader->list, key, value);
+    const char *meant = nct_key_meant(key);
+    return meant ? nct_fail(-EINVAL, "%s is not a hint; did you mean %s?", key, meant) : 0;
 }
 
 int nct_site_read(struct nct_hint_list *list, const char *site_file, const char *path)

@@ -117,7 +117,8 @@ build_project() {
         step "Generating configure" "$dir/autoreconf.log" in_dir "$root" autoreconf --install
     if [[ $(cat "$dir/recipe" 2>/dev/null) != "$recipe" ]]; then
         [[ ! -e $dir/Makefile ]] || make -C "$dir" clean >/dev/null 2>&1 || true
-        step "Configuring ${dir#"$root/"}" "$dir/configure.log" in_dir "$dir" "$root/configure" "$@"
+        step "Configuring ${dir#"$root/"}" "$dir/configure.log" in_dir "$dir" "$root/configure" \
+            --without-tune "$@"
         printf '%s\n' "$recipe" >"$dir/recipe"
     fi
     step "Building ${dir#"$root/"}" "$dir/make.log" make -C "$dir" -j "$jobs"
@@ -144,7 +145,7 @@ build_mpi_program() {
     version=$(sed -n 's/^AC_INIT(\[NCT\], \[\([^]]*\)\].*/\1/p' "$root/configure.ac")
     mkdir -p "$(dirname "$2")"
     "$1" -O2 -pthread -I"$root" -DPACKAGE_VERSION="\"$version\"" -o "$2" "${@:3}" \
-        "$root/base/units.c" "${flags[@]}" -lm
+        "$root"/base/{units,utf8}.c "${flags[@]}" -lm
 }
 
 # build_benchmark app|layout|pattern|view MPICC OUTPUT
@@ -190,14 +191,15 @@ need_venv() {
 
 # need_tune DIR: installs nct-tune into that environment, to run from the checkout.
 need_tune() {
-    ! cmp -s "$root/tune/pyproject.toml" "$1/tune.toml" || return 0
+    [[ $(cat "$root"/tune/{pyproject.toml,requirements.txt}) != "$(cat "$1/tune.toml" 2>/dev/null)" ]] ||
+        return 0
     if [[ ! -x $1/bin/pip ]]; then
         need_packages python3-venv
         python3 -m venv "$1"
     fi
     step "Installing nct-tune into ${1#"$root/"}" "$1/pip.log" \
         "$1/bin/pip" install --no-compile --editable "$root/tune"
-    cp "$root/tune/pyproject.toml" "$1/tune.toml"
+    cat "$root"/tune/{pyproject.toml,requirements.txt} >"$1/tune.toml"
 }
 
 need_python_tools() {
@@ -210,3 +212,7 @@ need_client_packages() {
     mapfile -t packages <"$root/tests/clients/packages.txt"
     need_packages "${packages[@]}"
 }
+
+# shellcheck disable=SC2034 # for scripts/guest, and the check that installs all at once
+guest_packages=(btrfs-progs busybox-static cpio e2fsprogs iproute2 kmod nfs-kernel-server
+    qemu-system-x86 xfsprogs)

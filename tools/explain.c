@@ -45,6 +45,8 @@ static int parse_pattern(struct tile *tile, char *text)
 {
     int err = 0;
 
+    if (nct_has_digit_groups(text))
+        return nct_fail(-EINVAL, "\"%.64s\": " NCT_NO_DIGIT_GROUPS, text);
     if (strchr(text, '/')) {
         err = add_to_tile(tile, strsep(&text, "/"), true);
         return err ? err : add_to_tile(tile, text, false);

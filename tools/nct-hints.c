@@ -1,5 +1,6 @@
 /* nct-hints: lists the hints, and checks a set of them without running a job. */
 #include "hints/hints.h"
+#include "hints/spelling.h"
 #include "tools/arguments.h"
 #include "tools/explain.h"
 
@@ -46,11 +47,14 @@ static int complain(void)
 
 static int check_hint(const char *key, const char *value)
 {
+    const char *meant = nct_key_meant(key);
     char normal[NCT_VALUE_SIZE];
 
     if (nct_hint_check_key(key) != 0 || nct_hint_normalize(key, value, normal) != 0)
         return complain();
-    if (!nct_key_is_known(key))
+    if (meant)
+        fprintf(stderr, "nct-hints: %s is left to the MPI; did you mean %s?\n", key, meant);
+    else if (!nct_key_is_known(key))
         fprintf(stderr, "nct-hints: %s is left to the MPI, unchecked\n", key);
     printf("%s=%s\n", key, nct_key_is_known(key) ? normal : value);
     return EXIT_SUCCESS;

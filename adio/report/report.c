@@ -1,6 +1,7 @@
 /* nct_stats: what happened to a file, summed over its ranks. */
 #include "adio/report/report.h"
 #include "adio/report/summary.h"
+#include "base/utf8.h"
 
 #include <cjson/cJSON.h>
 
@@ -257,7 +258,9 @@ static char *format_json(const struct nct_report *report)
             add_counts(part, report->count[direction]) && add_record(part, report, direction) &&
             add_ways(cJSON_AddObjectToObject(part, "collective"), &report->collective[direction]);
     }
-    char *text = whole ? cJSON_PrintUnformatted(json) : NULL;
+    char *bytes = whole ? cJSON_PrintUnformatted(json) : NULL;
+    char *text = bytes ? nct_as_utf8(bytes) : NULL;
+    cJSON_free(bytes);
     cJSON_Delete(json);
     return text;
 }
@@ -290,7 +293,7 @@ static int append_json(const struct nct_report *report, const char *path)
 
     char *text = format_json(report);
     int err = text ? append_line(path, text) : nct_fail_errno(path, ENOMEM);
-    cJSON_free(text);
+    free(text);
     return err;
 }
 

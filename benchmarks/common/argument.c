@@ -30,6 +30,12 @@ int64_t argument_count(struct argument argument, int64_t least, int64_t most)
     return count;
 }
 
+void argument_list(struct argument argument)
+{
+    if (nct_has_digit_groups(argument.text))
+        job_fail("%s: '%s': " NCT_NO_DIGIT_GROUPS, argument.option, argument.text);
+}
+
 double argument_time(struct argument argument)
 {
     double seconds;

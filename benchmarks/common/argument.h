@@ -18,6 +18,9 @@ int64_t argument_size(struct argument argument, int64_t least);
 int64_t argument_count(struct argument argument, int64_t least, int64_t most);
 double argument_time(struct argument argument);
 
+/* Only checks that no comma in it is meant to group digits. */
+void argument_list(struct argument argument);
+
 /* Accepts one of two words, and tells whether it is the second. */
 bool argument_choice(struct argument argument, const char *first, const char *second);
 

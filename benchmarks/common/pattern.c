@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "base/units.h"
+#include "benchmarks/common/argument.h"
 #include "benchmarks/common/job.h"
 
 struct pattern pattern_create(const char *name, int capacity)
@@ -76,6 +77,7 @@ struct pattern pattern_from_tuples(const char *text)
     struct pattern pattern = pattern_create(text, (int)(strlen(text) / 3));
     char *copy = job_copy(text);
 
+    argument_list((struct argument){"--pattern", text});
     for (char *rest = copy; rest;) {
         char *size = strsep(&rest, ",");
         char *gap = strsep(&size, "-");

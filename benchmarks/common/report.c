@@ -1,5 +1,7 @@
 #include "benchmarks/common/report.h"
 
+#include "base/utf8.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -171,9 +173,12 @@ void json_add_outcome(cJSON *object, const struct outcome *outcome)
 
 void json_finish(cJSON *document)
 {
-    char *text = cJSON_Print(document);
+    char *bytes = cJSON_Print(document), *text = nct_as_utf8(bytes);
 
+    if (!text)
+        job_fail("no memory for the report");
     puts(text);
     free(text);
+    free(bytes);
     cJSON_Delete(document);
 }

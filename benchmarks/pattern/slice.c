@@ -13,6 +13,7 @@ void array_parse_sizes(struct array *array, struct argument argument)
 {
     char *copy = job_copy(argument.text);
 
+    argument_list(argument);
     array->dimensions = 0;
     for (char *rest = copy; rest;) {
         if (++array->dimensions == MOST_AXES)
@@ -63,6 +64,7 @@ static struct slice parse_ranges(const struct array *array, const char *text)
     char *copy = job_copy(text), *rest = copy;
     int axis = array->dimensions;
 
+    argument_list((struct argument){"--slice", text});
     for (const char *comma = text; (comma = strchr(comma, ',')); comma++)
         axis--;
     if (axis < 0 || axis > 1)

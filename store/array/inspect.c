@@ -88,6 +88,8 @@ static int parse_slice(const struct nct_array *array, const char *text, int64_t 
     int count = 1, dimensions = array->spec.sizes.count;
     char copy[NCT_PARAMETER_SIZE], *rest = copy;
 
+    if (nct_has_digit_groups(text))
+        return nct_fail(-EINVAL, "\"%.64s\": " NCT_NO_DIGIT_GROUPS, text);
     for (const char *comma = text; (comma = strchr(comma, ',')); comma++)
         count++;
     if (!nct_trim(copy, sizeof copy, text) || count < dimensions || count > dimensions + 1)

@@ -10,7 +10,7 @@ bool nct_extents_parse(struct nct_extents *extents, const char *text)
     char copy[NCT_PARAMETER_SIZE];
 
     extents->count = 0;
-    if (!nct_fold_word(copy, sizeof copy, text))
+    if (!nct_fold_word(copy, sizeof copy, text) || nct_has_digit_groups(text))
         return false;
     for (char *rest = copy; rest; extents->count++) {
         int64_t *extent = &extents->at[extents->count];

@@ -93,4 +93,6 @@ OPENMPI = Mpi(
     + ("--mca", "pml", "ob1", "--mca", "btl", "self,vader"),
 )
 MPICH5 = Mpi("mpich5", f"{BUILD}/mpich5/bin/{{}}")
+MPICH3 = Mpi("mpich3", f"{BUILD}/mpich3/bin/{{}}")
+OPENMPI5 = Mpi("openmpi5", f"{BUILD}/openmpi5/bin/{{}}", OPENMPI.launcher_options)
 PATCHED_MPICH = Mpi("patched", f"{BUILD}/mpich/bin/{{}}")

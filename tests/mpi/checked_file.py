@@ -194,7 +194,7 @@ class CheckedFile:
             "memory": self.random_bytes(buffer.memory_size).hex(),
         }
 
-    def _take_offset(self, rank, call, buffer, explicit_offset):
+    def take_offset(self, rank, call, buffer, explicit_offset):
         """Pointers advance by what was asked for, however much the file has."""
         if "_at" in call:
             return explicit_offset
@@ -212,7 +212,7 @@ class CheckedFile:
         """
         arguments = self.transfer_arguments(call, buffer, offset)
         memory = bytearray.fromhex(arguments["memory"])
-        pieces = self.views[rank].pieces(self._take_offset(rank, call, buffer, offset), buffer.size)
+        pieces = self.views[rank].pieces(self.take_offset(rank, call, buffer, offset), buffer.size)
         if "write" in call:
             if image:
                 scatter(memory, buffer.pieces, gather(image, pieces))

@@ -243,8 +243,8 @@ static const struct command process_commands[] = {
 
 static const struct command *command_named(const char *name)
 {
-    const struct command *tables[] = {process_commands, file_commands, syscall_commands,
-                                      transfer_commands, type_commands};
+    const struct command *tables[] = {process_commands, file_commands,     gpu_commands,
+                                      syscall_commands, transfer_commands, type_commands};
 
     for (size_t i = 0; i < sizeof tables / sizeof tables[0]; i++)
         for (const struct command *command = tables[i]; command->name; command++)
@@ -260,6 +260,7 @@ static const char *error_class_name(int code)
         CONSTANT(MPI_ERR_, ARG),
         CONSTANT(MPI_ERR_, BUFFER),
         CONSTANT(MPI_ERR_, FILE_EXISTS),
+        CONSTANT(MPI_ERR_, CONVERSION),
         CONSTANT(MPI_ERR_, COUNT),
         CONSTANT(MPI_ERR_, INFO_VALUE),
         CONSTANT(MPI_ERR_, IO),
@@ -335,6 +336,19 @@ static void take_naps(bool on)
     setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = on ? 100 : 0}, NULL);
 }
 
+/* Once a process has this many files open, NCT lets the next ones share a communicator. */
+static void keep_files_open(bool opens)
+{
+    static MPI_File files[8];
+
+    for (size_t i = 0; getenv("NCT_TEST_MANY_FILES") && i < sizeof files / sizeof(MPI_File); i++) {
+        if (opens)
+            MPI_File_open(MPI_COMM_WORLD, "/dev/null", MPI_MODE_RDONLY, MPI_INFO_NULL, &files[i]);
+        else
+            MPI_File_close(&files[i]);
+    }
+}
+
 int main(int argc, char **argv)
 {
     int rank;
@@ -346,6 +360,7 @@ int main(int argc, char **argv)
     prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
     start_mpi();
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    keep_files_open(true);
     channel_open(argv[1], rank);
     while ((args = channel_receive())) {
         cJSON *reply = cJSON_CreateObject();
@@ -357,6 +372,7 @@ int main(int argc, char **argv)
         cJSON_Delete(args);
     }
     channel_close();
+    keep_files_open(false);
     MPI_Finalize();
     return 0;
 }

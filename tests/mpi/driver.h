@@ -21,8 +21,8 @@ struct command {
     int (*run)(const cJSON *args, cJSON *reply);
 };
 
-extern const struct command file_commands[], syscall_commands[], transfer_commands[],
-    type_commands[];
+extern const struct command file_commands[], gpu_commands[], syscall_commands[],
+    transfer_commands[], type_commands[];
 
 /* The file that commands work on. */
 extern MPI_File open_file;
@@ -59,6 +59,9 @@ int constant_named(const struct constant *table, const char *name);
 MPI_Datatype type_build(const cJSON *description); /* committed */
 void type_release(MPI_Datatype *type);             /* leaves named types alone */
 void type_describe(MPI_Datatype type, cJSON *into);
+
+/* driver_gpu.c: the address under which a call is to get this memory. */
+void *gpu_place(void *memory, size_t size);
 
 /* driver_requests.c: `how` is get_status, or wait or test with any ending such as "some". Each
  * status gets its MPI_ERROR. */

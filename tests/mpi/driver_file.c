@@ -133,6 +133,17 @@ static int get_view(const cJSON *args, cJSON *reply)
     return code;
 }
 
+static int get_type_extent(const cJSON *args, cJSON *reply)
+{
+    MPI_Datatype type = type_build(member(args, "type"));
+    MPI_Aint extent = 0;
+    int code = MPI_File_get_type_extent(open_file, type, &extent);
+
+    put_integer(reply, "value", extent);
+    type_release(&type);
+    return code;
+}
+
 static int set_info(const cJSON *args, cJSON *reply)
 {
     MPI_Info info = info_build(args);
@@ -228,6 +239,7 @@ const struct command file_commands[] = {
     {"sync", file_sync},
     {"set_view", set_view},
     {"get_view", get_view},
+    {"get_type_extent", get_type_extent},
     {"set_info", set_info},
     {"get_info", get_info},
     {"seek", seek},

@@ -117,7 +117,7 @@ static struct transfer *transfer_create(const cJSON *args)
     struct transfer *t = allocate(1, sizeof *t);
 
     load_memory(t, get_text(args, "memory"));
-    t->buffer = t->memory + get_integer(args, "origin");
+    t->buffer = (char *)gpu_place(t->memory, t->memory_size) + get_integer(args, "origin");
     t->count = get_integer(args, "count");
     t->type = type_build(member(args, "type"));
     t->offset = get_integer(args, "offset");

@@ -159,10 +159,28 @@ static MPI_Datatype named_type(const char *name)
         const char *name;
         MPI_Datatype type;
     } types[] = {
-        CONSTANT(MPI_, BYTE),      CONSTANT(MPI_, CHAR),       CONSTANT(MPI_, SHORT),
-        CONSTANT(MPI_, INT),       CONSTANT(MPI_, DOUBLE),     CONSTANT(MPI_, C_DOUBLE_COMPLEX),
-        CONSTANT(MPI_, 2INT),      CONSTANT(MPI_, SHORT_INT),  CONSTANT(MPI_, LONG_INT),
-        CONSTANT(MPI_, FLOAT_INT), CONSTANT(MPI_, DOUBLE_INT), CONSTANT(MPI_, LONG_DOUBLE_INT),
+        CONSTANT(MPI_, BYTE),
+        CONSTANT(MPI_, CHAR),
+        CONSTANT(MPI_, SHORT),
+        CONSTANT(MPI_, INT),
+        CONSTANT(MPI_, DOUBLE),
+        CONSTANT(MPI_, C_DOUBLE_COMPLEX),
+        CONSTANT(MPI_, 2INT),
+        CONSTANT(MPI_, SHORT_INT),
+        CONSTANT(MPI_, LONG_INT),
+        CONSTANT(MPI_, FLOAT_INT),
+        CONSTANT(MPI_, DOUBLE_INT),
+        CONSTANT(MPI_, LONG_DOUBLE_INT),
+        CONSTANT(MPI_, C_BOOL),
+        CONSTANT(MPI_, WCHAR),
+        CONSTANT(MPI_, LONG),
+        CONSTANT(MPI_, UNSIGNED_LONG),
+        CONSTANT(MPI_, LONG_LONG),
+        CONSTANT(MPI_, AINT),
+        CONSTANT(MPI_, FLOAT),
+        CONSTANT(MPI_, LONG_DOUBLE),
+        CONSTANT(MPI_, C_FLOAT_COMPLEX),
+        CONSTANT(MPI_, C_LONG_DOUBLE_COMPLEX),
     };
 
     for (size_t i = 0; i < sizeof types / sizeof types[0]; i++)

@@ -6,7 +6,6 @@ import socket
 
 import pytest
 
-from . import settings
 from .checked_file import ALWAYS_SIEVE, OPT_IN
 from .container import Container
 from .job import Each
@@ -365,12 +364,3 @@ def test_a_data_file_without_locks_makes_all_writes_exact(pair):
         pair.exercise()
         pair.job.expect_error("UNSUPPORTED_OPERATION", "set_atomicity", atomic=True)
     assert pair.stats()["write"]["file_bytes_read"] == 0
-
-
-@pytest.mark.skipif(settings.FRONT != "preload", reason="the device converts data itself")
-def test_the_preload_front_refuses_external32(file):
-    filled(file)
-    with file.open():
-        arguments = file.view_arguments(file.strided_view(), representation="external32")
-        file.job.expect_error("UNSUPPORTED_DATAREP", "set_view", **arguments)
-        file.exercise()

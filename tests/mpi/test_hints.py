@@ -2,8 +2,8 @@
 
 import pytest
 
-from .checked_file import OPT_IN, as_info
-from .job import Each
+from .checked_file import OPT_IN, CheckedFile, as_info
+from .job import Each, Job
 
 SPELLINGS = [
     ("nct_ds_method", ["scanfile", "ScanFile", "  SCANFILE "]),
@@ -194,3 +194,42 @@ def test_the_warning_is_not_repeated_and_other_keys_get_none(pair):
             pass
     (warning,) = [line for line in pair.job.take_stderr().splitlines() if line.startswith("nct:")]
     assert "nct_lockin;" in warning
+
+
+MISSPELT = {
+    "codec": "nct_codec",
+    "nct-locking": "nct_locking",
+    "romio_cb_wirte": "romio_cb_write",
+    "nct_striping_unit": "striping_unit",
+    "romio_no_indep_wr": "romio_no_indep_rw",
+}
+
+
+@pytest.mark.parametrize("source", ["info", "variable", "variable that opts nothing in"])
+def test_a_misspelt_key_gets_one_warning_that_names_the_nearest(tmp_path, source):
+    opts_in = source != "variable that opts nothing in"
+    wrong = {key: "x" for key in MISSPELT if opts_in or not key.startswith("nct_")}
+    hints = wrong | {"nc_var_align_size": "1", "romio_cb_pfr": "disable"}
+    text = "" if source == "info" else " ".join(f"{key}={value}" for key, value in hints.items())
+    pair = CheckedFile(Job(2, tmp_path, {"NCT_HINTS": text}), tmp_path)
+    try:
+        for _ in range(2):
+            pair.job.run("open", **pair.open_arguments(hints if source == "info" else None))
+            pair.job.run("close")
+    finally:
+        pair.job.stop()
+    assert pair.job.take_stderr().splitlines() == [
+        f"nct: ignoring the unknown hint {key}; did you mean {MISSPELT[key]}?" for key in wrong
+    ]
+
+
+def test_under_nct_run_a_refused_hint_is_told_once(tmp_path):
+    pair = CheckedFile(Job(2, tmp_path, {"NCT_RUN": "1"}), tmp_path)
+    try:
+        for _ in range(2):
+            arguments = pair.open_arguments({"nct_buffer_size": "plenty"})
+            pair.job.expect_error("INFO_VALUE", "open", **arguments)
+    finally:
+        pair.job.stop()
+    (line,) = pair.job.take_stderr().splitlines()
+    assert line.startswith(f'nct: {pair.path}: nct_buffer_size cannot be "plenty"')

@@ -4,7 +4,7 @@ import pytest
 
 from . import settings
 from .checked_file import ALWAYS_SIEVE
-from .oracle import Buffer, View, gather, scatter
+from .oracle import Buffer
 
 
 def test_append_starts_both_pointers_at_the_end(pair):
@@ -109,23 +109,3 @@ def test_sync_reaches_the_disk_after_each_write(file, call, hole):
             file.watch()
             file.job.run("sync")
             assert file.counters().sync > 0
-
-
-@pytest.mark.romio
-@pytest.mark.skipif(settings.CONTAINERS and settings.FRONT == "preload", reason="it is refused")
-def test_external32_is_big_endian_in_a_strided_view(file):
-    types = file.types
-    view = View(4, types.int, types.vector(3, 2, 4, types.int))
-    buffer = Buffer(types.int, 20)
-    written = file.transfer_arguments("write_at", buffer, 1)
-    native = gather(bytes.fromhex(written["memory"]), buffer.pieces)
-    integers = memoryview(native).cast("I")
-    file.fill(300)
-    external = b"".join(integer.to_bytes(4, "big") for integer in integers)
-    scatter(file.content, view.pieces(1, buffer.size), external)
-    with file.open():
-        file.set_view(view, representation="external32")
-        file.expect_served(settings.FRONT == "device")
-        file.job.run("transfer", **written)
-        (read,) = file.job.run("transfer", **file.transfer_arguments("read_at", buffer, 1))
-        assert gather(bytes.fromhex(read.memory), buffer.pieces) == native

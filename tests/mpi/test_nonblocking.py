@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from . import settings
 from .call_forms import calls
 from .checked_file import CheckedFile
 from .job import Each, Job, JobError
@@ -219,6 +220,7 @@ def test_a_failure_reaches_the_files_handler_and_the_caller(one, how, call, erro
         one.job.run("count_errors")
         start_failing(one, call, error)
         one.job.run("complete", how=how)
+        assert settings.FRONT == "device" or one.values("world_is_fatal") == [True]
         (message,) = one.job.expect_error(error_class, "finish_newest")
         assert one.path.name in message
         assert os.strerror(error) in message
@@ -236,7 +238,8 @@ def test_a_failure_among_many_is_in_its_own_status(one, how):
         one.job.run("complete", how=how)
         finish(one, transfer)
         (reply,) = one.job.attempt("finish_newest")
-        assert reply.error in ("NO_SPACE", "OTHER")  # MPICH puts its own code there
+        # A patched MPICH puts its own code there.
+        assert reply.error == "NO_SPACE" or (reply.error, settings.FRONT) == ("OTHER", "device")
         assert one.values("errors_counted") == [1]
     assert one.values("world_is_fatal") == [True]
 
@@ -278,7 +281,6 @@ def test_other_errors_stay_fatal_after_a_failure(tmp_path):
         file.set_view(file.strided_view(DATA, HOLE))
         start_failing(file)
         file.job.expect_error("NO_SPACE", "finish_newest")
-        file.job.run("get_size")  # MPICH 5 gets its handlers back only in a file call
         with pytest.raises(JobError, match="crashed"):
             file.job.run("misuse_world")
     finally:

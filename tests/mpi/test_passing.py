@@ -1,4 +1,4 @@
-"""Files and views that pass between the preload front and the MPI."""
+"""Files and views that pass between NCT and the MPI."""
 
 import pytest
 
@@ -6,20 +6,8 @@ from .checked_file import OPT_IN
 from .job import Each
 from .ways import EXCHANGE
 
-pytestmark = [pytest.mark.front("preload"), pytest.mark.plain]
+pytestmark = pytest.mark.plain
 OFF = {"nct_ds_method": "off"}
-
-
-def test_a_converted_view_passes_through_and_the_next_is_served(pair):
-    pair.fill(3000)
-    with pair.open(pair.with_stats()):
-        pair.set_view(pair.interleaved_views(), representation="external32")
-        pair.expect_served(False)
-        pair.set_view(pair.interleaved_views(16))
-        pair.expect_served(True)
-        pair.exercise()
-    assert pair.stats()["served"]
-    assert pair.stats()["passed_through"] == "its data representation is not native"
 
 
 def test_a_view_that_the_mpi_refuses_leaves_the_old_one_working(file):
@@ -33,6 +21,7 @@ def test_a_view_that_the_mpi_refuses_leaves_the_old_one_working(file):
         file.transfer("read", file.bytes(40))
 
 
+@pytest.mark.front("preload")
 def test_a_device_file_passes_through(file):
     file.job.run("open", **file.open_arguments(file.with_stats(), "RDONLY") | {"path": "/dev/zero"})
     file.expect_served(False)
@@ -99,3 +88,34 @@ def test_a_bad_call_on_one_rank_does_not_hang_a_collective_one(pair, hints, erro
         pair.job.send(1, "transfer", **good.arguments | arguments)
         good.check(pair.job.receive(0))
         assert pair.job.receive(1).error == error
+
+
+GROUP_LOCK = "cray_cb_write_lock_mode"
+
+
+def test_the_mpi_is_not_asked_for_a_group_lock_on_a_served_file(pair):
+    with pair.open(OPT_IN | {GROUP_LOCK: 1}):
+        assert pair.info().get(GROUP_LOCK, "0") == "0"
+        pair.set_info({GROUP_LOCK: 1})
+        assert pair.info().get(GROUP_LOCK, "0") == "0"
+        pair.transfer("write", pair.bytes(10), ranks=[1])
+
+
+def test_a_file_on_which_the_mpi_reports_a_group_lock_stays_with_it(pair):
+    """This MPI takes no such lock, but hands the key back as Cray's does."""
+    with pair.open({GROUP_LOCK: 1}, served=False):
+        if pair.info().get(GROUP_LOCK) != "1":
+            pytest.skip("the MPI drops keys that it does not know")
+        pair.set_info(pair.with_stats())
+        pair.transfer("write", pair.bytes(10), ranks=[1])
+    assert "group lock" in pair.stats()["reason"]
+
+
+@pytest.mark.parametrize("hints", [OPT_IN, OFF], ids=["served", "passed on"])
+def test_a_long_path_with_the_shared_pointer(pair, hints):
+    pair.path = pair.path.parent.joinpath(*["d" * 199] * 3, "data")
+    pair.path.parent.mkdir(parents=True)
+    with pair.open(hints, served=hints is OPT_IN):
+        for rank in pair.job.ranks:
+            pair.transfer("write_shared", pair.bytes(10), ranks=[rank])
+    assert [path.name for path in pair.path.parent.iterdir()] == ["data"]

@@ -4,7 +4,6 @@ import errno
 
 import pytest
 
-from . import settings
 from .checked_file import ALWAYS_SIEVE, OPT_IN
 from .job import Each
 from .oracle import Buffer, View
@@ -40,7 +39,6 @@ def test_a_buffer_that_overflows(file):
         file.exercise()
 
 
-@pytest.mark.front("preload")
 @pytest.mark.usefixtures("large_counts")
 @pytest.mark.parametrize("count", [2**60, 2**62])
 @pytest.mark.parametrize("call", ["write_at_c", "write_shared_c"])
@@ -51,7 +49,6 @@ def test_a_count_that_overflows(file, call, count):
         file.exercise()
 
 
-@pytest.mark.front("preload")
 def test_arguments_that_the_mpi_would_check(file):
     types = file.types
     with file.open():
@@ -66,7 +63,6 @@ def test_arguments_that_the_mpi_would_check(file):
         file.exercise()
 
 
-@pytest.mark.front("preload")
 def test_ranks_that_preallocate_different_sizes(pair):
     with pair.open():
         pair.job.expect_error("ARG", "preallocate", size=Each([100, 200]))
@@ -134,7 +130,6 @@ def test_the_shared_pointer_without_locks(pair, mode):
         pair.transfer("read", pair.bytes(10))
 
 
-@pytest.mark.front("preload")
 @pytest.mark.parametrize("target", ["lock", "read", "write"])
 def test_a_shared_pointer_whose_counter_fails_stays_where_it_was(pair, target):
     with pair.open():
@@ -147,7 +142,6 @@ def test_a_shared_pointer_whose_counter_fails_stays_where_it_was(pair, target):
         pair.transfer("write_shared", pair.bytes(10), ranks=[1])
 
 
-@pytest.mark.front("preload")
 def test_a_shared_pointer_whose_directory_has_gone(pair):
     home = pair.path.parent / "home"
     home.mkdir()
@@ -209,13 +203,8 @@ def test_hints_past_the_limit_on_their_length(pair, key):
 
 
 @pytest.mark.plain
-def test_a_report_tells_of_a_reader_and_of_a_view_that_was_not_served(file):
+def test_a_report_tells_that_a_reader_has_sieved_no_writes(file):
     file.fill(100)
-    for target in ("stderr", file.stats_path):
-        with file.open(OPT_IN | {"nct_stats": target}, "RDONLY"):
-            if settings.FRONT == "preload":
-                view = View(0, file.types.int, file.types.int)
-                file.job.run("set_view", **file.view_arguments(view, representation="external32"))
-            file.set_view(file.strided_view())
+    with file.open(file.with_stats(), "RDONLY"):
+        file.set_view(file.strided_view())
     assert file.stats()["sieved_writes"] is False
-    assert ("an earlier view" in file.job.take_stderr()) == (settings.FRONT == "preload")

@@ -211,7 +211,6 @@ def test_all_ranks_get_the_error_of_a_small_collective_write(pair, rank):
     expect_way(pair, "in_node", 3)
 
 
-@pytest.mark.front("preload")  # ROMIO refuses such a call before NCT sees it
 def test_a_rank_with_a_wrong_call_writes_nothing_that_it_packed_earlier(pair):
     with pair.open(PACKED):
         for _ in range(2):

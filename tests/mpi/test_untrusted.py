@@ -87,10 +87,9 @@ def test_the_shared_pointer_does_not_count_across_nodes_with_local_locks(pair, m
             pair.expect_transfer_error(
                 "UNSUPPORTED_OPERATION", "write_shared", pair.bytes(10), ranks=[1]
             )
-        if works or settings.FRONT == "preload":
-            for rank in range(1 + works):
-                pair.transfer("write_shared", pair.bytes(10), ranks=[rank])
-            pair.transfer("write_ordered", pair.bytes(10))
+        for rank in range(1 + works):
+            pair.transfer("write_shared", pair.bytes(10), ranks=[rank])
+        pair.transfer("write_ordered", pair.bytes(10))
 
 
 @pytest.mark.parametrize("hole", [0, 8], ids=["exact", "sieved"])

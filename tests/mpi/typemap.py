@@ -115,7 +115,7 @@ class Types:
         """The same constructors in their large-count forms."""
         return Types(self._job, large=True)
 
-    def _measured(self, description, blocks):
+    def measured(self, description, blocks):
         (measure,) = self._job.run("measure_type", [0], type=description)
         datatype = Datatype(description, merged(blocks), measure.lb, measure.extent)
         assert datatype.size == measure.size, f"the MPI and the oracle disagree on {datatype}"
@@ -126,7 +126,7 @@ class Types:
         if self._large:
             description["large"] = True
         description["children"] = [child.description for child in children]
-        return self._measured(description, blocks)
+        return self.measured(description, blocks)
 
     def _placed(self, combiner, old, block_lengths, starts_in_bytes, **arguments):
         placements = zip(block_lengths, starts_in_bytes, strict=False)
@@ -140,7 +140,7 @@ class Types:
 
     def named(self, name):
         if name not in self._named:
-            self._named[name] = self._measured(name, NAMED_BLOCKS[name])
+            self._named[name] = self.measured(name, NAMED_BLOCKS[name])
         return self._named[name]
 
     @property

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "hints/hints.h"
+#include "hints/spelling.h"
 #include "tests/unit/support.h"
 
 /* Returns NULL if the value is refused. */
@@ -83,6 +84,12 @@ static void lists_split_where_people_expect(void **state)
         {"a=1 b=2 a=3", "b=2|a=3|"},
         {"a=/run=1/x.json b=0:1M;1:2M", "a=/run=1/x.json|b=0:1M;1:2M|"},
         {"a='x y=z' b=\"\" c= d=1", "a=x y=z|b=|c=|d=1|"},
+        {"; nct_locking=trusted", ""},
+        {"a=1\r\n  ;b=2\r\n# c=3\r\nd=4 # e=5\r\nf=x#y", "a=1|d=4|f=x#y|"},
+        {"nct_stats=job.stats\nnct_locking always\nromio_no_indep_rw\ttrue",
+         "nct_stats=job.stats|nct_locking=always|romio_no_indep_rw=true|"},
+        {"nct_stats=my job.stats NCT_Locking always", "nct_stats=my job.stats|nct_locking=always|"},
+        {"a=0:1M ; 1:2M ; b=1", "a=0:1M ; 1:2M|b=1|"},
         {"\xef\xbb\xbf"
          "a=1",
          "a=1|"},
@@ -108,6 +115,11 @@ static void malformed_and_overlong_lists_are_refused(void **state)
     assert_int_equal(nct_list_parse(&list, "adaptive"), -EINVAL);
     assert_error_says("expected key=value at \"adaptive\"");
     assert_int_equal(nct_list_parse(&list, "=1"), -EINVAL);
+    assert_int_equal(nct_list_parse(&list, "nct_stats=job.stats\nalways"), -EINVAL);
+    assert_int_equal(nct_list_parse(&list, "nct_stats=job.stats ; for this run"), -EINVAL);
+    assert_int_equal(nct_list_parse(&list, ";nct_locking=trusted"), -EINVAL);
+    assert_error_says("may be a comment or a hint");
+    list.used = 0;
 
     memset(text, 'x', sizeof text - 1);
     assert_int_equal(nct_list_parse(&list, text), -E2BIG);
@@ -151,6 +163,13 @@ static void a_mistyped_key_finds_its_hint(void **state)
     assert_string_equal(nct_key_meant("nct_bufsize"), "nct_buffer_size");
     assert_string_equal(nct_key_meant("nct_bandwith"), "nct_bandwidth");
     assert_string_equal(nct_key_meant("nct_stat"), "nct_stats");
+    assert_string_equal(nct_key_meant("nct.codec"), "nct_codec");
+    assert_string_equal(nct_key_meant("ds_write"), "romio_ds_write");
+    for (const char *const *key =
+             (const char *const[]){"nct_codec", "cb_config_list", "nc_ibuf_size", "access_style",
+                                   "nc_header_align_size", "no_locks", "wdir", "", NULL};
+         *key; key++)
+        assert_null(nct_key_meant(*key));
 }
 
 int main(void)

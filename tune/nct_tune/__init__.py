@@ -1,8 +1,12 @@
 """Tells which MPI-IO hints and Lustre settings to use. See docs/administrators/tune.md."""
 
+from __future__ import annotations
+
 from pathlib import Path
 
+VERSION = "0.1.0"
 LARGEST_TYPED_FILE = 1 << 20
+STRAY_BYTES = {0xDC00 + byte: byte for byte in range(0x80, 0x100)}
 
 
 class TuneError(Exception):
@@ -26,3 +30,9 @@ def read_small_file(path: Path) -> bytes:
     if len(data) > LARGEST_TYPED_FILE:
         raise TuneError(f"{path} is larger than the limit of 1 MiB")
     return data
+
+
+def as_text(given: str | bytes) -> str:
+    """For a name that may not be UTF-8. Such bytes count as Latin-1, as in NCT's reports."""
+    text = given.decode("utf-8-sig", "surrogateescape") if isinstance(given, bytes) else given
+    return text.translate(STRAY_BYTES)

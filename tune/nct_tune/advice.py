@@ -1,5 +1,7 @@
 """What cost a file its time, in plain words, and which hints should help."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from dataclasses import dataclass
 

@@ -1,5 +1,7 @@
 """nct-tune advise: from a job's records to hints, and a replay that tests them."""
 
+from __future__ import annotations
+
 import shlex
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,11 +1,13 @@
 """Launches mpi-pattern-bench, and reads its answer."""
 
+from __future__ import annotations
+
 import json
 import shlex
 import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any
 
@@ -124,7 +126,7 @@ def find_report(output: str) -> Any:
 def run(launch: Launch) -> list[Run]:
     """After a crash it tries the contenders, then the cells, one by one to find the culprit."""
     command = command_of(launch)
-    started = datetime.now(UTC).isoformat(timespec="seconds")
+    started = datetime.now(timezone.utc).isoformat(timespec="seconds")
     try:
         done = execute(command, round(patience(launch)))
     finally:
@@ -137,8 +139,8 @@ def run(launch: Launch) -> list[Run]:
     if report := find_report(done.stdout):
         results = [
             result_of(cell, contender, answer)
-            for cell, answers in zip(launch.cells, report["cells"], strict=True)
-            for contender, answer in zip(launch.contenders, answers["results"], strict=True)
+            for cell, answers in zip(launch.cells, report["cells"])
+            for contender, answer in zip(launch.contenders, answers["results"])
         ]
         return [replace(record, library=report["mpi_library"], results=results)]
     for line in messages.splitlines():

@@ -1,5 +1,7 @@
 """nct-tune calibrate: from a few probes of a file system to its profile."""
 
+from __future__ import annotations
+
 import os
 import statistics
 from collections import defaultdict

@@ -3,6 +3,7 @@
 import math
 import os
 import statistics
+import zlib
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -53,7 +54,8 @@ class Runner:
 
     def file_stem(self) -> str:
         moment = "".join(filter(str.isdigit, self.campaign.started))[:14]
-        return f"nct-tune-{moment}-{self.campaign.id}"
+        store = zlib.crc32(os.fsencode(self.store.path.absolute()))
+        return f"nct-tune-{moment}-{self.campaign.id}-{store:08x}"
 
     def launch(self, mpi: Mpi, scenario: Scenario, cells: Sequence[Cell]) -> bench.Launch:
         plan = self.campaign.plan

@@ -4,7 +4,7 @@ import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from .units import format_size, parse_size
+from .units import format_size, parse_size, split_list
 
 # Zickler 2015, tables 5.1 and 5.2.
 DATA_SIZES = (8, 64, 100, 1000, 4096, 32768, 100000, 1000000, 2097152)
@@ -46,7 +46,7 @@ def parse_cell(text: str) -> Cell:
 def from_blocks(name: str, blocks: Sequence[tuple[int, int]], last_hole: int) -> Cell:
     """Each block is the gap before it and its size."""
     tuples = "".join(f"{gap}-{size}," for gap, size in blocks) + str(last_hole)
-    gaps, sizes = zip(*blocks, strict=True)
+    gaps, sizes = zip(*blocks)
     return Cell(name, sum(sizes), sum(gaps) + last_hole, len(blocks), tuples)
 
 
@@ -55,7 +55,7 @@ def parse_pattern(text: str) -> list[Cell]:
     if text.strip().lower() == "irregular":
         return irregular()
     name, _, tuples = text.rpartition("=")
-    items = [[parse_size(word) for word in item.split("-")] for item in tuples.split(",")]
+    items = [[parse_size(word) for word in item.split("-")] for item in split_list(tuples)]
     last_hole = items.pop()[0] if len(items[-1]) == 1 else 0
     if not items or any(len(item) != 2 or item[1] == 0 for item in items):
         raise ValueError(f"'{text}' is not of the form [NAME=]GAP-SIZE,...[,HOLE]")

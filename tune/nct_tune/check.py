@@ -1,5 +1,7 @@
 """nct-tune check: holds a profile against patterns that it has never seen."""
 
+from __future__ import annotations
+
 import math
 import random
 import statistics
@@ -121,7 +123,7 @@ def check(
     with open_store(store) as opened:
         tables = measure_soundly(opened, plan)
     rows = [["", "model's median error", "of the best", "of the luckiest", "of no profile (95%)"]]
-    rows += [[case, *findings([t], found)[0]] for case, t in zip(cases, tables, strict=True)]
+    rows += [[case, *findings([t], found)[0]] for case, t in zip(cases, tables)]
     overall, is_worse = findings(tables, found)
     click.echo(text.columns([*rows, ["all", *overall]], "<"))
     if is_worse:

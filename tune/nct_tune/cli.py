@@ -1,11 +1,13 @@
 """The nct-tune program."""
 
+import io
 import signal
 import sqlite3
+import sys
 
 import click
 
-from . import TuneError
+from . import VERSION, TuneError
 from .advise_command import advise
 from .calibrate import calibrate
 from .check import check
@@ -20,7 +22,7 @@ from .report_command import report
     commands=[advise, calibrate, check, grid, learn, lustre, patterns, report],
     context_settings={"show_default": True, "help_option_names": ["-h", "--help"]},
 )
-@click.version_option(package_name="nct-tune")
+@click.version_option(VERSION)
 def commands() -> None:
     """Measure a file system, and tell which MPI-IO hints and Lustre settings to use."""
 
@@ -28,6 +30,8 @@ def commands() -> None:
 def main() -> None:
     # A batch system's stop then cleans up as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a file's name need not be text
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         commands(prog_name="nct-tune")
     except (TuneError, OSError, sqlite3.Error) as error:

@@ -1,5 +1,7 @@
 """Finds the MPIs, and chooses who competes on them."""
 
+from __future__ import annotations
+
 import os
 import re
 import shlex
@@ -9,6 +11,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from . import TuneError
+from .hint_keys import check_key
 from .machine import libraries_of
 from .plan import Contender, Mpi
 
@@ -80,6 +83,7 @@ def parse_hint(text: str) -> tuple[str, str]:
     key, _, value = (part.strip() for part in text.partition("="))
     if not key or not value:
         raise ValueError(f"'{text}' is not of the form KEY=VALUE")
+    check_key(key)
     return key, value
 
 

@@ -1,5 +1,7 @@
 """The calibrated model: how long calls with some signature take, under some hints."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -31,7 +33,7 @@ class Manner:
     overlaps: bool
 
     @classmethod
-    def of(cls, hints: Mapping[str, str], direction: str, remote: bool, exact: bool) -> "Manner":
+    def of(cls, hints: Mapping[str, str], direction: str, remote: bool, exact: bool) -> Manner:
         """`exact` says that no hole may be rewritten."""
         method, setting = hints.get("nct_ds_method", "adaptive"), dict(setting_of(hints))
         overlaps = method in ("adaptive", "naive") and setting.get("nct_queue_depth") != 1

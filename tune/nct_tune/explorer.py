@@ -41,7 +41,7 @@ def doubt(observations: Sequence[Observation]) -> list[float]:
 def next_cells(observations: Sequence[Observation], count: int) -> list[Cell]:
     """Apart from each other, since one of them will also settle its neighbours."""
     chosen: list[tuple[int, int]] = []
-    for _, point in sorted(zip(doubt(observations), POINTS, strict=True), reverse=True):
+    for _, point in sorted(zip(doubt(observations), POINTS), reverse=True):
         if len(chosen) < count and all(math.dist(point, other) >= NEAREST for other in chosen):
             chosen.append(point)
     return [regular(3 << data >> 1, 3 << hole >> 1) for data, hole in chosen]

@@ -1,5 +1,7 @@
 """One CSV row for each contender in each cell."""
 
+from __future__ import annotations
+
 import csv
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -61,7 +63,7 @@ def all_rows(tables: Sequence[Table], baseline: str | None) -> Iterator[list[obj
 
 
 def write_csv(path: Path, columns: Sequence[str], found: Iterable[Sequence[object]]) -> None:
-    with path.open("w", newline="", encoding="utf-8") as file:
+    with path.open("w", newline="", encoding="utf-8", errors="backslashreplace") as file:
         writer = csv.writer(file)
         writer.writerow(columns)
         writer.writerows([as_text(value) for value in row] for row in found)

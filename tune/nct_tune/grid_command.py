@@ -1,5 +1,7 @@
 """nct-tune grid: from the options to a plan, and its run."""
 
+from __future__ import annotations
+
 from dataclasses import replace
 from itertools import product
 from types import SimpleNamespace

@@ -1,5 +1,7 @@
 """nct-tune learn: gathers observations, explores, and exports the rules that hold up."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from pathlib import Path
 

@@ -74,13 +74,11 @@ def fit(observations: Sequence[Observation]) -> list[Rule]:
         max_leaf_nodes=MOST_LEAVES, min_samples_leaf=FEWEST_IN_LEAF, random_state=0
     ).fit(points, gains)
     places = tree.apply(points)
-    seen = [(min(axis), max(axis) + 1) for axis in zip(*points, strict=True)]
+    seen = [(min(axis), max(axis) + 1) for axis in zip(*points)]
     return [
         rule
         for leaf, box in leaves(tree.tree_, 0, seen)
-        for rule in rule_for(
-            [each for each, at in zip(even, places, strict=True) if at == leaf], box
-        )
+        for rule in rule_for([each for each, at in zip(even, places) if at == leaf], box)
     ]
 
 

@@ -1,5 +1,7 @@
 """What a campaign ran on."""
 
+from __future__ import annotations
+
 import os
 import platform
 import re
@@ -16,7 +18,9 @@ def output_of(*command: str) -> str:
     """Empty if the program is missing: a description is no reason to stop."""
     if not shutil.which(command[0]):
         return ""
-    return subprocess.run(command, capture_output=True, text=True, check=False).stdout.strip()
+    return subprocess.run(
+        command, capture_output=True, errors="replace", check=False
+    ).stdout.strip()
 
 
 def libraries_of(program: str) -> list[Path]:

@@ -1,5 +1,7 @@
 """Expected speed: each request costs a latency and a transfer (Zickler 2015, section 5.3.2)."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 

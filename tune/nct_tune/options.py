@@ -1,5 +1,7 @@
 """Types and options that the commands share."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from functools import reduce
 from pathlib import Path
@@ -8,7 +10,7 @@ from typing import Any
 import click
 
 from .contenders import parse_mpi
-from .units import parse_size
+from .units import parse_size, split_list
 
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
@@ -26,9 +28,7 @@ class Parsed(click.ParamType):  # type: ignore[type-arg, unused-ignore]
 
 def list_of(name: str, parse: Callable[[str], object]) -> Parsed:
     """Items between commas; one that is named twice counts once."""
-    return Parsed(
-        f"{name},...", lambda text: list(dict.fromkeys(parse(i.strip()) for i in text.split(",")))
-    )
+    return Parsed(f"{name},...", lambda text: list(dict.fromkeys(map(parse, split_list(text)))))
 
 
 def choices(*words: str) -> Parsed:

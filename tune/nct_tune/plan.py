@@ -1,5 +1,7 @@
 """What a campaign measures, and how. Plain data, which the store keeps as JSON."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 
 from .cells import Cell

@@ -1,5 +1,7 @@
 """Profiles, as in docs/administrators/profile.md: a file system's costs, and learned rules."""
 
+from __future__ import annotations
+
 import os
 import re
 from collections.abc import Callable, Collection, Sequence
@@ -207,7 +209,7 @@ def kept_lines(path: Path, keeps: Callable[[ini.Section], bool]) -> list[str]:
     lines = lines_of(path)
     sections = ini.parse(lines)
     starts = [max(section.line - 1, 0) for section in sections]
-    spans = zip(sections, starts, [*starts[1:], len(lines)], strict=True)
+    spans = zip(sections, starts, [*starts[1:], len(lines)])
     return [line for section, start, end in spans if keeps(section) for line in lines[start:end]]
 
 

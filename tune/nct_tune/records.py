@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from . import LineError, TuneError
+from . import LineError, TuneError, as_text
 from .machine import is_remote
 from .settings import setting_of
 from .signature import Histogram, Signature
@@ -77,7 +77,7 @@ class Usage:
 
 
 def number(value: Any) -> float:
-    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value < math.inf:
+    if isinstance(value, bool) or not isinstance(value, (int, float)) or not 0 <= value < math.inf:
         raise ValueError(f"{str(value)[:40]} is no count")
     return value
 
@@ -147,7 +147,7 @@ def usages_of(record: Any) -> Iterator[Usage]:
 
 def decode(line: bytes, at: int) -> dict[str, Any]:
     with suppress(ValueError, RecursionError):
-        if isinstance(record := json.loads(line), dict) and "version" in record:
+        if isinstance(record := json.loads(as_text(line)), dict) and "version" in record:
             return record
     if line.lstrip().startswith(b'{"version"'):
         raise LineError(at, "this record of nct_stats is cut short or damaged; remove the line")

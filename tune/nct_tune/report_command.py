@@ -1,11 +1,13 @@
 """nct-tune report: from the store to a page, a CSV file and a summary."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from pathlib import Path
 
 import click
 
-from . import TuneError, export, text
+from . import TuneError, as_text, export, text
 from .contenders import require_known
 from .lustre import views
 from .lustre.history import History
@@ -100,7 +102,7 @@ def report(
             for campaign in grids
             for scenario in campaign.plan.scenarios
         ]
-    output.write_text(render(sections, shown, compared), encoding="utf-8")
+    output.write_text(as_text(render(sections, shown, compared)), encoding="utf-8")
     tables = [each.table for each in sections]
     export.write_csv(csv, export.COLUMNS, export.all_rows(tables, baseline))
     if shown.series:

@@ -1,5 +1,7 @@
 """The hints that a rule may set, and the combinations of them that are tried."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping
 
 from .plan import Contender

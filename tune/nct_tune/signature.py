@@ -71,7 +71,7 @@ class Signature:
     @classmethod
     def of(cls, cell: Cell, tiles: int = 1) -> "Signature":
         *pairs, last_hole = cell.tuples.split(",")
-        gaps, sizes = zip(*(map(int, pair.split("-")) for pair in pairs), strict=True)
+        gaps, sizes = zip(*(map(int, pair.split("-")) for pair in pairs))
         holes = [gaps[0] + int(last_hole), *gaps[1:]]
         return cls(Histogram.of(sizes, tiles), Histogram.of(holes, tiles))
 

@@ -1,5 +1,7 @@
 """Commands as batch jobs. Each job writes a store of its own, a shard, which is merged later."""
 
+from __future__ import annotations
+
 import os
 import shlex
 import shutil
@@ -36,7 +38,7 @@ def has_ended(job: str) -> bool:
     if not shutil.which("squeue"):
         return False
     command = ["squeue", "--all", "--noheader", "--format=%A"]
-    queue = subprocess.run(command, capture_output=True, text=True, check=False)
+    queue = subprocess.run(command, capture_output=True, errors="replace", check=False)
     return queue.returncode == 0 and job not in queue.stdout.split()
 
 
@@ -83,7 +85,9 @@ class Batch:
         )
         command = ["sbatch", *SBATCH, f"--output={str(directory).replace('%', '%%')}/%j.log"]
         command += [*[f"--ntasks={tasks}"] * (tasks > 1), *["--wait"] * self.wait, *self.options]
-        with subprocess.Popen([*command, "--wrap", job], stdout=subprocess.PIPE, text=True) as run:
+        with subprocess.Popen(
+            [*command, "--wrap", job], stdout=subprocess.PIPE, errors="replace"
+        ) as run:
             assert run.stdout
             if not (number := run.stdout.readline().strip().partition(";")[0]):
                 raise TuneError("sbatch did not take the job")

@@ -1,16 +1,25 @@
 """The SQLite file that keeps every run."""
 
+from __future__ import annotations
+
+import fcntl
 import json
+import os
 import sqlite3
+import struct
+import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, astuple, dataclass
 from pathlib import Path
 
-from . import TuneError, schema
+from . import TuneError, as_text, schema
 from .cells import Cell
 from .plan import Contender, Mpi, Plan, Sampling, Scenario, Stripes
 from .results import Result, Run, Sample, Turn
 from .schema import NOW
+
+sqlite3.register_adapter(str, as_text)
+FIRST_CLAIM = 1 << 40  # far past the bytes that SQLite locks
 
 
 @dataclass(frozen=True)
@@ -40,6 +49,8 @@ def plan_from_json(text: str) -> Plan:
 class Store:
     def __init__(self, path: Path, locking: bool = True) -> None:
         """A store with one user at a time needs no locks, which a cluster may not have."""
+        self.path, self.locking = path, locking
+        self.claims: int | None = None
         address = path.absolute().as_uri() + ("" if locking else "?vfs=unix-none")
         try:
             self.db = sqlite3.connect(address, uri=True, timeout=60)
@@ -60,7 +71,7 @@ class Store:
                 "upgrade it"
             )
 
-    def merge(self, shard: "Store", name: str) -> None:
+    def merge(self, shard: Store, name: str) -> None:
         """Once for each name, however often it is tried."""
         with self.db:
             if self.db.execute("INSERT OR IGNORE INTO merged VALUES (?)", [name]).rowcount:
@@ -68,6 +79,23 @@ class Store:
 
     def close(self) -> None:
         self.db.close()
+        if self.claims is not None:
+            os.close(self.claims)
+
+    def claim(self, name: str) -> None:
+        """Keeps other processes from a campaign of this name, until the store is closed."""
+        if not self.locking:
+            return
+        if self.claims is None:
+            self.claims = os.open(self.path, os.O_RDWR)
+        byte = FIRST_CLAIM + zlib.crc32(os.fsencode(name))
+        lock = struct.pack("hhqqi4x", fcntl.F_WRLCK, os.SEEK_SET, byte, 1, 0)
+        try:
+            fcntl.fcntl(self.claims, fcntl.F_OFD_SETLK, lock)
+        except (BlockingIOError, PermissionError):
+            raise TuneError(
+                f"another nct-tune is running the campaign '{name}' in {self.path}"
+            ) from None
 
     def campaigns(self) -> list[Campaign]:
         rows = self.db.execute("SELECT id, started, finished, plan, machine FROM campaigns")
@@ -80,7 +108,13 @@ class Store:
         self, plan: Plan, machine: dict[str, str], software: dict[str, int], resume: bool
     ) -> Campaign:
         """Resumes the last campaign of this name, if it was interrupted and nothing has changed."""
-        facts = (plan.name, json.dumps(asdict(plan)), json.dumps(machine), json.dumps(software))
+        self.claim(plan.name)
+        facts = (
+            as_text(plan.name),
+            json.dumps(asdict(plan)),
+            json.dumps(machine),
+            json.dumps(software),
+        )
         last = self.db.execute(
             "SELECT name, plan, machine, software, finished FROM campaigns WHERE name = ? "
             "ORDER BY id DESC",

@@ -1,5 +1,7 @@
 """The stored runs of one scenario, gathered by cell and contender."""
 
+from __future__ import annotations
+
 import random
 import statistics
 from collections import defaultdict

@@ -12,11 +12,9 @@ def printable(text: str) -> str:
 
 
 def columns(rows: Sequence[Sequence[str]], align: str) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    widths = [max(map(len, column)) for column in zip(*rows)]
     return "\n".join(
-        "  ".join(
-            f"{text:{align}{width}}" for text, width in zip(row, widths, strict=True)
-        ).rstrip()
+        "  ".join(f"{text:{align}{width}}" for text, width in zip(row, widths)).rstrip()
         for row in rows
     )
 

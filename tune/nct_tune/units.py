@@ -1,5 +1,7 @@
 """Sizes, rates and times as people type them, with the units of NCT's hints."""
 
+from __future__ import annotations
+
 import math
 import re
 from fractions import Fraction
@@ -24,6 +26,18 @@ def quantity(text: str, units: dict[str, int], expected: str) -> tuple[Fraction,
     if not match or (unit := "".join(match[2].split())) not in units:
         raise ValueError(f"'{text}' is not {expected}")
     return Fraction(match[1]), units[unit]
+
+
+def split_list(text: str) -> list[str]:
+    """A comma that may as well group digits, as in 1,024 or 65,536, is refused."""
+    for match in re.finditer(r"(?<![0-9.])(?=([0-9]{1,3}),([0-9]{3})(?![0-9]))", text):
+        joined = int(match[1] + match[2])
+        if match[2].startswith("0") or (joined > 1000 and joined & (joined - 1) == 0):
+            raise ValueError(
+                f"'{match[1]},{match[2]}' may be one number or two: "
+                "leave the comma out, or put a space after it"
+            )
+    return [item.strip() for item in text.split(",")]
 
 
 def parse_size(text: str) -> int:

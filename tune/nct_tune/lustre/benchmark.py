@@ -1,8 +1,11 @@
 """Runs IOR, mpi-pattern-bench or any other command, and reads its speed."""
 
+from __future__ import annotations
+
 import json
 import math
 import os
+import re
 import shlex
 import statistics
 import tempfile
@@ -16,7 +19,8 @@ from ..bench import execute, find_report
 from ..contenders import BENCH
 from ..units import format_rate, format_time
 
-OPERATORS = {"|", "||", "&", "&&", ";", "<", ">", ">>", "2>", "2>&1"}
+QUOTED = r"""'[^']*'|"(?:\\.|[^"\\])*"|\\."""
+SHELL_SYNTAX = r"[|&;<>]+|\$[\w{(]+|`|(?<!\S)(?:~(?=/|\s|$)|#)|^\s*\w+="
 BYTES_PER_SECOND, RUNS_PER_SECOND = "B/s", "runs/s"
 
 
@@ -41,16 +45,24 @@ class Outcome:
     measures: list[Measure] = field(default_factory=list)
 
 
+def shell_syntax(text: str) -> str | None:
+    """The first thing that would mean more to a shell than its letters."""
+    for match in re.finditer(f"{QUOTED}|({SHELL_SYNTAX})", text):
+        if match[1]:
+            return match[1].strip()
+    return None
+
+
 def parse_command(text: str) -> str:
     """The same words give the same text, so that their runs are compared."""
     try:
-        words, typed = shlex.split(text), shlex.split(text, posix=False)
+        words = shlex.split(text)
     except ValueError as error:
         raise ValueError(f"the command has {str(error).lower()}") from None
     if not words or "\0" in text:
         raise ValueError("the command is empty, or is no text")
-    if found := OPERATORS.intersection(typed):
-        raise ValueError(f"no shell runs the command; for {min(found)}, write sh -c '...'")
+    if found := shell_syntax(text):
+        raise ValueError(f"no shell runs the command; for {found}, write sh -c '...'")
     return shlex.join(words)
 
 
@@ -88,7 +100,7 @@ def environment_with(hints: Mapping[str, str], scratch: Path) -> dict[str, str]:
     lines += [line for line in older if line.split() and line.split()[0] not in hints]
     (scratch / "hints").write_text("\n".join([*lines, ""]))
     pairs = [os.environ.get("NCT_HINTS", ""), *(f'{k}="{v}"' for k, v in hints.items())]
-    return os.environ | {"NCT_HINTS": " ".join(pairs).strip(), "ROMIO_HINTS": f"{scratch}/hints"}
+    return os.environ | {"NCT_HINTS": "\n".join(pairs).strip(), "ROMIO_HINTS": f"{scratch}/hints"}
 
 
 def measure(words: list[str], environment: dict[str, str], summary: Path, limit: float) -> Outcome:

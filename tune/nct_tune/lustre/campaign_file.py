@@ -1,5 +1,7 @@
 """Campaigns in the JSON format of Plehn's thesis, with hints as one more kind of option."""
 
+from __future__ import annotations
+
 import json
 import re
 from collections.abc import Collection, Sequence
@@ -7,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .. import LineError, located_json, read_small_file
+from ..hint_keys import check_key
 from ..located_json import Value
 from .benchmark import parse_command
 from .parameters import HINTS, SUBSYSTEMS, SWITCHES, Changes, as_lustre_shows, is_setting
@@ -58,6 +61,8 @@ def text_of(value: Value, what: str) -> str:
 
 
 def change_of(group: str, key: str, text: str) -> tuple[str, str]:
+    if group == HINTS:
+        check_key(key)
     if not re.fullmatch(r"[a-z0-9_:]+" if group == HINTS else r"[a-z0-9_]+", key):
         raise ValueError(f"{key!r} is no name of a setting")
     if group == HINTS:

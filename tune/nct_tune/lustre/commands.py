@@ -1,5 +1,7 @@
 """nct-tune lustre: its commands."""
 
+from __future__ import annotations
+
 import shlex
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext

@@ -1,5 +1,7 @@
 """Snapshots, and series of benchmark runs, in the store."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass

@@ -133,7 +133,7 @@ class Journal:
     def restoring(self) -> Iterator[None]:
         """Restores all that is still in the journal, however the block ends."""
         handlers = [signal.getsignal(number) for number in STOPS]
-        for number, handler in zip(STOPS, handlers, strict=True):
+        for number, handler in zip(STOPS, handlers):
             if handler != signal.SIG_IGN:  # as under nohup
                 signal.signal(number, stop_once)
         try:
@@ -143,5 +143,5 @@ class Journal:
                 ignore_stops()
         finally:
             self.restore(forget=True)
-            for number, handler in zip(STOPS, handlers, strict=True):
+            for number, handler in zip(STOPS, handlers):
                 signal.signal(number, handler)

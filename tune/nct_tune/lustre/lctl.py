@@ -1,5 +1,7 @@
 """Reads and sets parameters through lctl, on all nodes of a job."""
 
+from __future__ import annotations
+
 import os
 import platform
 import re
@@ -55,7 +57,6 @@ class Client:
                 [*self.remote, "sh"],
                 input="\n".join(["PATH=$PATH:/usr/sbin", *lines, ""]),
                 capture_output=True,
-                text=True,
                 errors="replace",
                 timeout=PATIENCE,
                 check=False,
@@ -86,7 +87,7 @@ class Client:
             raise self.failure(done)
         return {
             name: value
-            for name, shown in zip(parts[::2], parts[1::2], strict=True)
+            for name, shown in zip(parts[::2], parts[1::2])
             if name in wanted
             and (value := parameters.settable_form(parameters.leaf_of(name), shown))
         }
@@ -120,7 +121,7 @@ class Cluster:
     def on_each(self, work: Callable[[Client], T]) -> dict[str, T]:
         """Whatever goes wrong, no work is under way any more when this ends."""
         with ThreadPoolExecutor(NODES_AT_ONCE) as pool:
-            return dict(zip(self.nodes, pool.map(work, map(self.client, self.nodes)), strict=True))
+            return dict(zip(self.nodes, pool.map(work, map(self.client, self.nodes))))
 
     def read(self) -> dict[str, Values]:
         found = self.on_each(Client.read)

@@ -1,5 +1,7 @@
 """The names and values of Lustre's client parameters, and how they bear on each other."""
 
+from __future__ import annotations
+
 import mmap
 import re
 from collections import defaultdict

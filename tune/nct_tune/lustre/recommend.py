@@ -1,5 +1,7 @@
 """Which options of a campaign surely beat its baseline, and what to try next."""
 
+from __future__ import annotations
+
 import math
 import statistics
 import warnings
@@ -77,7 +79,7 @@ def sure_gains(baseline: list[float], samples: list[list[float]], level: float) 
         if not any(passed):
             return passed
         pooled = dunnett(*samples, control=baseline, alternative="greater", random_state=0).pvalue
-    return [alone and bool(p < level) for alone, p in zip(passed, pooled, strict=True)]
+    return [alone and bool(p < level) for alone, p in zip(passed, pooled)]
 
 
 def findings_of(trials: Sequence[Trial], level: float) -> Iterator[Finding]:
@@ -88,7 +90,7 @@ def findings_of(trials: Sequence[Trial], level: float) -> Iterator[Finding]:
     if not (baseline := scores.pop(describe({}), None)):
         return
     tested = [name for name in scores if min(len(scores[name]), len(baseline)) >= FEWEST_RUNS]
-    sure = dict(zip(tested, sure_gains(baseline, [scores[n] for n in tested], level), strict=True))
+    sure = dict(zip(tested, sure_gains(baseline, [scores[n] for n in tested], level)))
     for name, own in scores.items():
         gain = math.exp(statistics.fmean(own) - statistics.fmean(baseline))
         is_sure = sure.get(name, False) and gain >= LEAST_GAIN

@@ -3,7 +3,7 @@
 import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import datetime, timezone
 
 import click
 
@@ -79,7 +79,7 @@ class Runner:
         snapshot, problems = self.put_in_force(self.kept | changes)
         hints = hints_in(self.kept | changes)
         for command in commands:
-            started = datetime.now(UTC).isoformat(timespec="seconds")
+            started = datetime.now(timezone.utc).isoformat(timespec="seconds")
             skipped = Outcome("skipped", "; ".join(problems))
             outcome = skipped if problems else benchmark.run(command, hints, self.limit)
             trial = Trial(*place, changes, hints, command, started, snapshot, outcome)

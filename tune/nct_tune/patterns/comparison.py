@@ -1,5 +1,7 @@
 """A comparison and its passes, and how the store keeps them."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Sequence
 from dataclasses import asdict, astuple, dataclass

@@ -1,5 +1,7 @@
 """Who competes: each MPI as it comes, and NCT on each."""
 
+from __future__ import annotations
+
 import os
 import shutil
 import sys

@@ -1,5 +1,7 @@
 """The medians and ratios of a comparison, as text and as charts."""
 
+from __future__ import annotations
+
 import statistics
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass

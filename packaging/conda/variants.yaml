@@ -1,0 +1,2 @@
+mpi: [mpich, openmpi]
+python: ["3.12"]
