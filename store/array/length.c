@@ -30,9 +30,8 @@ int nct_length_extend(struct nct_store *store, int64_t end)
     length->unsynced = true;
     length->extensions++;
     int err = nct_descriptor_write(&length->descriptor, "", 1, end - 1, NCT_UNCOUNTED);
-    /* Asking makes a client that caches writes send them. */
-    if (err == 0 && length->descriptor.filesystem.needs_locks)
-        err = nct_error_of(nct_descriptor_fresh_size(&length->descriptor));
+    if (err == 0)
+        err = nct_descriptor_flush(&length->descriptor);
     if (err == 0)
         length->known = end;
     return err;

@@ -35,6 +35,12 @@ static int sync_plain(struct nct_store *store)
 
 static int close_plain(struct nct_store *store, int err)
 {
+    const struct nct_descriptor *descriptor = &store->anchor->descriptor;
+
+    /* An NFS client takes others' changes during its own writes for its own. It would show its old
+     * pages to the next program that reads without a lock. */
+    if (store->anchor->written && descriptor->filesystem.needs_locks)
+        nct_os.advise(descriptor->fd, 0, 0, POSIX_FADV_DONTNEED);
     if (((struct nct_plain *)store)->owns_descriptor)
         err = nct_first_error(err, nct_descriptor_close(&store->anchor->descriptor));
     nct_file_destroy(store->anchor);

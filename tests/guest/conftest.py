@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from mpi.checked_file import CheckedFile
 from mpi.job import Each, Job
+from mpi.oracle import assert_same_bytes
 from mpi.storage import PlainStorage
 
 MOUNTS = Path("/run/fs")
@@ -38,6 +39,12 @@ class TwoClients(CheckedFile):
         """In place: the other client would keep the name of a file that is replaced."""
         self.content = self.random_bytes(size)
         self.path.write_bytes(self.content)
+
+    def stored(self):
+        """As any program finds it afterwards, on either client."""
+        first, second = (path.read_bytes() for path in self.paths)
+        assert_same_bytes(second, first, "the second client's file")
+        return first
 
     def open_arguments(self, *arguments, **options):
         return super().open_arguments(*arguments, **options) | {"path": Each(map(str, self.paths))}

@@ -83,3 +83,42 @@ def test_a_broken_plugin_is_named(tmp_path, body, cause):
 
 def test_an_overlong_list_of_plugins_is_refused():
     assert "NCT_PLUGINS is longer than 4095" in nct_hints("--check", NCT_PLUGINS=":" * 4096).stderr
+
+
+@pytest.mark.parametrize("section", ["$SCRATCH", "${SCRATCH}/*.nc", "~/"])
+def test_a_section_may_name_a_variable(tmp_path, section):
+    site = tmp_path / "site.ini"
+    site.write_text(f"[{section}]\nnct_locking = always\n")
+
+    def hints_of(path, **variables):
+        return nct_hints("--site", site, "--path", path, **variables).stdout
+
+    assert hints_of("/work/a.nc", SCRATCH="/work", HOME="/work") == "nct_locking=always\n"
+    assert hints_of("/other/a.nc", SCRATCH="/work", HOME="/work") == ""
+    assert hints_of("/a.nc", SCRATCH="", HOME="") == ""
+    checked = nct_hints("--site", site, SCRATCH="", HOME="")
+    assert checked.returncode == 1
+    assert "is not set" in checked.stderr
+
+
+def test_a_check_names_the_nearest_key(tmp_path):
+    site = tmp_path / "site.ini"
+    site.write_text("romio_cb_wirte = disable\n")
+    for arguments in (["--site", site], ["romio_cb_wirte=disable"]):
+        assert "did you mean romio_cb_write?" in nct_hints(*arguments).stderr
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "nct-hints chunked=1,024",
+        "nct-hints --explain 0-1,024",
+        "mpi-pattern-bench --pattern 0-1,024",
+        "mpi-pattern-bench --array 1,024",
+    ],
+)
+def test_digit_groups_are_not_taken_for_a_list(tmp_path, command):
+    program, *arguments = command.split()
+    result = run(PREFIX / "bin" / program, *arguments, cwd=tmp_path, check=False)
+    assert result.returncode != 0
+    assert "1,024" in result.stderr

@@ -24,6 +24,9 @@ static int identify(const cJSON *args, cJSON *reply)
     (void)args;
     put_integer(reply, "pid", getpid());
     put_integer(reply, "mpi_version", MPI_VERSION);
+#ifdef I_MPI_VERSION
+    put_integer(reply, "intel_mpi", true);
+#endif
 #ifdef OPEN_MPI
     put_integer(reply, "open_mpi", true);
 #else

@@ -319,8 +319,10 @@ def test_a_write_through_another_open_ends_the_buffer(twins, call, size):
 def test_every_fault_of_a_joint_flush(pair, event, way, rank):
     """A sync tries again alone, so only the collective call need report a single fault.
 
-    In a patched MPI and in OMPIO, a sync's faults would strike the MPI's own fsync too.
+    In a patched MPI, OMPIO and Intel MPI, a sync's faults would strike the MPI's own fsync too.
     """
+    if event == "sync" and hasattr(pair.job.identity(), "intel_mpi"):
+        pytest.skip("this MPI always syncs")
 
     def attempt(arm, finish):
         write_rows(pair, 3)

@@ -49,10 +49,11 @@ class Tune:
             **environment,
         )
 
-    def record(self, hints="", cell="64/64", size="1M"):
+    def record(self, hints="", cell="64/64", size="1M", file=None):
         """Of a real read, which is then all that the file `stats` holds."""
         stats = self.directory / "stats"
         options = ["--cell", cell, "--size", size, "--repeats", "1", "--min-time", "0"]
+        options += ["--file", file] if file else []
         subprocess.run(
             [*shlex.split(LAUNCHER), "-n", "1", BENCH, *options],
             cwd=self.directory,

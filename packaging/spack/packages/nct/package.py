@@ -18,6 +18,7 @@ class Nct(AutotoolsPackage):
     variant("zstd", default=True, description="Offer nct_codec=zstd")
     variant("lz4", default=True, description="Offer nct_codec=lz4")
     variant("blosc", default=True, description="Offer nct_codec=blosc")
+    variant("tune", default=False, description="Install nct-tune")
 
     depends_on("c", type="build")
     depends_on("autoconf", type="build")
@@ -34,11 +35,15 @@ class Nct(AutotoolsPackage):
     depends_on("zstd", when="+zstd")
     depends_on("lz4", when="+lz4")
     depends_on("c-blosc@1.19:", when="+blosc")
+    with when("+tune"):
+        depends_on("python@3.9:", type=("build", "run"))
+        for package in ("click", "jinja2", "numpy", "plotly", "rich", "scikit-learn", "scipy"):
+            depends_on(f"py-{package}", type="run")
 
     build_directory = "build/spack"
 
     def configure_args(self):
-        arguments = []
+        arguments = ["--without-tune-packages", *self.with_or_without("tune")]
         for name in ("mpi", "inih", "liburing", "zstd", "lz4", "blosc"):
             arguments += self.with_or_without(name)
         if self.spec.satisfies("+mpi"):
