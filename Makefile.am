@@ -1,4 +1,5 @@
 ACLOCAL_AMFLAGS = -I m4
+AM_DISTCHECK_CONFIGURE_FLAGS = --without-tune-packages
 common_cppflags = -I$(top_srcdir) $(CJSON_CFLAGS) $(INIH_CFLAGS) $(LIBURING_CFLAGS) \
     $(ZSTD_CFLAGS) $(LZ4_CFLAGS) $(BLOSC_CFLAGS)
 AM_CPPFLAGS = $(common_cppflags)
@@ -305,7 +306,8 @@ endif
 EXTRA_DIST = \
     .ci .clang-format .clang-tidy .gitattributes .gitignore CHANGELOG.md LICENSE README.md \
     ad_nct benchmarks docs examples packaging/libnct.map packaging/spack patches pyproject.toml scripts tests/bench \
-    tests/clients tests/install tests/mpi tests/network tests/requirements.txt tests/tune \
+    tests/clients tests/guest tests/install tests/mpi tests/network tests/packaging \
+    tests/requirements.txt tests/tune tests/upstream \
     packaging/conda packaging/install-tune-packages packaging/modulefile.in packaging/nct-tune.in \
     tune/nct_tune tune/pyproject.toml tune/requirements.txt
 

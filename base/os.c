@@ -76,13 +76,23 @@ static int flush(int fd)
     return copy < 0 ? copy : close(copy);
 }
 
-static off_t fresh_size(int fd)
+static off_t size_of(int fd, int flags)
 {
     struct statx status;
 
-    if (statx(fd, "", AT_EMPTY_PATH | AT_STATX_FORCE_SYNC, STATX_SIZE, &status) != 0)
+    if (statx(fd, "", AT_EMPTY_PATH | flags, STATX_SIZE, &status) != 0)
         return -1;
     return (off_t)status.stx_size;
+}
+
+static off_t fresh_size(int fd)
+{
+    return size_of(fd, AT_STATX_FORCE_SYNC);
+}
+
+static off_t cached_size(int fd)
+{
+    return size_of(fd, AT_STATX_DONT_SYNC);
 }
 
 static long page_faults(void)
@@ -157,6 +167,7 @@ struct nct_os nct_os = {
     .rename = rename_within,
     .unlink = unlink_file,
     .fresh_size = fresh_size,
+    .cached_size = cached_size,
     .fstat = fstat,
     .fstatfs = fstatfs,
     .mmap = mmap,

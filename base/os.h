@@ -38,6 +38,7 @@ struct nct_os {
     int (*unlink)(int directory, const char *name);
     /* Makes a network client ask its server for the file's size. */
     off_t (*fresh_size)(int fd);
+    off_t (*cached_size)(int fd); /* which asks no server */
     int (*fstat)(int fd, struct stat *status);
     int (*fstatfs)(int fd, struct statfs *status);
     void *(*mmap)(void *address, size_t size, int protection, int flags, int fd, off_t offset);

@@ -202,6 +202,19 @@ need_tune() {
     cat "$root"/tune/{pyproject.toml,requirements.txt} >"$1/tune.toml"
 }
 
+# need_conda DIR PACKAGE...: an environment from conda-forge. Fails if there is no micromamba.
+need_conda() {
+    [[ $(cat "$1/packages.txt" 2>/dev/null) != "${*:2}" ]] || return 0
+    if ! command -v micromamba >/dev/null; then
+        say "There is no micromamba, so what needs ${*:2} is left out"
+        return 1
+    fi
+    rm -rf "$1"
+    step "Installing ${*:2}" "$1.log" \
+        micromamba create --yes --prefix "$1" --override-channels --channel conda-forge "${@:2}"
+    printf '%s\n' "${*:2}" >"$1/packages.txt"
+}
+
 need_python_tools() {
     need_venv "$venv" "$root/tests/requirements.txt" "$root/tests/clients/requirements.txt"
     need_tune "$venv"

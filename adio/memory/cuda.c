@@ -29,7 +29,7 @@ static struct {
 static bool bind_cuda(void *library)
 {
     static const char *const names[] = {
-        "cuPointerGetAttributes", "cuDevicePrimaryCtxRetain", "cuDevicePrimaryCtxRelease",
+        "cuPointerGetAttributes", "cuDevicePrimaryCtxRetain", "cuDevicePrimaryCtxRelease_v2",
         "cuCtxPushCurrent_v2",    "cuCtxPopCurrent_v2",       "cuMemcpy",
         "cuMemcpy2DUnaligned_v2", "cuStreamSynchronize",      NULL};
 

@@ -183,12 +183,45 @@ static struct iovec *consume(struct iovec *segment, const struct iovec *end, siz
     return segment;
 }
 
+int64_t nct_descriptor_readable_end(const struct nct_descriptor *descriptor)
+{
+    return descriptor->filesystem.misreads_at_end ? nct_os.cached_size(descriptor->fd) : INT64_MAX;
+}
+
+/*
+ * Before Linux 6.8, a CephFS client that reads past the size that it knows may return a random
+ * error, or put bytes in the wrong place. So it learns the size first, and the read ends there.
+ * Returns the count of segments that are left, or -errno.
+ */
+__attribute__((noinline)) static int cut_at_size(const struct nct_descriptor *descriptor,
+                                                 struct iovec *segments, int count, int64_t offset)
+{
+    int64_t end = offset;
+    int kept = 0;
+
+    for (int i = 0; i < count; i++)
+        end += (int64_t)segments[i].iov_len;
+    if (end <= nct_descriptor_readable_end(descriptor))
+        return count;
+    int64_t size = nct_descriptor_fresh_size(descriptor);
+    for (; kept < count && offset < size; kept++) {
+        segments[kept].iov_len = (size_t)nct_min((int64_t)segments[kept].iov_len, size - offset);
+        offset += (int64_t)segments[kept].iov_len;
+    }
+    return size < 0 ? (int)size : kept;
+}
+
 int64_t nct_descriptor_move(const struct nct_descriptor *descriptor, nct_direction direction,
                             struct iovec *segments, int count, int64_t offset,
                             struct nct_stats *stats)
 {
-    const struct iovec *end = segments + count;
     const bool reads = direction == NCT_READ;
+
+    if (reads && descriptor->filesystem.misreads_at_end)
+        count = cut_at_size(descriptor, segments, count, offset);
+    if (count < 0)
+        return count;
+    const struct iovec *end = segments + count;
     int64_t started = nct_stats_start(stats), total = 0;
     /* Other clients end a read at a size that they have cached, even under a lock. */
     bool size_is_fresh = nct_filesystem_is_coherent(&descriptor->filesystem);

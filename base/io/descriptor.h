@@ -36,6 +36,9 @@ int nct_descriptor_close(struct nct_descriptor *descriptor);
 int64_t nct_descriptor_size(const struct nct_descriptor *descriptor);
 int64_t nct_descriptor_fresh_size(const struct nct_descriptor *descriptor);
 
+/* A read that goes past this offset must go through nct_descriptor_move. */
+int64_t nct_descriptor_readable_end(const struct nct_descriptor *descriptor);
+
 /* All return 0 or -errno. The last never shrinks the file, or rewrites a byte of it. */
 int nct_descriptor_resize(const struct nct_descriptor *descriptor, int64_t size);
 int nct_descriptor_sync(const struct nct_descriptor *descriptor);

@@ -37,7 +37,7 @@ static const struct kind kinds[] = {
      {"nfs", .remote = true, .known_safe = true, .needs_locks = true},
      {"nolock", "local_lock=all", "local_lock=posix"}},
     {.magic = 0x19830326, {"beegfs", .remote = true, .stripes = true, .local_locks = true}},
-    {.magic = 0x00C36400, {"ceph", .remote = true, .known_safe = true}},
+    {.magic = 0x00C36400, {"ceph", .remote = true, .known_safe = true, .misreads_at_end = true}},
     {.magic = 0x20030528, {"orangefs", .remote = true, .stripes = true, .local_locks = true}},
     {.magic = FUSE_MAGIC, {"fuse", .remote = true, .largest_request = 128 << 10}},
 };

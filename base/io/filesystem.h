@@ -15,6 +15,7 @@ struct nct_filesystem {
     bool needs_direct; /* only O_DIRECT gets past the client's cache, which no lock refreshes */
     bool local_locks;  /* this mount keeps locks to one node */
     bool maps;         /* a store into a shared mapping is a write, and a fault reports its error */
+    bool misreads_at_end;    /* a read past the size that the client knows may go wrong */
     bool reserves_quickly;   /* fallocate makes writes to a new range quicker */
     int64_t largest_request; /* a longer call goes out as several, one by one; 0 for no limit */
 };

@@ -8,7 +8,6 @@
 #include <string.h>
 
 #include "base/units.h"
-#include "benchmarks/common/argument.h"
 #include "benchmarks/common/job.h"
 
 struct pattern pattern_create(const char *name, int capacity)
@@ -77,7 +76,8 @@ struct pattern pattern_from_tuples(const char *text)
     struct pattern pattern = pattern_create(text, (int)(strlen(text) / 3));
     char *copy = job_copy(text);
 
-    argument_list((struct argument){"--pattern", text});
+    if (nct_has_digit_groups(text))
+        job_fail("pattern '%s': " NCT_NO_DIGIT_GROUPS, text);
     for (char *rest = copy; rest;) {
         char *size = strsep(&rest, ",");
         char *gap = strsep(&size, "-");

@@ -20,12 +20,14 @@ struct slot {
     struct nct_io io;
     int64_t position;                /* of its first data byte, in the request */
     const struct nct_window *sieved; /* NULL for a piece that moves in place */
+    bool is_queued;                  /* else it moves when it retires */
 };
 
 struct flight {
     struct nct_transfer *transfer;
     struct nct_io_queue queue;
     int64_t reached; /* the first data byte that lies past the end of the file */
+    int64_t readable_end;
     int err;
     int depth, oldest, count;
     int free_buffers;
@@ -51,16 +53,21 @@ static void start(struct flight *f, nct_direction direction, int64_t offset, int
     slot->io.memory = memory;
     slot->position = position;
     slot->sieved = sieved;
-    nct_io_queue_add(&f->queue, &slot->io);
+    slot->io.moved = 0;
+    slot->is_queued = direction == NCT_WRITE || offset + size <= f->readable_end;
+    if (slot->is_queued)
+        nct_io_queue_add(&f->queue, &slot->io);
 }
 
 /* Returns the bytes moved, or -errno. */
-static int64_t complete(struct flight *f, struct nct_io *io)
+static int64_t complete(struct flight *f, struct slot *slot)
 {
+    struct nct_io *io = &slot->io;
     struct nct_stats *stats = f->transfer->stats;
     int64_t started = nct_stats_start(stats);
 
-    nct_io_queue_await(&f->queue, io);
+    if (slot->is_queued)
+        nct_io_queue_await(&f->queue, io);
     nct_stats_stop(stats, NCT_IO_NANOSECONDS, started);
     stats->count[io->direction == NCT_READ ? NCT_FILE_BYTES_READ : NCT_FILE_BYTES_WRITTEN] +=
         io->moved;
@@ -104,7 +111,7 @@ static void retire_oldest(struct flight *f)
 {
     nct_assert(f->count > 0);
     struct slot *slot = &f->slots[f->oldest];
-    int64_t got = complete(f, &slot->io);
+    int64_t got = complete(f, slot);
 
     f->oldest = (f->oldest + 1) % f->depth;
     f->count--;
@@ -247,6 +254,7 @@ int nct_move_queued(struct nct_transfer *t, const struct nct_batch *batch, int d
 
     f.transfer = t;
     f.reached = batch->start + batch->data;
+    f.readable_end = nct_descriptor_readable_end(&t->file->descriptor);
     f.depth = depth;
     f.oldest = f.count = 0;
     f.err = split_buffer(&f, batch);

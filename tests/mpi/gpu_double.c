@@ -89,7 +89,7 @@ int cuDevicePrimaryCtxRetain(void **primary, int device)
     return device;
 }
 
-int cuDevicePrimaryCtxRelease(int device)
+int cuDevicePrimaryCtxRelease_v2(int device)
 {
     return device;
 }

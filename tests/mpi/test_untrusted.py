@@ -159,3 +159,17 @@ def test_a_short_read_does_not_make_a_sieved_write_zero_its_holes(file):
         file.watch(magic=BEEGFS, stale_size=600)
         file.transfer("write", file.bytes(400))
         assert file.counters().bytes_written > 400, "the write was not sieved"
+
+
+@pytest.mark.parametrize("depth", [1, 8])
+@pytest.mark.plain
+def test_a_read_on_cephfs_stops_at_the_size(file, depth):
+    """tests/guest shows what an older client does with one that goes on."""
+    file.fill(1000)
+    file.watch(magic=CEPH)
+    with file.open(OPT_IN | {"nct_queue_depth": depth, "nct_max_hole": 0}):
+        file.set_view(file.strided_view(90, 10))
+        file.transfer("read_at", file.bytes(2000), 40)
+        file.watch(magic=CEPH)
+        file.transfer("read_at", file.bytes(2000), 900)
+        assert file.counters().read == 0

@@ -423,6 +423,8 @@ static void keep_a_signal_pending(void)
 static void a_blocked_signal_stays_pending(void **state)
 {
     (void)state;
+    if (getenv("NCT_TEST_QEMU_USER")) /* it needs SIGBUS itself, and so never blocks it */
+        skip();
     assert_int_equal(in_child(keep_a_signal_pending), 0);
 }
 

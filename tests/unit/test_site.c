@@ -131,7 +131,7 @@ static void errors_name_the_first_bad_line(void **state)
         {"a=1\n[*.nc\n", "site.ini:2: expected [pattern]"},
         {"[*] a=1\n", "site.ini:1: expected [pattern]"},
         {"[]\n", "site.ini:1: [] is neither"},
-        {"[~/run/*]\n", "site.ini:1: [~/run/*] is neither"},
+        {"[~ann/run/*]\n", "site.ini:1: [~ann/run/*] is neither"},
         {"[\"*.nc\"]\n", "site.ini:1: [\"*.nc\"] is neither"},
         {"export a=1\n", "site.ini:1: \"export a\" is not a key"},
         {"=1\n", "site.ini:1: \"\" is not a key"},

@@ -9,6 +9,7 @@ from clients.test_libraries import SIZES, expected_field
 
 HOME = BUILD / "conda"
 CONDA = Mpi("conda", f"{HOME}/bin/{{}}")
+pytestmark = pytest.mark.skipif(not HOME.exists(), reason="needs micromamba")
 HINTS = pytest.mark.parametrize("hint", ["nct_codec=off", "nct_codec=zstd", "nct_hold_size=1M"])
 
 
