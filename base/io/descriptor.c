@@ -189,8 +189,8 @@ int64_t nct_descriptor_readable_end(const struct nct_descriptor *descriptor)
 }
 
 /*
- * Before Linux 6.8, a CephFS client that reads past the size that it knows may return a random
- * error, or put bytes in the wrong place. So it learns the size first, and the read ends there.
+ * On Linux 6.1, a CephFS client that reads past the size that it knows may return a random
+ * error, or overwrite the rest of the buffer. So it learns the size first, and the read ends there.
  * Returns the count of segments that are left, or -errno.
  */
 __attribute__((noinline)) static int cut_at_size(const struct nct_descriptor *descriptor,
