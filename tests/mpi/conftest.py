@@ -7,14 +7,6 @@ from .checked_file import CheckedFile
 from .job import Job
 
 
-def pytest_configure(config):
-    config.addinivalue_line("markers", "romio: needs ROMIO's hints or prefixes")
-    config.addinivalue_line("markers", "front(name): holds for the device or the preload front")
-    config.addinivalue_line("markers", "plain: does not hold, or adds nothing, on containers")
-    config.addinivalue_line("markers", "in_place: needs a write to go to its place in the file")
-    config.addinivalue_line("markers", "slow: left out of a quick run")
-
-
 def pytest_runtest_setup(item):
     if settings.COMPRESSED and item.get_closest_marker("in_place"):
         pytest.skip("a log rewrites no hole")

@@ -20,7 +20,7 @@ LATIN_1 = os.fsdecode(b"donn\xe9es")
 def test_the_keys_are_those_that_nct_knows():
     own = re.findall(r'\] = \{"(\w+)"', (ROOT / "hints/table.c").read_text())
     (listed,) = re.findall(
-        r"mpi_keys\[\] =(.*?)NULL", (ROOT / "hints/spelling.c").read_text(), re.S
+        r"mpi_keys\[\] =(.*?)NULL", (ROOT / "hints/spelling.c").read_text(), re.DOTALL
     )
     assert sorted(hint_keys.KEYS) == sorted(own + re.findall(r'"(\w+)"', listed))
 
