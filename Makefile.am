@@ -159,7 +159,7 @@ torture_support = \
 driver_sources = \
     tests/mpi/driver.c tests/mpi/driver.h tests/mpi/driver_allocations.c \
     tests/mpi/driver_channel.c tests/mpi/driver_file.c tests/mpi/driver_gpu.c \
-    tests/mpi/driver_requests.c \
+    tests/mpi/driver_requests.c tests/mpi/naps.h \
     tests/mpi/driver_syscalls.c tests/mpi/driver_transfer.c tests/mpi/driver_types.c
 driver_ldflags = $(AM_LDFLAGS) -no-install -export-dynamic
 ## The driver stands in for system calls, so the libraries must see its functions.

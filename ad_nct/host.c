@@ -8,7 +8,7 @@
 #include "ad_nct/names.h"
 #include "front/handle.h"
 
-const MPI_File nct_host_no_file = MPI_FILE_NULL;
+const MPI_File nct_host_no_file = MPI_FILE_NULL; /* NOLINT(misc-misplaced-const) */
 
 #ifdef OPEN_MPI
 #include "ad_nct/openmpi/component.h"

@@ -70,7 +70,7 @@ const char *nct_path_in_name(const char *name);
 /* ---- What a host defines ---- */
 
 extern const struct nct_front nct_host_front;
-extern const MPI_File nct_host_no_file;
+extern const MPI_File nct_host_no_file; /* NOLINT(misc-misplaced-const): the handle is constant */
 
 /*
  * Returns a code for a class and nct_error_message(), after the error handler of the file, or else

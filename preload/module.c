@@ -9,7 +9,7 @@ const struct nct_front nct_host_front = {
     .resize = nct_handle_resize,
 };
 
-const MPI_File nct_host_no_file = MPI_FILE_NULL;
+const MPI_File nct_host_no_file = MPI_FILE_NULL; /* NOLINT(misc-misplaced-const) */
 
 static void before_barrier(uintptr_t comm, const void *caller)
 {

@@ -54,21 +54,20 @@ static int fill_predefined(struct nct_external_type *type, MPI_Datatype datatype
     return nct_shape_append_blocks(type->in_file.shape, 0, 1, 0, type->in_file.extent);
 }
 
-/* Takes over the reference to the member. */
 static void add_member(struct nct_external_type *type, struct nct_external_type *member,
                        int64_t count)
 {
     struct nct_external_member *next = type->members + type->member_count;
 
-    if (count > 0 && member->native_size > 0 &&
-        (next == type->members || next[-1].type != member)) {
-        *next = (struct nct_external_member){member, count};
-        type->member_count++;
+    if (count == 0 || member->native_size == 0)
+        return;
+    if (next != type->members && next[-1].type == member) {
+        next[-1].count += count;
         return;
     }
-    if (count > 0 && member->native_size > 0)
-        next[-1].count += count;
-    nct_external_release(member);
+    retain(member);
+    *next = (struct nct_external_member){member, count};
+    type->member_count++;
 }
 
 struct bounds {
@@ -123,7 +122,6 @@ static int fill_struct(struct nct_external_type *type, struct nct_contents *c,
         }
         if (err != 0 || length == 0)
             continue;
-        retain(member);
         add_member(type, member, length);
         err = nct_shape_append(type->in_file.shape, place, length, member->in_file.extent,
                                member->in_file.shape);
@@ -195,6 +193,7 @@ static int fill_combined(struct nct_external_type *type, MPI_Datatype datatype,
     if (err == 0 && type->native_size > 0)
         err = nct_combine(type->in_file.shape, contents, &element->in_file);
     add_member(type, element, type->native_size / nct_max(element->native_size, 1));
+    nct_external_release(element);
     return err;
 }
 

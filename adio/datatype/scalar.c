@@ -138,7 +138,7 @@ static int convert_integer(struct nct_scalar scalar, nct_direction direction, un
                            const unsigned char *from)
 {
     const int cut = scalar.native_size - scalar.external_size;
-    unsigned char big_endian[sizeof(int64_t)], *kept = big_endian + cut;
+    unsigned char big_endian[sizeof(int64_t)] = {0}, *kept = big_endian + cut;
 
     if (direction == NCT_WRITE)
         reorder(big_endian, from, scalar.native_size);

@@ -21,11 +21,13 @@ int nct_mpi_decode_in_file(MPI_Datatype datatype, bool is_external32, struct nct
     if (!is_external32)
         return nct_type_decode(datatype, type);
     int err = nct_external_decode(datatype, &external);
-    *type = external ? external->in_file : (struct nct_type){0};
-    if (external)
-        nct_shape_retain(type->shape);
+    *type = (struct nct_type){0};
+    if (err != MPI_SUCCESS)
+        return err;
+    *type = external->in_file;
+    nct_shape_retain(type->shape);
     nct_external_release(external);
-    return err;
+    return MPI_SUCCESS;
 }
 
 static int decode_legal(const struct nct_mpi_view *view, MPI_Datatype datatype, const char *role,

@@ -4,9 +4,11 @@
  *
  *     open_at_once COUNT
  */
+#define _GNU_SOURCE
 #include <pthread.h>
 #include <sys/resource.h>
 
+#include "../mpi/naps.h"
 #include "support.h"
 
 enum { INTS = 4, THREADS = 2, SPARE_DESCRIPTORS = 150 };
@@ -38,12 +40,14 @@ int main(int argc, char **argv)
     OK(MPI_Comm_rank(MPI_COMM_WORLD, &rank));
     OK(MPI_Comm_size(MPI_COMM_WORLD, &ranks));
     count = (int)strtol(argv[1], NULL, 10);
-    files = calloc((size_t)count, sizeof *files);
+    files = calloc((size_t)count, sizeof(MPI_File));
 
     /* As many as the stock MPI needs. */
     EXPECT(getrlimit(RLIMIT_NOFILE, &limit) == 0);
     limit.rlim_cur = (rlim_t)count + SPARE_DESCRIPTORS;
     EXPECT(setrlimit(RLIMIT_NOFILE, &limit) == 0);
+    EXPECT(setenv("NCT_TEST_NAPS", "1", true) == 0);
+    take_naps(true);
     for (int file = 0; file < count; file++) {
         char path[32];
         MPI_Comm comm;
@@ -58,6 +62,7 @@ int main(int argc, char **argv)
     EXPECT(pthread_join(other, NULL) == 0);
     for (int file = 0; file < count; file++)
         OK(MPI_File_close(&files[file]));
+    take_naps(false);
     free(files);
     return MPI_Finalize();
 }

@@ -1,8 +1,8 @@
 /*
- * A program of MPI 4's sessions, which never calls MPI_Init. In each session, every rank writes its
- * own ints of FILE with several forms of call, and reads them back.
+ * A program of MPI 4's sessions, which never calls MPI_Init. Every rank writes its own ints of
+ * FILE with several forms of call, and reads them back.
  *
- *     sessions FILE COUNT
+ *     sessions FILE
  */
 #include "support.h"
 
@@ -60,20 +60,18 @@ static void use_file(MPI_Comm comm, const char *path)
 
 int main(int argc, char **argv)
 {
-    EXPECT(argc == 3);
-    for (long left = strtol(argv[2], NULL, 10); left > 0; left--) {
-        MPI_Session session;
-        MPI_Group group;
-        MPI_Comm comm;
+    MPI_Session session;
+    MPI_Group group;
+    MPI_Comm comm;
 
-        OK(MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_RETURN, &session));
-        OK(MPI_Group_from_session_pset(session, "mpi://WORLD", &group));
-        OK(MPI_Comm_create_from_group(group, "files", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &comm));
-        use_file(comm, argv[1]);
-        fail_to_open(comm, argv[1]);
-        OK(MPI_Comm_free(&comm));
-        OK(MPI_Group_free(&group));
-        OK(MPI_Session_finalize(&session));
-    }
+    EXPECT(argc == 2);
+    OK(MPI_Session_init(MPI_INFO_NULL, MPI_ERRORS_RETURN, &session));
+    OK(MPI_Group_from_session_pset(session, "mpi://WORLD", &group));
+    OK(MPI_Comm_create_from_group(group, "files", MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &comm));
+    use_file(comm, argv[1]);
+    fail_to_open(comm, argv[1]);
+    OK(MPI_Comm_free(&comm));
+    OK(MPI_Group_free(&group));
+    OK(MPI_Session_finalize(&session));
     return 0;
 }

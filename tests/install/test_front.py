@@ -105,7 +105,7 @@ def test_a_missing_module_leaves_the_file_to_the_mpi(tmp_path, plain):
 
 @pytest.mark.parametrize(
     ("disguise", "cause"),
-    [("", "neither MPICH nor Open MPI"), ("void MPIR_Dup_fn(void) {}", "undefined symbol")],
+    [("", "neither the standard ABI"), ("void MPIR_Dup_fn(void) {}", "undefined symbol")],
     ids=["foreign", "incomplete"],
 )
 def test_a_wrong_mpi_is_named_and_gets_its_calls(tmp_path, disguise, cause):

@@ -3,6 +3,7 @@
 #define _GNU_SOURCE
 #endif
 #include "driver.h"
+#include "naps.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -15,7 +16,6 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <sys/time.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -316,27 +316,6 @@ static void start_mpi(void)
         MPI_Init(NULL, NULL);
     if (__lsan_enable)
         __lsan_enable();
-}
-
-static void nap(int number)
-{
-    int saved = errno;
-
-    (void)number;
-    nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL);
-    /* Not periodic: on a busy machine the next signal would be due before any work is done. */
-    setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = 100}, NULL);
-    errno = saved;
-}
-
-/* MPICH polls without a pause, so with more ranks than cores each message waits a time slice. */
-static void take_naps(bool on)
-{
-    if (!getenv("NCT_TEST_NAPS"))
-        return;
-    sigaction(SIGALRM,
-              &(struct sigaction){.sa_handler = on ? nap : SIG_IGN, .sa_flags = SA_RESTART}, NULL);
-    setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = on ? 100 : 0}, NULL);
 }
 
 /* Once a process has this many files open, NCT lets the next ones share a communicator. */

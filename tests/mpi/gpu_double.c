@@ -52,7 +52,8 @@ static int copy(void *to, size_t to_pitch, const void *from, size_t from_pitch, 
     char *real_to = behind(to) ? behind(to) : to;
     const char *real_from = behind(from) ? behind(from) : from;
 
-    if (to_pitch < width || from_pitch < width || !behind(to) == !behind(from))
+    if (!real_to || !real_from || to_pitch < width || from_pitch < width ||
+        !behind(to) == !behind(from))
         return INVALID_VALUE;
     for (size_t row = 0; row < rows && !failure; row++)
         memcpy(real_to + row * to_pitch, real_from + row * from_pitch, width);

@@ -11,7 +11,7 @@ from nct_tune.lustre.benchmark import parse_command
 from nct_tune.store import Store
 from nct_tune.units import split_list
 
-from .tool import REAL
+from .tool import BENCH
 
 ROOT = Path(__file__).resolve().parents[2]
 LATIN_1 = os.fsdecode(b"donn\xe9es")
@@ -88,9 +88,10 @@ def test_a_command_may_quote_such_words(command):
 
 def test_a_grid_in_a_directory_whose_name_is_latin_1(tune):
     (tune.directory / LATIN_1).mkdir()
+    # The quick MPICH's own launcher, gforker, drops all output from a byte that is not ASCII on.
     tune.run(
-        f"grid {LATIN_1} --name {LATIN_1} --mpi 'm={REAL}' --cell 64/64 --size 1M --repeats 1 "
-        "--min-time 1ms --reruns 0 --direction read --only romio,nct"
+        f"grid {LATIN_1} --name {LATIN_1} --mpi 'm=mpiexec.mpich {BENCH}' --cell 64/64 --size 1M "
+        "--repeats 1 --min-time 1ms --reruns 0 --direction read --only romio,nct"
     )
     assert [row["verdict"] for row in tune.rows()] == ["ok", "ok"]
 
