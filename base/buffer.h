@@ -29,6 +29,11 @@ static inline int nct_buffer_grow(struct nct_buffer *buffer, int64_t items, size
     return size <= buffer->size ? 0 : nct_buffer_reserve(buffer, size + size / 2);
 }
 
+static inline bool nct_is_zero(const char *bytes, int64_t size)
+{
+    return size == 0 || (bytes[0] == 0 && memcmp(bytes, bytes + 1, (size_t)size - 1) == 0);
+}
+
 static inline void nct_buffer_free(struct nct_buffer *buffer)
 {
     free(buffer->bytes);

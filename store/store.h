@@ -96,7 +96,7 @@ struct nct_output {
     int64_t size; /* of the store, or -errno */
 };
 
-enum nct_topic { NCT_TOPIC_LAYOUT, NCT_TOPIC_STORAGE, NCT_TOPIC_ORIGIN };
+enum nct_topic { NCT_TOPIC_LAYOUT, NCT_TOPIC_STORAGE };
 
 struct nct_split;
 

@@ -83,5 +83,6 @@ int nct_path_staging(char staging[PATH_MAX], const char *path)
 
     if (err != 0)
         return err;
-    return nct_path_format(staging, "%.*s.nct-new-%s", (int)(nct_path_name(path) - path), path, id);
+    return nct_path_format(staging, "%.*s" NCT_STAGING_PREFIX "%s",
+                           (int)(nct_path_name(path) - path), path, id);
 }

@@ -25,6 +25,13 @@ const char *nct_path_name(const char *path);
 /* Gives the relative path from a real path to an absolute directory, such as "../../b/c". */
 int nct_path_to_directory(char relative[PATH_MAX], const char *from, const char *to);
 
+#define NCT_STAGING_PREFIX ".nct-new-"
+
+static inline bool nct_path_is_staging(const char *path)
+{
+    return strncmp(nct_path_name(path), NCT_STAGING_PREFIX, strlen(NCT_STAGING_PREFIX)) == 0;
+}
+
 /* A fresh name in the same directory, under which to build what is to become `path`. */
 int nct_path_staging(char staging[PATH_MAX], const char *path);
 

@@ -12,6 +12,22 @@ bool nct_is_container(const char *path)
            lstat(header, &status) == 0;
 }
 
+static int add_file(int directory, const char *name, bool is_needed)
+{
+    int err = is_needed ? nct_small_file_create_empty(directory, name) : 0;
+
+    return err == -EEXIST ? 0 : err;
+}
+
+int nct_container_add_files(int directory, const struct nct_header *header)
+{
+    int err = add_file(directory, NCT_WRITERS_NAME, nct_header_tracks_writers(header));
+
+    if (err == 0)
+        err = add_file(directory, NCT_GENERATION_NAME, nct_header_has_outsiders(header));
+    return err ? err : add_file(directory, NCT_MANIFEST_NAME, nct_header_is_compressed(header));
+}
+
 static int read_directory(struct nct_container *container, const char *path)
 {
     struct stat status;
@@ -62,11 +78,15 @@ static int join(struct nct_store *store, const struct nct_group *group, bool may
 {
     struct nct_container *container = nct_container_of(store);
 
-    (void)may_lock;
     if (group->rank != 0 || container->is_draft)
         return 0;
     nct_container_spread_access(container);
-    return container->writable ? nct_container_claim(container) : 0;
+    if (!container->writable)
+        return nct_container_refuse_copy(container);
+    int err = nct_container_claim(container);
+    if (err == 0 && nct_header_tracks_writers(&container->header))
+        err = nct_writers_join(container, may_lock);
+    return err;
 }
 
 static int sync_container(struct nct_store *store)
@@ -109,6 +129,7 @@ static int close_container(struct nct_store *store, int err)
         free(file);
     }
     err = nct_first_error(err, nct_descriptor_close(&container->sizes.descriptor));
+    nct_writers_leave(container);
     if (container->directory >= 0)
         close(container->directory);
     nct_file_destroy(&container->anchor);
@@ -141,7 +162,7 @@ static void describe(struct nct_store *store, struct nct_description *descriptio
         used += (size_t)snprintf(list + used, sizeof placement->directories - used, "%s%s",
                                  i ? ":" : "", nct_gate_site(header, i, site));
     /* A copy of these hints must not put another file's data into this container. */
-    if (used >= sizeof placement->directories || strcmp(header->addresses[0].way, ".") == 0)
+    if (used >= sizeof placement->directories || !nct_address_is_outside(header->addresses))
         list[0] = '\0';
 }
 
@@ -188,6 +209,7 @@ int nct_container_open(const char *path, bool writable, struct nct_container **o
     *container = (struct nct_container){.store = {.ops = &ops, .anchor = &container->anchor},
                                         .directory = -1,
                                         .writable = writable,
+                                        .writers.lock_file.fd = -1,
                                         .sizes.descriptor.fd = -1};
     nct_file_init(&container->anchor);
     int err = read_directory(container, path);

@@ -22,6 +22,7 @@ struct nct_data_file {
     struct nct_file engine;
     bool checked;    /* against its recorded size */
     bool unrecorded; /* it may have grown past that */
+    bool tagged;     /* with this open's generation */
 };
 
 /* The recorded size of each data file; see sizes.c. */
@@ -32,6 +33,12 @@ struct nct_sizes {
     int64_t recorded[NCT_MOST_DATA_FILES]; /* between nct_sizes_begin and nct_sizes_end */
 };
 
+/* How this open shows that it writes; see writers.c. */
+struct nct_writers {
+    struct nct_descriptor lock_file;
+    char note[NCT_DATA_NAME_SIZE]; /* the name of a file that stands for the lock, or empty */
+};
+
 struct nct_container {
     struct nct_store store;
     struct nct_file anchor; /* its empty lock file */
@@ -39,8 +46,10 @@ struct nct_container {
     int directory;
     uid_t owner;
     bool writable;
-    bool is_draft; /* it is being filled, and does not have its name yet */
+    bool is_draft;          /* it is being filled, and does not have its name yet */
+    bool takes_newer_files; /* even those that were written through a later state of it */
     struct nct_header header;
+    struct nct_writers writers;
     struct nct_settings settings; /* for each data file */
     int depth;                    /* how many data files are at work together */
     struct nct_sizes sizes;
@@ -75,6 +84,9 @@ bool nct_is_container(const char *path);
  * nct_container_claim. */
 int nct_container_open(const char *path, bool writable, struct nct_container **container);
 
+/* Adds those of the files that its header calls for which are empty at first, and missing. */
+int nct_container_add_files(int directory, const struct nct_header *header);
+
 /* Takes NULL too. */
 void nct_container_free(struct nct_container *container);
 
@@ -93,18 +105,25 @@ int nct_container_verify(struct nct_store *store, const struct nct_output *outpu
 /* ---- data_file.c ---- */
 
 /*
- * Looks in the container, along the recorded way, and in the recorded directory. A relative path
- * that it gives counts from the container.
+ * Looks in the container, in a copy of its link, along the recorded way, and in the recorded
+ * directory. A relative path that it gives counts from the container.
  */
 int nct_data_file_find(const struct nct_header *header, int container, int index,
                        char path[PATH_MAX], struct stat *status);
 
-/* The same, and if the container is writable, checks that it may change what was found. */
+/* The same, and checks that it is no newer than the container, which may also change it. */
 int nct_container_find(const struct nct_container *container, int index, char path[PATH_MAX],
                        struct stat *status);
 
 /* Opens a data file, unless it is open. */
 int nct_container_reach(struct nct_container *container, int index);
+
+/* The same, for one that is about to be changed. */
+int nct_container_reach_to_change(struct nct_container *container, int index);
+
+/* Removes it with its subfiles, its tag and its gate. The header may have nothing but an id. */
+int nct_data_file_remove(int container, const char *path, const struct nct_header *header,
+                         int index);
 
 /* Opens all data files that it can. Returns the one whose locks are least reliable, or NULL. */
 const struct nct_file *nct_container_least_safe_file(struct nct_store *store);
@@ -132,6 +151,8 @@ int nct_container_record_sizes(struct nct_store *store);
 
 /* ---- copies.c ---- */
 
+bool nct_container_is_at_home(const struct nct_container *container);
+
 /* Opens the container of which this one is a copy, or gives NULL. */
 int nct_container_original(const struct nct_container *container, struct nct_container **original);
 
@@ -139,14 +160,50 @@ int nct_container_original(const struct nct_container *container, struct nct_con
 bool nct_container_borrows(const struct nct_container *copy, const struct nct_container *original,
                            int index);
 
+/* Fails for a copy that shares data files with its original. */
+int nct_container_refuse_copy(const struct nct_container *container);
+
 /*
- * Refuses a container that is read-only, as is a copy that shares data files with its original.
- * Notes where it has moved, and brings an old format up to date.
+ * Refuses such a copy, and a container that is read-only. Notes where it has moved, brings an old
+ * format up to date, and starts a new generation.
  */
 int nct_container_claim(struct nct_container *container);
 
+/* Makes the header, the links and the tags tell where the container and its data files are. */
+int nct_container_readdress(struct nct_container *container);
+
 /* If its owner calls, the members outside it follow a chmod, a chgrp or a move. */
 void nct_container_spread_access(const struct nct_container *container);
+
+/* ---- generation.c: each path is that of a data file ---- */
+
+int nct_generation_raise(const struct nct_container *container);
+
+/* Returns 1 if it was written through a later state of the container, 0, or -errno. */
+int nct_data_file_is_newer(const struct nct_container *container, const char *path);
+
+/* A tag lies beside a data file, and has its container's generation and path. */
+int nct_tag_update(const struct nct_container *container, const char *path);
+int nct_tag_set_home(int container, const char *path, const char *home);
+void nct_tag_get_home(const char *path, char home[PATH_MAX]); /* empty if it is unknown */
+void nct_tag_inherit(int container, const char *path);
+int nct_tag_remove(int container, const char *path);
+
+/* ---- writers.c ---- */
+
+int nct_writers_join(struct nct_container *container, bool may_lock);
+void nct_writers_leave(struct nct_container *container);
+
+/* Whether it is certain that no other group has the container open for writing right now. */
+bool nct_writers_are_ours(const struct nct_container *container);
+
+/* Keeps all writers away until the close. It fails with -EBUSY while a job writes, and with -ENOLCK
+ * if it cannot tell, unless it is `forced`. */
+int nct_writers_exclude(struct nct_container *container, bool forced);
+
+/* ---- gather.c ---- */
+
+int nct_container_gather(struct nct_container *container, bool forced, nct_progress_fn *progress);
 
 /* ---- subfile.c ---- */
 
@@ -176,7 +233,9 @@ int nct_subfile_open(const struct nct_container *container, struct nct_subfile *
 int nct_subfiles_list(const struct nct_container *container, int data_file, nct_entry_fn *visit,
                       void *context);
 
-/* All but the one of this writer, which may be NULL. */
-int nct_subfiles_remove(const struct nct_container *container, int data_file, const uint64_t *kept);
+int nct_subfile_remove(const struct nct_container *container, int data_file, uint64_t writer);
+
+/* All but the one of this writer. */
+int nct_subfiles_remove(const struct nct_container *container, int data_file, uint64_t kept);
 
 #endif

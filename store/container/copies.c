@@ -5,7 +5,7 @@
 #include "store/container/container.h"
 
 /* Two mounts of one network file system differ in their devices. */
-static bool is_at_home(const struct nct_container *container)
+bool nct_container_is_at_home(const struct nct_container *container)
 {
     struct stat here, home;
 
@@ -16,7 +16,7 @@ static bool is_at_home(const struct nct_container *container)
 int nct_container_original(const struct nct_container *container, struct nct_container **original)
 {
     *original = NULL;
-    if (is_at_home(container) || !nct_is_container(container->header.home))
+    if (nct_container_is_at_home(container) || !nct_is_container(container->header.home))
         return 0;
     int err = nct_container_open(container->header.home, false, original);
     if (err != 0)
@@ -42,16 +42,20 @@ bool nct_container_borrows(const struct nct_container *copy, const struct nct_co
     return err == 0 ? own.st_ino == other.st_ino : err != -NCT_EUNREACHABLE;
 }
 
-static int refuse_copy(const struct nct_container *container)
+/* To a reader, an original that cannot be opened is as one that is gone. The tags then decide. */
+int nct_container_refuse_copy(const struct nct_container *container)
 {
     struct nct_container *original;
     int err = nct_container_original(container, &original);
 
+    if (!container->writable)
+        err = 0;
     for (int i = 0; original && err == 0 && i < nct_container_count(container); i++) {
         if (nct_container_borrows(container, original, i))
             err = nct_fail(-EPERM,
-                           "it is a copy that shares data file %d with %s, so it is read-only", i,
-                           nct_path_tail(original->path));
+                           "it is a copy with no data file %d of its own, which nct-file gather "
+                           "would take from %s",
+                           i, nct_path_tail(original->path));
     }
     nct_container_free(original);
     return err;
@@ -72,7 +76,20 @@ static int readdress(const struct nct_container *container, int index, struct nc
     return nct_path_to_directory(paths->way, container->path, address->directory);
 }
 
-static int rewrite_header(struct nct_container *container)
+static void redirect(const struct nct_container *container, const struct nct_header *draft,
+                     int index)
+{
+    char path[PATH_MAX];
+    struct stat status;
+
+    nct_gate_unlink(container->directory, &container->header, index);
+    nct_gate_link(container->directory, draft, index);
+    if (nct_address_is_outside(&draft->addresses[index]) &&
+        nct_container_find(container, index, path, &status) == 0)
+        (void)nct_tag_set_home(container->directory, path, container->path);
+}
+
+int nct_container_readdress(struct nct_container *container)
 {
     struct nct_header draft = container->header;
     int count = nct_container_count(container), err = 0;
@@ -84,22 +101,49 @@ static int rewrite_header(struct nct_container *container)
     for (int i = 0; err == 0 && i < count; i++)
         err = readdress(container, i, &draft.addresses[i], &paths[i]);
     if (err == 0)
+        err = nct_container_add_files(container->directory, &container->header);
+    if (err == 0)
+        err = nct_sync_names(container->directory, ".");
+    for (int i = 0; err == 0 && i < count; i++)
+        redirect(container, &draft, i);
+    if (err == 0)
         err = nct_header_write(&draft, container->directory);
     free(paths);
     return err;
 }
 
+/* A new generation must not catch up with a data file that is ahead. */
+static int refuse_newer_files(const struct nct_container *container)
+{
+    char path[PATH_MAX];
+    struct stat status;
+
+    for (int i = 0; i < nct_container_count(container); i++) {
+        if (nct_data_file_find(&container->header, container->directory, i, path, &status) != 0)
+            continue; /* whoever needs it meets that error */
+        int is_newer = nct_data_file_is_newer(container, path);
+        if (is_newer != 0)
+            return is_newer < 0 ? is_newer : nct_container_find(container, i, path, &status);
+    }
+    return 0;
+}
+
 int nct_container_claim(struct nct_container *container)
 {
-    /* An older NCT would not see the journals, and the new header keeps it away. */
-    bool is_old = nct_header_is_compressed(&container->header) &&
-                  container->header.write_version < NCT_CONTAINER_VERSION;
+    const struct nct_header *header = &container->header;
+    /* An older NCT would not keep the new files right, and the new header keeps it away. */
+    bool is_old =
+        nct_header_tracks_writers(header) && header->write_version < NCT_CONTAINER_VERSION;
+    bool has_outsiders = nct_header_has_outsiders(header);
     int err = nct_member_check_access(container->directory, W_OK);
 
-    if (err != 0 || (is_at_home(container) && !is_old))
-        return err;
-    err = refuse_copy(container);
-    return err ? err : rewrite_header(container);
+    if (err == 0)
+        err = nct_container_refuse_copy(container);
+    if (err == 0 && has_outsiders)
+        err = refuse_newer_files(container);
+    if (err == 0 && (is_old || !nct_container_is_at_home(container)))
+        err = nct_container_readdress(container);
+    return err == 0 && has_outsiders ? nct_generation_raise(container) : err;
 }
 
 struct location {
@@ -127,6 +171,7 @@ static void update_data_file(const struct nct_container *container, int index)
         nct_data_file_find(&container->header, container->directory, index, path, &status) != 0 ||
         status.st_uid != container->owner || !nct_member_inherit(container->directory, path))
         return;
+    nct_tag_inherit(container->directory, path);
     *strrchr(path, '/') = '\0';
     if (path[nct_gate_start(path, &container->header, index)])
         nct_gate_inherit(container->directory, path);

@@ -36,6 +36,34 @@ const char *nct_gate_site(const struct nct_header *header, int data_file, char s
     return site;
 }
 
+/* With the secret in its name, only those who can list the container learn where it leads. */
+bool nct_gate_name_link(char name[NCT_DATA_NAME_SIZE], const struct nct_header *header,
+                        int data_file)
+{
+    const char *directory = header->addresses[data_file].directory;
+
+    snprintf(name, NCT_DATA_NAME_SIZE, "nct-%.32s-%u", nct_path_name(directory),
+             (unsigned)data_file % NCT_MOST_DATA_FILES);
+    return directory[nct_gate_start(directory, header, data_file)] && nct_has_id(name);
+}
+
+/* Not every file system has links, and NCT itself needs none. */
+void nct_gate_link(int container, const struct nct_header *header, int data_file)
+{
+    char name[NCT_DATA_NAME_SIZE];
+
+    if (nct_gate_name_link(name, header, data_file))
+        (void)!symlinkat(header->addresses[data_file].directory, container, name);
+}
+
+void nct_gate_unlink(int container, const struct nct_header *header, int data_file)
+{
+    char name[NCT_DATA_NAME_SIZE];
+
+    if (nct_gate_name_link(name, header, data_file) && unlinkat(container, name, 0) != 0)
+        unlinkat(container, name, AT_REMOVEDIR); /* only if it is empty */
+}
+
 static const char *cut_secret(char gate[PATH_MAX], const char *directory)
 {
     snprintf(gate, PATH_MAX, "%.*s", (int)strlen(directory) - SECRET_LENGTH - 1, directory);

@@ -12,6 +12,7 @@ enum {
     STRINGS = 52,
     CHECKSUM_SIZE = 8,
     NUMBER_SIZE = 24,
+    VERSION_WITH_JOURNALS = 3,
 };
 
 static const char magic[READ_VERSION] = {'\x89', 'N', 'C', 'T', '\r', '\n', '\x1a', '\n'};
@@ -28,6 +29,15 @@ void nct_header_data_name(const struct nct_header *header, int data_file,
                           char name[NCT_DATA_NAME_SIZE])
 {
     snprintf(name, NCT_DATA_NAME_SIZE, "nct-%s.%u", header->id, (unsigned)data_file);
+}
+
+bool nct_header_has_outsiders(const struct nct_header *header)
+{
+    bool has = false;
+
+    for (int i = 0; i < header->distribution->data_files; i++)
+        has |= nct_address_is_outside(&header->addresses[i]);
+    return has;
 }
 
 /* With no bytes, it only counts. Returns where the string ends. */
@@ -61,15 +71,18 @@ static size_t put_strings(char *bytes, const struct nct_header *draft)
 int nct_header_encode(struct nct_header *header, const struct nct_header *draft)
 {
     size_t end = put_strings(NULL, draft);
-    uint64_t version = draft->compression.codec == NCT_RAW ? 1 : NCT_CONTAINER_VERSION;
+    /* Each is as low as it can be, so that older releases still get along. */
+    uint64_t to_read = nct_header_is_compressed(draft) ? VERSION_WITH_JOURNALS : 1;
+    uint64_t to_write =
+        nct_header_tracks_writers(draft) || draft->write_version > 1 ? NCT_CONTAINER_VERSION : 1;
     char *bytes = nct_os.realloc(NULL, end + CHECKSUM_SIZE);
 
     *header = (struct nct_header){0};
     if (!bytes)
         return nct_fail(-ENOMEM, "no memory for the container's header");
     memcpy(bytes, magic, sizeof magic);
-    nct_put_number(bytes + READ_VERSION, 4, version);
-    nct_put_number(bytes + WRITE_VERSION, 4, version);
+    nct_put_number(bytes + READ_VERSION, 4, to_read);
+    nct_put_number(bytes + WRITE_VERSION, 4, to_write);
     nct_put_number(bytes + DATA_FILES, 4, (uint64_t)draft->distribution->data_files);
     memcpy(bytes + ID, draft->id, STRINGS - ID);
     put_strings(bytes, draft);

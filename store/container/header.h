@@ -9,9 +9,14 @@
 #define NCT_HEADER_NAME "nct-header"
 #define NCT_SIZES_NAME "nct-sizes"
 #define NCT_LOCK_NAME "nct-lock"
+#define NCT_WRITERS_NAME "nct-lock-log"
+#define NCT_WRITER_PREFIX "nct-writer."
+#define NCT_GENERATION_NAME "nct-generation"
+#define NCT_MANIFEST_NAME "nct-manifest"
+#define NCT_GATHERING_NAME "nct-gathering"
+#define NCT_TAG_SUFFIX "-tag"
 
-/* Only a compressed container has a version above 1. */
-enum { NCT_CONTAINER_VERSION = 3, NCT_HOST_SIZE = 65, NCT_DATA_NAME_SIZE = 48 };
+enum { NCT_CONTAINER_VERSION = 4, NCT_HOST_SIZE = 65, NCT_DATA_NAME_SIZE = 48 };
 
 /* Where a data file was last seen. */
 struct nct_address {
@@ -44,6 +49,26 @@ static inline bool nct_header_is_compressed(const struct nct_header *header)
 static inline bool nct_header_is_chunked(const struct nct_header *header)
 {
     return header->distribution->choice.kind == &nct_chunked_dist;
+}
+
+static inline bool nct_address_is_outside(const struct nct_address *address)
+{
+    return strncmp(address->way, "..", 2) == 0;
+}
+
+/* Whether it has data files outside its directory. */
+bool nct_header_has_outsiders(const struct nct_header *header);
+
+/* Whether stored bytes may be moved or freed, which needs to know who writes. */
+static inline bool nct_header_tracks_writers(const struct nct_header *header)
+{
+    return nct_header_is_compressed(header) || nct_header_has_outsiders(header);
+}
+
+/* Whether a name starts with nct- and an id, as those of data files and gates do. */
+static inline bool nct_has_id(const char *name)
+{
+    return strncmp(name, "nct-", 4) == 0 && strspn(name + 4, "0123456789abcdef") == NCT_ID_SIZE - 1;
 }
 
 /* Makes a path absolute: a relative one counts from `base`. Returns 0 or -errno. */

@@ -38,26 +38,11 @@ static void show_data_file(const struct nct_container *container, int index,
               container->header.addresses[index].host, directory, nct_path_name(path));
 }
 
-static int show_origin(const struct nct_container *container, const struct nct_output *output)
-{
-    struct nct_container *original;
-    int err = nct_container_original(container, &original);
-
-    for (int i = 0; original && i < nct_container_count(container); i++) {
-        if (nct_container_borrows(container, original, i))
-            nct_print(output, "data file %d is no copy: it belongs to %s", i, original->path);
-    }
-    nct_container_free(original);
-    return err;
-}
-
 int nct_container_show(struct nct_store *store, enum nct_topic topic,
                        const struct nct_output *output)
 {
     const struct nct_container *container = nct_container_of(store);
 
-    if (topic == NCT_TOPIC_ORIGIN)
-        return show_origin(container, output);
     if (topic == NCT_TOPIC_LAYOUT) {
         show_layout(&container->header, output);
         return 0;

@@ -43,11 +43,6 @@ static bool is_hidden(int container, struct stat below)
     return false;
 }
 
-static bool lies_outside(const char *path)
-{
-    return strchr(path + (strncmp(path, "./", 2) == 0 ? 2 : 0), '/') != NULL;
-}
-
 /* With an ACL, the group's bits of a mode say something else, so the two go together. */
 static void copy_acl(int fd, int container)
 {
@@ -72,8 +67,9 @@ static bool inherit(int fd, int container, const char *path)
     if (fstat(fd, &member) != 0 || fstat(container, &whole) != 0 ||
         !(S_ISDIR(member.st_mode) || (S_ISREG(member.st_mode) && member.st_nlink == 1)))
         return false;
-    mode_t mode =
-        lies_outside(path) && is_hidden(container, whole) ? 0 : nct_member_mode(container) & OTHERS;
+    mode_t mode = !nct_is_in_container(path) && is_hidden(container, whole)
+                      ? 0
+                      : nct_member_mode(container) & OTHERS;
     if (S_ISDIR(member.st_mode) && mode != 0)
         mode |= S_IXGRP | S_IXOTH; /* each file in it decides for itself, perhaps by an ACL */
 

@@ -15,6 +15,12 @@
  * under whatever umask.
  */
 
+/* Whether it lies directly in the container's directory. */
+static inline bool nct_is_in_container(const char *path)
+{
+    return !strchr(path + (strncmp(path, "./", 2) == 0 ? 2 : 0), '/');
+}
+
 /* Creates a member, and opens it for writing. Returns 0 or -errno. */
 int nct_member_create(struct nct_descriptor *member, int container, const char *path);
 
@@ -53,6 +59,9 @@ typedef int nct_entry_fn(void *context, int directory, const char *name);
 int nct_list_directory(int from, const char *directory, const char *prefix, nct_entry_fn *visit,
                        void *context);
 
+/* Removes those files. Returns 0 or -errno. */
+int nct_remove_files(int directory, const char *prefix);
+
 /* ---- gate.c ---- */
 
 /*
@@ -73,6 +82,15 @@ int nct_gate_create(int container, const char *directory);
 void nct_gate_inherit(int container, const char *directory);
 int nct_gate_remove(int container, const char *directory, const struct nct_header *header,
                     int data_file);
+
+/*
+ * The container has a link to each such directory, so that a tool which follows links makes a whole
+ * copy. In that copy, the link's name is a directory. The first returns false if there is no gate.
+ */
+bool nct_gate_name_link(char name[NCT_DATA_NAME_SIZE], const struct nct_header *header,
+                        int data_file);
+void nct_gate_link(int container, const struct nct_header *header, int data_file);
+void nct_gate_unlink(int container, const struct nct_header *header, int data_file);
 
 /* The directory that the user has named for a data file. */
 const char *nct_gate_site(const struct nct_header *header, int data_file, char site[PATH_MAX]);

@@ -52,9 +52,9 @@ static int resize_data_file(void *context, int index)
     const struct change *change = context;
     const struct nct_resize *resize = change->resize;
     struct nct_container *container = change->container;
-    int err = 0;
+    int err = nct_container_reach_to_change(container, index);
 
-    if (resize->tiles)
+    if (err == 0 && resize->tiles)
         err = resize->clear_tail(resize, index, nct_container_stored_size(container, index));
     if (err == 0)
         err = nct_sizes_begin(container, true);

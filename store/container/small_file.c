@@ -102,3 +102,14 @@ int nct_list_directory(int from, const char *directory, const char *prefix, nct_
         close(fd);
     return err;
 }
+
+static int remove_file(void *context, int directory, const char *name)
+{
+    (void)context;
+    return nct_os.unlink(directory, name) == 0 || errno == ENOENT ? 0 : nct_fail_errno(name, errno);
+}
+
+int nct_remove_files(int directory, const char *prefix)
+{
+    return nct_list_directory(directory, ".", prefix, remove_file, NULL);
+}

@@ -79,10 +79,12 @@ static int move_shares(struct nct_container *container, struct nct_split *split)
 /* Growing a data file that has lost its end would pass zeros off as data. */
 static int prepare_share(struct nct_container *container, const struct nct_share *share)
 {
-    int err = nct_container_reach(container, share->data_file);
-    struct nct_data_file *file = container->data_files[share->data_file];
+    if (share->request.direction == NCT_READ)
+        return nct_container_reach(container, share->data_file);
 
-    if (err != 0 || share->request.direction == NCT_READ)
+    int err = nct_container_reach_to_change(container, share->data_file);
+    struct nct_data_file *file = container->data_files[share->data_file];
+    if (err != 0)
         return err;
     file->unrecorded = true;
     return file->checked ? 0 : nct_container_check_size(container, share->data_file, INT64_MAX);

@@ -46,10 +46,22 @@ static int create_beside(const struct nct_container *container, const char *path
     return nct_native_create_like(whole, beside);
 }
 
+static int update_tag(const struct nct_container *container, int data_file)
+{
+    char path[PATH_MAX];
+    struct stat status;
+    int err = nct_container_find(container, data_file, path, &status);
+
+    return err ? err : nct_tag_update(container, path);
+}
+
 int nct_subfile_create(const struct nct_container *container, struct nct_subfile *subfile)
 {
     char directory[PATH_MAX], path[PATH_MAX];
-    int err = find_path(container, subfile, directory, path);
+    int err = update_tag(container, subfile->data_file);
+
+    if (err == 0)
+        err = find_path(container, subfile, directory, path);
     int created = err ? err : create_beside(container, path);
 
     subfile->descriptor.fd = -1;
@@ -101,11 +113,19 @@ static int remove_unless_kept(void *kept, int directory, const char *name)
     return nct_fail_errno(name, errno);
 }
 
-int nct_subfiles_remove(const struct nct_container *container, int data_file, const uint64_t *kept)
+int nct_subfiles_remove(const struct nct_container *container, int data_file, uint64_t kept)
 {
-    char name[NCT_SUBFILE_NAME_SIZE] = "";
+    char name[NCT_SUBFILE_NAME_SIZE];
 
-    if (kept)
-        nct_subfile_name(container, data_file, *kept, name);
+    nct_subfile_name(container, data_file, kept, name);
     return nct_subfiles_list(container, data_file, remove_unless_kept, name);
+}
+
+int nct_subfile_remove(const struct nct_container *container, int data_file, uint64_t writer)
+{
+    const struct nct_subfile subfile = {.writer = writer, .data_file = data_file};
+    char directory[PATH_MAX], path[PATH_MAX];
+    int err = find_path(container, &subfile, directory, path);
+
+    return err ? err : remove_unless_kept("", container->directory, path);
 }

@@ -82,7 +82,7 @@ void nct_cache_drain(struct nct_log *log)
         finish(log, log->cache.chunks[i]);
 }
 
-static void close_subfiles(struct nct_log *log)
+void nct_cache_close_subfiles(struct nct_log *log)
 {
     struct nct_cache *cache = &log->cache;
 
@@ -99,7 +99,7 @@ static int open_subfile(struct nct_log *log, struct nct_cached_chunk *cached)
 
     /* NFS shows what another client has appended only to a new open. */
     if (cache->catalog_versions != log->catalog.versions)
-        close_subfiles(log);
+        nct_cache_close_subfiles(log);
     cache->catalog_versions = log->catalog.versions;
     for (int i = 0; i < cache->subfile_count; i++) {
         const struct nct_subfile *subfile = &cache->subfiles[i];
@@ -113,7 +113,7 @@ static int open_subfile(struct nct_log *log, struct nct_cached_chunk *cached)
     if (err != 0)
         return err;
     if (cache->subfile_count == NCT_MOST_READ_SUBFILES)
-        close_subfiles(log);
+        nct_cache_close_subfiles(log);
     cache->subfiles[cache->subfile_count] = opened;
     cached->descriptor = &cache->subfiles[cache->subfile_count++].descriptor;
     return 0;
@@ -269,7 +269,7 @@ int nct_cache_get(struct nct_log *log, const struct nct_record *record,
 
 void nct_cache_destroy(struct nct_log *log)
 {
-    close_subfiles(log);
+    nct_cache_close_subfiles(log);
     while (log->cache.count > 0)
         free_chunk(log->cache.chunks[--log->cache.count]);
 }

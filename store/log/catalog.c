@@ -10,79 +10,12 @@
  */
 #include "store/log/catalog.h"
 
-#include "store/container/member.h"
-
 enum {
     MOST_OPEN = 32,
     MOST_ATTEMPTS = 1000,
     ALWAYS_MERGED_AT_SYNC = NCT_FAN_OUT, /* records */
     ALWAYS_MERGED_AT_CLOSE = 1 << 16,
 };
-
-/* Names of indexes or journals, in order and each once. That of a journal has only an id. */
-struct names {
-    struct nct_index_name *at;
-    size_t count;
-    struct nct_buffer memory; /* where `at` points */
-};
-
-struct listing {
-    struct names indexes, journals;
-};
-
-static int note_name(void *context, int directory, const char *text)
-{
-    struct listing *listing = context;
-    struct nct_index_name name = {0};
-    bool is_journal = nct_journal_parse_name(&name.id, text);
-    struct names *names = is_journal ? &listing->journals : &listing->indexes;
-
-    (void)directory;
-    if (!is_journal && !nct_index_parse_name(&name, text))
-        return 0;
-    if (nct_buffer_grow(&names->memory, (int64_t)names->count + 1, sizeof name) != 0)
-        return nct_fail(-ENOMEM, "no memory to list the indexes");
-    names->at = names->memory.bytes;
-    names->at[names->count++] = name;
-    return 0;
-}
-
-static int name_order(const void *first, const void *second)
-{
-    const struct nct_index_name *a = first, *b = second;
-
-    return a->newest != b->newest ? NCT_COMPARE(a->newest, b->newest) : NCT_COMPARE(a->id, b->id);
-}
-
-static void sort_unique(struct names *names)
-{
-    size_t kept = 1;
-
-    if (names->count == 0)
-        return;
-    qsort(names->at, names->count, sizeof *names->at, name_order);
-    for (size_t i = 1; i < names->count; i++) {
-        if (name_order(&names->at[i], &names->at[kept - 1]) != 0)
-            names->at[kept++] = names->at[i];
-    }
-    names->count = kept;
-}
-
-/* It lists twice, since a listing during a merge may miss both the whole and its parts. */
-static int list_names(struct listing *listing, int directory)
-{
-    int err = nct_list_directory(directory, ".", "nct-", note_name, listing);
-
-    if (err == 0)
-        err = nct_list_directory(directory, ".", "nct-", note_name, listing);
-    if (err != 0)
-        return err;
-    sort_unique(&listing->indexes);
-    sort_unique(&listing->journals);
-    if (listing->indexes.count == 0)
-        return nct_fail(-EIO, "the container has lost its " NCT_INDEX_PREFIX "* files");
-    return 0;
-}
 
 void nct_catalog_free(struct nct_catalog *catalog)
 {
@@ -123,17 +56,16 @@ static void drop_index(struct nct_catalog *catalog, int number)
 
 static int by_index_name(const void *first, const void *second)
 {
-    return name_order(&(*(struct nct_index *const *)first)->header.name,
-                      &(*(struct nct_index *const *)second)->header.name);
+    return nct_name_order(&(*(struct nct_index *const *)first)->header.name,
+                          &(*(struct nct_index *const *)second)->header.name);
 }
 
-static int follow_indexes(struct nct_catalog *catalog, const struct names *listed)
+static int follow_indexes(struct nct_catalog *catalog, const struct nct_names *listed)
 {
     int err = 0, known = 0;
 
     for (int i = catalog->count - 1; i >= 0; i--) {
-        if (!bsearch(&catalog->indexes[i]->header.name, listed->at, listed->count,
-                     sizeof *listed->at, name_order))
+        if (!nct_names_have(listed, catalog->indexes[i]->header.name))
             drop_index(catalog, i);
     }
     int kept = catalog->count;
@@ -141,7 +73,7 @@ static int follow_indexes(struct nct_catalog *catalog, const struct names *liste
         qsort(catalog->indexes, (size_t)kept, sizeof(struct nct_index *), by_index_name);
     for (size_t i = 0; (err == 0 || err == -ESTALE) && i < listed->count; i++) {
         if (known < kept &&
-            name_order(&catalog->indexes[known]->header.name, &listed->at[i]) == 0) {
+            nct_name_order(&catalog->indexes[known]->header.name, &listed->at[i]) == 0) {
             known++;
             continue;
         }
@@ -152,7 +84,7 @@ static int follow_indexes(struct nct_catalog *catalog, const struct names *liste
 }
 
 /* Keeps what it has read of the journals that are still listed, and adds the new ones. */
-static int match_journals(struct nct_catalog *catalog, const struct names *listed)
+static int match_journals(struct nct_catalog *catalog, const struct nct_names *listed)
 {
     struct nct_journal *old = catalog->journals, *end = old + catalog->journal_count;
     struct nct_journal *journals = nct_os.realloc(NULL, (listed->count + 1) * sizeof *journals);
@@ -176,7 +108,7 @@ static int match_journals(struct nct_catalog *catalog, const struct names *liste
     return 0;
 }
 
-static int follow_journals(struct nct_catalog *catalog, const struct names *listed)
+static int follow_journals(struct nct_catalog *catalog, const struct nct_names *listed)
 {
     int err = match_journals(catalog, listed);
 
@@ -196,10 +128,10 @@ static int follow(struct nct_catalog *catalog, bool opens_indexes)
     int err = -ESTALE;
 
     for (int attempt = 0; err == -ESTALE && attempt < MOST_ATTEMPTS; attempt++) {
-        struct listing listing = {0};
-        const struct names *indexes = &listing.indexes;
+        struct nct_listing listing = {0};
+        const struct nct_names *indexes = &listing.indexes;
 
-        err = list_names(&listing, catalog->directory);
+        err = nct_listing_read(&listing, catalog->directory);
         if (err == 0) {
             catalog->newest =
                 nct_later_stamp(catalog->newest, indexes->at[indexes->count - 1].newest);
@@ -207,8 +139,7 @@ static int follow(struct nct_catalog *catalog, bool opens_indexes)
         }
         if (err == 0 && opens_indexes)
             err = follow_indexes(catalog, indexes);
-        free(listing.indexes.at);
-        free(listing.journals.at);
+        nct_listing_free(&listing);
     }
     return err == -ESTALE ? -EIO : err;
 }
@@ -304,6 +235,15 @@ int nct_catalog_search(struct nct_catalog *catalog, const struct nct_search *sea
     return err ? err : search_journals(catalog, search);
 }
 
+int64_t nct_catalog_indexed(const struct nct_catalog *catalog)
+{
+    int64_t records = 0;
+
+    for (int i = 0; i < catalog->count; i++)
+        records += catalog->indexes[i]->header.count;
+    return records;
+}
+
 int nct_catalog_add(struct nct_catalog *catalog, const struct nct_record *records, int64_t count)
 {
     catalog->size = -1;
@@ -333,8 +273,9 @@ static int choose_parts(struct nct_catalog *catalog, bool only_own, int64_t alwa
     return chosen;
 }
 
-static int replace_parts(struct nct_catalog *catalog, int parts)
+static int replace_parts(struct nct_catalog *catalog, int parts, bool are_own)
 {
+    int64_t records = catalog->own.count;
     char text[NCT_INDEX_NAME_SIZE];
     struct nct_index_name name;
     int err = nct_index_merge(&(struct nct_merge){catalog->directory, catalog->indexes, parts,
@@ -345,11 +286,15 @@ static int replace_parts(struct nct_catalog *catalog, int parts)
     if (err != 0)
         return err;
     nct_journal_discard(&catalog->own, catalog->directory);
+    for (int i = 0; i < parts; i++)
+        records += catalog->indexes[i]->header.count;
     /* One that stays only repeats records, and the next merge takes it. */
     for (; parts > 0; drop_index(catalog, --parts))
         nct_os.unlink(catalog->directory,
                       nct_index_format_name(catalog->indexes[parts - 1]->header.name, text));
-    if (add_index(catalog, name, true) != 0)
+    if (add_index(catalog, name, are_own) == 0)
+        catalog->dropped += records - catalog->indexes[catalog->count - 1]->header.count;
+    else
         catalog->is_current = false;
     return 0;
 }
@@ -358,8 +303,8 @@ int nct_catalog_commit(struct nct_catalog *catalog)
 {
     if (catalog->own.count == 0)
         return 0;
-    int err = replace_parts(catalog, choose_parts(catalog, true, ALWAYS_MERGED_AT_SYNC));
-    return err == -ESTALE ? replace_parts(catalog, 0) : err;
+    int err = replace_parts(catalog, choose_parts(catalog, true, ALWAYS_MERGED_AT_SYNC), true);
+    return err == -ESTALE ? replace_parts(catalog, 0, true) : err;
 }
 
 int nct_catalog_merge(struct nct_catalog *catalog, bool all)
@@ -370,6 +315,6 @@ int nct_catalog_merge(struct nct_catalog *catalog, bool all)
     int parts = err ? 0 : choose_parts(catalog, false, always);
 
     if (parts > 1 || (parts == 1 && all))
-        err = replace_parts(catalog, parts);
+        err = replace_parts(catalog, parts, false);
     return err == -ESTALE && !all ? 0 : err; /* another process is at it */
 }

@@ -5,8 +5,7 @@
 #ifndef NCT_STORE_LOG_CATALOG_H
 #define NCT_STORE_LOG_CATALOG_H
 
-#include "store/log/index.h"
-#include "store/log/journal.h"
+#include "store/log/listing.h"
 
 struct nct_catalog {
     int directory;
@@ -19,6 +18,7 @@ struct nct_catalog {
     bool is_current;
     int64_t versions; /* counts the changes to what others have published */
     uint64_t newest;  /* of all stamps that it has met */
+    int64_t dropped;  /* records that its merges have found superseded */
     int64_t size;     /* or -1 until it is needed */
 };
 
@@ -31,6 +31,9 @@ int nct_catalog_find_newest(struct nct_catalog *catalog);
 int nct_catalog_refresh(struct nct_catalog *catalog);
 int64_t nct_catalog_size(struct nct_catalog *catalog);
 int nct_catalog_search(struct nct_catalog *catalog, const struct nct_search *search);
+
+/* Counts the records in indexes. */
+int64_t nct_catalog_indexed(const struct nct_catalog *catalog);
 
 /* Adds records of its own, or none. */
 int nct_catalog_add(struct nct_catalog *catalog, const struct nct_record *records, int64_t count);

@@ -46,7 +46,7 @@ struct nct_index {
     struct nct_index_header header;
     int directory;
     struct nct_descriptor descriptor; /* or it is opened for each page */
-    bool own;                         /* this writer has published it */
+    bool own;                         /* it has only records of this writer */
     struct nct_stats *stats;
     int levels;
     int64_t entries[NCT_INDEX_LEVELS], offsets[NCT_INDEX_LEVELS];
@@ -85,6 +85,13 @@ struct nct_search {
     int (*visit)(void *context, const struct nct_record *record);
     void *context;
 };
+
+static inline bool nct_any_range(void *context, struct nct_range range)
+{
+    (void)context, (void)range;
+    return true;
+}
+
 int nct_index_search(struct nct_index *index, const struct nct_search *search);
 
 /* ---- merge.c ---- */

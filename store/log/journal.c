@@ -84,15 +84,21 @@ int nct_journal_store(struct nct_journal *journal, int directory, struct nct_sta
     return err;
 }
 
+void nct_journal_remove(const struct nct_journal *journal, int directory)
+{
+    char name[NAME_SIZE];
+
+    nct_os.unlink(directory, format_name(journal->name, name));
+}
+
 /* A file that stays only repeats records. */
 void nct_journal_discard(struct nct_journal *journal, int directory)
 {
     const struct nct_buffer records = journal->records;
-    char name[NAME_SIZE];
 
     if (journal->descriptor.fd >= 0) {
         (void)nct_descriptor_close(&journal->descriptor);
-        nct_os.unlink(directory, format_name(journal->name, name));
+        nct_journal_remove(journal, directory);
     }
     *journal = nct_empty_journal(0);
     journal->records = records;

@@ -40,6 +40,9 @@ void nct_journal_discard(struct nct_journal *journal, int directory);
 /* The others call this. It adds what has been appended, or gives -ESTALE if the file is gone. */
 int nct_journal_follow(struct nct_journal *journal, int directory, struct nct_stats *stats);
 
+/* For one whose writer is dead. */
+void nct_journal_remove(const struct nct_journal *journal, int directory);
+
 void nct_journal_free(struct nct_journal *journal);
 
 #endif

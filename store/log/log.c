@@ -17,10 +17,8 @@ int nct_log_create(int directory)
     struct nct_stats *stats = NCT_UNCOUNTED;
     const struct nct_merge origin = {.directory = directory, .is_origin = true, .stats = stats};
     struct nct_index_name name;
-    int err = nct_small_file_create_empty(directory, NCT_LOG_LOCK_NAME);
+    int err = nct_clock_create(directory);
 
-    if (err == 0)
-        err = nct_clock_create(directory);
     return err ? err : nct_index_merge(&origin, &name);
 }
 
@@ -86,36 +84,22 @@ static int recover_clock(struct nct_log *log)
     return err;
 }
 
-/* One member of a group that writes calls this. Until the close, its lock keeps a compaction away.
- */
-static int claim(struct nct_log *log, bool may_lock)
-{
-    struct flock shared = {.l_type = F_RDLCK, .l_len = 1};
-    int directory = log->container->directory;
-    int err =
-        may_lock ? nct_descriptor_open(&log->lock_file, directory, NCT_LOG_LOCK_NAME, O_RDONLY) : 0;
-
-    /* Where there are no locks, a compaction asks the user instead. */
-    if (may_lock && err == 0 && nct_os.lock(log->lock_file.fd, F_OFD_SETLK, &shared) != 0 &&
-        (errno == EAGAIN || errno == EACCES))
-        err = nct_fail(-EBUSY, "nct-file is compacting the container");
-    if (err == 0)
-        err = recover_clock(log);
-    log->leads = err == 0;
-    return err == -ENOENT ? -EIO : err;
-}
-
 /* The writer's place in its group decides where its subfiles go. */
 static int join(struct nct_store *store, const struct nct_group *group, bool may_lock)
 {
     struct nct_log *log = (struct nct_log *)store;
+    int err = group->rank == 0 ? nct_manifest_check(log->container) : 0;
 
-    if (!log->container->writable)
-        return 0;
+    (void)may_lock;
+    if (err != 0 || !log->container->writable)
+        return err;
     log->writer.rank = group->rank;
     log->writer.ranks = group->size;
-    log->clock_is_ahead = group->rank > 0; /* by the claim of rank 0 */
-    return group->rank == 0 ? claim(log, may_lock) : 0;
+    nct_manifest_choose_slot(&log->manifest, log->container->directory, group->rank);
+    log->clock_is_ahead = group->rank > 0; /* rank 0 sees to that */
+    err = recover_clock(log);
+    log->leads = err == 0 && group->rank == 0;
+    return err == -ENOENT ? -EIO : err;
 }
 
 void nct_log_follow(struct nct_log *log, uint64_t stamp)
@@ -383,6 +367,44 @@ static int set_size(struct nct_log *log, int64_t size, bool may_shrink)
     return err;
 }
 
+static int retire_subfiles(struct nct_log *log)
+{
+    pthread_mutex_lock(&log->mutex);
+    int err = sync_locked(log);
+    if (err == 0)
+        err = nct_writer_retire(&log->writer);
+    pthread_mutex_unlock(&log->mutex);
+    return err;
+}
+
+static int empty_locked(struct nct_log *log)
+{
+    int64_t dropped = log->catalog.dropped, now = look_until_stable(log, NULL);
+    int err = now <= 0 ? (int)now : resize_locked(log, 0, true);
+
+    if ((err == -ENOSPC || err == -EDQUOT) && nct_log_make_room(log))
+        err = resize_locked(log, 0, true);
+    if (now > 0 && err == 0 && nct_writers_are_ours(log->container) &&
+        nct_catalog_merge(&log->catalog, true) == 0)
+        nct_log_reclaim(log);
+    log->catalog.dropped = dropped;
+    return err;
+}
+
+/* Cuts it to nothing, once all members have retired their subfiles, and frees its space. */
+static int empty(struct nct_log *log)
+{
+    int err = retire_subfiles(log); /* the layer above may have written since */
+
+    if (err != 0)
+        return err;
+    err = nct_log_lock(log);
+    if (err == 0)
+        err = empty_locked(log);
+    pthread_mutex_unlock(&log->mutex);
+    return err;
+}
+
 static void count(struct nct_store *store, nct_direction direction, struct nct_stats *sum)
 {
     struct nct_log *log = (struct nct_log *)store;
@@ -408,19 +430,24 @@ static int shrink_under_tiles(struct nct_store *store, const struct nct_resize *
     int64_t stored = size(store, INT64_MAX);
     if (stored < 0)
         return (int)stored;
-    return set_size((struct nct_log *)store, nct_min(stored, resize->room(resize, 0)), true);
+    int64_t kept = nct_min(stored, resize->room(resize, 0));
+    return resize->size == 0 && kept == 0 ? empty((struct nct_log *)store)
+                                          : set_size((struct nct_log *)store, kept, true);
 }
 
 /* Rank 0 changes it after all ranks' earlier writes, and before their later ones. */
 static int resize(struct nct_store *store, const struct nct_resize *resize)
 {
-    int err = nct_group_agree(resize->group, nct_log_sync(store));
+    struct nct_log *log = (struct nct_log *)store;
+    bool empties = resize->size == 0 && resize->may_shrink;
+    int err = nct_group_agree(resize->group, empties ? retire_subfiles(log) : nct_log_sync(store));
 
     if (err != 0)
         return err;
-    if (resize->group->rank == 0)
-        err = resize->tiles ? shrink_under_tiles(store, resize)
-                            : set_size((struct nct_log *)store, resize->size, resize->may_shrink);
+    if (resize->group->rank == 0 && resize->tiles)
+        err = shrink_under_tiles(store, resize);
+    else if (resize->group->rank == 0)
+        err = empties ? empty(log) : set_size(log, resize->size, resize->may_shrink);
     return nct_group_agree(resize->group, err);
 }
 
@@ -438,7 +465,22 @@ static int move_shares(struct nct_store *store, struct nct_split *split)
 /* Rank 0 merges the indexes at its close, once all have published theirs. */
 static void leave(struct nct_store *store, const struct nct_group *group)
 {
-    (void)nct_group_agree(group, nct_log_sync(store));
+    ((struct nct_log *)store)->has_left = nct_group_agree(group, nct_log_sync(store)) == 0;
+}
+
+/* Finding the unused subfiles reads all records, so enough of them must have gone. */
+static int tidy(struct nct_log *log)
+{
+    enum { RECORDS_PER_DROPPED = 8 };
+    struct nct_catalog *catalog = &log->catalog;
+    int err = nct_catalog_merge(catalog, false);
+
+    if (err != 0 || (log->writer.ranks > 1 && !log->has_left))
+        return err;
+    if (catalog->dropped * RECORDS_PER_DROPPED > nct_catalog_indexed(catalog))
+        nct_log_reclaim(log);
+    nct_manifest_renew(log->container, false);
+    return 0;
 }
 
 static int close_log(struct nct_store *store, int earlier_err)
@@ -449,7 +491,7 @@ static int close_log(struct nct_store *store, int earlier_err)
 
     nct_open_logs_remove(log);
     if (err == 0 && log->leads)
-        err = nct_catalog_merge(&log->catalog, false);
+        err = tidy(log);
     err = nct_first_error(err, nct_writer_destroy(&log->writer));
     nct_cache_destroy(log);
     nct_buffer_free(&log->tuples);
@@ -458,7 +500,7 @@ static int close_log(struct nct_store *store, int earlier_err)
     nct_buffer_free(&log->staging);
     nct_catalog_free(&log->catalog);
     (void)nct_descriptor_close(&log->clock.descriptor);
-    (void)nct_descriptor_close(&log->lock_file);
+    (void)nct_descriptor_close(&log->manifest.descriptor);
     free(log);
     return lower->ops->close(lower, nct_first_error(earlier_err, err));
 }
@@ -517,7 +559,7 @@ int nct_log_open(struct nct_store **top)
                                         .size = -1},
                             .clock = {container->directory, container->writable, {.fd = -1}},
                             .writer.ranks = 1,
-                            .lock_file.fd = -1};
+                            .manifest = {{.fd = -1}, -1}};
     nct_pipeline_init(&log->writer.pipeline);
     nct_open_logs_add(log);
     *top = &log->store;

@@ -11,8 +11,6 @@
 
 #include "store/store.h"
 
-#define NCT_LOG_LOCK_NAME "nct-lock-log"
-
 /* Adds its files to the directory of a new container. */
 int nct_log_create(int directory);
 

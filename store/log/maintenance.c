@@ -73,8 +73,7 @@ int nct_log_usage(struct nct_log *log, struct nct_usage *usage, nct_progress_fn 
     int err = walk(log, nct_reader_count_live, usage, progress);
 
     usage->indexes = log->catalog.count;
-    for (int i = 0; i < log->catalog.count; i++)
-        usage->records += log->catalog.indexes[i]->header.count;
+    usage->records = nct_catalog_indexed(&log->catalog);
     for (int i = 0; i < log->catalog.journal_count; i++)
         usage->unsynced += log->catalog.journals[i].count;
     for (int i = 0; err == 0 && i < nct_container_count(log->container); i++)
@@ -107,12 +106,6 @@ int nct_log_show(struct nct_store *store, enum nct_topic topic, const struct nct
     return 0;
 }
 
-static bool is_any(void *context, struct nct_range range)
-{
-    (void)context, (void)range;
-    return true;
-}
-
 struct verifier {
     struct nct_log *log;
     const struct nct_output *output;
@@ -140,29 +133,11 @@ int nct_log_verify(struct nct_store *store, const struct nct_output *output)
 
     if (verifier.size < 0)
         return (int)verifier.size;
-    int err =
-        nct_catalog_search(&log->catalog, &(struct nct_search){is_any, verify_record, &verifier});
+    int err = nct_catalog_search(&log->catalog,
+                                 &(struct nct_search){nct_any_range, verify_record, &verifier});
     if (err != 0 || verifier.faults == 0)
         return err;
     return nct_fail(-EIO, "the chunks of %" PRId64 " records failed", verifier.faults);
-}
-
-static int exclude_writers(struct nct_log *log, bool forced)
-{
-    struct flock exclusive = {.l_type = F_WRLCK, .l_len = 1};
-    const struct nct_filesystem *filesystem = &log->lock_file.filesystem;
-    int err =
-        nct_descriptor_open(&log->lock_file, log->container->directory, NCT_LOG_LOCK_NAME, O_RDWR);
-
-    if (err != 0)
-        return err;
-    bool locked = nct_os.lock(log->lock_file.fd, F_OFD_SETLK, &exclusive) == 0;
-    if (!locked && (errno == EAGAIN || errno == EACCES))
-        return nct_fail(-EBUSY, "a job has the container open for writing");
-    if (forced || (locked && filesystem->known_safe && !filesystem->local_locks))
-        return 0;
-    return nct_fail(-ENOLCK, "the locks of %s cannot tell whether a job writes the container",
-                    filesystem->name);
 }
 
 static int move_range(struct nct_log *log, nct_direction direction, struct nct_range range,
@@ -192,7 +167,7 @@ static int rewrite_range(struct nct_log *log, struct nct_range range, void *cont
     for (int64_t at = start, size; err == 0 && at < range.end; at += size) {
         const char *piece = bytes + (at - range.start);
         size = nct_min(log->budget.chunk_size, range.end - at);
-        if (piece[0] != 0 || memcmp(piece, piece + 1, (size_t)size - 1) != 0)
+        if (!nct_is_zero(piece, size))
             continue;
         err = move_range(log, NCT_WRITE, (struct nct_range){start, at},
                          bytes + (start - range.start));
@@ -218,12 +193,6 @@ static int refuse_foreign(void *context, const struct nct_record *record)
     return nct_fail(-EBUSY, "a job has written the container meanwhile");
 }
 
-static int remove_file(void *context, int directory, const char *name)
-{
-    (void)context;
-    return nct_os.unlink(directory, name) == 0 ? 0 : nct_fail_errno(name, errno);
-}
-
 /* The old subfiles go only once no index or journal that a crash could bring back names them. */
 static int sweep(struct nct_log *log, uint64_t start)
 {
@@ -232,16 +201,16 @@ static int sweep(struct nct_log *log, uint64_t start)
     log->catalog.is_current = false;
     int err = nct_catalog_refresh(&log->catalog);
     if (err == 0)
-        err = nct_catalog_search(&log->catalog, &(struct nct_search){is_any, refuse_foreign,
+        err = nct_catalog_search(&log->catalog, &(struct nct_search){nct_any_range, refuse_foreign,
                                                                      &(struct sweep){log, start}});
     log->catalog.is_current = false;
     if (err == 0)
-        err = nct_list_directory(directory, ".", NCT_JOURNAL_PREFIX, remove_file, NULL);
+        err = nct_remove_files(directory, NCT_JOURNAL_PREFIX);
     if (err == 0)
         err = nct_sync_names(directory, ".");
     for (int i = 0; err == 0 && i < nct_container_count(log->container); i++)
-        err = nct_subfiles_remove(log->container, i, &log->writer.id);
-    return err ? err : nct_list_directory(directory, ".", NCT_DRAFT_PREFIX, remove_file, NULL);
+        err = nct_subfiles_remove(log->container, i, log->writer.id);
+    return err ? err : nct_remove_files(directory, NCT_DRAFT_PREFIX);
 }
 
 /* The copy is an ordinary write of the same bytes. A cut from just before it then ends the rest. */
@@ -253,7 +222,9 @@ int nct_log_compact(struct nct_store *store, bool forced, nct_progress_fn *progr
     int err = nct_container_claim(log->container);
 
     if (err == 0)
-        err = exclude_writers(log, forced);
+        err = nct_writers_exclude(log->container, forced);
+    if (err == 0)
+        err = nct_manifest_check(log->container);
 
     log->catalog.is_current = false;
     int64_t size = err ? err : nct_log_known_size(log);
@@ -271,5 +242,9 @@ int nct_log_compact(struct nct_store *store, bool forced, nct_progress_fn *progr
         err = nct_log_commit_mark(log, NCT_CUT, 0, before);
     if (err == 0)
         err = nct_catalog_merge(&log->catalog, true);
-    return err ? err : sweep(log, before);
+    if (err == 0)
+        err = sweep(log, before);
+    if (err == 0)
+        nct_manifest_renew(log->container, true);
+    return err;
 }

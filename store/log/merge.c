@@ -52,7 +52,18 @@ static void widen(struct nct_range *pages, int64_t entry, struct nct_range range
     page->end = nct_max(page->end, range.end);
 }
 
-/* Two merges at once leave each record twice, and a header is often rewritten in place. */
+/* For records of one range. The first filter of a record with one tuple has just its bytes. */
+static bool covers(const struct nct_record *newer, const struct nct_record *older)
+{
+    const struct nct_filter *exact = newer->filters;
+
+    if (newer->kind == NCT_DENSE)
+        return older->kind != NCT_CUT;
+    return newer->kind == NCT_SPARSE && older->kind == NCT_SPARSE && newer->tuples == 1 &&
+           exact->period > 0 && memcmp(exact, older->filters, sizeof *exact) == 0;
+}
+
+/* Two merges at once leave each record twice, and a job that runs again writes the same ranges. */
 static bool is_superseded(const struct output *output, const struct nct_record *record)
 {
     const struct nct_record *last = &output->last;
@@ -60,8 +71,7 @@ static bool is_superseded(const struct output *output, const struct nct_record *
     return record->stamp < output->cut_stamp ||
            (output->header.count > 0 && record->range.start == last->range.start &&
             record->range.end == last->range.end &&
-            (last->kind == NCT_DENSE ? record->kind != NCT_CUT
-                                     : nct_record_newest_first(record, last) == 0));
+            (covers(last, record) || nct_record_newest_first(record, last) == 0));
 }
 
 static int put_record(struct output *output, const struct nct_record *record)

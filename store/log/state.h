@@ -5,6 +5,7 @@
 #include "store/log/catalog.h"
 #include "store/log/clock.h"
 #include "store/log/log.h"
+#include "store/log/manifest.h"
 #include "store/log/pipeline.h"
 
 enum { NCT_MOST_OWN_SUBFILES = 16, NCT_MOST_READ_SUBFILES = 64, NCT_MOST_CACHED_CHUNKS = 512 };
@@ -74,8 +75,9 @@ struct nct_log {
     struct nct_writer writer;
     struct nct_cache cache;
     struct nct_buffer tuples, filled, candidates, staging; /* reader.c keeps them between calls */
-    struct nct_descriptor lock_file; /* locked by the leader of a group that writes */
-    bool leads;
+    struct nct_manifest manifest;
+    bool leads;           /* a group that writes */
+    bool has_left;        /* all members of that have synced for the last time */
     struct nct_log *next; /* in this process */
     atomic_bool has_other_opens;
 };
@@ -116,6 +118,15 @@ int nct_log_show(struct nct_store *store, enum nct_topic topic, const struct nct
 int nct_log_verify(struct nct_store *store, const struct nct_output *output);
 int nct_log_compact(struct nct_store *store, bool forced, nct_progress_fn *progress);
 
+/* ---- reclaim.c: for a leader, once no member of its group will append to its subfiles again ----
+ */
+
+/* Both do nothing while another job writes. The first frees the subfiles that hold no data. */
+void nct_log_reclaim(struct nct_log *log);
+
+/* Frees them all, for a cut to nothing that finds no room for its index. Returns whether it has. */
+bool nct_log_make_room(struct nct_log *log);
+
 /* ---- open_logs.c ---- */
 
 void nct_open_logs_add(struct nct_log *log);
@@ -135,6 +146,9 @@ int nct_writer_flush(struct nct_log *log);
 /* Both move those records on with their chunks: to the journal, or durably to an index. */
 int nct_writer_publish(struct nct_log *log);
 int nct_writer_commit(struct nct_log *log);
+
+/* After a commit: its later writes go to new subfiles. */
+int nct_writer_retire(struct nct_writer *writer);
 
 /* Drops all that has no record yet. */
 void nct_writer_abandon(struct nct_writer *writer);
@@ -158,6 +172,7 @@ bool nct_cache_prefetch(struct nct_log *log, const struct nct_chunk *chunk);
 
 /* Waits for the prefetches that are under way. */
 void nct_cache_drain(struct nct_log *log);
+void nct_cache_close_subfiles(struct nct_log *log);
 void nct_cache_destroy(struct nct_log *log);
 
 /* ---- reader.c ---- */

@@ -376,13 +376,31 @@ int nct_writer_commit(struct nct_log *log)
         pthread_mutex_unlock(&writer->pipeline.mutex);
         writer->lost = unsynced ? nct_descriptor_sync(&subfile->descriptor) : 0;
     }
-    return writer->lost ? writer->lost : nct_catalog_commit(&log->catalog);
+    int err = writer->lost ? writer->lost : nct_catalog_commit(&log->catalog);
+    if (err == 0)
+        nct_manifest_note(&log->manifest, &log->catalog);
+    return err;
+}
+
+static int close_subfiles(struct nct_writer *writer)
+{
+    int err = 0;
+
+    while (writer->subfile_count > 0)
+        err = nct_first_error(
+            err, nct_descriptor_close(&writer->subfiles[--writer->subfile_count].descriptor));
+    return err;
+}
+
+int nct_writer_retire(struct nct_writer *writer)
+{
+    int err = writer->subfile_count > 0 ? nct_random_number(&writer->id) : 0;
+
+    return err ? err : close_subfiles(writer);
 }
 
 int nct_writer_destroy(struct nct_writer *writer)
 {
-    int err = 0;
-
     nct_pipeline_destroy(&writer->pipeline);
     nct_log_batch_free(writer->batch);
     for (struct nct_log_batch *spare = writer->spares; spare; spare = writer->spares) {
@@ -390,7 +408,5 @@ int nct_writer_destroy(struct nct_writer *writer)
         nct_log_batch_free(spare);
     }
     nct_buffer_free(&writer->chunk.tuples);
-    for (int i = 0; i < writer->subfile_count; i++)
-        err = nct_first_error(err, nct_descriptor_close(&writer->subfiles[i].descriptor));
-    return err;
+    return close_subfiles(writer);
 }

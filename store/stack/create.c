@@ -11,6 +11,7 @@ struct draft {
         char id[NCT_ID_SIZE], secret[NCT_ID_SIZE];
         char working_directory[PATH_MAX], home[PATH_MAX], staging[PATH_MAX];
     } names;
+    struct nct_reserved_name reserved; /* on rank 0 */
     struct nct_header header;
     bool inside; /* the data files lie in the container */
     struct nct_targets targets;
@@ -31,7 +32,8 @@ static int choose_names(struct draft *draft, const char *path)
     err = nct_path_format(draft->names.home, "%s/%s", parent, nct_path_name(path));
     if (err != 0)
         return err;
-    err = nct_path_staging(draft->names.staging, path);
+    err = nct_name_reserve(&draft->reserved, draft->names.home);
+    memcpy(draft->names.staging, draft->reserved.path, PATH_MAX);
     if (err == 0)
         err = nct_random_id(draft->names.secret);
     return err ? err : nct_random_id(draft->names.id);
@@ -111,7 +113,8 @@ static int create_on_target(const struct draft *draft, int index, int container)
         nct_native_create_on(path, targets->count ? targets->at[index % targets->count] : -1);
     if (created == 1)
         (void)nct_member_inherit(container, member);
-    return created ? nct_error_of(created) : nct_small_file_create_empty(container, member);
+    err = created ? nct_error_of(created) : nct_small_file_create_empty(container, member);
+    return err || draft->inside ? err : nct_tag_set_home(container, path, draft->names.home);
 }
 
 /* Returns a descriptor or -errno. */
@@ -144,6 +147,10 @@ static int fill_directory(struct draft *draft, int directory)
 
     if (err == 0)
         err = nct_small_file_create_empty(directory, NCT_LOCK_NAME);
+    if (err == 0)
+        err = nct_container_add_files(directory, &draft->header);
+    for (int i = 0; err == 0 && i < draft->header.distribution->data_files; i++)
+        nct_gate_link(directory, &draft->header, i);
     for (const struct nct_layer *layer = nct_layers; err == 0 && layer->open; layer++) {
         if (layer->create && nct_layer_applies(layer, &draft->header))
             err = layer->create(directory);
@@ -167,29 +174,15 @@ static int create_directory(struct draft *draft, mode_t withheld)
     return err;
 }
 
-/* The initializer may have left subfiles beside a data file. */
-static int remove_if_named_so(void *context, int directory, const char *name)
-{
-    (void)context;
-    unlinkat(directory, name, 0);
-    return 0;
-}
-
 /* Collective. Takes back what has been created, and keeps the cause of the failure. */
 static int abandon(const struct nct_group *group, const struct draft *draft, int err)
 {
-    char cause[NCT_MESSAGE_SIZE], path[PATH_MAX], subfiles[NCT_SUBFILE_NAME_SIZE];
+    char cause[NCT_MESSAGE_SIZE], path[PATH_MAX];
 
     snprintf(cause, sizeof cause, "%s", nct_error_message());
     for (int i = 0; i < draft->header.distribution->data_files; i++) {
-        if (draft->owners[i] != group->rank || name_data_file(draft, i, path) != 0)
-            continue;
-        unlink(path);
-        snprintf(subfiles, sizeof subfiles, "%.*s.", NCT_DATA_NAME_SIZE, nct_path_name(path));
-        *strrchr(path, '/') = '\0';
-        if (draft->header.compression.codec != NCT_RAW)
-            (void)nct_list_directory(AT_FDCWD, path, subfiles, remove_if_named_so, NULL);
-        (void)nct_gate_remove(AT_FDCWD, path, &draft->header, i);
+        if (draft->owners[i] == group->rank && name_data_file(draft, i, path) == 0)
+            (void)nct_data_file_remove(AT_FDCWD, path, &draft->header, i);
     }
     (void)nct_group_agree(group, 0); /* data files inside it go before the directory */
     if (group->rank == 0)
@@ -319,8 +312,10 @@ int nct_store_create(const struct nct_group *group, const char *path,
             draft->header.compression.chunk_size = 0; /* the array has it */
         draft->inside = !placement->directories[0];
         draft->targets = targets;
+        draft->reserved.lock = -1;
         err = find_owners(group, draft, path, placement);
         err = err ? err : build(group, draft, path, initializer);
+        nct_name_release(&draft->reserved);
     }
     free(distribution);
     free(draft);

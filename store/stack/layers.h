@@ -23,7 +23,23 @@ static inline bool nct_layer_applies(const struct nct_layer *layer, const struct
 /* In top.c. */
 int nct_top_open(struct nct_store **stack);
 
-/* In remove.c. Removes a container whose data files are gone. Returns 0 or -errno. */
+/* ---- entries.c; both return 0 or -errno ---- */
+
+/* Fails if the directory holds a file that was meant to replace it. */
+int nct_check_entries(const struct nct_container *container);
+
+/* Removes a container whose outside data files are gone. */
 int nct_remove_directory(const char *path);
+
+/* ---- reserve.c ---- */
+
+struct nct_reserved_name {
+    char path[PATH_MAX], lock_path[PATH_MAX];
+    int lock; /* or -1 */
+};
+
+/* Finds a free name beside a container, and removes what a dead job has left there. */
+int nct_name_reserve(struct nct_reserved_name *staging, const char *real_path);
+void nct_name_release(struct nct_reserved_name *staging);
 
 #endif

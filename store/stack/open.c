@@ -113,6 +113,17 @@ int nct_store_open_any(const char *path, struct nct_store **store)
     return err ? err : nct_store_open(path, false, store);
 }
 
+int nct_store_gather(const char *path, bool forced, nct_progress_fn *progress)
+{
+    struct nct_container *container = NULL;
+    int err = nct_container_open(path, true, &container);
+
+    if (err == 0)
+        err = nct_container_gather(container, forced, progress);
+    nct_container_free(container);
+    return err;
+}
+
 static int choose_array(void *choice, struct nct_store *store)
 {
     struct nct_store *tiles = nct_store_tiles(store);

@@ -48,6 +48,19 @@ int nct_store_create(const struct nct_group *group, const char *path,
 int nct_store_remove(const struct nct_group *group, const char *path,
                      void (*left)(const char *name));
 
+/*
+ * Reports the orphans in a directory. `home` is where the container of a data file last was, empty
+ * if that is unknown, or NULL for what a job has not finished.
+ */
+typedef void nct_orphan_fn(const char *path, const char *home);
+int nct_store_find_orphans(const char *directory, nct_orphan_fn *report);
+
+/* Removes one of those that is no container, and refuses any other path. */
+int nct_store_remove_orphan(const char *path);
+
+/* Brings a container's data files into it. It fails as nct_store_compact does. */
+int nct_store_gather(const char *path, bool forced, nct_progress_fn *progress);
+
 /* An open by a group. All but the path is the same on all members. */
 struct nct_opening {
     const char *path;

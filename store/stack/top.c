@@ -69,6 +69,12 @@ static int resize(struct nct_store *store, const struct nct_resize *resize)
     return nct_store_resize(store->lower, resize);
 }
 
+static int join(struct nct_store *store, const struct nct_group *group, bool may_lock)
+{
+    (void)may_lock;
+    return group->rank == 0 ? nct_check_entries(((struct top *)store)->container) : 0;
+}
+
 static int close_top(struct nct_store *store, int err)
 {
     err = store->lower->ops->close(store->lower, err);
@@ -83,7 +89,7 @@ static void count(struct nct_store *store, nct_direction direction, struct nct_s
 }
 
 static const struct nct_store_ops ops = {
-    .transfer = transfer, .resize = resize, .close = close_top, .count = count};
+    .transfer = transfer, .resize = resize, .close = close_top, .join = join, .count = count};
 
 int nct_top_open(struct nct_store **stack)
 {

@@ -57,6 +57,14 @@ def test_a_log_of_version_2_opens_whole(tmp_path):
     assert cat("box") == sample_content()[:20000]
 
 
+def test_a_log_of_version_3_opens_whole(tmp_path):
+    """Never regenerate it. Two ranks were killed after a sync."""
+    killed = CompressedContainer.load(shutil.copytree(HERE / "compressed-3", tmp_path / "box"))
+    assert cat("box") == killed.read() == sample_content()[:20000]
+    killed.indexes[-1].unlink()
+    assert "has lost nct-index." in failure("verify", "box")
+
+
 @pytest.mark.parametrize("codec", ["zstd", "zstd:19", "lz4", "lz4:12", "blosc", "blosc:9"])
 def test_each_codec_gives_every_byte_back(tmp_path, codec):
     content = FIELD + NOISE

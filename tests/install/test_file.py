@@ -65,6 +65,14 @@ def test_a_container_of_version_1_opens_whole(tmp_path):
     assert Container.load(tmp_path / "old/sample").read() == expected
 
 
+def test_a_container_of_version_4_opens_whole(tmp_path):
+    """Never regenerate it. It is a copy by cp -rL, and has the bytes of the one above."""
+    shutil.copytree(HERE / "container-4", tmp_path / "old")
+    assert cat("old") == bytes(0 if 600 <= i < 900 else i % 251 + 1 for i in range(1000))
+    (tmp_path / "old/nct-generation").write_bytes(b"")
+    assert "written since this copy" in failure("verify", "old")
+
+
 def test_cat_and_export_give_its_bytes(container, tmp_path):
     assert cat("box") == cat("box/") == CONTENT
     nct_file("export", "box", "copy")
@@ -186,7 +194,10 @@ def test_verify_names_every_fault(container):
 
 def test_verify_tells_that_a_copy_has_no_data_of_its_own(container):
     shutil.copytree("box", "copy")
-    assert f"data file 1 is no copy: it belongs to {container.path}" in nct_file("verify", "copy")
+    assert "no data file 0 of its own" in failure("verify", "copy")
+    nct_file("gather", "copy")
+    container.remove()
+    assert cat("copy") == CONTENT
 
 
 def test_rm_removes_all_or_nothing_unless_forced(container, tmp_path):

@@ -150,6 +150,8 @@ class CompressedContainer(Container):
         """Replaces the log."""
         for old in self.indexes + self.journals + self.subfiles:
             old.unlink()
+        if (self.path / "nct-manifest").exists():
+            (self.path / "nct-manifest").write_bytes(b"")
         records, size, name = [], int(self.compression[1]), random.getrandbits(64)
         subfiles = [bytearray() for _ in self.addresses]
         for number, start in enumerate(range(0, len(content), size)):

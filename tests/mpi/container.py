@@ -131,6 +131,7 @@ class Container:
     def remove(self):
         for path in self.data_files + self.subfiles:
             path.unlink()
+            path.with_name(f"{path.name}-tag").unlink(missing_ok=True)
         for i, site in enumerate(self.sites):
             shutil.rmtree(site / f"nct-{self.id}-{i}", ignore_errors=True)
         shutil.rmtree(self.path)

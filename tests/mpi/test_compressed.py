@@ -257,7 +257,7 @@ def test_a_log_of_version_1_is_brought_up_to_date_only_by_a_writer(file):
         file.transfer("read_at", file.bytes(10000))
     assert log_of(file).versions == (2, 2)
     with file.open(None, "RDWR"):
-        assert log_of(file).versions == (3, 3)
+        assert log_of(file).versions == (3, 4)
         file.exercise()
 
 

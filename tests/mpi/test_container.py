@@ -198,12 +198,11 @@ def test_it_works_after_a_move_with_its_disks(file, tmp_path):
     assert Container.load(file.path).addresses[1][1] == str(tmp_path / "new/disk")
 
 
-def test_a_copy_cannot_change_or_delete_its_originals_data(file, tmp_path):
+def test_a_copy_cannot_read_change_or_delete_its_originals_data(file, tmp_path):
     original = filled(file)
     file.path = shutil.copytree(file.path, tmp_path / "copy")
-    assert "is a copy" in refusal(file, "ACCESS", None, "RDWR")
-    with file.open(None, "RDONLY"):
-        file.transfer("read", file.bytes(30000))
+    for mode in ("RDWR", "RDONLY"):
+        assert "is a copy" in refusal(file, "ACCESS", None, mode)
     file.job.run("delete", path=str(file.path))
     assert not file.path.exists()
     assert original.read() == file.content
@@ -292,7 +291,10 @@ def test_each_rank_may_see_only_its_own_disk(pair, tmp_path):
         in pair.expect_transfer_error("IO", "read_at", pair.bytes(1), 300, [0])[0]
     )
     pair.job.run("close")
-    assert [path.stat().st_size for path in sorted(tmp_path.glob("node*/*/*/*/*"))] == [900, 1100]
+    assert [path.stat().st_size for path in sorted(tmp_path.glob("node*/*/*/*/*.[01]"))] == [
+        900,
+        1100,
+    ]
 
     pair.job.run("open", **pair.open_arguments(None, "RDONLY DELETE_ON_CLOSE"))
     pair.job.run("close")
@@ -346,14 +348,14 @@ def test_a_damaged_header_is_refused(pair):
 
 def test_a_newer_format_is_read_only_or_refused(file):
     container = filled(file)
-    container.versions = (1, 4)
+    container.versions = (1, 5)
     container.store_header()
     assert "needs a newer NCT" in refusal(file, "READ_ONLY", None, "RDWR")
     with file.open(None, "RDONLY"):
         file.transfer("read", file.bytes(20000))
-    container.versions = (4, 4)
+    container.versions = (5, 5)
     container.store_header()
-    assert "has format 4" in refusal(file, "IO", None, "RDONLY")
+    assert "has format 5" in refusal(file, "IO", None, "RDONLY")
 
 
 def test_a_data_file_without_locks_makes_all_writes_exact(pair):

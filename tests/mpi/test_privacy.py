@@ -57,7 +57,9 @@ def write(box, umask):
 
 def parts(box):
     container = Container.load(box.path)
-    return [*box.path.glob("nct-*"), *container.data_files, *container.subfiles]
+    inside = [path for path in box.path.glob("nct-*") if not path.is_symlink()]
+    tags = [path.with_name(f"{path.name}-tag") for path in container.data_files]
+    return [*inside, *container.data_files, *tags, *container.subfiles]
 
 
 def modes(box):
@@ -127,10 +129,10 @@ def test_the_data_files_of_an_old_container_are_closed_at_its_next_open(box):
 @AS_ROOT
 def test_a_public_copy_does_not_open_the_data_files_that_it_shares(box):
     write(box, 0o077)
-    private, box.path = box.path, shutil.copytree(box.path, box.path.with_name("copy"))
+    private, box.path = box.path, shutil.copytree(box.path, box.path.with_name("copy"), True)
     subprocess.run(["chmod", "-R", "a+rX", box.path], check=True)
-    with box.open(None, "RDONLY"):
-        box.path = private
+    assert "is a copy" in refusal(box, "ACCESS", None, "RDONLY")
+    box.path = private
     assert modes(box) == {0o600}
 
 

@@ -64,6 +64,7 @@ struct nct_store *open_log(bool writable)
     struct nct_store *store;
 
     assert_int_equal(nct_store_open("file", writable, &store), 0);
+    assert_int_equal(writable ? nct_writers_join(nct_container_of(store), true) : 0, 0);
     store->anchor->settings.among_other_opens = true;
     nct_store_reconfigure(store);
     return store;
@@ -166,7 +167,7 @@ int read_flat(struct nct_store *store, struct flat_file *file)
 
 int ignore_progress(int64_t done, int64_t total)
 {
-    assert_true(0 <= done && done <= total);
+    assert_true(0 <= done && (done <= total || total < 0));
     return 0;
 }
 

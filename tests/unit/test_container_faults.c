@@ -5,23 +5,35 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <fnmatch.h>
-#include <ftw.h>
 #include <glob.h>
 #include <stdio.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/error.h"
 #include "tests/unit/log_support.h"
 
+enum { KILLED = 9 };
+
+static bool faults_kill;
+
+static bool is_struck(void)
+{
+    bool is = step_fails();
+
+    if (is && faults_kill)
+        _exit(KILLED);
+    return is;
+}
+
 /* NOLINTBEGIN(bugprone-macro-parentheses): it makes a definition */
-#define FAILING(result, name, failure, parameters, ...)      \
-    result name parameters                                   \
-    {                                                        \
-        result(*real) parameters;                            \
-        *(void **)&real = dlsym(RTLD_NEXT, #name);           \
-        return step_fails() ? (failure) : real(__VA_ARGS__); \
+#define FAILING(result, name, failure, parameters, ...)     \
+    result name parameters                                  \
+    {                                                       \
+        result(*real) parameters;                           \
+        *(void **)&real = dlsym(RTLD_NEXT, #name);          \
+        return is_struck() ? (failure) : real(__VA_ARGS__); \
     }
 /* NOLINTEND(bugprone-macro-parentheses) */
 
@@ -41,7 +53,7 @@ FAILING(DIR *, fdopendir, NULL, (int fd), fd)
 
 int openat(int directory, const char *path, int flags, ...)
 {
-    return step_fails() ? -1 : (int)syscall(SYS_openat, directory, path, flags, 0600);
+    return is_struck() ? -1 : (int)syscall(SYS_openat, directory, path, flags, 0600);
 }
 
 int open(const char *path, int flags, ...)
@@ -215,21 +227,24 @@ static void ignore_missing(const char *name)
     (void)name;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
+static void remove_leftover(const char *path, const char *home)
 {
-    (void)status, (void)type;
-    assert_int_equal(fnmatch("nct-[0-9a-f][0-9a-f]*", path + walk->base, 0), FNM_NOMATCH);
-    return remove(path);
+    if (home || nct_store_check_path(path) != 0)
+        assert_int_equal(nct_store_remove_orphan(path), 0);
+    else
+        assert_int_equal(nct_store_remove(&nct_alone, path, ignore_missing), 0);
 }
 
-/* A removal that has failed may leave the directory, with no data file in it. */
+/* A removal that has failed leaves all of the container, or something under a hidden name. */
 static void finish_removal(const struct life *life, const char *cause)
 {
-    if (strstr(cause, "its directory is left"))
-        assert_int_equal(nftw(life->path, remove_entry, 4, FTW_DEPTH | FTW_PHYS), 0);
-    else
-        assert_int_equal(
-            nct_store_remove(&nct_alone, life->path, life->is_ending ? ignore_missing : NULL), 0);
+    if (strstr(cause, "it is deleted")) {
+        assert_int_equal(nct_store_look_up(life->path), NCT_ENTRY_ABSENT);
+        assert_int_equal(nct_store_find_orphans("a", remove_leftover), 0);
+    } else {
+        assert_safe_bytes_are_there(life);
+        assert_int_equal(nct_store_remove(&nct_alone, life->path, NULL), 0);
+    }
 }
 
 /* Three calls on names give codes of their own: fstatat, faccessat, and unlinkat at the rmdir. */
@@ -239,7 +254,7 @@ static void assert_is_the_injected_error(int err, const char *cause)
         return;
     if (!(err == -EIO && strstr(cause, "cannot reach data file")) &&
         !(err == -NCT_EPLACEMENT && strstr(cause, "no rank can create")) &&
-        !(err == -ENOTEMPTY && strstr(cause, "its directory is left")))
+        !(err == -ENOTEMPTY && strstr(cause, "cannot remove its directory")))
         fail_msg("error %d: %s", err, cause);
 }
 
@@ -277,6 +292,64 @@ static void sweep(const struct nct_placement *placement)
     assert_true(failures > 100);
 }
 
+static int gather(struct life *life)
+{
+    return nct_store_gather(life->path, true, ignore_progress);
+}
+
+/* Returns whether it was killed at that step. */
+static bool is_killed(int (*stage)(struct life *), struct life life, int step)
+{
+    int status;
+    pid_t child = fork();
+
+    if (child == 0) {
+        faults_kill = true;
+        steps_left = step;
+        _exit(stage(&life) != 0);
+    }
+    assert_true(waitpid(child, &status, 0) == child && WIFEXITED(status));
+    assert_int_not_equal(WEXITSTATUS(status), 1);
+    return WEXITSTATUS(status) == KILLED;
+}
+
+/* The next job on that name finds it whole or absent, and leaves nothing of the last. */
+static void kill_at_each_step(int (*stage)(struct life *), const struct nct_placement *placement)
+{
+    int step = 0;
+
+    for (bool was_killed = true; was_killed;) {
+        struct life life = {placement, "file", FILLED, false, NULL};
+
+        assert_int_equal(stage == begin ? 0 : begin(&life), 0);
+        was_killed = is_killed(stage, life, ++step);
+        if (stage != gather && nct_store_look_up("file") == NCT_ENTRY_ABSENT)
+            assert_int_equal(begin(&life), 0);
+        assert_safe_bytes_are_there(&life);
+        assert_int_equal(end(&life), 0);
+        for (int disk = 0; stage == gather && disk < 2; disk++)
+            assert_int_equal(nct_store_find_orphans(disk ? "b" : "a", remove_leftover), 0);
+        if (count_paths("{file,.nct*,[ab]/*}") != 0)
+            fail_msg("a kill at step %d leaves files behind", step);
+    }
+    assert_true(step > 10);
+}
+
+static void a_kill_leaves_all_or_nothing(void **state)
+{
+    struct nct_placement placement = {
+        .choice = {&nct_simple_stripe, {"7"}}, .first_server = -1, .directories = "a:b"};
+
+    (void)state;
+    fill_random(content, sizeof content);
+    for (int is_log = 0; is_log < 2; is_log++) {
+        placement.compression = (struct nct_compression){is_log ? NCT_LZ4 : NCT_RAW, 1, 4096, 0};
+        kill_at_each_step(begin, &placement);
+        kill_at_each_step(end, &placement);
+        kill_at_each_step(gather, &placement);
+    }
+}
+
 static void of_stripes_over_two_disks(void **state)
 {
     (void)state;
@@ -310,10 +383,9 @@ static void of_a_compressed_array(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        IN_SCRATCH(of_stripes_over_two_disks),
-        IN_SCRATCH(of_a_chunked_array),
-        IN_SCRATCH(of_a_log_over_two_disks),
-        IN_SCRATCH(of_a_compressed_array),
+        IN_SCRATCH(of_stripes_over_two_disks),    IN_SCRATCH(of_a_chunked_array),
+        IN_SCRATCH(of_a_log_over_two_disks),      IN_SCRATCH(of_a_compressed_array),
+        IN_SCRATCH(a_kill_leaves_all_or_nothing),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,6 +1,7 @@
 /* The compressed log without MPI, against a flat model: order, the service, and faults. */
 #define _GNU_SOURCE
 #include <errno.h>
+#include <glob.h>
 #include <semaphore.h>
 #include <stdio.h>
 #include <sys/wait.h>
@@ -57,7 +58,7 @@ static void act(struct nct_store *store)
     } else if (choice == 10) {
         write_streak(store);
     } else if (choice == 11) {
-        change.offset = random_below(CAPACITY);
+        change.offset = random_below(3) ? random_below(CAPACITY) : 0;
         change.count = 0;
         write_change(store);
     } else if (choice == 12) {
@@ -359,6 +360,78 @@ static void a_failed_sync_is_not_forgotten(void **state)
     remove_log();
 }
 
+static int64_t count_subfiles(struct nct_store *store)
+{
+    struct nct_usage usage;
+
+    assert_int_equal(nct_log_usage(log_of(store), &usage, ignore_progress), 0);
+    return usage.subfiles;
+}
+
+static void write_something(struct nct_store *store)
+{
+    draw_blocks(&change, CAPACITY);
+    write_change(store);
+}
+
+static void cut_to_nothing(struct nct_store *store)
+{
+    change.offset = change.count = 0;
+    write_change(store);
+}
+
+static void a_cut_to_nothing_frees_what_nobody_can_write_to(void **state)
+{
+    (void)state;
+    model = (struct flat_file){0};
+    create_log(NCT_LZ4, 0, "a");
+    write_and_die(1);
+    struct nct_store *cutter = open_stranger(true), *other = open_stranger(true);
+    struct nct_store *reader = open_stranger(false);
+    write_something(other);
+    cut_to_nothing(cutter);
+    assert_int_equal(count_subfiles(cutter), 2);
+    write_something(other);
+    assert_int_equal(nct_store_close(other), 0);
+    write_something(cutter);
+    assert_holds(reader, &model);
+
+    cut_to_nothing(cutter);
+    assert_int_equal(count_subfiles(cutter), 0);
+    write_something(cutter);
+    assert_holds(reader, &model);
+    assert_int_equal(verify_log(reader), 0);
+    assert_int_equal(nct_store_close(cutter) | nct_store_close(reader), 0);
+    remove_log();
+}
+
+static ssize_t write_if_disk_is_empty(int fd, const void *bytes, size_t size, off_t offset)
+{
+    glob_t found;
+    bool is_full = glob("a/*/*/*.0.*", 0, NULL, &found) == 0;
+
+    globfree(&found);
+    errno = ENOSPC;
+    return is_full ? -1 : pwrite(fd, bytes, size, offset);
+}
+
+static void a_cut_to_nothing_frees_a_full_disk(void **state)
+{
+    (void)state;
+    model = (struct flat_file){0};
+    create_log(NCT_LZ4, 0, "a");
+    struct nct_store *store = open_log(true);
+    write_something(store);
+    assert_int_equal(nct_store_sync(store), 0);
+    nct_os.pwrite = write_if_disk_is_empty;
+    assert_int_equal(set_size(store, 1), -ENOSPC);
+    cut_to_nothing(store);
+    assert_holds(store, &model);
+    assert_int_equal(verify_log(store), 0);
+    assert_int_equal(nct_store_close(store), 0);
+    remove_log();
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -370,6 +443,8 @@ int main(void)
         IN_SCRATCH(a_write_that_fails_fails_no_later_call),
         IN_SCRATCH(a_fault_at_any_step_loses_nothing_unnoticed),
         IN_SCRATCH(a_failed_sync_is_not_forgotten),
+        IN_SCRATCH(a_cut_to_nothing_frees_what_nobody_can_write_to),
+        IN_SCRATCH(a_cut_to_nothing_frees_a_full_disk),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

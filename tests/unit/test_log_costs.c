@@ -71,19 +71,21 @@ static void a_read_loads_no_chunk_of_others_blocks_nor_a_superseded_one(void **s
         fill_random(change.bytes, BLOCK * COUNT);
         assert_int_equal(move_blocks(store, NCT_WRITE, &change), BLOCK * COUNT);
     }
-    const struct nct_usage usage = usage_of(store);
-    assert_int_equal(usage.records, 3 * CAPACITY / CHUNK);
-    assert_in_range(usage.stored, 3 * CAPACITY, 3 * CAPACITY + usage.records * NCT_TUPLE_SIZE);
-    assert_int_equal(usage.live, CAPACITY);
-    assert_int_equal(nct_store_close(store), 0);
 
-    store = open_log(false);
-    assert_int_equal(nct_store_size(store, INT64_MAX), CAPACITY);
-    int64_t before = nct_store_count(store, NCT_READ).count[NCT_FILE_BYTES_READ];
+    struct nct_store *reader = open_stranger(false);
+    assert_int_equal(nct_store_size(reader, INT64_MAX), CAPACITY);
+    int64_t before = nct_store_count(reader, NCT_READ).count[NCT_FILE_BYTES_READ];
     for (int again = 0; again < 2; again++)
-        assert_int_equal(move_blocks(store, NCT_READ, &change), BLOCK * COUNT);
-    assert_in_range(nct_store_count(store, NCT_READ).count[NCT_FILE_BYTES_READ] - before,
+        assert_int_equal(move_blocks(reader, NCT_READ, &change), BLOCK * COUNT);
+    assert_in_range(nct_store_count(reader, NCT_READ).count[NCT_FILE_BYTES_READ] - before,
                     BLOCK * COUNT, BLOCK * COUNT + CHUNK / 2);
+    assert_int_equal(nct_store_close(reader), 0);
+
+    /* The sync drops the records that are superseded. */
+    const struct nct_usage usage = usage_of(store);
+    assert_int_equal(usage.records, CAPACITY / CHUNK);
+    assert_in_range(usage.stored, 3 * CAPACITY, 3 * CAPACITY + 3 * usage.records * NCT_TUPLE_SIZE);
+    assert_int_equal(usage.live, CAPACITY);
     destroy(store);
 }
 

@@ -46,6 +46,7 @@ static void make_change(struct nct_store **writers)
     entry->writer = writer;
     entry->is_synced = false;
     draw_blocks(&entry->change, RANGE);
+    entry->change.offset = resizes && random_below(3) == 0 ? 0 : entry->change.offset;
     entry->change.count = resizes ? 0 : entry->change.count;
     int64_t result = move_blocks(writers[writer], NCT_WRITE, &entry->change);
     if (resizes)
@@ -66,7 +67,8 @@ static void write_until_power_fails(void)
 {
     struct nct_store *writers[WRITERS] = {open_writer(), open_writer()};
 
-    assert_true(nct_store_join(writers[0], &nct_alone, true) == 0 || !disk_has_power());
+    for (int writer = 0; writer < WRITERS; writer++)
+        assert_true(nct_store_join(writers[writer], &nct_alone, true) == 0 || !disk_has_power());
     for (entries = 0; entries < MOST_CHANGES && disk_has_power();)
         make_change(writers);
     for (int writer = WRITERS - 1; writer >= 0; writer--) {
@@ -128,7 +130,7 @@ static void check_survivor(int crash)
     struct nct_store *store = open_stranger(false);
 
     found = (struct flat_file){0};
-    if (read_flat(store, &found) != 0)
+    if (nct_store_join(store, &nct_alone, true) != 0 || read_flat(store, &found) != 0)
         fail_msg("crash %d: %s", crash, nct_error_message());
     if (!is_outcome(&found))
         fail_msg("crash %d has lost bytes", crash);

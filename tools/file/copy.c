@@ -1,15 +1,11 @@
 /* nct-file cat, export and import. A copy appears whole or not at all, and keeps its holes. */
+#include "base/buffer.h"
 #include "base/io/path.h"
 #include "tools/file/file.h"
 
 enum { IMPORT_HOLD_SIZE = 256 << 20 };
 
 static char chunk[CHUNK_SIZE];
-
-static bool is_zero(int64_t size)
-{
-    return chunk[0] == 0 && memcmp(chunk, chunk + 1, (size_t)size - 1) == 0;
-}
 
 static int move_chunk(struct nct_store *store, nct_direction direction, int64_t offset,
                       int64_t size)
@@ -28,7 +24,7 @@ static int put_chunk(const struct nct_descriptor *to, int64_t offset, int64_t si
         return nct_fail_errno("cannot write the output", errno);
     if (!to)
         return 0;
-    if (is_zero(size))
+    if (nct_is_zero(chunk, size))
         return nct_descriptor_resize(to, offset + size);
     return nct_descriptor_write(to, chunk, size, offset, NCT_UNCOUNTED);
 }
@@ -131,7 +127,7 @@ static int copy_in(FILE *from, struct nct_store *store)
 
     while (err == 0 && (size = (int64_t)fread(chunk, 1, CHUNK_SIZE, from)) > 0) {
         err = progress_note(offset, total);
-        if (err == 0 && !is_zero(size))
+        if (err == 0 && !nct_is_zero(chunk, size))
             err = move_chunk(store, NCT_WRITE, offset, size);
         offset += size;
     }

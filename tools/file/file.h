@@ -18,7 +18,7 @@ struct call {
 typedef int command_fn(struct call *call);
 
 command_fn info_command, cat_command, export_command, import_command, compact_command,
-    verify_command, rm_command;
+    verify_command, gather_command, orphans_command, rm_command;
 
 /* Opens the call's store for reading. It fails for an ordinary file, unless it `takes_any`. */
 int open_store(struct call *call, bool takes_any);
@@ -29,6 +29,9 @@ int make_settings(struct nct_settings *settings, const struct nct_hints *hints);
 
 /* Puts the path before the cause of an error. */
 int error_in(const char *path, int err);
+
+/* Prints a line, with its control characters masked. */
+void print_line(const char *text);
 
 /* Prints nct_error_message(). */
 void complain(void);

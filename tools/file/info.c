@@ -62,8 +62,6 @@ int verify_command(struct call *call)
     struct nct_description description;
     int err = output.size < 0 ? (int)output.size : nct_store_verify(store, &output);
 
-    if (err == 0)
-        err = nct_store_show(store, NCT_TOPIC_ORIGIN, &output);
     if (err != 0)
         return error_in(call->arguments[0], err);
     nct_store_describe(store, &description);

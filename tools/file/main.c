@@ -25,7 +25,10 @@ static const char usage[] =
     "vouches\n"
     "                                      that no job writes it, where locks cannot tell\n"
     "       nct-file verify CONTAINER      check its records, and read all of its data files\n"
-    "       nct-file rm [--force] CONTAINER...\n"
+    "       nct-file gather [--force] CONTAINER\n"
+    "                                      bring its data files into it, so that it stands alone\n"
+    "       nct-file orphans DIRECTORY...  list data files that seem to have no container\n"
+    "       nct-file rm [--force] CONTAINER|ORPHAN...\n"
     "                                      remove it and its data files; --force leaves behind\n"
     "                                      those that this host cannot reach\n"
     "       nct-file --help | --version\n"
@@ -44,6 +47,8 @@ static const struct command {
     {"import", import_command, 2, INT_MAX, .opens = false},
     {"compact", compact_command, 1, INT_MAX, .takes_force = true},
     {"verify", verify_command, 1, 1, .opens = true},
+    {"gather", gather_command, 1, 1, .takes_force = true},
+    {"orphans", orphans_command, 1, INT_MAX, .opens = false},
     {"rm", rm_command, 1, INT_MAX, .takes_force = true},
     {0},
 };
@@ -91,7 +96,7 @@ static void put_safely(const char *text, FILE *stream)
         fputc((unsigned char)*text < ' ' || *text == '\x7f' ? '?' : *text, stream);
 }
 
-static void print_line(const char *text)
+void print_line(const char *text)
 {
     progress_end();
     put_safely(text, stdout);

@@ -1,0 +1,68 @@
+/* What belongs in a container's directory, and what does not. */
+#include "store/stack/layers.h"
+
+static bool starts_with(const char *name, const char *prefix)
+{
+    return prefix && strncmp(name, prefix, strlen(prefix)) == 0;
+}
+
+/* The MPIs name their own files, for the shared file pointer, after the one that they open. */
+static bool is_member(const char *name)
+{
+    static const char *const prefixes[] = {
+        NCT_HEADER_NAME,   NCT_SIZES_NAME,      NCT_LOCK_NAME,     "." NCT_LOCK_NAME,
+        NCT_WRITER_PREFIX, NCT_GENERATION_NAME, NCT_MANIFEST_NAME, NCT_GATHERING_NAME};
+    bool is_own = nct_has_id(name);
+
+    for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++)
+        is_own |= starts_with(name, prefixes[i]);
+    for (const struct nct_layer *layer = nct_layers; layer->open; layer++)
+        is_own |= (layer->name && strcmp(name, layer->name) == 0) ||
+                  starts_with(name, layer->prefixes[0]) || starts_with(name, layer->prefixes[1]);
+    return is_own;
+}
+
+/* File systems and desktops add hidden files of their own. */
+static int refuse_stranger(void *context, int directory, const char *name)
+{
+    char header[PATH_MAX];
+    struct stat status;
+
+    (void)context;
+    if (is_member(name) || strcmp(name, ".") == 0 || strcmp(name, "..") == 0)
+        return 0;
+    if (name[0] == '.' && (nct_path_format(header, "%s/" NCT_HEADER_NAME, name) != 0 ||
+                           fstatat(directory, header, &status, AT_SYMLINK_NOFOLLOW) != 0))
+        return 0;
+    return nct_fail(-EIO,
+                    "the container holds %.64s, which is no part of it: mv and cp put a file into "
+                    "a container, and do not replace it. Move that out",
+                    name);
+}
+
+int nct_check_entries(const struct nct_container *container)
+{
+    return nct_list_directory(container->directory, ".", "", refuse_stranger, NULL);
+}
+
+/* A failure shows when the directory is removed. */
+static int remove_member(void *context, int directory, const char *name)
+{
+    (void)context;
+    if (is_member(name) && strcmp(name, NCT_HEADER_NAME) != 0 && unlinkat(directory, name, 0) != 0)
+        unlinkat(directory, name, AT_REMOVEDIR);
+    return 0;
+}
+
+int nct_remove_directory(const char *path)
+{
+    char header[PATH_MAX];
+    int err = nct_path_format(header, "%s/" NCT_HEADER_NAME, path);
+
+    if (err == 0)
+        err = nct_list_directory(AT_FDCWD, path, "", remove_member, NULL);
+    if (err != 0)
+        return err;
+    unlink(header);
+    return rmdir(path) == 0 ? 0 : nct_fail_errno("cannot remove its directory", errno);
+}
