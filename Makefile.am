@@ -61,7 +61,7 @@ libstore_la_SOURCES = \
     store/plain/plain.c store/plain/plain.h \
     store/stack/create.c store/stack/layers.h store/stack/open.c store/stack/remove.c \
     store/stack/stack.h store/stack/top.c store/stack/entries.c store/stack/orphans.c \
-    store/stack/reserve.c
+    store/stack/rename.c store/stack/reserve.c
 libstore_la_LIBADD = $(ZSTD_LIBS) $(LZ4_LIBS) $(BLOSC_LIBS)
 libhints_la_SOURCES = \
     hints/config_file.c hints/config_file.h hints/hints.h hints/list.c hints/list.h \
@@ -103,7 +103,9 @@ if HAVE_FRONT
 ## It has no version script: its names must match those of any MPI.
 lib_LTLIBRARIES += libnct-mpi.la
 libnct_mpi_la_SOURCES = front/calls.h preload/barriers.c preload/loader.c preload/loader.h \
-    preload/module.h preload/pnetcdf.c preload/signals.c preload/waits.c
+    preload/module.h preload/signals.c preload/waits.c preload/posix/detect.c \
+    preload/posix/names.c preload/posix/opening.c preload/posix/posix.h preload/posix/reading.c \
+    preload/posix/status.c
 libnct_mpi_la_LDFLAGS = $(AM_LDFLAGS) -version-info 0:0:0 -no-undefined
 pkgconfig_DATA += packaging/nct-mpi.pc
 
@@ -120,7 +122,7 @@ endif
 moduleexecdir = $(libdir)/nct
 moduleexec_LTLIBRARIES =
 module_sources = \
-    adio/control.c adio/dispatch.c adio/front.h adio/open.c adio/outside.c adio/pointers.c \
+    adio/control.c adio/dispatch.c adio/front.h adio/open.c adio/pointers.c \
     adio/collective/collective.c adio/collective/collective.h adio/collective/exchange.c \
     adio/collective/exchange.h adio/collective/messages.c adio/collective/nodes.c \
     adio/collective/nodes.h adio/collective/outbox.c adio/collective/outbox.h \
@@ -149,6 +151,13 @@ module_sources = \
     preload/requests.c
 module_libraries = libhints.la libengine.la $(CJSON_LIBS)
 module_ldflags = $(AM_LDFLAGS) -module -avoid-version -shared
+
+if HAVE_FRONT
+moduleexec_LTLIBRARIES += posix.la
+posix_la_SOURCES = preload/posix/containers.c preload/posix/containers.h
+posix_la_LIBADD = libstore.la libengine.la
+posix_la_LDFLAGS = $(module_ldflags)
+endif
 
 torture_sources = \
     tools/torture/changes.c tools/torture/container.c \

@@ -66,14 +66,6 @@ void nct_mpi_file_destroy(struct nct_mpi_file *file);
 /* Returns false if the path is the MPI's to delete. */
 bool nct_mpi_delete(const char *path, int *error_class);
 
-/* ---- outside.c: for libraries that handle a file outside MPI-IO ---- */
-
-/* Returns how many of the first bytes it has read, or -1 unless the path is NCT's own. */
-int nct_mpi_peek(const char *name, char *bytes, int size);
-
-/* Rank 0 of the communicator removes the path, if only NCT can. */
-void nct_mpi_clobber(uintptr_t comm, const char *name);
-
 /* ---- control.c ---- */
 
 int nct_mpi_size(struct nct_mpi_file *file, MPI_Offset *size);

@@ -13,17 +13,12 @@
 #include <dlfcn.h>
 #include <link.h>
 
-#define TEXT_OF(name) #name
-#define TEXT(name) TEXT_OF(name)
-
 #define NCT_CALL(name) "PMPI_" #name,
 static const char *const names[NCT_CALL_COUNT] = {NCT_ALL_CALLS};
 #undef NCT_CALL
 
 /* Where the PMPI names lead, and where the MPI names do. */
 static nct_function served[NCT_CALL_COUNT], profiled[NCT_CALL_COUNT];
-
-static struct nct_container_calls container_calls;
 
 struct nct_watch nct_watch;
 
@@ -94,27 +89,31 @@ static bool comes_first(const char *name)
     return strcmp(library_of(dlsym(RTLD_DEFAULT, name)), library_of(names)) == 0;
 }
 
-/* Returns NULL, or why the MPI cannot be served. */
-static const char *connect_module(const char *abi, const nct_function *real)
+void *nct_load_module(const char *name, const char *entry)
 {
     const char *own_path = library_of(names);
     const char *slash = strrchr(own_path, '/');
     char path[PATH_MAX];
 
+    snprintf(path, sizeof path, "%.*snct/%s.so", slash ? (int)(slash + 1 - own_path) : 0, own_path,
+             name);
+    void *module = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    return module ? dlsym(module, entry) : NULL;
+}
+
+/* Returns NULL, or why the MPI cannot be served. */
+static const char *connect_module(const char *abi, const nct_function *real)
+{
     if (!abi)
         return "it has neither the standard ABI, nor that of MPICH or Open MPI";
-    snprintf(path, sizeof path, "%.*snct/%s.so", slash ? (int)(slash + 1 - own_path) : 0, own_path,
-             abi);
     /* The module names no MPI library, so it binds to the one that the program has. */
-    void *module = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    nct_connect_fn *connect =
-        module ? (nct_connect_fn *)dlsym(module, TEXT(NCT_MODULE_ENTRY)) : NULL;
+    nct_connect_fn *connect = (nct_connect_fn *)nct_load_module(abi, NCT_TEXT(NCT_MODULE_ENTRY));
     if (!connect)
         return dlerror();
     nct_watch.sees_barriers =
         comes_first("MPI_Barrier") && comes_first("MPI_Bcast") && comes_first("MPI_Allreduce");
     nct_watch.caller = latest_caller;
-    connect(real, served, &container_calls, &nct_watch);
+    connect(real, served, &nct_watch);
     return NULL;
 }
 
@@ -156,12 +155,6 @@ static void find_functions(void)
 }
 
 static pthread_once_t once = PTHREAD_ONCE_INIT;
-
-const struct nct_container_calls *nct_find_container_calls(void)
-{
-    pthread_once(&once, find_functions);
-    return container_calls.peek ? &container_calls : NULL;
-}
 
 static int forward(NCT_WORDS, const nct_function *function)
 {

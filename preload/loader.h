@@ -16,8 +16,12 @@ static inline void *nct_find_once(void *_Atomic *next, const char *name)
     return *next;
 }
 
-/* NULL if the program's MPI is not served. */
-const struct nct_container_calls *nct_find_container_calls(void);
+#define NCT_TEXT_OF(name) #name
+#define NCT_TEXT(name) NCT_TEXT_OF(name)
+
+/* Loads nct/NAME.so from beside this library. Gives its entry, or NULL with the cause in dlerror.
+ */
+void *nct_load_module(const char *name, const char *entry);
 
 extern struct nct_watch nct_watch;
 

@@ -43,7 +43,7 @@ static int end_session(NCT_WORDS)
 NCT_API nct_connect_fn NCT_MODULE_ENTRY;
 
 void NCT_MODULE_ENTRY(const nct_function real[NCT_CALL_COUNT], nct_function served[NCT_CALL_COUNT],
-                      struct nct_container_calls *calls, struct nct_watch *watch)
+                      struct nct_watch *watch)
 {
     nct_front_connect(real, served);
     served[NCT_CALL_Error_string] = (nct_function)nct_Error_string;
@@ -57,5 +57,4 @@ void NCT_MODULE_ENTRY(const nct_function real[NCT_CALL_COUNT], nct_function serv
     watch->around_wait = nct_around_wait;
     if (watch->sees_barriers)
         nct_mpi_expect_barriers(watch->caller);
-    *calls = (struct nct_container_calls){nct_mpi_peek, nct_mpi_clobber};
 }

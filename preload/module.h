@@ -9,14 +9,6 @@
 
 #include <stdbool.h>
 
-/* For libraries that handle a file outside MPI-IO. */
-struct nct_container_calls {
-    /* Returns how many of the first bytes it has read, or -1 if the path is no container. */
-    int (*peek)(const char *path, char *bytes, int size);
-    /* Rank 0 of the communicator removes the path, if that is a container. */
-    void (*clobber)(uintptr_t comm, const char *path);
-};
-
 /* The calls that tell the program how a request has ended. */
 #define NCT_WAIT_CALLS(X) \
     X(Request_get_status) \
@@ -43,9 +35,8 @@ struct nct_watch {
  * The one function that a module exports; see nct_front_connect. The number changes with the lists
  * of calls, and with the parameters.
  */
-#define NCT_MODULE_ENTRY nct_connect_module_5
+#define NCT_MODULE_ENTRY nct_connect_module_6
 typedef void nct_connect_fn(const nct_function real[NCT_CALL_COUNT],
-                            nct_function served[NCT_CALL_COUNT], struct nct_container_calls *calls,
-                            struct nct_watch *watch);
+                            nct_function served[NCT_CALL_COUNT], struct nct_watch *watch);
 
 #endif

@@ -36,7 +36,7 @@ LAYERS = [
     "front",
     "ad_nct/openmpi",
     "ad_nct preload tools",
-    "tools/file",
+    "preload/posix tools/file",
 ]
 HEIGHTS = {folder: height for height, row in enumerate(LAYERS) for folder in row.split()}
 TOPS = {folder.split("/")[0] for folder in HEIGHTS}
@@ -52,7 +52,11 @@ def find_fault(source: PurePosixPath, header: PurePosixPath) -> str | None:
         return None
     if HEIGHTS.get(str(header.parent), len(LAYERS)) >= HEIGHTS[str(source.parent)]:
         return "which is not below it"
-    if top in FRONTS and header_top not in (*FRONTS, "base", "include"):
+    if (
+        top in FRONTS
+        and source.parent.name != "posix"
+        and header_top not in (*FRONTS, "base", "include")
+    ):
         return None if str(header) == "adio/front.h" else "but a front uses only adio/front.h"
     if header_top == "store" != top and not str(header).startswith(STORE_INTERFACE + STORE_NAMES):
         return "which belongs to one kind of store"

@@ -76,6 +76,17 @@ int nct_path_to_directory(char relative[PATH_MAX], const char *from, const char 
     return 0;
 }
 
+/* Under nct-run, a container is a directory only with the slash. */
+int nct_path_open_directory(int from, const char *path)
+{
+    char slashed[PATH_MAX];
+
+    if (nct_path_format(slashed, "%s/", path) == 0)
+        return openat(from, slashed, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    errno = ENAMETOOLONG;
+    return -1;
+}
+
 int nct_path_staging(char staging[PATH_MAX], const char *path)
 {
     char id[NCT_ID_SIZE];

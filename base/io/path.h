@@ -25,6 +25,9 @@ const char *nct_path_name(const char *path);
 /* Gives the relative path from a real path to an absolute directory, such as "../../b/c". */
 int nct_path_to_directory(char relative[PATH_MAX], const char *from, const char *to);
 
+/* Returns a descriptor from which paths can count, or -1 with errno. */
+int nct_path_open_directory(int from, const char *path);
+
 #define NCT_STAGING_PREFIX ".nct-new-"
 
 static inline bool nct_path_is_staging(const char *path)

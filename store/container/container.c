@@ -33,7 +33,7 @@ static int read_directory(struct nct_container *container, const char *path)
     struct stat status;
 
     if (realpath(path, container->path))
-        container->directory = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+        container->directory = nct_path_open_directory(AT_FDCWD, path);
     if (container->directory < 0 || fstat(container->directory, &status) != 0)
         return nct_fail_errno("cannot open the container", errno);
     container->owner = status.st_uid;

@@ -7,9 +7,12 @@
 /* Two mounts of one network file system differ in their devices. */
 bool nct_container_is_at_home(const struct nct_container *container)
 {
+    char path[PATH_MAX];
     struct stat here, home;
 
-    return fstat(container->directory, &here) == 0 && stat(container->header.home, &home) == 0 &&
+    /* Under nct-run, a status without the slash would open the container again. */
+    return nct_path_format(path, "%s/", container->header.home) == 0 &&
+           fstat(container->directory, &here) == 0 && stat(path, &home) == 0 &&
            here.st_ino == home.st_ino;
 }
 

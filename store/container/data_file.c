@@ -158,7 +158,7 @@ int nct_container_reach_to_change(struct nct_container *container, int index)
 static int remove_subfiles(int container, const char *directory, const char *name)
 {
     char prefix[PATH_MAX];
-    int fd = openat(container, directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    int fd = nct_path_open_directory(container, directory);
 
     if (fd < 0)
         return nct_fail_errno(nct_path_tail(directory), errno);

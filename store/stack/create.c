@@ -120,7 +120,7 @@ static int create_on_target(const struct draft *draft, int index, int container)
 /* Returns a descriptor or -errno. */
 static int open_staging(const struct draft *draft)
 {
-    int directory = open(draft->names.staging, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    int directory = nct_path_open_directory(AT_FDCWD, draft->names.staging);
 
     return directory < 0 ? nct_fail_errno("cannot open the new container", errno) : directory;
 }
@@ -190,7 +190,7 @@ static int abandon(const struct nct_group *group, const struct draft *draft, int
     return nct_group_agree(group, nct_fail(err, "%s", cause));
 }
 
-static int rename_directory(const char *staging, const char *path)
+static int give_name(const char *staging, const char *path)
 {
     char parent[PATH_MAX];
     struct stat status;
@@ -198,9 +198,10 @@ static int rename_directory(const char *staging, const char *path)
     /* A rename replaces nothing but an empty directory. */
     if (lstat(path, &status) == 0)
         return nct_fail_errno("cannot create the container", EEXIST);
-    if (rename(staging, path) != 0)
+    int err = nct_rename_directory(staging, path);
+    if (err != 0)
         return nct_fail_errno("cannot create the container",
-                              errno == ENOTEMPTY || errno == ENOTDIR ? EEXIST : errno);
+                              err == -ENOTEMPTY || err == -ENOTDIR ? EEXIST : -err);
     if (nct_path_parent(parent, path) == 0)
         nct_sync_directory(parent);
     return 0;
@@ -257,7 +258,7 @@ static int finish(const struct draft *draft, const char *path,
         return err;
     if (draft->inside)
         nct_sync_directory(draft->names.staging);
-    return rename_directory(draft->names.staging, path);
+    return give_name(draft->names.staging, path);
 }
 
 /* Collective. */

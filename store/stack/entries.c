@@ -45,6 +45,36 @@ int nct_check_entries(const struct nct_container *container)
     return nct_list_directory(container->directory, ".", "", refuse_stranger, NULL);
 }
 
+static int note_change(void *context, int directory, const char *name)
+{
+    struct timespec *last = context;
+    struct stat status;
+
+    if (is_member(name) && fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+        (status.st_mtim.tv_sec != last->tv_sec ? status.st_mtim.tv_sec > last->tv_sec
+                                               : status.st_mtim.tv_nsec > last->tv_nsec))
+        *last = status.st_mtim;
+    return 0;
+}
+
+struct timespec nct_store_last_change(struct nct_store *store)
+{
+    struct timespec last = {0};
+
+    (void)nct_list_directory(nct_container_of(store)->directory, ".", "nct-", note_change, &last);
+    return last;
+}
+
+int nct_rename_directory(const char *from, const char *to)
+{
+    char source[PATH_MAX], target[PATH_MAX];
+    int err = nct_path_format(source, "%s/", from);
+
+    if (err == 0)
+        err = nct_path_format(target, "%s/", to);
+    return err || rename(source, target) == 0 ? err : nct_fail_errno("cannot rename", errno);
+}
+
 /* A failure shows when the directory is removed. */
 static int remove_member(void *context, int directory, const char *name)
 {

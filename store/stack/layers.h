@@ -23,7 +23,10 @@ static inline bool nct_layer_applies(const struct nct_layer *layer, const struct
 /* In top.c. */
 int nct_top_open(struct nct_store **stack);
 
-/* ---- entries.c; both return 0 or -errno ---- */
+/* ---- entries.c; these return 0 or -errno ---- */
+
+/* Never replaces a container, as a rename does under nct-run. */
+int nct_rename_directory(const char *from, const char *to);
 
 /* Fails if the directory holds a file that was meant to replace it. */
 int nct_check_entries(const struct nct_container *container);

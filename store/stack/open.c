@@ -34,9 +34,12 @@ enum nct_entry nct_store_look_up(const char *path)
 {
     struct stat status;
 
+    /* This comes first: under nct-run, the status of a container is a file's, and costs an open. */
+    if (nct_is_container(path))
+        return NCT_ENTRY_OWN;
     if (lstat(path, &status) != 0)
         return errno == ENOENT && path[0] ? NCT_ENTRY_ABSENT : NCT_ENTRY_OTHER;
-    return S_ISREG(status.st_mode) || !nct_is_container(path) ? NCT_ENTRY_OTHER : NCT_ENTRY_OWN;
+    return nct_is_container(path) ? NCT_ENTRY_OWN : NCT_ENTRY_OTHER; /* it may just have come */
 }
 
 int nct_store_check_path(const char *path)
@@ -107,7 +110,7 @@ int nct_store_open_any(const char *path, struct nct_store **store)
     struct stat status;
 
     *store = NULL;
-    if (stat(path, &status) == 0 && S_ISREG(status.st_mode))
+    if (!nct_is_container(path) && stat(path, &status) == 0 && S_ISREG(status.st_mode))
         return open_ordinary_file(path, store);
     int err = nct_store_check_path(path);
     return err ? err : nct_store_open(path, false, store);

@@ -60,8 +60,8 @@ static int hide(struct removal *removal)
     if (err != 0 || nct_path_is_staging(path))
         return err ? err : nct_path_format(staging->path, "%s", path);
     err = nct_name_reserve(staging, path);
-    if (err == 0 && rename(path, staging->path) != 0)
-        err = nct_fail_errno("cannot remove the container", errno);
+    if (err == 0 && (err = nct_rename_directory(path, staging->path)) != 0)
+        err = nct_fail_errno("cannot remove the container", -err);
     if (err == 0)
         nct_sync_directory(parent);
     return err;

@@ -11,7 +11,7 @@
 
 static bool has_safe_locks(const char *directory)
 {
-    int fd = open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    int fd = nct_path_open_directory(AT_FDCWD, directory);
     struct nct_filesystem filesystem = nct_unknown_filesystem;
     struct stat status;
 
@@ -56,7 +56,7 @@ static bool sweep(const char *staging, const char *home)
 
     if (lstat(staging, &status) != 0)
         return errno == ENOENT;
-    if (!S_ISDIR(status.st_mode) || status.st_uid != geteuid())
+    if (S_ISLNK(status.st_mode) || status.st_uid != geteuid())
         return false;
     if (!nct_is_container(staging))
         return nct_remove_directory(staging) == 0;

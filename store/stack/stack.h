@@ -61,6 +61,15 @@ int nct_store_remove_orphan(const char *path);
 /* Brings a container's data files into it. It fails as nct_store_compact does. */
 int nct_store_gather(const char *path, bool forced, nct_progress_fn *progress);
 
+/* Renames over what exists, where either is a container and the other one or a file. */
+int nct_store_replace(const char *from, const char *to);
+
+/* Has a container record its new place, so that it is told from its copies. */
+void nct_store_note_move(const char *path);
+
+/* When a job last wrote to a container, or opened it for that. */
+struct timespec nct_store_last_change(struct nct_store *store);
+
 /* An open by a group. All but the path is the same on all members. */
 struct nct_opening {
     const char *path;

@@ -2,64 +2,19 @@
 
 import os
 import shutil
-import subprocess
 from pathlib import Path
 
-import numpy as np
 import pytest
 
-from .mpis import HERE, MPICH, PREFIX, execute
+from .containers import DISKS, NCT_FILE, ZSTD, assert_holds, nct_file, on_disks, refusal, shell
 
-NCT_FILE = PREFIX / "bin/nct-file"
-ZSTD, DISKS = "nct_codec=zstd", "nct_datafile_dirs=a:b"
 OUTSIDE = pytest.mark.parametrize("hints", [DISKS, f"{DISKS} {ZSTD}"], ids=["strips", "log"])
-
-
-@pytest.fixture(scope="module")
-def program(tmp_path_factory):
-    return MPICH.compile(HERE / "checkpoint.c", tmp_path_factory.mktemp("bin") / "checkpoint")
-
-
-@pytest.fixture
-def job(program, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    for disk in "ab":
-        os.mkdir(disk)
-
-    def run(hints, path, first, *words, **options):
-        command = ("env", f"NCT_HINTS={hints}", PREFIX / "bin/nct-run", program)
-        return MPICH.launch(*command, path, first, *words, **options)
-
-    return run
-
-
-def shell(command):
-    execute("sh", "-c", command)
-
-
-def nct_file(*arguments):
-    return execute(NCT_FILE, *arguments).stdout
-
-
-def refusal(*arguments):
-    done = execute(NCT_FILE, *arguments, may_fail=True)
-    assert done.returncode == 1, done.stdout
-    return done.stderr
-
-
-def assert_holds(path, first):
-    content = subprocess.run([NCT_FILE, "cat", path], capture_output=True, check=True).stdout
-    np.testing.assert_array_equal(np.frombuffer(content, np.int32), first + np.arange(200_000))
 
 
 def assert_refused(job, path, cause):
     assert cause in refusal("verify", path)
     assert cause in refusal("export", path, "plain")
     assert job("", path, 9, may_fail=True).returncode != 0
-
-
-def on_disks():
-    return [*Path("a").iterdir(), *Path("b").iterdir()]
 
 
 def stored(path):

@@ -196,11 +196,9 @@ def test_a_setuid_program_runs_with_a_warning(tmp_path, mode, word):
     assert f"without NCT: it is {word}" in result.stderr
 
 
-def test_the_front_exports_only_unversioned_names_of_mpi_pnetcdf_and_signal_calls():
-    others = {"ncmpi_create", "ncmpi_inq_file_format", "sigaction", "sigprocmask", "signal"}
-    others |= {"pthread_sigmask", "bsd_signal", "ssignal", "sysv_signal", "__sysv_signal"}
-    others |= {"sigset", "sigignore", "sighold", "sigblock", "sigsetmask"}
-    names = exported(LIBRARY) - others
+def test_the_front_exports_only_unversioned_names_of_mpi_and_of_libc():
+    libc = run("cc", "-print-file-name=libc.so.6").stdout.strip()
+    names = exported(LIBRARY) - {name.split("@")[0] for name in exported(libc)}
     assert {"MPI_File_open", "PMPI_File_open"} <= names
     assert all(name.startswith(("MPI_", "PMPI_")) and "@" not in name for name in names)
 

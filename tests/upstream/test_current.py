@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 import pytest
-from clients.mpis import BUILD, HERE, PREFIX, ROOT, Mpi, execute
+from clients.mpis import BUILD, HERE, NCT_RUN, PREFIX, ROOT, Mpi, execute
 from clients.test_libraries import SIZES, expected_field
 
 HOME = BUILD / "conda"
@@ -48,11 +48,14 @@ def test_hdf5(tmp_path, hint):
     plain, raw = write(tmp_path, hint, program, *SIZES), tmp_path / "raw"
     execute(HOME / "bin/h5dump", "--dataset=field", "--binary=NATIVE", f"--output={raw}", plain)
     np.testing.assert_array_equal(np.fromfile(raw), expected_field())
+    execute(NCT_RUN, HOME / "bin/h5diff", tmp_path / "data", plain)
 
 
 @HINTS
 def test_netcdf(netcdf, tmp_path, hint):
     dump = execute(HOME / "bin/ncdump", write(tmp_path, hint, netcdf)).stdout
+    served = execute(NCT_RUN, HOME / "bin/ncdump", tmp_path / "data").stdout
+    assert served.split("\n", 1)[1] == dump.split("\n", 1)[1]  # after the file's name
     values = re.search(r"field =([^;]*);", dump)[1].split(",")
     assert [int(value) for value in values] == list(range(2000))
 

@@ -66,22 +66,19 @@ def hdf5_program(compiled, name):
     ],
 )
 def test_hdf5(compiled, tmp_path, name, ranks, hints):
-    # That one writes the file with HDF5's serial driver, which cannot write a container.
-    options = ["-x", "calloc"] if hints and name == "testphdf5" else []
-    check(OPENMPI, tmp_path, hints, hdf5_program(compiled, name), *options, ranks=ranks)
+    check(OPENMPI, tmp_path, hints, hdf5_program(compiled, name), ranks=ranks)
 
 
 def test_hdf5s_filters(compiled, tmp_path):
     check(OPENMPI, tmp_path, "", hdf5_program(compiled, "t_filters_parallel"))
 
 
-def test_hdf5s_filters_on_a_container_pass_until_the_serial_driver_writes(compiled, tmp_path):
+def test_hdf5s_filters_on_a_container_pass_until_the_serial_driver_changes_it(compiled, tmp_path):
     program = hdf5_program(compiled, "t_filters_parallel")
     run = OPENMPI.run(tmp_path, "--hint", "nct_codec=zstd", program, may_fail=True)
     tests = [line for line in run.stdout.splitlines() if line.startswith("Testing")]
-    assert "write file serially" in tests[-1]
-    assert len(tests) > 25
-    assert "Is a directory" in run.stderr
+    assert len(tests) == 16 and "read from one-chunk" in tests[-1]
+    assert "Read-only file system" in run.stderr
 
 
 PNETCDF = {

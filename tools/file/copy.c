@@ -61,7 +61,7 @@ static int check_destination(const char *path, bool replaces)
 
     if (lstat(path, &status) != 0)
         return errno == ENOENT ? 0 : nct_fail_errno(nct_path_tail(path), errno);
-    if (!S_ISREG(status.st_mode))
+    if (!S_ISREG(status.st_mode) || nct_store_look_up(path) == NCT_ENTRY_OWN)
         return error_in(path, nct_fail(-EEXIST, "it exists, and is no plain file"));
     return replaces ? 0 : error_in(path, nct_fail(-EEXIST, "it exists; --force replaces it"));
 }

@@ -1,0 +1,130 @@
+/* Reading a container through a descriptor. */
+#include "preload/posix/posix.h"
+
+#include <sys/uio.h>
+
+enum { AT_POINTER = -1 };
+
+INTERPOSE(off_t, lseek, int fd, off_t offset, int whence)
+{
+    const struct nct_containers *containers =
+        nct_has_opened_container && whence > SEEK_CUR ? nct_container_behind(fd) : NULL;
+    struct stat status;
+
+    if (!containers)
+        return NEXT(lseek)(fd, offset, whence);
+    if (nct_posix_result(containers->describe_open(fd, &status)) != 0)
+        return -1;
+    if (whence == SEEK_END)
+        return NEXT(lseek)(fd, nct_add(offset, status.st_size, &offset) ? offset : -1, SEEK_SET);
+    if (whence > SEEK_HOLE || offset >= status.st_size) {
+        errno = whence > SEEK_HOLE ? EINVAL : ENXIO;
+        return -1;
+    }
+    return NEXT(lseek)(fd, whence == SEEK_DATA ? offset : status.st_size, SEEK_SET);
+}
+ALIAS(lseek64, lseek);
+
+static const struct nct_containers *container_of(ssize_t result, int fd)
+{
+    return result < 0 && errno == EISDIR ? nct_container_behind(fd) : NULL;
+}
+
+/* Takes libc's result, and gives the final one. */
+static ssize_t after_read(ssize_t result, int fd, const struct iovec *segments, int count,
+                          off_t offset)
+{
+    const struct nct_containers *containers = container_of(result, fd);
+
+    if (!containers)
+        return result;
+    const off_t start = offset == AT_POINTER ? NEXT(lseek)(fd, 0, SEEK_CUR) : offset;
+    if (start < 0)
+        return -1;
+    ssize_t done = 0;
+    for (const struct iovec *segment = segments; segment < segments + count; segment++) {
+        int64_t got =
+            containers->read(fd, segment->iov_base, (int64_t)segment->iov_len, start + done);
+
+        if (got < 0 && done == 0)
+            return nct_posix_result(got);
+        done += nct_max(got, 0);
+        if (got < (int64_t)segment->iov_len)
+            break;
+    }
+    return offset == AT_POINTER && NEXT(lseek)(fd, start + done, SEEK_SET) < 0 ? -1 : done;
+}
+
+static ssize_t after_plain_read(ssize_t result, int fd, void *bytes, size_t size, off_t offset)
+{
+    return result >= 0 ? result : after_read(result, fd, &(struct iovec){bytes, size}, 1, offset);
+}
+
+/* Until a container is open, each ends in a jump. Processors mispredict returns after system calls.
+ */
+INTERPOSE(ssize_t, read, int fd, void *bytes, size_t size)
+{
+    if (!nct_has_opened_container)
+        return NEXT(read)(fd, bytes, size);
+    return after_plain_read(NEXT(read)(fd, bytes, size), fd, bytes, size, AT_POINTER);
+}
+
+INTERPOSE(ssize_t, __read_chk, int fd, void *bytes, size_t size, size_t room)
+{
+    if (!nct_has_opened_container)
+        return NEXT(__read_chk)(fd, bytes, size, room);
+    return after_plain_read(NEXT(__read_chk)(fd, bytes, size, room), fd, bytes, size, AT_POINTER);
+}
+
+INTERPOSE(ssize_t, pread, int fd, void *bytes, size_t size, off_t offset)
+{
+    if (!nct_has_opened_container)
+        return NEXT(pread)(fd, bytes, size, offset);
+    return after_plain_read(NEXT(pread)(fd, bytes, size, offset), fd, bytes, size, offset);
+}
+ALIAS(pread64, pread);
+
+INTERPOSE(ssize_t, __pread_chk, int fd, void *bytes, size_t size, off_t offset, size_t room)
+{
+    if (!nct_has_opened_container)
+        return NEXT(__pread_chk)(fd, bytes, size, offset, room);
+    return after_plain_read(NEXT(__pread_chk)(fd, bytes, size, offset, room), fd, bytes, size,
+                            offset);
+}
+ALIAS(__pread64_chk, __pread_chk);
+
+INTERPOSE(ssize_t, readv, int fd, const struct iovec *segments, int count)
+{
+    if (!nct_has_opened_container)
+        return NEXT(readv)(fd, segments, count);
+    return after_read(NEXT(readv)(fd, segments, count), fd, segments, count, AT_POINTER);
+}
+
+INTERPOSE(ssize_t, preadv, int fd, const struct iovec *segments, int count, off_t offset)
+{
+    if (!nct_has_opened_container)
+        return NEXT(preadv)(fd, segments, count, offset);
+    return after_read(NEXT(preadv)(fd, segments, count, offset), fd, segments, count, offset);
+}
+ALIAS(preadv64, preadv);
+
+/* With this error, a tool goes on by reading. */
+INTERPOSE(ssize_t, copy_file_range, int fd, off_t *from, int target, off_t *to, size_t size,
+          unsigned flags)
+{
+    ssize_t result = NEXT(copy_file_range)(fd, from, target, to, size, flags);
+
+    if (container_of(result, fd))
+        errno = EXDEV;
+    return result;
+}
+
+INTERPOSE(int, close, int fd)
+{
+    const struct nct_containers *containers =
+        nct_has_opened_container ? nct_container_behind(fd) : NULL;
+
+    if (containers)
+        containers->forget(fd);
+    return NEXT(close)(fd);
+}
