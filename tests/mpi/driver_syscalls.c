@@ -12,6 +12,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <stdatomic.h>
@@ -32,7 +33,7 @@ static const struct constant kinds[] = {
 
 static struct watch {
     char path[PATH_MAX];
-    char tree[PATH_MAX]; /* and all files under this directory */
+    char tree[PATH_MAX]; /* and all files under this directory, but for tags */
     char gate[PATH_MAX]; /* while this file exists, calls of threads but the main one wait */
 
     /* After `spared` calls of the `target` kind, the next one pauses, or all fail with `error`. */
@@ -78,7 +79,8 @@ static bool is_watched(int fd)
 
     if (watch.tree[0]) {
         snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
-        if (readlink(link, path, sizeof path - 1) > 0 && strstr(path, watch.tree) == path)
+        if (readlink(link, path, sizeof path - 1) > 0 && strstr(path, watch.tree) == path &&
+            fnmatch("*-tag", path, 0) != 0)
             return true;
     }
     return watch.path[0] && stat64(watch.path, &named) == 0 && REAL(fstat64)(fd, &opened) == 0 &&

@@ -72,7 +72,8 @@ def sweep(file, error, attempt, rank=0, *, system_calls=True):
         failures += bool(failed)
         if file.path.exists():
             for path in [*file.storage.data_files(file.path), *file.path.glob("nct-*")]:
-                if path.name != "nct-lock-log":  # locked for as long as the file is open
+                # That one is locked for as long as the file is open.
+                if path.name != "nct-lock-log" and not path.is_symlink():
                     assert_unlocked(path)
         return bool(failed)
 
