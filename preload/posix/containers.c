@@ -51,52 +51,57 @@ static const char *path_of(int fd, char path[PATH_MAX])
     return path;
 }
 
-/* Gives its place, or else one that is free, or else the next in turn. */
-static int look_up(int fd, struct kept **found, struct stat *directory)
+static struct kept *find(const struct stat *directory)
 {
-    struct kept *spare = NULL;
-
-    if (fstatat(fd, ".", directory, 0) != 0)
-        return -errno;
-    for (*found = kept; *found < kept + MOST_KEPT; ++*found) {
-        if (!(*found)->store)
-            spare = *found;
-        else if ((*found)->device == directory->st_dev && (*found)->inode == directory->st_ino)
-            return 1;
+    for (struct kept *place = kept; place < kept + MOST_KEPT; place++) {
+        if (place->store && place->device == directory->st_dev && place->inode == directory->st_ino)
+            return place;
     }
-    *found = spare ? spare : &kept[turns++ % MOST_KEPT];
-    return 0;
+    return NULL;
+}
+
+static void keep(struct nct_store *store, const struct stat *directory)
+{
+    struct kept *place = kept;
+
+    while (place < kept + MOST_KEPT && place->store)
+        place++;
+    if (place == kept + MOST_KEPT)
+        place = &kept[turns++ % MOST_KEPT];
+    nct_store_discard(place->store);
+    *place = (struct kept){store, directory->st_dev, directory->st_ino};
 }
 
 static int store_of(int fd, struct nct_store **store)
 {
     char path[PATH_MAX];
     struct stat directory;
-    struct kept *place;
-    int result = look_up(fd, &place, &directory);
 
-    if (result == 0) {
-        nct_store_discard(place->store);
-        *place = (struct kept){NULL, directory.st_dev, directory.st_ino};
-        result = open_store(path_of(fd, path), false, &place->store);
+    *store = NULL;
+    if (fstatat(fd, ".", &directory, 0) != 0)
+        return nct_fail_errno("cannot tell the container", errno);
+    const struct kept *place = find(&directory);
+    if (place) {
+        *store = place->store;
+        return 0;
     }
-    if (result < 0)
-        return result;
+    int err = open_store(path_of(fd, path), false, store);
+    if (!*store)
+        return err;
     /* As in a file, a read sees all that a job has written before it. */
-    place->store->anchor->settings.among_other_opens = true;
-    if (result == 0)
-        nct_store_reconfigure(place->store);
-    *store = place->store;
+    (*store)->anchor->settings.among_other_opens = true;
+    nct_store_reconfigure(*store);
+    keep(*store, &directory);
     return 0;
 }
 
 static void forget(int fd)
 {
     struct stat directory;
-    struct kept *place;
 
     pthread_mutex_lock(&mutex);
-    if (look_up(fd, &place, &directory) == 1) {
+    struct kept *place = fstatat(fd, ".", &directory, 0) == 0 ? find(&directory) : NULL;
+    if (place) {
         nct_store_discard(place->store);
         place->store = NULL;
     }

@@ -10,9 +10,9 @@ static bool starts_with(const char *name, const char *prefix)
 static bool is_member(const char *name)
 {
     static const char *const prefixes[] = {
-        NCT_HEADER_NAME,   NCT_SIZES_NAME,      NCT_LOCK_NAME,     "." NCT_LOCK_NAME,
-        NCT_WRITER_PREFIX, NCT_GENERATION_NAME, NCT_MANIFEST_NAME, NCT_GATHERING_NAME};
-    bool is_own = nct_has_id(name);
+        NCT_HEADER_NAME,     NCT_SIZES_NAME,    NCT_LOCK_NAME,     NCT_WRITER_PREFIX,
+        NCT_GENERATION_NAME, NCT_MANIFEST_NAME, NCT_GATHERING_NAME};
+    bool is_own = nct_has_id(name) || starts_with(name, "." NCT_LOCK_NAME);
 
     for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++)
         is_own |= starts_with(name, prefixes[i]);

@@ -2,7 +2,7 @@
 
 import sqlite3
 
-APPLICATION_ID = int.from_bytes(b"NCTt")
+APPLICATION_ID = int.from_bytes(b"NCTt", "big")
 
 # Each format adds to the one before. {scope} is temp where an older store cannot be written.
 ADDITIONS = [
