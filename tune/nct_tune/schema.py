@@ -78,7 +78,7 @@ def upgrade(db: sqlite3.Connection) -> None:
             db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
             db.execute(f"PRAGMA user_version = {VERSION}")
     except sqlite3.OperationalError as error:
-        if not (error.sqlite_errorname.startswith("SQLITE_READONLY") and version_of(db)):
+        if not ("readonly database" in str(error) and version_of(db)):
             raise
         add_tables(db, "temp")
         db.execute("PRAGMA query_only = ON")

@@ -65,7 +65,7 @@ class Row:
         return f"{median / 1e6:,.{0 if median >= 1e7 else 2}f}" + "'" * (len(self.rates(name)) == 1)
 
 
-Measure = Callable[[Row, Contender], float | None]
+Measure = Callable[[Row, Contender], "float | None"]
 MEASURES: dict[str, Measure] = {"best": Row.over_best, "host": Row.over_host}
 
 
