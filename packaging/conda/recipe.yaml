@@ -5,26 +5,23 @@ package:
 
 source:
   - path: ../..
-  # conda-forge has neither, so they are linked in.
+  # conda-forge has no cJSON, so it is linked in.
   - path: ${{ env.get("CJSON_TARBALL") }}
     target_directory: cjson
-  - path: ${{ env.get("INIH_TARBALL") }}
-    target_directory: inih
 
 build:
   skip: not linux
   string: mpi_${{ mpi }}_py${{ python | version_to_buildstring }}_h${{ hash }}
   script:
-    - $CC $CFLAGS -fPIC -fvisibility=hidden -c cjson/cJSON.c inih/ini.c
-    - $AR rcs cjson/libcjson.a cJSON.o && $AR rcs inih/libinih.a ini.o
-    - cp cjson/LICENSE LICENSE-cJSON && cp inih/LICENSE.txt LICENSE-inih
+    - $CC $CFLAGS -fPIC -fvisibility=hidden -c cjson/cJSON.c
+    - $AR rcs cjson/libcjson.a cJSON.o
+    - cp cjson/LICENSE LICENSE-cJSON
     - export CJSON_CFLAGS="-I$PWD/cjson" CJSON_LIBS="-L$PWD/cjson -lcjson"
-    - export INIH_CFLAGS="-I$PWD/inih" INIH_LIBS="-L$PWD/inih -linih"
     - autoreconf --install
     - >-
       ./configure --prefix="$PREFIX" --disable-mpi-search MPICC="$PREFIX/bin/mpicc"
       PYTHON="$PREFIX/bin/python" --without-tune-packages
-      --with-inih --with-liburing --with-zstd --with-lz4 --with-blosc
+      --without-inih --with-liburing --with-zstd --with-lz4 --with-blosc
     - make -j"$CPU_COUNT" install
 
 requirements:
@@ -61,4 +58,4 @@ tests:
 
 about:
   summary: Fast and safe MPI-IO, with no change to a program
-  license_file: [LICENSE, LICENSE-cJSON, LICENSE-inih]
+  license_file: [LICENSE, LICENSE-cJSON]
