@@ -73,7 +73,8 @@ def sure_gains(baseline: list[float], samples: list[list[float]], level: float) 
     """Dunnett's test pools the variances, so an erratic option must also pass Welch's alone."""
     from scipy.stats import dunnett, ttest_ind  # SciPy takes a second to load
 
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # of equal values
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", RuntimeWarning)  # of equal values
         own = [ttest_ind(s, baseline, equal_var=False, alternative="greater") for s in samples]
         passed = [bool(each.pvalue < level) for each in own]
         if not any(passed):
