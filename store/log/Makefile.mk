@@ -1,0 +1,8 @@
+libstore_la_SOURCES += \
+    store/log/blocks.c store/log/blocks.h store/log/cache.c store/log/catalog.c \
+    store/log/catalog.h store/log/clock.c store/log/clock.h store/log/index.c store/log/index.h \
+    store/log/journal.c store/log/journal.h store/log/log.c store/log/log.h \
+    store/log/maintenance.c store/log/merge.c store/log/open_logs.c store/log/pipeline.c \
+    store/log/pipeline.h store/log/reader.c store/log/record.c store/log/record.h \
+    store/log/state.h store/log/writer.c store/log/listing.c store/log/listing.h \
+    store/log/manifest.c store/log/manifest.h store/log/reclaim.c
