@@ -193,7 +193,7 @@ def test_hints_alone_need_no_lustre_and_reach_nct_and_romio(tune):
     tune.run("lustre campaign c.json --rounds 1", NCT_HINTS="a=1", ROMIO_HINTS="own")
     seen = (tune.directory / "seen").read_text()
     assert (
-        'a=1 cb_nodes="2" nct_strips="0:1M;1:2M"\ncb_nodes 2\nnct_strips 0:1M;1:2M\nmine 1\n'
+        'a=1\ncb_nodes="2"\nnct_strips="0:1M;1:2M"\ncb_nodes 2\nnct_strips 0:1M;1:2M\nmine 1\n'
         in seen
     )
     assert "a=1\ncb_nodes 9\n" in seen
