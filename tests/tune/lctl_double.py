@@ -1,16 +1,20 @@
-"""A stand-in for Lustre's lctl, with its quirks. $LCTL_STATE/$NODE.json holds the parameters."""
+"""A stand-in for Lustre's lctl, with its quirks. $LCTL_STATE/$NODE.json holds the parameters.
+
+It runs thousands of times, and does without json and fnmatch, which would double its time.
+"""
 
 import errno
-import fnmatch
-import json
+import fcntl
 import os
 import sys
 
 STATE = os.environ["LCTL_STATE"]
-FILE = f"{STATE}/{os.environ.get('NODE', 'here')}.json"
+NODE = os.environ.get("NODE", "here")
+FILE = f"{STATE}/{NODE}.json"
 READ_ONLY = ("kbytesfree", "ost_server_uuid")
 CHOICES = ("crc32", "adler", "crc32c")
 HALF_OF_MEMORY = 4096
+CPU_PARTITIONS = 4
 
 
 def shown(leaf, value):
@@ -39,9 +43,14 @@ def store(values, name, text):
         "max_dirty_mb": (0, 2047),
         "max_read_ahead_per_file_mb": (0, values.get(f"{device}.max_read_ahead_mb")),
         "max_read_ahead_whole_mb": (0, values.get(f"{device}.max_read_ahead_per_file_mb")),
-    }.get(leaf, (0, 2**40))
+        "threads_min": (2 * CPU_PARTITIONS, values.get(f"{device}.threads_max")),
+        "threads_max": (values.get(f"{device}.threads_min"), 2**31),
+        "brw_size": (1, 64),
+    }.get(leaf, (0, 2**64 - 1))
     if not least <= number <= most:
         return errno.ERANGE
+    if leaf.startswith("threads_"):
+        number -= number % CPU_PARTITIONS
     values[name] = min(number, HALF_OF_MEMORY) if leaf == "max_read_ahead_mb" else number
     if leaf in ("max_rpcs_in_flight", "max_pages_per_rpc") and name.startswith("osc."):
         flying = values[f"{device}.max_rpcs_in_flight"] * values[f"{device}.max_pages_per_rpc"]
@@ -53,12 +62,17 @@ def store(values, name, text):
     return 0
 
 
+def matches(pattern, name):
+    wanted, parts = pattern.split("."), name.split(".")
+    return len(wanted) == len(parts) and all(wanted[i] in ("*", x) for i, x in enumerate(parts))
+
+
 def serve(command, arguments, values):
     status = 0
     assert command != "set_param" or len(arguments) == 1
     for argument in arguments:
         pattern, _, text = argument.partition("=")
-        names = fnmatch.filter(values, pattern)
+        names = [name for name in values if matches(pattern, name)]
         if not names:
             print(f"error: {command}: param_path '{pattern}': No such file", file=sys.stderr)
             status = status or errno.ENOENT
@@ -79,18 +93,25 @@ def serve(command, arguments, values):
 
 
 def main():
+    # A host in two roles gets two calls at once.
+    fcntl.flock(os.open(STATE, os.O_RDONLY), fcntl.LOCK_EX)
     with open(FILE) as file:
-        values = json.load(file)
+        values = eval(file.read())
     status = serve(sys.argv[1], [word for word in sys.argv[2:] if word != "-F"], values)
     if sys.argv[1] == "set_param":
         with open(f"{FILE}.new", "w") as file:
-            json.dump(values, file)
+            file.write(repr(values).replace("'", '"'))
         os.rename(f"{FILE}.new", FILE)
+        with open(f"{STATE}/sets", "a") as sets:
+            print(NODE, sys.argv[2], file=sets)
     with open(f"{STATE}/calls", "a") as calls:
         calls.write(sys.argv[1][0])
         count = calls.tell()
+    if "LCTL_COUNTS_SETS" in os.environ:
+        with open(f"{STATE}/calls") as calls:
+            count = calls.read().count("s") * (sys.argv[1] == "set_param")
     first, last, signal = map(int, os.environ.get("LCTL_SIGNAL", "0 0 0").split())
-    if first <= count <= last:
+    if 0 < first <= count <= last:
         sys.stdout.flush()
         os.killpg(0, signal)
     sys.exit(status)

@@ -1,4 +1,4 @@
-"""Nodes with the lctl double, and a stand-in for IOR whose speed follows their settings."""
+"""Hosts with the lctl double, and stand-ins for ssh and for benchmarks that feel the settings."""
 
 import json
 import os
@@ -23,6 +23,50 @@ summary = [
 ]
 json.dump({"summary": summary}, open(sys.argv[-1].partition("=")[2], "w"))
 """
+
+# Five times as fast with 128 threads on mds1, but for the tree, which is then far slower.
+MDTEST = """
+import json, os, random
+state = json.load(open(os.environ["LCTL_STATE"] + "/mds1.json"))
+gain = 5 if state["mds.MDS.mdt.threads_max"] == 128 else 1
+print("mdtest-4.0.0 was launched with 2 total task(s) on 1 node(s)")
+print("SUMMARY rate: (of 2 iterations)")
+rates = {"File creation": 2000 * gain, "File stat": 9000 * gain, "File read": 0}
+for phase, rate in (rates | {"Tree creation": 500 / gain**3}).items():
+    mean = rate * random.uniform(0.999, 1.001)
+    print(f"   {phase:22} {mean * 2:14.3f} {mean / 2:14.3f} {mean:14.3f} {rate / 10:14.3f}")
+"""
+
+SSH = """#!/bin/sh
+test "$1 $2" = "-o BatchMode=yes" || exit 255
+echo "$3" >>"$LCTL_STATE/reached"
+test -e "$LCTL_STATE/$3.json" && test "$3" != "$DOWN" || { echo "no route to $3" >&2; exit 255; }
+NODE=$3 exec "$4"
+"""
+
+
+def server(role, index=0, file_system="scratch"):
+    """Each has values of its own. An MDT's osp is also listed as an osc, as in Lustre."""
+    threads = {"threads_min": 16, "threads_max": 64 + 4 * index}
+    disk = {"read_cache_enable": 1, "readcache_max_filesize": 2**64 - 1}
+    mdt, ost = f"{file_system}-MDT{index:04x}", f"{file_system}-OST{index:04x}"
+    osp = f"{file_system}-OST0000-osc-MDT{index:04x}"
+    devices = {
+        "mds": {
+            "mds.MDS.mdt": threads,
+            f"mdt.{mdt}": {"max_mod_rpcs_in_flight": 8, "readonly": 0},
+            f"osd-ldiskfs.{mdt}": disk,
+            f"osp.{osp}": {"max_rpcs_in_flight": 8},
+            f"osc.{osp}": {"max_rpcs_in_flight": 8},
+        },
+        "oss": {
+            "ost.OSS.ost": threads,
+            "ost.OSS.ost_io": threads,
+            f"obdfilter.{ost}": {"brw_size": 4 + index, "readonly": 0},
+            f"osd-ldiskfs.{ost}": disk,
+        },
+    }[role]
+    return {f"{d}.{leaf}": value for d, leaves in devices.items() for leaf, value in leaves.items()}
 
 
 def parameters():
@@ -51,7 +95,9 @@ class Site:
         double = Path(__file__).with_name("lctl_double.py")
         (self.state / "lctl").write_text(f"#!{sys.executable} -IS\n{double.read_text()}")
         (self.state / "ior").write_text(f"#!{sys.executable} -IS\nOSC = {OSC[0]!r}\n{IOR}")
-        for program in ("lctl", "ior"):
+        (self.state / "mdtest").write_text(f"#!{sys.executable} -IS\n{MDTEST}")
+        (self.state / "ssh").write_text(SSH)
+        for program in ("lctl", "ior", "mdtest", "ssh"):
             (self.state / program).chmod(0o755)
         tune.environment |= {"LCTL_STATE": str(self.state)}
         tune.environment |= {"PATH": f"{self.state}:{os.environ['PATH']}"}

@@ -5,7 +5,7 @@ import json
 import pytest
 from nct_tune import TuneError
 from nct_tune.lustre import campaign_file
-from nct_tune.lustre.campaign_file import Action
+from nct_tune.lustre.campaign_file import Action, Campaign
 
 CLEAN = """{
   "actions": [
@@ -23,7 +23,20 @@ CLEAN = """{
 """
 CHANGES = {"hints.nct_max_hole": "4K", "osc.checksums": "0"}
 CHANGES |= {"osc.max_dirty_mb": "1024", "osc.max_pages_per_rpc": "1024"}
-EXPECTED = [Action([CHANGES], ["ior -w -o 'a b'"], revert=True)]
+EXPECTED = Campaign([Action([CHANGES], ["ior -w -o 'a b'"], revert=True)])
+SERVERS = """{
+  "servers": {"mds": ["mds1"], "oss": ["oss1", "root@oss2"]},
+  "actions": [{
+    "options": [{"oss": {"obdfilter.*.brw_size": 16, "osd-ldiskfs.*.read_cache_enable": 0},
+                 "mds": {"mds.MDS.mdt.threads_max": 128}}],
+    "benchmarks": [{"cmd": "mdtest"}]
+  }]
+}
+"""
+ON_SERVERS = {"mds.MDS.mdt.threads_max": "128", "obdfilter.*.brw_size": "16"}
+ON_SERVERS |= {"osd-ldiskfs.*.read_cache_enable": "0"}
+HOSTS = {"mds": ["mds1"], "oss": ["oss1", "root@oss2"]}
+WITH_SERVERS = Campaign([Action([ON_SERVERS], ["mdtest"])], HOSTS)
 
 
 @pytest.fixture
@@ -81,6 +94,42 @@ def test_all_spellings_give_one_campaign(read, data):
 def test_an_error_names_its_line(read, old, new, line, words, ending):
     with pytest.raises(TuneError, match=f"c.json:{line}: .*{words}"):
         read(CLEAN.replace(old, new).replace("\n", ending))
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        SERVERS,
+        SERVERS.replace('"oss"', '" OSS"').replace("MDS.mdt.threads_max", "mds.MDT.Threads max "),
+        SERVERS.replace('["oss1", "root@oss2"]', '" oss1, root@oss2 oss1"'),
+        SERVERS.replace(": 16", ': "16 MB"').replace(": 0", ': "off"').replace("\n", "\r\n"),
+        campaign_file.to_json(WITH_SERVERS),
+    ],
+    ids=lambda _: "",
+)
+def test_all_spellings_give_the_same_servers_and_settings(read, data):
+    assert read(data) == WITH_SERVERS
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "line", "words"),
+    [
+        ('"mds": ["mds1"], ', "", 5, '"mds" has no hosts'),
+        ('"mds": ["mds1"]', '"mgs": ["mds1"]', 2, "only: mds, oss"),
+        ('["mds1"]', "[]", 2, "a list of 1 to 200"),
+        ('["mds1"]', "true", 2, "names of hosts"),
+        ("mds1", "-v", 2, "no list of nodes"),
+        ("mds1", "a;b", 2, "no list of nodes"),
+        ("brw_size", "readonly", 4, "may try on an OSS; only: ost.OSS"),
+        ("*.brw_size", "scratch-OST0000.brw_size", 4, r"did you mean obdfilter.\*.brw_size"),
+        ("brw_size", "brw_sise", 4, r"did you mean obdfilter.\*.brw_size"),
+        ("mds.MDS.mdt.", "ost.OSS.ost.", 5, 'belongs under "oss"'),
+        ("128", '"1 2"', 5, "no value for threads_max"),
+    ],
+)
+def test_an_error_about_servers_names_its_line(read, old, new, line, words):
+    with pytest.raises(TuneError, match=f"c.json:{line}: .*{words}"):
+        read(SERVERS.replace(old, new))
 
 
 @pytest.mark.parametrize(

@@ -81,8 +81,17 @@ def test_the_next_campaign_is_downloaded(tune, show):
     assert page.inner_text(".recommendation strong") == "osc.max_rpcs_in_flight=32"
     with page.expect_download() as download:
         page.click("text=Download the next campaign")
-    (action,) = campaign_file.read(download.value.path())
+    (action,) = campaign_file.read(download.value.path()).actions
     assert action.commands == ["ior -w -r"] and {"osc.max_rpcs_in_flight": "64"} in action.options
+
+
+def test_rates_of_mdtest_are_drawn_apart_from_its_older_wall_times(tune, show):
+    page = show(tune, "store-4.sql")
+    charts = page.locator(".speeds").evaluate_all(
+        "all => all.map(chart => [chart.layout.xaxis.title.text, chart.data[0].x])"
+    )
+    assert charts == [["runs/s", [0.25]], ["ops/s", [2000, 3000]]]
+    assert "MDS: mds1" in page.inner_text(".recommendation")
 
 
 def test_names_and_commands_stay_text(tmp_path, show):

@@ -5,8 +5,9 @@ import random
 
 import pytest
 from nct_tune.lustre import recommend
-from nct_tune.lustre.benchmark import Measure, Outcome
+from nct_tune.lustre.benchmark import Outcome
 from nct_tune.lustre.history import Trial
+from nct_tune.lustre.measures import Measure
 
 OPTIONS = [{}, *({"osc.max_rpcs_in_flight": str(2**power)} for power in range(4, 9))]
 PLANTED = OPTIONS[3]

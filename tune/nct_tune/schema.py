@@ -55,6 +55,10 @@ ADDITIONS = [
         verdict TEXT NOT NULL, problem TEXT NOT NULL, fills_range INTEGER, bytes INTEGER NOT NULL,
         seconds REAL NOT NULL)""",
     ],
+    [
+        """TABLE {scope}.servers (
+        series INTEGER NOT NULL REFERENCES series, role TEXT NOT NULL, host TEXT NOT NULL)""",
+    ],
 ]
 VERSION = len(ADDITIONS)
 NOW = "strftime('%Y-%m-%dT%H:%M:%S+00:00', 'now')"

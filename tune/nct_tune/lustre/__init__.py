@@ -1,1 +1,1 @@
-"""Campaigns over Lustre's client settings and MPI-IO hints. See docs/administrators/lustre.md."""
+"""Campaigns over Lustre's settings and MPI-IO hints. See docs/administrators/lustre.md."""

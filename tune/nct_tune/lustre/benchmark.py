@@ -1,4 +1,4 @@
-"""Runs IOR, mpi-pattern-bench or any other command, and reads its speed."""
+"""Runs IOR, mdtest, mpi-pattern-bench or any other command, and reads its speed."""
 
 from __future__ import annotations
 
@@ -17,25 +17,11 @@ from typing import Any
 
 from ..bench import execute, find_report
 from ..contenders import BENCH
-from ..units import format_rate, format_time
+from . import mdtest
+from .measures import RUNS_PER_SECOND, Measure
 
 QUOTED = r"""'[^']*'|"(?:\\.|[^"\\])*"|\\."""
 SHELL_SYNTAX = r"[|&;<>]+|\$[\w{(]+|`|(?<!\S)(?:~(?=/|\s|$)|#)|^\s*\w+="
-BYTES_PER_SECOND, RUNS_PER_SECOND = "B/s", "runs/s"
-
-
-@dataclass(frozen=True)
-class Measure:
-    operation: str
-    speed: float
-    deviation: float  # within the one run
-    unit: str = BYTES_PER_SECOND
-
-    def __str__(self) -> str:
-        timed = self.unit == RUNS_PER_SECOND
-        return (
-            f"{self.operation} {format_time(1 / self.speed) if timed else format_rate(self.speed)}"
-        )
 
 
 @dataclass(frozen=True)
@@ -87,6 +73,8 @@ def numbered(measures: list[Measure]) -> Iterator[Measure]:
         name = f"{each.operation} ({earlier + 1})" if earlier else each.operation
         if not 0 < each.speed < math.inf:
             raise ValueError(f"{name} has a speed of {each.speed}")
+        if not math.isfinite(each.deviation):
+            raise ValueError(f"{name} has a deviation of {each.deviation}")
         yield Measure(name, each.speed, each.deviation, each.unit)
 
 
@@ -105,7 +93,9 @@ def environment_with(hints: Mapping[str, str], scratch: Path) -> dict[str, str]:
 
 def measure(words: list[str], environment: dict[str, str], summary: Path, limit: float) -> Outcome:
     programs = [Path(word).name.lower() for word in words]
-    is_ior, is_ours = "ior" in programs, any(name.startswith(BENCH) for name in programs)
+    is_ours = any(name.startswith(BENCH) for name in programs)
+    # The first of the two, since mdtest's directory may be called ior.
+    is_ior = next((name for name in programs if name in ("ior", "mdtest")), "") == "ior"
     if is_ours:
         words = [*words, "--json"]
     elif is_ior:
@@ -113,12 +103,18 @@ def measure(words: list[str], environment: dict[str, str], summary: Path, limit:
     start = time.monotonic()
     done = execute(words, limit, environment)
     seconds = time.monotonic() - start
+    is_mdtest = mdtest.has_printed(done.stdout)
     if done.returncode != 0:
-        return Outcome("failed", f"exit status {done.returncode}: {done.stderr.strip()[-300:]}")
+        messages = done.stdout + done.stderr if is_mdtest else done.stderr
+        return Outcome("failed", f"exit status {done.returncode}: {messages.strip()[-300:]}")
     if is_ours:
         found = list(pattern_measures(find_report(done.stdout)))
     elif is_ior:
         found = list(ior_measures(json.loads(summary.read_bytes())))
+    elif is_mdtest:
+        if fault := mdtest.fault_in(done.stdout):
+            return Outcome("failed", f"mdtest says: {fault[:300]}")
+        found = list(mdtest.measures(done.stdout))
     else:
         found = [Measure("whole run", 1 / seconds, 0, RUNS_PER_SECOND)]
     return Outcome("ok", "", list(numbered(found))) if found else Outcome("failed", "no speed")

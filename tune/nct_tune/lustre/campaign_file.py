@@ -1,18 +1,20 @@
-"""Campaigns in the JSON format of Plehn's thesis, with hints as one more kind of option."""
+"""Campaigns in the JSON format of Plehn's thesis, with options for servers and hints added."""
 
 from __future__ import annotations
 
 import json
 import re
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from .. import LineError, located_json, read_small_file
 from ..hint_keys import check_key
 from ..located_json import Value
 from .benchmark import parse_command
-from .parameters import HINTS, SUBSYSTEMS, SWITCHES, Changes, as_lustre_shows, is_setting
+from .lctl import parse_nodes
+from .parameters import HINTS, SUBSYSTEMS, SWITCHES, Changes, as_lustre_shows, is_setting, leaf_of
+from .servers import CLIENT, SETTINGS, Servers, role_of, setting_named
 
 VERSION = 1
 MOST_ITEMS = 200
@@ -23,6 +25,12 @@ class Action:
     options: list[Changes]  # each is tried alone
     commands: list[str]
     revert: bool = True
+
+
+@dataclass(frozen=True)
+class Campaign:
+    actions: list[Action]
+    servers: Servers = field(default_factory=dict)
 
 
 def members(value: Value, what: str, known: Collection[str] | None = None) -> dict[str, Value]:
@@ -61,6 +69,9 @@ def text_of(value: Value, what: str) -> str:
 
 
 def change_of(group: str, key: str, text: str) -> tuple[str, str]:
+    if group in SETTINGS:
+        key = setting_named(group, key)
+        return key, as_lustre_shows(leaf_of(key), text)
     if group == HINTS:
         check_key(key)
     if not re.fullmatch(r"[a-z0-9_:]+" if group == HINTS else r"[a-z0-9_]+", key):
@@ -85,6 +96,28 @@ def changes_of(groups: dict[str, Value]) -> Changes:
     return dict(sorted(changes))
 
 
+def option_of(value: Value, servers: Servers) -> Changes:
+    groups = members(value, "an option", [*SUBSYSTEMS, *SETTINGS, HINTS])
+    for role in groups:
+        if role in SETTINGS and role not in servers:
+            advice = f'name them beside "actions", as in "servers": {{"{role}": ["{role}1"]}}'
+            raise LineError(groups[role].line, f'"{role}" has no hosts; {advice}')
+    return changes_of(groups)
+
+
+def hosts_of(value: Value, role: str) -> list[str]:
+    """A list, or one text as --nodes takes it."""
+    hosts = []
+    for each in items(value, role) if isinstance(value.content, list) else [value]:
+        if not isinstance(each.content, str):
+            raise LineError(each.line, f"{role} must be a list of the names of hosts")
+        try:
+            hosts += parse_nodes(each.content)
+        except ValueError as error:
+            raise LineError(each.line, str(error)) from None
+    return list(dict.fromkeys(hosts))
+
+
 def command_of(benchmark: Value) -> str:
     value = needed(members(benchmark, "a benchmark", ["cmd"]), "cmd", benchmark)
     try:
@@ -102,29 +135,30 @@ def reverts(post: Value | None) -> bool:
     return switch == "1"
 
 
-def action_of(value: Value) -> Action:
+def action_of(value: Value, servers: Servers) -> Action:
     found = members(value, "an action", ["options", HINTS, "benchmarks", "post"])
     shared = changes_of({HINTS: found[HINTS]}) if HINTS in found else {}
     listed = found.get("options")
     options = [
-        dict(
-            sorted((shared | changes_of(members(each, "an option", [*SUBSYSTEMS, HINTS]))).items())
-        )
+        dict(sorted((shared | option_of(each, servers)).items()))
         for each in (items(listed, "options") if listed and listed.content != [] else [])
     ]
     commands = map(command_of, items(needed(found, "benchmarks", value), "benchmarks"))
     return Action(options or [shared], list(dict.fromkeys(commands)), reverts(found.get("post")))
 
 
-def parse(data: bytes) -> list[Action]:
+def parse(data: bytes) -> Campaign:
     top = located_json.parse(data)
-    found = members(top, "a campaign", ["version", "actions"])
+    found = members(top, "a campaign", ["version", "servers", "actions"])
     if "version" in found and text_of(found["version"], "version") != str(VERSION):
         raise LineError(found["version"].line, f"this nct-tune knows only version {VERSION}")
-    return [action_of(each) for each in items(needed(found, "actions", top), "actions")]
+    roles = members(found["servers"], "servers", SETTINGS) if "servers" in found else {}
+    servers = {role: hosts_of(roles[role], role) for role in sorted(roles)}
+    actions = items(needed(found, "actions", top), "actions")
+    return Campaign([action_of(each, servers) for each in actions], servers)
 
 
-def read(path: Path) -> list[Action]:
+def read(path: Path) -> Campaign:
     try:
         return parse(read_small_file(path))
     except LineError as error:
@@ -134,19 +168,20 @@ def read(path: Path) -> list[Action]:
 def nested(changes: Changes) -> dict[str, dict[str, int | str]]:
     groups: dict[str, dict[str, int | str]] = {}
     for key, value in changes.items():
-        group, _, leaf = key.partition(".")
+        group, leaf = key.split(".", 1) if role_of(key) == CLIENT else (role_of(key), key)
         whole = re.fullmatch("0|[1-9][0-9]{0,14}", value)
         groups.setdefault(group, {})[leaf] = int(value) if whole else value
     return groups
 
 
-def to_json(actions: Sequence[Action]) -> str:
+def to_json(campaign: Campaign) -> str:
     listed = [
         {
             "options": [nested(changes) for changes in action.options],
             "benchmarks": [{"cmd": command} for command in action.commands],
             "post": {"revert": action.revert},
         }
-        for action in actions
+        for action in campaign.actions
     ]
-    return json.dumps({"version": VERSION, "actions": listed}, indent=2) + "\n"
+    servers = {"servers": campaign.servers} if campaign.servers else {}
+    return json.dumps({"version": VERSION, **servers, "actions": listed}, indent=2) + "\n"

@@ -5,6 +5,7 @@ from __future__ import annotations
 import shlex
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import wraps
 from pathlib import Path
@@ -19,41 +20,70 @@ from ..slurm import Batch, batch_options, open_store, shards_of
 from ..text import columns, printable
 from ..units import parse_time
 from . import benchmark, campaign_file, recommend
-from .campaign_file import Action
+from .campaign_file import Action, Campaign
 from .history import History
-from .journal import Journal, ignore_stops
-from .lctl import Cluster, nodes_of_the_job, parse_nodes
+from .journal import Journal, ignore_stops, nodes_of
+from .lctl import Access, Cluster, nodes_of_the_job, parse_nodes
 from .parameters import HINTS, describe, snapshot_of
-from .runner import Runner, dry_run, sets_parameters
+from .runner import Runner, dry_run, say, sets_parameters, warnings_for
+from .servers import MDS, OSS
 
-WORDS = Parsed("command", shlex.split)
+
+def parse_remote(text: str) -> list[str]:
+    if (words := shlex.split(text)) and "{node}" not in text:
+        raise ValueError("it must say where the node goes, as in 'ssh {node}'")
+    return words
+
+
+WORDS, REMOTE = Parsed("command", shlex.split), Parsed("command", parse_remote)
+NODES = Parsed("node,...", parse_nodes)
 limit_option = click.option(
     "--timeout", type=Parsed("time", parse_time), default="60min", help="For one run."
 )
 
 
 def cluster_options(command: Callable[..., None]) -> Callable[..., None]:
-    @click.option("--nodes", type=Parsed("node,...", parse_nodes), help="[default: the job's]")
-    @click.option("--remote", type=WORDS, help="With {node}.  [default: srun in a job, else ssh]")
+    @click.option("--nodes", type=NODES, help="[default: the job's]")
+    @click.option("--remote", type=REMOTE, help="With {node}.  [default: srun in a job, else ssh]")
     @click.option("--privilege", type=WORDS, default="", help="Put before lctl, such as sudo -n.")
+    @click.option("--server-remote", type=REMOTE, help="The same for servers.  [default: ssh]")
+    @click.option("--server-privilege", type=WORDS, help="For servers.  [default: --privilege]")
     @click.option("--filesystem", default="", help="Its name in Lustre.  [default: all]")
     @wraps(command)
     def with_cluster(
         nodes: list[str] | None,
         remote: list[str] | None,
         privilege: list[str],
+        server_remote: list[str] | None,
+        server_privilege: list[str] | None,
         filesystem: str,
         **others: Any,
     ) -> None:
-        if remote and not any("{node}" in word for word in remote):
-            raise click.UsageError("--remote must say where the node goes, as in 'ssh {node}'.")
+        to_nodes = Access(remote, privilege)
+        to_servers = Access(
+            server_remote, privilege if server_privilege is None else server_privilege
+        )
         try:
-            cluster = Cluster(nodes or nodes_of_the_job(), remote, privilege, filesystem.strip())
+            cluster = Cluster(nodes or nodes_of_the_job(), to_nodes, to_servers, filesystem.strip())
         except ValueError as error:
             raise TuneError(str(error)) from None
         command(cluster=cluster, **others)
 
     return with_cluster
+
+
+def server_options(command: Callable[..., None]) -> Callable[..., None]:
+    """For the commands that only read. A campaign names its servers itself."""
+
+    @click.option("--mds", type=NODES, help="Also read these metadata servers.")
+    @click.option("--oss", type=NODES, help="Also read these object storage servers.")
+    @wraps(command)
+    def with_servers(
+        mds: list[str] | None, oss: list[str] | None, cluster: Cluster, **others: Any
+    ) -> None:
+        command(cluster=replace(cluster, servers={MDS: mds or [], OSS: oss or []}), **others)
+
+    return with_servers
 
 
 def verdicts(contests: Sequence[recommend.Contest]) -> Iterator[str]:
@@ -83,8 +113,9 @@ def conduct(
         history, journal, sets = History(opened), Journal(opened, cluster), sets_parameters(actions)
         if sets:
             journal.require_empty()
-            cluster.read()
-        runner = Runner(history, journal, history.begin(name, cluster.nodes), limit, sets)
+            cluster.read_for_campaign()
+        number = history.begin(name, cluster.nodes, cluster.servers)
+        runner = Runner(history, journal, number, limit, sets)
         try:
             with journal.restoring() if sets else nullcontext():
                 runner.run(actions, rounds, baseline)
@@ -101,14 +132,15 @@ def conduct(
 
 @click.group()
 def lustre() -> None:
-    """Try Lustre's client settings and MPI-IO hints, and keep what is surely faster."""
+    """Try Lustre's settings and MPI-IO hints, and keep what is surely faster."""
 
 
 @lustre.command()
 @click.argument("patterns", nargs=-1)
 @cluster_options
+@server_options
 def show(patterns: Sequence[str], cluster: Cluster) -> None:
-    """Print the osc, llite and mdc settings, or those whose names contain one of PATTERNS."""
+    """Print the settings, or those whose names contain one of PATTERNS."""
     rows = [
         [key, value]
         for key, value in snapshot_of(cluster.read()).items()
@@ -123,12 +155,14 @@ def show(patterns: Sequence[str], cluster: Cluster) -> None:
 @click.argument("name", default="snapshot")
 @store_option(exists=False)
 @cluster_options
+@server_options
 def snapshot(name: str, store: Path, cluster: Cluster) -> None:
     """Store the settings of all nodes under NAME, for the report to compare."""
     settings = snapshot_of(cluster.read())
     with open_store(store) as opened:
         number = History(opened).add_snapshot(name.strip() or "snapshot", settings)
-    click.echo(f"Snapshot {number} holds {len(settings)} settings of {len(cluster.nodes)} node(s)")
+    hosts = {place.node for place in cluster.places}
+    click.echo(f"Snapshot {number} holds {len(settings)} settings of {len(hosts)} node(s)")
 
 
 def parse_own_hint(text: str) -> tuple[str, str]:
@@ -155,7 +189,7 @@ def run(
     cluster: Cluster,
     batch: Batch | None,
 ) -> None:
-    """Run IOR, mpi-pattern-bench or any COMMAND, and store its speed with the settings in force."""
+    """Run IOR, mdtest or any other COMMAND, and store its speed with the settings in force."""
     try:
         text = benchmark.parse_command(command[0] if len(command) == 1 else shlex.join(command))
     except ValueError as error:
@@ -185,7 +219,10 @@ def campaign(
     batch: Batch | None,
 ) -> None:
     """Run the actions of a JSON FILE, and restore the settings afterwards."""
-    actions = campaign_file.read(file)
+    planned = campaign_file.read(file)
+    actions, cluster = planned.actions, replace(cluster, servers=planned.servers)
+    for warning in warnings_for(actions):
+        say(warning)
     if only_show:
         click.echo("\n".join(map(printable, dry_run(actions, cluster, rounds))))
     elif batch:
@@ -207,13 +244,13 @@ def restore(store: Path, forget: bool, cluster: Cluster) -> None:
     ignore_stops()
     with open_store(store) as opened:
         journal = Journal(opened, cluster)
-        nodes = list(journal.originals())
+        places = list(journal.originals())
         try:
             journal.restore(forget=True)
         finally:
-            journal.forget(nodes if forget else [])
+            journal.forget(places if forget else [])
         running = [shard.stem.rpartition("-")[2] for shard in shards_of(store).glob("*.part")]
-    click.echo(f"Restored {' '.join(nodes)}" if nodes else "Nothing needs restoring")
+    click.echo(f"Restored {nodes_of(places)}" if places else "Nothing needs restoring")
     if running:
         raise TuneError(f"job {running[0]} may still be running; if not, try again on a login node")
 
@@ -245,5 +282,6 @@ def recommend_command(name: str | None, store: Path, output: Path) -> None:
     click.echo(printable(f"Campaign {series.id}, {series.name}, of {series.started}"))
     click.echo("\n".join(verdicts(contests)))
     if actions := recommend.next_campaign(series.trials, contests):
-        output.write_text(campaign_file.to_json(actions), encoding="utf-8")
+        text = campaign_file.to_json(Campaign(actions, series.servers))
+        output.write_text(text, encoding="utf-8")
     click.echo(f"Wrote {output}" if actions else "Nothing is left to try", err=True)

@@ -8,8 +8,10 @@ from dataclasses import astuple, dataclass
 
 from ..schema import NOW
 from ..store import Store
-from .benchmark import Measure, Outcome
+from .benchmark import Outcome
+from .measures import Measure
 from .parameters import Changes, Snapshot
+from .servers import Servers
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class Series:
     started: str
     finished: str | None
     nodes: list[str]
+    servers: Servers
     trials: list[Trial]
 
     @property
@@ -60,10 +63,15 @@ class History:
             f"{name} (snapshot {n}, {taken})": json.loads(text) for n, name, taken, text in rows
         }
 
-    def begin(self, name: str, nodes: Sequence[str]) -> int:
+    def begin(self, name: str, nodes: Sequence[str], servers: Servers) -> int:
         with self.store.db as db:
             insert = f"INSERT INTO series VALUES (NULL, ?, {NOW}, NULL, ?)"
-            return db.execute(insert, [name, json.dumps(nodes)]).lastrowid or 0
+            series = db.execute(insert, [name, json.dumps(nodes)]).lastrowid or 0
+            db.executemany(
+                "INSERT INTO servers VALUES (?, ?, ?)",
+                [(series, role, host) for role, hosts in servers.items() for host in hosts],
+            )
+        return series
 
     def finish(self, series: int) -> None:
         with self.store.db as db:
@@ -87,9 +95,11 @@ class History:
         db = self.store.db
         snapshots = {n: json.loads(s) for n, s in db.execute("SELECT id, settings FROM snapshots")}
         found = {
-            number: Series(number, name, started, finished, json.loads(nodes), [])
+            number: Series(number, name, started, finished, json.loads(nodes), {}, [])
             for number, name, started, finished, nodes in db.execute("SELECT * FROM series")
         }
+        for series, role, host in db.execute("SELECT * FROM servers"):
+            found[series].servers.setdefault(role, []).append(host)
         for number, series, snapshot, action, round_, *texts in db.execute("SELECT * FROM trials"):
             changes, hints, command, started, verdict, problem = texts
             rows = db.execute("SELECT * FROM measures WHERE trial = ?", [number])

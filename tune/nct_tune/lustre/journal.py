@@ -1,15 +1,29 @@
 """Changes parameters such that they can always be restored: the store gets the originals first."""
 
+from __future__ import annotations
+
 import signal
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from .. import TuneError
 from ..store import Store
-from .lctl import Client, Cluster
-from .parameters import READ_AHEAD, Changes, Values, at_stake, device_of, in_order, key_of
+from .lctl import Cluster, Host
+from .parameters import (
+    READ_AHEAD,
+    Changes,
+    Place,
+    Readings,
+    Values,
+    at_stake,
+    device_of,
+    in_order,
+    key_of,
+    leaf_of,
+)
+from .servers import role_of
 
 # One pass may move what an earlier one found right.
 PASSES = 4
@@ -27,23 +41,27 @@ def stop_once(*_: object) -> None:
     raise KeyboardInterrupt
 
 
-def missing(changes: Changes, nodes: Mapping[str, Values]) -> Iterator[str]:
-    for node, values in nodes.items():
+def nodes_of(places: Iterable[Place]) -> str:
+    return " ".join(dict.fromkeys(place.node for place in places))
+
+
+def missing(changes: Changes, readings: Readings) -> Iterator[str]:
+    for (node, role), values in readings.items():
         for key in changes.keys() - set(map(key_of, values)):
-            yield f"{node} has no setting {key}, or none that can be read without --privilege"
+            if role_of(key) == role:
+                yield f"{node} has no setting {key}, or none that can be read without privilege"
 
 
 def mismatches(
-    changes: Changes, nodes: Mapping[str, Values], complaints: Mapping[str, str]
+    changes: Changes, readings: Readings, complaints: Mapping[Place, str]
 ) -> Iterator[str]:
     for key, wanted in changes.items():
-        for node, values in nodes.items():
+        for place, values in readings.items():
             if found := {v for name, v in values.items() if key_of(name) == key} - {wanted}:
-                leaf = key.partition(".")[2]
-                lines = [line for line in complaints[node].splitlines() if leaf in line]
+                lines = [line for line in complaints[place].splitlines() if leaf_of(key) in line]
                 cause = f": {lines[-1]}" if lines else ""
                 verb = "refused" if lines else "changed"
-                yield f"Lustre {verb} {key}={wanted} on {node}, which has {min(found)}{cause}"
+                yield f"Lustre {verb} {key}={wanted} on {place.node}, which has {min(found)}{cause}"
                 break
 
 
@@ -56,21 +74,21 @@ def room_for_read_ahead(originals: Values, wrong: list[str]) -> Iterator[tuple[s
         yield from ((name, originals[name]) for name in reversed(names))
 
 
-def restore_node(client: Client, originals: Values) -> list[str]:
+def restore_host(host: Host, originals: Values) -> list[str]:
     """Returns what is left wrong. A device that is gone took its values along."""
     try:
-        devices = set(map(device_of, client.names()))
+        devices = set(map(device_of, host.names()))
         originals = {name: v for name, v in originals.items() if device_of(name) in devices}
         for attempt in range(PASSES + 1):
-            now = client.values(originals)
-            wrong = in_order(name for name in originals if now.get(name) != originals[name])
+            now = host.values(originals)
+            wrong = [name for name in originals if now.get(name) != originals[name]]
             if not wrong or attempt == PASSES:
                 break
             detour = room_for_read_ahead(originals, wrong) if attempt else ()
-            client.set([*detour, *((name, originals[name]) for name in wrong)])
+            host.set([*detour, *((name, originals[name]) for name in in_order(wrong))])
     except (TuneError, OSError) as error:
         return [str(error)]
-    return [f"{client.node}: {n} is {now.get(n, 'unreadable')}, not {originals[n]}" for n in wrong]
+    return [f"{host.node}: {n} is {now.get(n, 'unreadable')}, not {originals[n]}" for n in wrong]
 
 
 @dataclass
@@ -78,55 +96,66 @@ class Journal:
     store: Store
     cluster: Cluster
 
-    def originals(self) -> dict[str, Values]:
-        found: dict[str, Values] = defaultdict(dict)
+    def originals(self) -> Readings:
+        found: Readings = defaultdict(dict)
         for node, name, value in self.store.db.execute("SELECT * FROM originals ORDER BY rowid"):
-            found[node][name] = value
+            found[Place(node, role_of(name))][name] = value
         return found
 
-    def forget(self, nodes: list[str]) -> None:
-        with self.store.db as db:
-            db.executemany("DELETE FROM originals WHERE node = ?", [[node] for node in nodes])
-
-    def require_empty(self) -> None:
-        if nodes := self.originals():
-            raise TuneError(
-                f"a campaign is running on {' '.join(nodes)}, or has left settings changed there; "
-                "if none is running, run nct-tune lustre restore first"
-            )
-
-    def apply(self, changes: Changes) -> tuple[dict[str, Values], list[str]]:
-        """Returns all values afterwards, and what did not take effect."""
-        before = self.cluster.read()
-        if (absent := list(missing(changes, before))) or not changes:
-            return before, absent[:1]
-        rows = [(node, *pair) for node, values in before.items() for pair in values.items()]
+    def record(self, readings: Readings, changes: Changes) -> None:
+        rows = [(at.node, *pair) for at, values in readings.items() for pair in values.items()]
+        # By default a power cut can undo a commit, and the other hosts would keep their changes.
+        self.store.db.execute("PRAGMA synchronous = EXTRA")
         with self.store.db as db:
             db.executemany(
                 "INSERT OR IGNORE INTO originals VALUES (?, ?, ?)",
                 [row for row in rows if at_stake(row[1], changes)],
             )
-        complaints = self.cluster.on_each(
-            lambda client: client.set(
-                (name, changes[key_of(name)])
-                for name in in_order(before[client.node])
-                if key_of(name) in changes
+
+    def forget(self, places: Iterable[Place]) -> None:
+        originals = self.originals()
+        with self.store.db as db:
+            db.executemany(
+                "DELETE FROM originals WHERE node = ? AND parameter = ?",
+                [(place.node, name) for place in places for name in originals[place]],
             )
+
+    def require_empty(self) -> None:
+        if nodes := nodes_of(self.originals()):
+            raise TuneError(
+                f"a campaign is running on {nodes}, or has left settings changed there; "
+                "if none is running, run nct-tune lustre restore first"
+            )
+
+    def apply(self, changes: Changes) -> tuple[Readings, list[str]]:
+        """Returns all values afterwards, and what did not take effect."""
+        before = self.cluster.read_for_campaign()
+        if (absent := list(missing(changes, before))) or not changes:
+            return before, absent[:1]
+        self.record(before, changes)
+        complaints = self.cluster.on_each(
+            list(before),
+            lambda host: host.set(
+                (name, changes[key_of(name)])
+                for name in in_order(before[host.place])
+                if key_of(name) in changes
+            ),
         )
         after = self.cluster.read()
         return after, list(mismatches(changes, after, complaints))
 
     def restore(self, forget: bool) -> None:
-        """On every node that it can reach, whatever happens on the others."""
+        """On every host that it can reach, whatever happens on the others."""
         originals = self.originals()
-        problems = replace(self.cluster, nodes=list(originals)).on_each(
-            lambda client: restore_node(client, originals[client.node])
+        problems = self.cluster.on_each(
+            list(originals), lambda host: restore_host(host, originals[host.place])
         )
-        self.forget([node for node in originals if forget and not problems[node]])
+        self.forget([place for place in originals if forget and not problems[place]])
         if left := [problem for each in problems.values() for problem in each]:
             raise TuneError(
                 f"{len(left)} settings are not restored; run nct-tune lustre restore, with the "
-                "same --store and --privilege:\n  " + "\n  ".join(left[:20])
+                "same --store, and options for remote shells and privilege:\n  "
+                + "\n  ".join(left[:20])
             )
 
     @contextmanager

@@ -12,8 +12,10 @@ from itertools import combinations
 
 from ..settings import TUNABLE
 from ..units import format_size, parse_size
+from . import mdtest
 from .campaign_file import MOST_ITEMS, Action
 from .history import Trial
+from .measures import OPERATIONS_PER_SECOND
 from .parameters import LARGEST, Changes, describe, leaf_of, parameters_in
 from .runner import distinct
 
@@ -26,6 +28,10 @@ USUAL_PARAMETERS: list[Changes] = [
     {"osc.max_dirty_mb": "512", "osc.max_rpcs_in_flight": "32"},
     {"osc.max_pages_per_rpc": "1024"},
     {"llite.max_read_ahead_mb": "1024", "llite.max_read_ahead_per_file_mb": "256"},
+]
+USUAL_FOR_METADATA: list[Changes] = [
+    {"mdc.max_rpcs_in_flight": "32"},
+    {"llite.statahead_max": "256"},
 ]
 USUAL_HINTS: list[Changes] = [
     {"hints.nct_ds_method": "adaptive"},
@@ -57,6 +63,7 @@ class Contest:
 
     action: int
     command: str
+    unit: str
     findings: list[Finding]  # the fastest first
 
     @property
@@ -66,7 +73,9 @@ class Contest:
 
 def score(trial: Trial) -> float:
     """Of all its operations; a logarithm, since noise and gains are factors."""
-    return statistics.fmean(math.log(each.speed) for each in trial.outcome.measures)
+    measures = trial.outcome.measures
+    steady = [each for each in measures if not mdtest.is_of_the_tree(each)]
+    return statistics.fmean(math.log(each.speed) for each in steady or measures)
 
 
 def sure_gains(baseline: list[float], samples: list[list[float]], level: float) -> list[bool]:
@@ -103,7 +112,7 @@ def contests(trials: Sequence[Trial]) -> list[Contest]:
     groups = defaultdict(list)
     for trial in trials:
         if trial.outcome.verdict == "ok":
-            groups[trial.action, trial.command].append(trial)
+            groups[trial.action, trial.command, trial.outcome.measures[0].unit].append(trial)
     return [
         Contest(*place, sorted(found, key=lambda finding: -finding.gain))
         for place, group in groups.items()
@@ -132,6 +141,14 @@ def steps_further(best: Changes, tried: Sequence[Changes]) -> Iterator[Changes]:
         yield best | moved
 
 
+def usual_options(contest: Contest, tried: Sequence[Changes]) -> list[Changes]:
+    """None is for a server: its settings come up only once a campaign has named them."""
+    has_lustre = any(map(parameters_in, tried))
+    if contest.unit == OPERATIONS_PER_SECOND:
+        return USUAL_FOR_METADATA if has_lustre else []
+    return USUAL_PARAMETERS if has_lustre else USUAL_HINTS
+
+
 def next_options(contest: Contest, tried: Sequence[Changes]) -> list[Changes]:
     hopeful = [each.changes for each in contest.findings if each.gain >= LEAST_GAIN][:BEST_FEW]
     options = list(hopeful)
@@ -139,7 +156,7 @@ def next_options(contest: Contest, tried: Sequence[Changes]) -> list[Changes]:
     base = contest.winner.changes if contest.winner else {}
     measured = [each.changes for each in contest.findings]
     options += steps_further(base, measured) if base else []
-    usual = USUAL_PARAMETERS if any(map(parameters_in, tried)) else USUAL_HINTS
+    usual = usual_options(contest, tried)
     options += [base | new for new in usual if not any(new.keys() & old.keys() for old in tried)]
     return distinct([dict(sorted(changes.items())) for changes in options])
 

@@ -15,7 +15,8 @@ from .campaign_file import Action
 from .history import History, Trial
 from .journal import Journal, missing
 from .lctl import Cluster
-from .parameters import Changes, Snapshot, describe, hints_in, parameters_in, snapshot_of
+from .parameters import Changes, Snapshot, describe, hints_in, key_of, parameters_in, snapshot_of
+from .servers import AGREED_AT_MOUNT, role_of
 
 
 def sets_parameters(actions: Sequence[Action]) -> bool:
@@ -30,8 +31,14 @@ def say(text: str) -> None:
     click.echo(printable(text), err=True)
 
 
+def warnings_for(actions: Sequence[Action]) -> Iterator[str]:
+    for key in AGREED_AT_MOUNT:
+        if any(key in changes for action in actions for changes in action.options):
+            yield f"Warning: {key} reaches a client only when it mounts the file system"
+
+
 def dry_run(actions: Sequence[Action], cluster: Cluster, rounds: int) -> Iterator[str]:
-    nodes = cluster.read() if sets_parameters(actions) else {}
+    nodes = cluster.read_for_campaign() if sets_parameters(actions) else {}
     now = snapshot_of(nodes)
     for number, action in enumerate(actions, start=1):
         options = distinct([{}, *action.options])
@@ -40,10 +47,10 @@ def dry_run(actions: Sequence[Action], cluster: Cluster, rounds: int) -> Iterato
         for changes in options:
             yield f"  with {describe(changes)}"
             for key, value in parameters_in(changes).items():
-                subsystem, _, leaf = key.partition(".")
+                hosts = " ".join(cluster.servers.get(role_of(key), []))
                 for name in now:
-                    if name.startswith(f"{subsystem}.") and name.endswith(f".{leaf}"):
-                        yield f"    {name}: {now[name]} -> {value}"
+                    if key_of(name) == key:
+                        yield f"    {name}: {now[name]} -> {value}" + (hosts and f" on {hosts}")
             yield from (f"    skipped: {why}" for why in missing(parameters_in(changes), nodes))
         if not action.revert:
             yield f"  and leaves {describe(action.options[-1])} in force"
@@ -106,6 +113,6 @@ class Runner:
         if staying := parameters_in(self.kept):
             if problems := self.put_in_force(staying)[1]:
                 raise TuneError(problems[0])
-            self.journal.forget(list(self.journal.cluster.nodes))
+            self.journal.forget(self.journal.cluster.places)
             say(f"These stay in force, as revert is false: {describe(staying)}")
         self.history.finish(self.series)

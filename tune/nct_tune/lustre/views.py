@@ -9,12 +9,14 @@ from typing import Any
 
 from ..figures import label
 from . import campaign_file, recommend
-from .benchmark import BYTES_PER_SECOND, Measure
+from .campaign_file import Campaign
 from .history import Series, Trial
+from .measures import BYTES_PER_SECOND, Measure
 from .parameters import HINTS, Snapshot, describe
+from .servers import describe_servers
 
 COLUMNS = ["campaign", "number", "action", "round", "started", "nodes", "changes", "command"]
-COLUMNS += ["verdict", "problem", "operation", "speed", "deviation", "unit"]
+COLUMNS += ["verdict", "problem", "operation", "speed", "deviation", "unit", "servers"]
 
 
 def name_of(series: Series, trial: Trial) -> str:
@@ -55,18 +57,18 @@ class Views:
         return [*self.snapshots.items(), *sorted(ran.items(), key=baseline_first)]
 
     def benchmarks(self) -> Iterator[dict[str, Any]]:
-        """For each command, every operation's speed in every configuration."""
-        found: dict[str, dict[str, dict[str, list[Measure]]]] = {}
+        """For each command and unit, every operation's speed in every configuration."""
+        found: dict[tuple[str, str], dict[str, dict[str, list[Measure]]]] = {}
         for _, trial, name in self.runs():
             for measure in trial.outcome.measures:
-                own = found.setdefault(trial.command, {}).setdefault(name, defaultdict(list))
-                own[measure.operation].append(measure)
-        for command, by_name in found.items():
+                by_name = found.setdefault((trial.command, measure.unit), {})
+                by_name.setdefault(name, defaultdict(list))[measure.operation].append(measure)
+        for (command, unit), by_name in found.items():
             ordered = dict(sorted(by_name.items(), key=baseline_first))
             measures = [each for own in ordered.values() for each in own.values()]
             yield {
                 "command": command,
-                "unit": "MB/s" if measures[0][0].unit == BYTES_PER_SECOND else measures[0][0].unit,
+                "unit": "MB/s" if unit == BYTES_PER_SECOND else unit,
                 "names": list(ordered),
                 "labels": [label(name) for name in ordered],
                 "operations": [
@@ -79,7 +81,7 @@ class Views:
         for series in reversed(self.series):
             if contests := recommend.contests(series.trials):
                 actions = recommend.next_campaign(series.trials, contests)
-                text = campaign_file.to_json(actions) if actions else ""
+                text = campaign_file.to_json(Campaign(actions, series.servers)) if actions else ""
                 yield Recommendation(series, contests, text)
 
     def rows(self) -> Iterator[list[object]]:
@@ -91,6 +93,7 @@ class Views:
                     *(" ".join(series.nodes), describe(trial.changes), trial.command),
                     *(outcome.verdict, outcome.problem),
                     *measure,
+                    describe_servers(series.servers),
                 ]
 
 
