@@ -33,8 +33,12 @@ libengine_la_LIBADD = $(LIBURING_LIBS)
 libstore_la_SOURCES = \
     store/group.c store/group.h store/piece.c store/piece.h store/store.c store/store.h \
     store/array/array.c store/array/array.h store/array/assembly.c store/array/boxes.c \
-    store/array/cut.c store/array/design.c store/array/geometry.c store/array/geometry.h \
-    store/array/inspect.c store/array/length.c store/array/order.c store/array/record.c \
+    store/array/choice.c store/array/cut.c store/array/design.c store/array/draft.c \
+    store/array/draft.h store/array/find.c store/array/geometry.c store/array/geometry.h \
+    store/array/inspect.c store/array/length.c store/array/map.c store/array/map.h \
+    store/array/netcdf.c store/array/netcdf.h store/array/order.c store/array/record.c \
+    store/array/sharing.c store/array/summary.c store/array/summary.h store/array/table.c \
+    store/array/tally.c store/array/values.c \
     store/codec/codec.c store/codec/codec.h \
     store/container/container.c store/container/container.h store/container/copies.c \
     store/container/data_file.c store/container/gate.c store/container/header.c \
@@ -79,7 +83,7 @@ bin_PROGRAMS = nct-file nct-hints
 nct_file_SOURCES = \
     tools/arguments.c \
     tools/file/copy.c tools/file/file.h tools/file/info.c tools/file/main.c tools/file/progress.c \
-    tools/file/space.c
+    tools/file/find.c tools/file/space.c
 nct_file_LDADD = libhints.la libengine.la
 nct_hints_SOURCES = \
     tools/arguments.c tools/arguments.h tools/explain.c tools/explain.h tools/nct-hints.c
@@ -129,9 +133,9 @@ module_sources = \
     adio/datatype/scalar.c adio/datatype/scalar.h \
     adio/datatype/combiners.c adio/datatype/combiners.h adio/datatype/contents.c \
     adio/datatype/contents.h adio/datatype/datatype.c adio/datatype/datatype.h \
-    adio/datatype/view.c adio/datatype/view.h \
+    adio/datatype/sighting.c adio/datatype/sighting.h adio/datatype/view.c adio/datatype/view.h \
     adio/file/access.c adio/file/access.h adio/file/array.c adio/file/file.c adio/file/file.h \
-    adio/file/holders.c adio/file/holders.h \
+    adio/file/hdf5.c adio/file/hdf5.h adio/file/holders.c adio/file/holders.h \
     adio/file/locking.c adio/file/shared_pointer.c adio/file/shared_pointer.h \
     adio/memory/cuda.c adio/memory/gpu.c adio/memory/gpu.h adio/memory/hip.c \
     adio/memory/level_zero.c adio/memory/staging.c adio/memory/staging.h \

@@ -148,6 +148,7 @@ int nct_mpi_file_close(struct nct_mpi_file *file)
     struct nct_store *store = nct_mpi_acquire(file);
     nct_mpi_release(file);
     nct_store_leave(store, &file->group);
+    nct_mpi_tell_if_flat(file);
     nct_shared_pointer_close(file);
     nct_mpi_file_report(file);
 

@@ -63,6 +63,7 @@ static void complete_params(struct nct_array_params *params, const struct nct_hi
     params->offset = (int64_t)hints->number[NCT_HINT_ARRAY_OFFSET];
     params->has_order = hints->set[NCT_HINT_CHUNK_ORDER];
     params->order = (enum nct_chunk_order)hints->number[NCT_HINT_CHUNK_ORDER];
+    params->type = (enum nct_item_type)hints->number[NCT_HINT_ITEM_TYPE];
 }
 
 static bool parse_value(struct nct_hints *hints, enum nct_hint_id id, const char *text)

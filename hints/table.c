@@ -87,6 +87,8 @@ const struct nct_hint nct_hint_table[NCT_HINTS] = {
         "a count from 1", "by nct_hold_size", "How many steps of a point lie together"},
     [NCT_HINT_CHUNK_ORDER] = {"nct_chunk_order", NCT_TYPE_CHOICE, .words = nct_chunk_order_names,
         .fallback = "lattice", .help = "How chunks are spread over the data files"},
+    [NCT_HINT_ITEM_TYPE] = {"nct_item_type", NCT_TYPE_CHOICE, .words = nct_item_type_names,
+        .fallback = "from the view", .help = "The type of an array's elements, for nct-file find"},
     [NCT_HINT_CODEC] = {"nct_codec", NCT_TYPE_CODEC,
         .allowed = "off, zstd, lz4 or blosc, or with a level up to zstd:19, lz4:12 or blosc:9",
         .fallback = "off", .help = "Makes a new file a compressed container"},

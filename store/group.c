@@ -12,7 +12,14 @@ static void keep_bytes(const struct nct_group *group, void *bytes, size_t size)
     (void)group, (void)bytes, (void)size;
 }
 
-const struct nct_group nct_alone = {.size = 1, .least = keep_values, .merge = keep_bytes};
+static void keep_numbers(const struct nct_group *group, enum nct_combining how, void *values,
+                         int count)
+{
+    (void)group, (void)how, (void)values, (void)count;
+}
+
+const struct nct_group nct_alone = {
+    .size = 1, .least = keep_values, .merge = keep_bytes, .combine = keep_numbers};
 
 void nct_group_broadcast(const struct nct_group *group, int from, void *bytes, size_t size)
 {

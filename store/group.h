@@ -4,11 +4,15 @@
 
 #include "base/base.h"
 
-/* Both operations are collective, and work in place. */
+/* On doubles, but for the last, which adds uint64_t and wraps. */
+enum nct_combining { NCT_LEAST_REAL, NCT_SUM_OF_REALS, NCT_SUM_OF_WORDS };
+
+/* The operations are collective, and work in place. */
 struct nct_group {
     int rank, size;
     void (*least)(const struct nct_group *group, int *values, int count);
     void (*merge)(const struct nct_group *group, void *bytes, size_t size); /* by bitwise OR */
+    void (*combine)(const struct nct_group *group, enum nct_combining how, void *values, int count);
     const void *context;
 };
 

@@ -62,7 +62,7 @@ struct nct_resize {
 struct nct_description {
     struct nct_placement placement; /* but its first server is then -1 */
     int64_t stripe_size;
-    int data_files;
+    int data_files, arrays; /* the placement has the array only if there is one */
     bool holds_writes; /* it follows nct_hold_size */
     mode_t mode;       /* what it permits, as a plain file's bits */
 };
@@ -79,10 +79,19 @@ struct nct_pending {
 
 /* All that decides the tiles of a new array. */
 struct nct_array_choice {
-    const struct nct_array_params *params;
-    const struct nct_settings *settings; /* which need not be in force yet */
+    const struct nct_array_params *params; /* the hints */
+    const struct nct_settings *settings;   /* which need not be in force yet */
     int ranks;
-    bool alone; /* no other process can have the store open */
+    bool alone;                          /* no other group can have the store open */
+    const struct nct_array_params *seen; /* what a new view shows, or NULL */
+};
+
+/* What a member's new view means for the arrays of a store. */
+enum nct_array_wish {
+    NCT_WISH_NOTHING,
+    NCT_WISH_TO_KEEP, /* it shows the array that is being written */
+    NCT_WISH_TO_END,  /* it does not, so other bytes may follow that array */
+    NCT_WISH_TO_ADD,
 };
 
 /* Returns 0 to go on, or -errno. `total` is negative if it is not known. */
@@ -97,6 +106,10 @@ struct nct_output {
 };
 
 enum nct_topic { NCT_TOPIC_LAYOUT, NCT_TOPIC_STORAGE };
+
+struct nct_search_cost {
+    int64_t tiles, tiles_read, matches;
+};
 
 struct nct_split;
 
@@ -136,11 +149,13 @@ struct nct_store_ops {
 
 /* The further operations of a layer with NCT_STORE_HAS_TILES. */
 struct nct_tile_ops {
-    /* Chooses the tiles, unless they are known. What the file holds by then stays flat. */
+    enum nct_array_wish (*wish)(struct nct_store *store, const struct nct_array_choice *choice);
+    /* Grants that wish if it can. No member may have written since its last flush. */
     int (*choose)(struct nct_store *store, const struct nct_array_choice *choice);
-    /* Learns of tiles that another process has chosen, and fails if they contradict `params`. */
-    int (*check)(struct nct_store *store, const struct nct_array_params *params);
-    /* In bytes, or 0 until they are chosen. */
+    /* Learns of tiles that others have chosen, and fails if they contradict the hints. It keeps
+     * those for the arrays of a header that it may yet see. */
+    int (*check)(struct nct_store *store, const struct nct_array_choice *choice);
+    /* Of the largest, in bytes, or 0 while there is no array. */
     int64_t (*tile_size)(const struct nct_store *store);
     /* A tile, or a part of the flat prefix. */
     int64_t (*largest_piece)(const struct nct_store *store);
@@ -155,6 +170,11 @@ struct nct_tile_ops {
     /* Tells what a slice such as ":,:,7" touches. */
     int (*locate_slice)(struct nct_store *store, const char *slice,
                         const struct nct_output *output);
+    /* Prints the items that meet a condition such as "> 300". */
+    int (*find)(struct nct_store *store, const char *condition, const struct nct_output *output,
+                struct nct_search_cost *cost);
+    /* Reads the tiles whose values are not known, so that they are. It fails as a compaction. */
+    int (*summarize)(struct nct_store *store, bool forced, nct_progress_fn *progress);
 };
 
 /* The start of a new layer's state. */

@@ -35,6 +35,10 @@ static bool move_lot(struct lots *lots, nct_direction direction, struct nct_piec
         .flags = file->store->anchor->settings.sieve[direction] ? NCT_MAY_SIEVE : 0};
     struct nct_source source;
 
+    if (file->collective->survey != NCT_NOT_SURVEYED &&
+        (double)lots->tiles->ops->tiles->largest_piece(lots->tiles) >
+            file->collective->terms.chunk_size)
+        ballot.flags |= NCT_HAS_LARGER_TILES;
     nct_vote(file, &ballot);
     enum nct_way way = nct_choose_way(file, direction, &ballot);
     if (way != NCT_ALONE) {

@@ -30,6 +30,7 @@ enum nct_ballot_flag {
     NCT_MUST_FLUSH = 8,
     NCT_IS_NOT_HELD = 16,
     NCT_IS_NOT_PACKED = 32,
+    NCT_HAS_LARGER_TILES = 64, /* than the terms allow for */
 };
 
 /* The result has the sum of the demands, the latest stamp, and the flags of any rank. */

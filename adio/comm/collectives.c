@@ -179,8 +179,15 @@ static void merge(const struct nct_group *group, void *bytes, size_t size)
     nct_comm_reduce(group->context, bytes, (int)size, MPI_BYTE, MPI_BOR);
 }
 
+static void combine(const struct nct_group *group, enum nct_combining how, void *values, int count)
+{
+    nct_comm_reduce(group->context, values, count,
+                    how == NCT_SUM_OF_WORDS ? MPI_UINT64_T : MPI_DOUBLE,
+                    how == NCT_LEAST_REAL ? MPI_MIN : MPI_SUM);
+}
+
 struct nct_group nct_comm_group(const struct nct_comm *comm)
 {
     return (struct nct_group){
-        .rank = comm->rank, .size = comm->size, .least = least, .merge = merge, .context = comm};
+        .rank = comm->rank, .size = comm->size, .least = least, .merge = merge, .combine = combine, .context = comm};
 }

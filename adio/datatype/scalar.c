@@ -45,6 +45,42 @@ static bool has_equal_halves(MPI_Datatype datatype)
            false;
 }
 
+/* Fortran's types of a given size are optional. */
+static bool is_floating(MPI_Datatype datatype)
+{
+    return IS_AMONG(datatype, MPI_FLOAT, MPI_DOUBLE, MPI_REAL, MPI_DOUBLE_PRECISION) ||
+#if defined(MPI_REAL4) && defined(MPI_REAL8)
+           IS_AMONG(datatype, MPI_REAL4, MPI_REAL8) ||
+#endif
+           false;
+}
+
+static bool is_signed(MPI_Datatype datatype)
+{
+    return IS_AMONG(datatype, MPI_SIGNED_CHAR, MPI_SHORT, MPI_INT, MPI_LONG, MPI_LONG_LONG,
+                    MPI_INT8_T, MPI_INT16_T, MPI_INT32_T, MPI_INT64_T, MPI_INTEGER) ||
+#if defined(MPI_INTEGER1) && defined(MPI_INTEGER2) && defined(MPI_INTEGER4) && defined(MPI_INTEGER8)
+           IS_AMONG(datatype, MPI_INTEGER1, MPI_INTEGER2, MPI_INTEGER4, MPI_INTEGER8) ||
+#endif
+           false;
+}
+
+enum nct_item_type nct_item_type_of_datatype(MPI_Datatype datatype, bool is_external32)
+{
+    enum nct_number_kind kind = is_floating(datatype) ? NCT_FLOATING : NCT_SIGNED;
+    struct nct_scalar scalars[2];
+
+    if (IS_AMONG(datatype, MPI_UNSIGNED_CHAR, MPI_UNSIGNED_SHORT, MPI_UNSIGNED, MPI_UNSIGNED_LONG,
+                 MPI_UNSIGNED_LONG_LONG, MPI_UINT8_T, MPI_UINT16_T, MPI_UINT32_T, MPI_UINT64_T))
+        kind = NCT_UNSIGNED;
+    else if (kind == NCT_SIGNED && !is_signed(datatype))
+        return NCT_UNTYPED;
+    if (nct_scalars_of(datatype, scalars) != 1 ||
+        (is_external32 && scalars->external_size != scalars->native_size))
+        return NCT_UNTYPED;
+    return nct_item_type_of(kind, scalars->native_size, is_external32 || BYTE_ORDER == BIG_ENDIAN);
+}
+
 /* The first scalar of a named type. */
 static struct nct_scalar scalar_of(MPI_Datatype datatype, int size)
 {

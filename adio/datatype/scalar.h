@@ -2,7 +2,7 @@
 #ifndef NCT_ADIO_DATATYPE_SCALAR_H
 #define NCT_ADIO_DATATYPE_SCALAR_H
 
-#include "base/base.h"
+#include "store/placement/array_params.h"
 
 #include <mpi.h>
 
@@ -20,6 +20,9 @@ struct nct_scalar {
 
 /* Gives the one or two scalars of a predefined type, and returns their count, or -errno. */
 int nct_scalars_of(MPI_Datatype datatype, struct nct_scalar scalars[2]);
+
+/* How a datatype lies in a file, if it is one real number that does so in the same size. */
+enum nct_item_type nct_item_type_of_datatype(MPI_Datatype datatype, bool is_external32);
 
 /*
  * Converts scalars that have no gaps: to external32 for a write, and from it for a read. Each may

@@ -110,14 +110,10 @@ int nct_mpi_file_update(struct nct_mpi_file *file, MPI_Info info,
 static bool can_take_quickly(const struct nct_mpi_file *file,
                              const struct nct_mpi_view_types *types, struct nct_mpi_view *view)
 {
-    const struct nct_store *tiles = nct_store_tiles(file->store);
-
-    /* The view may tell the array, and the shared pointer may need a sum to start again. */
-    if ((tiles && tiles->ops->tiles->tile_size(tiles) == 0) ||
-        file->shared.taken != file->shared.taken_then)
-        return false;
-    return nct_mpi_view_make(view, types, !(file->mode & MPI_MODE_RDONLY)) == MPI_SUCCESS &&
-           nct_mpi_keeps_locks(file, view);
+    /* The shared pointer may need a sum to start again. */
+    return file->shared.taken == file->shared.taken_then &&
+           nct_mpi_view_make(view, types, !(file->mode & MPI_MODE_RDONLY)) == MPI_SUCCESS &&
+           nct_mpi_keeps_locks(file, view) && nct_mpi_keeps_arrays(file, types);
 }
 
 bool nct_mpi_try_update(struct nct_mpi_file *file, MPI_Info info,

@@ -180,11 +180,17 @@ void nct_mpi_disable_file_realms(MPI_Info info);
 /* ---- array.c ---- */
 
 /*
- * Collective. For a store with tiles, chooses the array if the hints or the view tell it, and
- * refuses hints that contradict it. `view` is legal, or NULL.
+ * Collective. For a store with tiles, adds the array that the hints or the view tell, and refuses
+ * hints that contradict it. `view` is legal, or NULL.
  */
 int nct_mpi_agree_on_array(struct nct_mpi_file *file, const struct nct_mpi_hints *hints,
                            const struct nct_mpi_view_types *view);
+
+/* Whether this rank's view gives no cause for that. It needs the mutex. */
+bool nct_mpi_keeps_arrays(const struct nct_mpi_file *file, const struct nct_mpi_view_types *view);
+
+/* At the close: says once that the hints asked for chunks in vain. */
+void nct_mpi_tell_if_flat(struct nct_mpi_file *file);
 
 /* ---- locking.c ---- */
 

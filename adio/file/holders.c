@@ -103,6 +103,13 @@ static bool is_in_hdf5(const struct nct_mpi_holder *holder, const void *caller)
     return (uintptr_t)caller >= holder->hdf5_start && (uintptr_t)caller < holder->hdf5_end;
 }
 
+const void *nct_mpi_hdf5_caller(void)
+{
+    struct nct_mpi_holder place;
+
+    return file_caller && dl_iterate_phdr(note_hdf5, &place) ? file_caller() : NULL;
+}
+
 bool nct_mpi_publishes_for_hdf5(const struct nct_mpi_file *file)
 {
     return file->holder.publishes && is_loaded("libhdf5");

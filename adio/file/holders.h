@@ -48,6 +48,9 @@ struct nct_mpi_holder {
  * `caller` tells whither the thread's present call on a file returns.
  */
 void nct_mpi_expect_barriers(const void *(*caller)(void));
+
+/* That address, if the front tells it and it lies in a shared HDF5; else NULL. */
+const void *nct_mpi_hdf5_caller(void);
 void nct_mpi_before_message(const void *caller);
 void nct_mpi_publish_all(void);
 

@@ -53,6 +53,8 @@ static void describe_array(const struct nct_array_params *array, struct nct_hint
     set_number(list, NCT_HINT_ARRAY_OFFSET, array->offset);
     set(list, NCT_HINT_CHUNK_SHAPE, nct_extents_format(&array->shape, text));
     set(list, NCT_HINT_CHUNK_ORDER, nct_chunk_order_names[array->order]);
+    if (array->type != NCT_UNTYPED)
+        set(list, NCT_HINT_ITEM_TYPE, nct_item_type_names[array->type]);
     if (array->steps > 0)
         set_number(list, NCT_HINT_CHUNK_STEPS, array->steps);
 }

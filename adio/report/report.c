@@ -249,7 +249,7 @@ static char *format_json(const struct nct_report *report)
         cJSON_AddNumberToObject(json, "two_phase_calls", (double)count_exchanges(report)) &&
         cJSON_AddNumberToObject(
             json, "aggregated_calls",
-            report->store.placement.array.sizes.count ? (double)count_exchanges(report) : 0) &&
+            report->store.arrays > 0 ? (double)count_exchanges(report) : 0) &&
         add_hints(cJSON_AddObjectToObject(json, "hints"), &file->hints.parsed);
 
     for (int direction = NCT_READ; whole && direction <= NCT_WRITE; direction++) {

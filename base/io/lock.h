@@ -26,4 +26,10 @@ int nct_lock_acquire(struct nct_lock *lock, const struct nct_descriptor *descrip
 /* Does nothing if the lock is not held. */
 int nct_lock_release(struct nct_lock *lock, struct nct_stats *stats);
 
+/*
+ * Sets one byte's lock to F_RDLCK, F_WRLCK or F_UNLCK, for a descriptor that threads do not share.
+ * It is outside the table, and may be kept for long. Unless it `waits`, a conflict gives -EAGAIN.
+ */
+int nct_lock_byte(const struct nct_descriptor *descriptor, int64_t byte, short type, bool waits);
+
 #endif

@@ -194,6 +194,16 @@ static int run_round(struct assembly *assembly, const struct nct_piece *pieces,
     return err ? err : shares;
 }
 
+/* A log ends its own chunks where the array's do. */
+static void tell_slots(const struct nct_array_store *self, const struct nct_piece *last)
+{
+    const struct nct_array *array =
+        self->map.is_final ? self->map.arrays : nct_map_find(&self->map, last->chunk).array;
+
+    self->container->first_slot = array ? nct_array_first_slot(array) : 0;
+    self->container->slot_size = array && !array->spec.record ? array->chunk_size : 0;
+}
+
 int nct_pieces_move(void *store, nct_direction direction, struct nct_piece *pieces, int count)
 {
     const struct nct_array_store *self = store;
@@ -202,7 +212,7 @@ int nct_pieces_move(void *store, nct_direction direction, struct nct_piece *piec
     struct assembly assembly = {
         .lower = self->store.lower,
         .direction = direction,
-        .capacity = nct_max(nct_max(self->array.chunk_size, NCT_PREFIX_CHUNK),
+        .capacity = nct_max(nct_max(self->map.largest_chunk, NCT_FLAT_CHUNK),
                             nct_min(buffer_size, NCT_LARGEST_CHUNK)),
     };
     struct queue queues[NCT_MOST_DATA_FILES];
@@ -213,6 +223,8 @@ int nct_pieces_move(void *store, nct_direction direction, struct nct_piece *piec
         if (i == 0 || pieces[i].data_file != pieces[i - 1].data_file)
             queues[queue_count++].next = i;
     }
+    if (count > 0 && nct_store_has(&self->store, NCT_STORE_APPENDS))
+        tell_slots(self, &pieces[count - 1]);
     nct_split_start(&assembly.split, NULL, NULL, INT64_MAX, container->shares);
     while (result > 0)
         result = run_round(&assembly, pieces, queues, queue_count);

@@ -1,14 +1,14 @@
 /*
- * From a request to boxes of the array. A run of blocks is mostly one box, and boxes that repeat
+ * From a request to boxes of its arrays. A run of blocks is mostly one box, and boxes that repeat
  * are joined, so a subarray comes out whole, however its datatype was built.
  */
-#include "store/array/geometry.h"
+#include "store/array/map.h"
 
 enum { STAGES = 4 }; /* each joins along one more axis */
 
 struct joiner {
-    const struct nct_array *array;
-    struct nct_sink sink;
+    const struct nct_array *array; /* of the boxes that wait */
+    const struct nct_chunk_sink *sink;
     bool is_waiting[STAGES];
     struct nct_box waiting[STAGES];
 };
@@ -140,21 +140,6 @@ static int64_t repeat_box(const struct nct_array *array, struct nct_box *box, in
     return count;
 }
 
-/* Both take some whole blocks or a part of the first, and leave in `blocks` how much that is. */
-static int take_from_array(struct joiner *joiner, struct blocks *blocks)
-{
-    const struct nct_array *array = joiner->array;
-    struct nct_box box = {.address = blocks->address};
-    int slowest = start_box(array, &box, blocks->offset, blocks->size);
-    int64_t size = box.spans[slowest].block * array->pitch[slowest];
-
-    blocks->level.count = size == blocks->size && blocks->level.count > 1
-                              ? repeat_box(array, &box, slowest, blocks->level)
-                              : 1;
-    blocks->size = size;
-    return push(joiner, 0, &box);
-}
-
 /* Leaves the blocks that end within `room` bytes, or as much of the first. */
 static void keep_within(struct blocks *blocks, int64_t room)
 {
@@ -167,17 +152,45 @@ static void keep_within(struct blocks *blocks, int64_t room)
     blocks->size = nct_min(blocks->size, room);
 }
 
-static int take_from_prefix(const struct joiner *joiner, struct blocks *blocks)
+static int release_all(struct joiner *joiner)
 {
-    struct nct_piece piece = {.chunk = blocks->offset / NCT_PREFIX_CHUNK * NCT_PREFIX_CHUNK,
+    int err = 0;
+
+    for (int stage = 0; err == 0 && stage < STAGES; stage++)
+        err = release(joiner, stage);
+    return err;
+}
+
+/* Both take some whole blocks or a part of the first, and leave in `blocks` how much that is. */
+static int take_from_array(struct joiner *joiner, const struct nct_array *array,
+                           struct blocks *blocks)
+{
+    struct nct_box box = {.address = blocks->address};
+    int err = array == joiner->array ? 0 : release_all(joiner);
+    int64_t most = array->step_size < array->pitch[0] ? array->step_size : INT64_MAX;
+    int slowest = start_box(array, &box, blocks->offset, nct_min(blocks->size, most));
+    int64_t size = box.spans[slowest].block * array->pitch[slowest];
+
+    blocks->level.count = size == blocks->size && blocks->level.count > 1
+                              ? repeat_box(array, &box, slowest, blocks->level)
+                              : 1;
+    blocks->size = size;
+    joiner->array = array;
+    return err ? err : push(joiner, 0, &box);
+}
+
+static int take_flat(const struct joiner *joiner, const struct nct_place *gap,
+                     struct blocks *blocks)
+{
+    int64_t aligned = blocks->offset / NCT_FLAT_CHUNK * NCT_FLAT_CHUNK;
+    struct nct_piece piece = {.chunk = nct_max(aligned, gap->start),
                               .offset = blocks->offset,
                               .address = blocks->address};
 
-    keep_within(blocks,
-                nct_min(piece.chunk + NCT_PREFIX_CHUNK, joiner->array->spec.offset) - piece.offset);
+    keep_within(blocks, nct_min(aligned + NCT_FLAT_CHUNK, gap->end) - piece.offset);
     piece.size = blocks->size;
     nct_levels_add(piece.levels, &piece.depth, &piece.size, blocks->level);
-    return joiner->sink.take(joiner->sink.context, &piece);
+    return joiner->sink->pieces.take(joiner->sink->pieces.context, &piece);
 }
 
 static struct blocks pair_up(const struct nct_run *file, const struct nct_run *memory,
@@ -203,11 +216,12 @@ static void pass(struct nct_cursor *cursor, const struct blocks *blocks)
         nct_cursor_skip_bytes(cursor, blocks->size * blocks->level.count);
 }
 
-int64_t nct_array_cut(const struct nct_array *array, const struct nct_request *request,
-                      int64_t limit, struct nct_sink sink)
+int64_t nct_map_cut(const struct nct_map *map, const struct nct_request *request, int64_t limit,
+                    const struct nct_chunk_sink *sink)
 {
     struct nct_cursor file, memory;
-    struct joiner joiner = {.array = array, .sink = sink};
+    struct joiner joiner = {.sink = sink};
+    struct nct_place place = {0};
     int64_t done = 0;
     int err = 0;
 
@@ -217,23 +231,27 @@ int64_t nct_array_cut(const struct nct_array *array, const struct nct_request *r
         struct blocks blocks = pair_up(&file.run, &memory.run, request->address);
 
         keep_within(&blocks, limit - blocks.offset);
-        err = blocks.offset < array->spec.offset ? take_from_prefix(&joiner, &blocks)
-                                                 : take_from_array(&joiner, &blocks);
+        if (blocks.offset < place.start || blocks.offset >= place.end)
+            place = nct_map_find(map, blocks.offset);
+        err = place.array ? take_from_array(&joiner, place.array, &blocks)
+                          : take_flat(&joiner, &place, &blocks);
         done += blocks.size * blocks.level.count;
         pass(&file, &blocks);
         pass(&memory, &blocks);
     }
-    for (int stage = 0; err == 0 && stage < STAGES; stage++)
-        err = release(&joiner, stage);
+    if (err == 0)
+        err = release_all(&joiner);
     return err ? err : done;
 }
 
-int nct_array_cut_range(const struct nct_array *array, int64_t offset, int64_t end,
-                        struct nct_sink sink)
+int nct_map_cut_range(const struct nct_map *map, int64_t offset, int64_t end, struct nct_sink sink)
 {
     struct nct_layout range;
     const struct nct_request request = {.file = &range, .length = end - offset, .memory = &range};
     int err = nct_layout_block(&range, offset, end - offset);
 
-    return err ? err : nct_error_of(nct_array_cut(array, &request, INT64_MAX, sink));
+    if (err != 0)
+        return err;
+    return nct_error_of(
+        nct_map_cut(map, &request, INT64_MAX, &(struct nct_chunk_sink){.pieces = sink}));
 }

@@ -4,24 +4,27 @@
 struct cutter {
     const struct nct_array *array;
     const struct nct_box *box;
-    struct nct_sink sink;
+    const struct nct_chunk_sink *sink;
     int64_t chunk[NCT_MOST_AXES];
     struct nct_span spans[NCT_MOST_AXES]; /* within that chunk */
 };
 
 /* A piece has room for the inner levels. Any outer ones are counted out. */
-static int emit(struct nct_sink sink, struct nct_piece piece, const struct nct_level *levels,
+static int emit(const struct cutter *cutter, struct nct_piece piece, const struct nct_level *levels,
                 int depth)
 {
+    const struct nct_chunk_sink *sink = cutter->sink;
     int err = 0;
 
     if (depth <= NCT_PIECE_LEVELS) {
         for (piece.depth = 0; piece.depth < depth; piece.depth++)
             piece.levels[piece.depth] = levels[piece.depth];
-        return sink.take(sink.context, &piece);
+        if (sink->note)
+            sink->note(sink->context, cutter->array, cutter->chunk, &piece);
+        return sink->pieces.take(sink->pieces.context, &piece);
     }
     for (int64_t i = 0; err == 0 && i < levels[depth - 1].count; i++) {
-        err = emit(sink, piece, levels, depth - 1);
+        err = emit(cutter, piece, levels, depth - 1);
         piece.offset += levels[depth - 1].in_file;
         piece.address += (uintptr_t)levels[depth - 1].in_memory;
     }
@@ -61,7 +64,7 @@ static int make_piece(const struct cutter *cutter, uintptr_t address)
         /* A chunk at the array's edge is stored as the smaller box that it is. */
         stride *= axis ? nct_min(extent, array->size[axis] - cutter->chunk[axis] * extent) : extent;
     }
-    return err ? err : emit(cutter->sink, piece, levels, depth);
+    return err ? err : emit(cutter, piece, levels, depth);
 }
 
 static int cut_axis(struct cutter *cutter, int axis, uintptr_t address)
@@ -94,7 +97,7 @@ static int cut_axis(struct cutter *cutter, int axis, uintptr_t address)
 }
 
 int nct_array_cut_box(const struct nct_array *array, const struct nct_box *box,
-                      struct nct_sink sink)
+                      const struct nct_chunk_sink *sink)
 {
     struct cutter cutter; /* not zeroed: that would show in an irregular view */
 
@@ -102,4 +105,35 @@ int nct_array_cut_box(const struct nct_array *array, const struct nct_box *box,
     cutter.box = box;
     cutter.sink = sink;
     return cut_axis(&cutter, 0, box->address);
+}
+
+int64_t nct_array_chunk_box(const struct nct_array *array, const int64_t chunk[NCT_MOST_AXES],
+                            int64_t steps, struct nct_box *box)
+{
+    int64_t bytes = 1;
+
+    for (int axis = array->axes - 1; axis >= 0; axis--) {
+        int64_t start = chunk[axis] * array->extent[axis];
+        int64_t block = nct_min(array->extent[axis], (axis ? array->size[axis] : steps) - start);
+
+        box->spans[axis] = (struct nct_span){start, block, 1, 0, bytes, 0};
+        bytes *= nct_max(block, 0);
+    }
+    return bytes / array->spec.item;
+}
+
+void nct_array_chunk_at(const struct nct_array *array, int64_t rank, int64_t chunk[NCT_MOST_AXES])
+{
+    for (int axis = array->axes - 1; axis > 0; rank /= array->grid[axis--])
+        chunk[axis] = rank % array->grid[axis];
+    chunk[0] = rank;
+}
+
+int64_t nct_array_chunk_rank(const struct nct_array *array, const int64_t chunk[NCT_MOST_AXES])
+{
+    int64_t rank = chunk[0];
+
+    for (int axis = 1; axis < array->axes - 1; axis++)
+        rank = rank * array->grid[axis] + chunk[axis];
+    return rank;
 }

@@ -7,15 +7,6 @@ enum { MOST_HELD_STEPS = 64 };
 /* With less of one step in a chunk, describing it takes a good part of the hold. */
 enum { SMALLEST_STEP = 4096 };
 
-static double volume_of(const struct nct_extents *extents)
-{
-    double volume = 1;
-
-    for (int i = 0; i < extents->count; i++)
-        volume *= (double)extents->at[i];
-    return volume;
-}
-
 static double power(double base, int exponent)
 {
     return exponent == 0 ? 1 : base * power(base, exponent - 1);
@@ -72,7 +63,7 @@ static void reshape(struct nct_extents *shape, const struct nct_extents *sizes, 
 static void widen(struct nct_extents *shape, const struct nct_extents *sizes, double fewest_items)
 {
     for (int i = sizes->count - 1; i >= 0; i--) {
-        while (volume_of(shape) < fewest_items && shape->at[i] < sizes->at[i])
+        while (nct_extents_volume(shape) < fewest_items && shape->at[i] < sizes->at[i])
             shape->at[i] = nct_min(2 * shape->at[i], sizes->at[i]);
     }
 }
@@ -98,7 +89,7 @@ static int choose_shape(struct nct_array_spec *spec, const struct nct_array_para
 
     int err = take_extents(&spec->shape, &spec->sizes,
                            params->block.count ? &params->block : &params->sizes, "chunked_size");
-    double point = (double)spec->item * (double)spec->steps, size = volume_of(&spec->shape) * point;
+    double point = (double)spec->item * (double)spec->steps, size = nct_extents_volume(&spec->shape) * point;
     double most = nct_smaller(best * power(2, spec->sizes.count - 1), NCT_LARGEST_CHUNK);
     if (err == 0 && (size < best / 2 || size > most)) {
         reshape(&spec->shape, &spec->sizes, best / point);
@@ -118,21 +109,39 @@ static int64_t steps_to_hold(double step_size, int64_t item, double hold_size, d
     return steps;
 }
 
+static double best_size(const struct nct_array_params *params,
+                        const struct nct_array_setting *setting)
+{
+    return (double)nct_min(params->chunk_size ? params->chunk_size : setting->best_chunk_size,
+                           NCT_LARGEST_CHUNK / 2);
+}
+
+void nct_array_spread(struct nct_array_spec *spec, int data_files)
+{
+    struct nct_extents grid = spec->sizes;
+
+    for (int i = 0; i < grid.count; i++)
+        grid.at[i] = nct_divide_up(grid.at[i], spec->shape.at[i]);
+    nct_lattice_search(&grid, data_files, spec->coefficients);
+}
+
 int nct_array_design(struct nct_array_spec *spec, const struct nct_array_params *params,
                      const struct nct_array_setting *setting)
 {
-    double best = (double)nct_min(
-        params->chunk_size ? params->chunk_size : setting->best_chunk_size, NCT_LARGEST_CHUNK / 2);
-    double step_size = volume_of(&params->sizes) * (double)params->item;
-    struct nct_extents grid = params->sizes;
+    double best = best_size(params, setting), step_size = nct_params_step_size(params);
     struct nct_array array;
 
     if (params->item == 0)
         return nct_fail(-NCT_EPLACEMENT, "chunked needs chunked_item, the bytes of one element");
+    if (params->type != NCT_UNTYPED && nct_item_type_size(params->type) != params->item)
+        return nct_fail(-NCT_EPLACEMENT, "nct_item_type is %s, but an element has %" PRId64 " bytes",
+                        nct_item_type_names[params->type], params->item);
     *spec = (struct nct_array_spec){.sizes = params->sizes,
                                     .item = params->item,
                                     .offset = params->offset,
-                                    .order = params->order};
+                                    .order = params->order,
+                                    .type = params->type};
+    memcpy(spec->name, params->name, sizeof spec->name);
     spec->steps = params->steps ? params->steps
                                 : steps_to_hold(step_size, params->item, setting->hold_size, best);
     spec->by_point = spec->steps > 1;
@@ -146,10 +155,53 @@ int nct_array_design(struct nct_array_spec *spec, const struct nct_array_params 
         spec->steps = (int64_t)(best / step_size);
 
     err = nct_array_init(&array, spec, 1);
-    for (int i = 0; i < grid.count; i++)
-        grid.at[i] = array.grid[i + 1];
-    if (err == 0 && spec->order == NCT_LATTICE)
-        nct_lattice_search(&grid, setting->data_files, spec->coefficients);
     nct_array_free(&array);
+    if (err == 0 && spec->order == NCT_LATTICE)
+        nct_array_spread(spec, setting->data_files);
     return err;
+}
+
+/* How many steps make a chunk of a small field. A power of two divides any larger one. */
+static int64_t steps_to_gather(double step_size, double best, int64_t most)
+{
+    int64_t steps = 1;
+
+    while (steps < most && 2 * (double)steps * step_size <= best)
+        steps *= 2;
+    return steps;
+}
+
+/* As in Tian's STAR, each small field's steps are gathered, so that its history is read at once. */
+int nct_record_design(struct nct_array_spec *specs, const struct nct_array_params *fields,
+                      int count, const struct nct_array_setting *setting)
+{
+    const double largest_slab = 64 << 20; /* the data files grow by whole slabs */
+    double best = best_size(fields, setting), record = 0;
+    int64_t strip = 1 << 20, depth = 1;
+
+    for (int i = 0; i < count; i++)
+        record += nct_params_step_size(&fields[i]);
+    int64_t held = fields->steps ? fields->steps : steps_to_hold(record, 8, setting->hold_size, best);
+    int64_t most = steps_to_gather(record, largest_slab, MOST_HELD_STEPS);
+    for (int i = 0; i < count; i++) {
+        struct nct_array_params field = fields[i];
+
+        field.steps = held;
+        int err = nct_array_design(&specs[i], &field,
+                                   &(struct nct_array_setting){1, setting->best_chunk_size, 0});
+        if (err != 0)
+            return err;
+        if (!fields->steps && held == 1)
+            specs[i].steps = steps_to_gather(nct_params_step_size(&field), best, most);
+        depth = nct_max(depth, specs[i].steps);
+        strip = nct_max(strip, (int64_t)nct_extents_volume(&specs[i].shape) * field.item * specs[i].steps);
+    }
+    for (int i = 0; i < count; i++) {
+        specs[i].is_packed = true;
+        specs[i].strip = setting->data_files > 1 ? strip : 0;
+        specs[i].record = (int64_t)record;
+        specs[i].lead = fields[i].offset - fields->offset;
+        specs[i].depth = depth;
+    }
+    return 0;
 }

@@ -27,12 +27,32 @@ static int measure(struct nct_array *array)
         array->grid[axis] = nct_divide_up(size, extent);
         array->chunks_per_slab *= array->grid[axis];
     }
-    array->pitch[0] = bytes;
-    array->size[0] = NCT_MAX_OFFSET / bytes + 1;
+    array->step_size = bytes;
     array->extent[0] = spec->steps;
-    if (!grow(&array->chunk_size, spec->steps, NCT_LARGEST_CHUNK) ||
-        !grow(&bytes, spec->steps, NCT_MAX_OFFSET))
+    if (!grow(&array->chunk_size, spec->steps, NCT_LARGEST_CHUNK))
         return nct_fail(-NCT_EPLACEMENT, "a chunk of %" PRId64 " steps is too large", spec->steps);
+    return 0;
+}
+
+static int measure_region(struct nct_array *array)
+{
+    const struct nct_array_spec *spec = &array->spec;
+    int64_t period = spec->record ? spec->record : array->step_size, slab = period, size = period;
+
+    array->pitch[0] = period;
+    array->depth = spec->record ? spec->depth : spec->steps;
+    array->start = spec->offset - spec->lead;
+    if (!grow(&slab, array->depth, NCT_MAX_OFFSET))
+        return nct_fail(-NCT_EPLACEMENT, "a chunk of %" PRId64 " steps is too large", spec->steps);
+    if (array->start < 0 || spec->lead > period - array->step_size ||
+        array->depth % spec->steps != 0 || spec->repeats % array->depth != 0 ||
+        (spec->repeats && !grow(&size, spec->repeats, NCT_MAX_OFFSET - array->start)) ||
+        (spec->record && !spec->is_packed) || (spec->strip && spec->strip < array->chunk_size) ||
+        spec->strip > NCT_LARGEST_CHUNK ||
+        (spec->type != NCT_UNTYPED && nct_item_type_size(spec->type) != spec->item))
+        return nct_fail(-NCT_EPLACEMENT, "the parts of an array do not fit together");
+    array->size[0] = spec->repeats ? spec->repeats : NCT_MAX_OFFSET / period + 1;
+    array->end = spec->repeats ? array->start + size : NCT_ENDLESS;
     return 0;
 }
 
@@ -40,12 +60,12 @@ int nct_array_init(struct nct_array *array, const struct nct_array_spec *spec, i
 {
     *array =
         (struct nct_array){.spec = *spec, .data_files = data_files, .axes = spec->sizes.count + 2};
-    if (!nct_array_is_known(array)) {
-        array->spec.offset = NCT_MAX_OFFSET + 1;
-        return 0;
-    }
     int err = measure(array);
-    return err == 0 && spec->order == NCT_LATTICE ? nct_lattice_init(array) : err;
+
+    if (err == 0)
+        err = measure_region(array);
+    return err == 0 && spec->order == NCT_LATTICE && !spec->is_packed ? nct_lattice_init(array)
+                                                                      : err;
 }
 
 void nct_array_free(struct nct_array *array)
@@ -54,18 +74,18 @@ void nct_array_free(struct nct_array *array)
     array->tallies = NULL;
 }
 
-int64_t nct_array_slab(const struct nct_array *array, int64_t offset)
+int64_t nct_array_steps_below(const struct nct_array *array, int64_t size)
+{
+    return nct_min(nct_divide_up(nct_max(size - array->spec.offset, 0), array->pitch[0]),
+                   array->size[0]);
+}
+
+bool nct_array_lies_flat(const struct nct_array *array)
 {
     const struct nct_array_spec *spec = &array->spec;
 
-    return offset < spec->offset ? -1 : (offset - spec->offset) / array->pitch[0] / spec->steps;
-}
-
-int64_t nct_array_slab_end(const struct nct_array *array, int64_t offset)
-{
-    int64_t size = array->pitch[0] * array->spec.steps;
-
-    return offset + (size - (offset - array->spec.offset) % size);
+    return spec->is_packed && !spec->strip && !spec->record && !spec->by_point &&
+           array->chunks_per_slab == 1;
 }
 
 /* An array that has grown, or one of several steps, has the same bytes in the same places. */
@@ -110,8 +130,6 @@ int nct_array_check(const struct nct_array *array, const struct nct_array_params
 {
     const struct nct_array_spec *spec = &array->spec;
 
-    if (!nct_array_is_known(array))
-        return 0;
     if (params->sizes.count && !sizes_agree(&spec->sizes, &params->sizes))
         return contradict_extents("chunked", &params->sizes, &spec->sizes);
     if (params->item && params->item != spec->item)

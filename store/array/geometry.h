@@ -1,6 +1,6 @@
 /*
- * The geometry of chunked_dist: a flat prefix, and then an array that repeats without end, cut into
- * chunks. docs/contributors/container.md specifies it. Nothing here does I/O.
+ * The geometry of one array of chunked_dist: how it is cut into chunks, and where they lie.
+ * docs/contributors/container.md specifies it. Nothing here does I/O.
  */
 #ifndef NCT_STORE_ARRAY_GEOMETRY_H
 #define NCT_STORE_ARRAY_GEOMETRY_H
@@ -10,7 +10,9 @@
 
 enum { NCT_MOST_AXES = NCT_MOST_DIMENSIONS + 2 };
 
-/* What a container stores. While there are no sizes, all of the file is its flat prefix. */
+#define NCT_ENDLESS (NCT_MAX_OFFSET + 1)
+
+/* What a container stores of an array. */
 struct nct_array_spec {
     struct nct_extents sizes, shape;
     int64_t item, offset;
@@ -18,6 +20,16 @@ struct nct_array_spec {
     bool by_point; /* each item's steps lie together; else each step's items */
     enum nct_chunk_order order;
     int64_t coefficients[NCT_MOST_DIMENSIONS]; /* of the lattice */
+    enum nct_item_type type;
+    int64_t repeats; /* its count of steps, or 0 if they have no end */
+    bool is_guess;   /* no view has shown where it ends */
+    bool is_packed;  /* its chunks have no padding; else each has a slot of the same size */
+    int64_t strip;   /* how much of the packed chunks a data file takes in turn, or 0 for all */
+    int64_t away;    /* where its chunks start in the data files but the first */
+    /* For a field: the size of a record, its bytes before this field, and the records of a slab. */
+    int64_t record, lead, depth;
+    int64_t birth; /* the serial number of the first map that had it */
+    char name[NCT_ARRAY_NAME_SIZE];
 };
 
 /* Axis 0 counts the steps, the array's dimensions follow, and the last counts an item's bytes. */
@@ -26,35 +38,37 @@ struct nct_array {
     int data_files, axes;
     int64_t size[NCT_MOST_AXES], pitch[NCT_MOST_AXES];  /* the pitch in logical bytes */
     int64_t extent[NCT_MOST_AXES], grid[NCT_MOST_AXES]; /* of a chunk; and the count of chunks */
-    int64_t chunk_size, chunks_per_slab;                /* a slab is the chunks of the same steps */
-    int64_t *tallies;                                   /* of a lattice */
+    int64_t step_size, chunk_size, chunks_per_slab;     /* a slab is the chunks of the same steps */
+    int64_t start, end; /* of its region, which the fields of a record share */
+    int64_t depth;      /* the steps of the region's slabs, which may be several of a field's */
+    int64_t *tallies;   /* of a lattice */
+    int64_t first_number, numbers_per_slab; /* see map.h; the second is 0 if it has none */
 };
 
-/* These return 0, -NCT_EPLACEMENT or -ENOMEM. Free an array even after an error. */
+/* Returns 0, -NCT_EPLACEMENT or -ENOMEM. Free an array even after an error. */
 int nct_array_init(struct nct_array *array, const struct nct_array_spec *spec, int data_files);
 void nct_array_free(struct nct_array *array);
 
-static inline bool nct_array_is_known(const struct nct_array *array)
+/* In logical bytes. */
+static inline int64_t nct_array_slab_size(const struct nct_array *array)
 {
-    return array->spec.sizes.count > 0;
+    return array->pitch[0] * array->depth;
 }
 
-/* The slab that holds a byte, or -1 for the prefix. */
-int64_t nct_array_slab(const struct nct_array *array, int64_t offset);
+/* Where the region's slab starts that holds a byte. */
+static inline int64_t nct_array_slab_start(const struct nct_array *array, int64_t offset)
+{
+    return offset - (offset - array->start) % nct_array_slab_size(array);
+}
 
-/* Where the slab of a byte past the prefix ends. */
-int64_t nct_array_slab_end(const struct nct_array *array, int64_t offset);
+/* The count of its steps that start below a size. */
+int64_t nct_array_steps_below(const struct nct_array *array, int64_t size);
+
+/* Whether its bytes lie just where they would without it. */
+bool nct_array_lies_flat(const struct nct_array *array);
 
 /* Fails if the parameters contradict the array. */
 int nct_array_check(const struct nct_array *array, const struct nct_array_params *params);
-
-/* ---- record.c ---- */
-
-enum { NCT_LARGEST_ARRAY_RECORD = 8 * (8 + 3 * NCT_MOST_DIMENSIONS) };
-
-/* The first returns the size, and the second 0, -EIO or -ENOTSUP. */
-size_t nct_array_encode(const struct nct_array_spec *spec, char bytes[NCT_LARGEST_ARRAY_RECORD]);
-int nct_array_decode(struct nct_array_spec *spec, const char *bytes, size_t size);
 
 /* ---- order.c ---- */
 
@@ -62,11 +76,17 @@ int nct_array_decode(struct nct_array_spec *spec, const char *bytes, size_t size
 int nct_array_place(const struct nct_array *array, const int64_t chunk[NCT_MOST_AXES],
                     int *data_file, int64_t *offset);
 
-/* In data file 0, where the chunks start, after the prefix. */
+/* Where the chunks start in data file 0. */
 int64_t nct_array_first_slot(const struct nct_array *array);
 
-/* The size of a data file that has room for the first `size` logical bytes, or -EFBIG. */
+/* The size of a data file that has room for the region's bytes below `size`, or -EFBIG. */
 int64_t nct_array_room(const struct nct_array *array, int data_file, int64_t size);
+
+/* Where a region that starts at this offset may start in the data files but the first. */
+int64_t nct_away_from(int64_t offset, int data_files);
+
+/* Whether the region leaves room for what follows it, if it ends there. */
+bool nct_array_fits(const struct nct_array *array, int64_t end);
 
 /* Makes the tallies of a lattice. */
 int nct_lattice_init(struct nct_array *array);
@@ -86,11 +106,14 @@ struct nct_array_setting {
 int nct_array_design(struct nct_array_spec *spec, const struct nct_array_params *params,
                      const struct nct_array_setting *setting);
 
-/* ---- boxes.c and cut.c ---- */
+/* The same for the `count` fields of a record, which must leave no gaps. */
+int nct_record_design(struct nct_array_spec *specs, const struct nct_array_params *fields,
+                      int count, const struct nct_array_setting *setting);
 
-/* Cuts requests into pieces: boxes.c finds the boxes of the array, and cut.c their chunks. */
+/* Finds the coefficients of an array's lattice. */
+void nct_array_spread(struct nct_array_spec *spec, int data_files);
 
-enum { NCT_PREFIX_CHUNK = 1 << 20 }; /* the prefix is cut too, so that no piece is large */
+/* ---- cut.c ---- */
 
 /* Along one axis, `count` runs of `block` indices, and their distances in memory. */
 struct nct_span {
@@ -103,15 +126,26 @@ struct nct_box {
     struct nct_span spans[NCT_MOST_AXES];
 };
 
+/* Takes pieces. `note` may be NULL, or else sees those of arrays first. */
+struct nct_chunk_sink {
+    struct nct_sink pieces;
+    void (*note)(void *context, const struct nct_array *array, const int64_t *chunk,
+                 const struct nct_piece *piece);
+    void *context;
+};
+
 int nct_array_cut_box(const struct nct_array *array, const struct nct_box *box,
-                      struct nct_sink sink);
+                      const struct nct_chunk_sink *sink);
 
-/* Ends at the request's first byte from `limit` on. Returns the bytes before it, or -errno. */
-int64_t nct_array_cut(const struct nct_array *array, const struct nct_request *request,
-                      int64_t limit, struct nct_sink sink);
+/*
+ * The box of a chunk's steps below `steps`, for memory that has its items in row-major order.
+ * Returns their count.
+ */
+int64_t nct_array_chunk_box(const struct nct_array *array, const int64_t chunk[NCT_MOST_AXES],
+                            int64_t steps, struct nct_box *box);
 
-/* A range of the file, as if memory were the same range. Returns 0 or -errno. */
-int nct_array_cut_range(const struct nct_array *array, int64_t offset, int64_t end,
-                        struct nct_sink sink);
+/* The coordinates of a chunk from its place in row-major order, and back. */
+void nct_array_chunk_at(const struct nct_array *array, int64_t rank, int64_t chunk[NCT_MOST_AXES]);
+int64_t nct_array_chunk_rank(const struct nct_array *array, const int64_t chunk[NCT_MOST_AXES]);
 
 #endif

@@ -6,7 +6,7 @@
 
 #include <float.h>
 
-enum { PREFIX_ALIGNMENT = 4096, SEARCH_STEPS = 1 << 25 };
+enum { ALIGNMENT = 4096, SEARCH_STEPS = 1 << 25 };
 
 /* ---- A lattice. A tally has, for each residue, the count of chunks whose sum has that residue. */
 
@@ -210,59 +210,110 @@ static int64_t rank_on_curve(const struct nct_array *array, const int64_t *chunk
     return rank;
 }
 
-static int64_t rank_in_rows(const struct nct_array *array, const int64_t *chunk)
-{
-    int64_t rank = 0;
+/* ---- Packed chunks, which together take just the bytes of their slab ---- */
 
-    for (int axis = 1; axis < array->axes - 1; axis++)
-        rank = rank * array->grid[axis] + chunk[axis];
-    return rank;
+/* The bytes of the region that come before a chunk. */
+static int64_t packed_before(const struct nct_array *array, const int64_t *chunk)
+{
+    const struct nct_array_spec *spec = &array->spec;
+    int64_t step = chunk[0] * spec->steps, within = step % array->depth, across = spec->steps;
+    int64_t before =
+        (step - within) * array->pitch[0] + array->depth * spec->lead + within * array->step_size;
+
+    for (int axis = 1; axis < array->axes - 1; axis++) {
+        int64_t start = chunk[axis] * array->extent[axis];
+
+        before += across * start * array->pitch[axis];
+        across *= nct_min(array->extent[axis], array->size[axis] - start);
+    }
+    return before;
+}
+
+/*
+ * The size of a data file with the chunks that start in the region's first bytes. Each strip has
+ * twice its size there, for the chunk that hangs over its end.
+ */
+static int64_t packed_room(const struct nct_array *array, int data_file, int64_t bytes)
+{
+    int64_t size = array->spec.strip, count = array->data_files;
+
+    if (size == 0)
+        return data_file == 0 ? bytes : 0;
+    int64_t strip = bytes / size, turn = strip % count;
+    return (strip / count + (data_file < turn)) * 2 * size + (data_file == turn ? bytes % size : 0);
 }
 
 /* ---- From slots to bytes ---- */
 
-static int64_t start_of_slot(const struct nct_array *array, int data_file, int64_t slot)
+int64_t nct_array_first_slot(const struct nct_array *array)
 {
-    int64_t first = data_file == 0 ? nct_array_first_slot(array) : 0, offset;
+    return array->spec.is_packed ? array->start : nct_divide_up(array->start, ALIGNMENT) * ALIGNMENT;
+}
 
-    if (nct_multiply(slot, array->chunk_size, &offset) && nct_add(offset, first, &offset) &&
+static int64_t start_of_slot(const struct nct_array *array, int data_file, int64_t slot,
+                             int64_t slot_size)
+{
+    int64_t first = data_file == 0 ? nct_array_first_slot(array) : array->spec.away, offset;
+
+    if (nct_multiply(slot, slot_size, &offset) && nct_add(offset, first, &offset) &&
         offset <= NCT_MAX_OFFSET - array->chunk_size)
         return offset;
     return nct_fail(-EFBIG, "a chunk would lie past 2^62 bytes in data file %d", data_file);
 }
 
-int64_t nct_array_first_slot(const struct nct_array *array)
-{
-    return nct_divide_up(array->spec.offset, PREFIX_ALIGNMENT) * PREFIX_ALIGNMENT;
-}
-
 int nct_array_place(const struct nct_array *array, const int64_t chunk[NCT_MOST_AXES],
                     int *data_file, int64_t *offset)
 {
+    const struct nct_array_spec *spec = &array->spec;
     int64_t slot;
 
-    if (array->spec.order == NCT_LATTICE) {
+    if (spec->is_packed) {
+        int64_t before = packed_before(array, chunk);
+        *data_file = spec->strip ? (int)(before / spec->strip % array->data_files) : 0;
+        slot = packed_room(array, *data_file, before);
+    } else if (spec->order == NCT_LATTICE) {
         slot = place_on_lattice(array, chunk, data_file);
     } else {
-        int64_t number =
-            chunk[0] * array->chunks_per_slab +
-            (array->spec.order == NCT_HILBERT ? rank_on_curve : rank_in_rows)(array, chunk);
+        int64_t number = spec->order == NCT_HILBERT
+                             ? chunk[0] * array->chunks_per_slab + rank_on_curve(array, chunk)
+                             : nct_array_chunk_rank(array, chunk);
         *data_file = (int)(number % array->data_files);
         slot = number / array->data_files;
     }
-    *offset = start_of_slot(array, *data_file, slot);
+    *offset = start_of_slot(array, *data_file, slot, spec->is_packed ? 1 : array->chunk_size);
     return nct_error_of(*offset);
 }
 
 int64_t nct_array_room(const struct nct_array *array, int data_file, int64_t size)
 {
-    int64_t slabs = nct_array_slab(array, size - 1) + 1, chunks = slabs * array->chunks_per_slab;
+    int64_t slabs = nct_divide_up(nct_min(size, array->end) - array->start, nct_array_slab_size(array));
     int count = array->data_files;
+    int64_t chunks = slabs * array->chunks_per_slab;
 
-    if (slabs == 0)
-        return data_file == 0 ? size : 0;
+    nct_assert(size >= array->start);
+    if (array->spec.is_packed)
+        return start_of_slot(array, data_file,
+                             packed_room(array, data_file, slabs * nct_array_slab_size(array)), 1);
     return start_of_slot(array, data_file,
                          array->spec.order == NCT_LATTICE
                              ? count_in_layers(tally_within(array, 0), count, 1, slabs, data_file)
-                             : chunks / count + (data_file < chunks % count));
+                             : chunks / count + (data_file < chunks % count),
+                         array->chunk_size);
+}
+
+/* Twice an even share leaves room for padding, and for chunks that do not come out even. */
+int64_t nct_away_from(int64_t offset, int data_files)
+{
+    return data_files > 1 ? offset / data_files * 2 / ALIGNMENT * ALIGNMENT : 0;
+}
+
+bool nct_array_fits(const struct nct_array *array, int64_t end)
+{
+    for (int i = 0; i < array->data_files; i++) {
+        int64_t room = nct_array_room(array, i, end);
+
+        if (room < 0 || room > (i == 0 ? end : nct_away_from(end, array->data_files)))
+            return false;
+    }
+    return true;
 }

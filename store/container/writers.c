@@ -20,11 +20,7 @@ static int open_lock_file(struct nct_container *container)
 /* Returns 0 or the errno, which is EAGAIN for a conflict. */
 static int try_lock(const struct nct_writers *writers, short type)
 {
-    struct flock range = {.l_type = type, .l_len = 1};
-
-    if (nct_os.lock(writers->lock_file.fd, F_OFD_SETLK, &range) == 0)
-        return 0;
-    return errno == EACCES ? EAGAIN : errno;
+    return -nct_lock_byte(&writers->lock_file, 0, type, false);
 }
 
 static int leave_note(struct nct_container *container)

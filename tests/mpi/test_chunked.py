@@ -1,6 +1,7 @@
 """What only chunked containers do. The rest of the suite runs on them as NCT_TEST_STORAGE=chunked."""
 
 import errno
+import math
 import re
 from pathlib import Path
 
@@ -292,3 +293,50 @@ def test_the_reserved_hints_alone_leave_a_file_plain(file):
         file.exercise()
         assert "chunked" not in file.info()
     assert file.path.is_file()
+
+
+def halves(file, sizes, displacement):
+    part = [*sizes[:-1], sizes[-1] // 2]
+    starts = [[0] * (len(sizes) - 1) + [rank * part[-1]] for rank in (0, 1)]
+    return Each(subarray(file, sizes, part, start, displacement=displacement) for start in starts)
+
+
+@pytest.mark.parametrize("marker", [0, 4], ids=["adjacent", "with_markers"])
+@pytest.mark.parametrize("more", [{}, {"striping_factor": 3} | EXCHANGE], ids=["one", "three"])
+def test_each_view_of_another_shape_starts_an_array(pair, marker, more):
+    shapes, offsets, end = [[30, 41, 22], [300, 202], [9, 11, 13, 26]], [], 100
+    with pair.open(CHUNKED | {"nct_chunk_size": 2000} | more):
+        for sizes in shapes:
+            if marker:
+                pair.set_view(View(end, pair.types.byte, pair.types.byte))
+                pair.transfer("write", pair.bytes(marker), ranks=[1])
+            offsets.append(end + marker)
+            pair.set_view(halves(pair, sizes, offsets[-1]))
+            pair.transfer("write_all", whole(pair))
+            end = offsets[-1] + 4 * math.prod(sizes)
+        pair.set_view(pair.interleaved_views(1000, 7))
+        pair.transfer("read_all", pair.bytes(end // 2))
+    arrays = ChunkedContainer.load(pair.path).arrays
+    assert [(list(array.sizes), array.offset) for array in arrays] == list(zip(shapes, offsets, strict=True))
+    assert all(array.packed for array in arrays) == (not more)
+
+
+def test_an_array_goes_on_after_another_view(pair):
+    with pair.open(CHUNKED | {"nct_chunk_size": 1000}):
+        for step in range(3):
+            pair.set_view(halves(pair, [40, 50], 8000 * step))
+            pair.transfer("write_all", whole(pair))
+            pair.set_view(pair.byte_view(pair.types.byte))
+    (array,) = ChunkedContainer.load(pair.path).arrays
+    assert (array.sizes, array.repeats) == ((40, 50), 3)
+
+
+def test_a_later_array_may_have_larger_chunks_than_the_exchange(pair):
+    with pair.open(CHUNKED | EXCHANGE | {"cb_buffer_size": "64K", "nct_chunk_size": 1000}):
+        pair.set_view(halves(pair, [40, 50], 0))
+        pair.transfer("write_all", whole(pair))
+        pair.job.run("set_info", hints=as_info({"nct_chunk_size": "1500K"}))
+        pair.transfer("read_at_all", whole(pair))
+        pair.set_view(halves(pair, [1300, 1300], 8000))
+        pair.transfer("write_all", whole(pair))
+    assert 4 * math.prod(ChunkedContainer.load(pair.path).arrays[1].shape) > 1 << 20

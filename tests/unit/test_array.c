@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/checksum.h"
-#include "store/array/geometry.h"
+#include "store/array/map.h"
 #include "store/piece.h"
 #include "store/placement/placement.h"
 #include "tests/unit/support.h"
@@ -223,43 +223,68 @@ static void a_box_is_one_piece_in_each_chunk(void **state)
     nct_shape_finish(rows);
     assert_int_equal(
         nct_layout_repeat(&in_file, rows, 0, 0, 1) | nct_layout_block(&in_memory, 0, 8000000), 0);
-    assert_int_equal(nct_array_cut(&array,
+    assert_int_equal(nct_map_cut(&(struct nct_map){.count = 1, .arrays = &array},
                                    &(struct nct_request){NCT_READ, &in_file, 0, 8000000, &in_memory,
                                                          .address = 0},
-                                   INT64_MAX, (struct nct_sink){count_piece, &pieces}),
+                                   INT64_MAX, &(struct nct_chunk_sink){.pieces = {count_piece, &pieces}}),
                      8000000);
     assert_int_equal(pieces, 8);
     nct_shape_release(rows);
     nct_array_free(&array);
 }
 
+/* Slots in three data files, a packed array, and a record of two fields. */
+static struct nct_map map_of_each_kind(void)
+{
+    const struct nct_array_params fields[] = {
+        {.sizes = {2, {9, 5}}, .item = 4, .offset = 1 << 20, .type = NCT_INT32},
+        {.sizes = {1, {3}}, .item = 8, .offset = (1 << 20) + 180, .type = NCT_FLOAT64}};
+    struct nct_array_spec specs[4] = {
+        {.sizes = {2, {300, 301}}, .shape = {2, {20, 30}}, .item = 4, .steps = 1, .repeats = 1},
+        {.sizes = {2, {30, 31}}, .shape = {2, {7, 9}}, .item = 8, .offset = 500000, .steps = 2,
+         .repeats = 6, .is_packed = true}};
+    struct nct_map map = {0};
+
+    nct_array_spread(specs, 3);
+    assert_int_equal(nct_record_design(specs + 2, fields, 2, &(struct nct_array_setting){3, 500, 0}),
+                     0);
+    assert_int_equal(nct_map_reserve(&map, 4), 0);
+    for (; map.count < 4; map.count++) {
+        struct nct_array_spec *spec = &specs[map.count];
+        spec->away = nct_away_from(spec->offset - spec->lead, 3);
+        map.arrays[map.count].spec = *spec;
+    }
+    assert_int_equal(nct_map_finish(&map, 3), 0);
+    return map;
+}
+
 static void a_damaged_record_is_refused_or_harmless(void **state)
 {
-    struct nct_array good = grid_of((struct nct_extents){3, {5, 6, 7}}, NCT_LATTICE, 3), array;
-    char bytes[NCT_LARGEST_ARRAY_RECORD];
-    struct nct_array_spec spec;
+    struct nct_map good = map_of_each_kind(), map;
+    int64_t chunk[NCT_MOST_AXES];
     int pieces = 0;
 
     (void)state;
     for (uint64_t seed = 0; seed < 20000; seed++) {
-        size_t size = nct_array_encode(&good.spec, bytes);
+        char *bytes;
+        size_t size = (size_t)nct_map_encode(&good, &bytes);
 
         seed_random(seed);
         ((unsigned char *)bytes)[random_below((int64_t)size)] ^= 1 + random_below(255);
-        assert_int_equal(nct_array_decode(&spec, bytes, size), -EIO);
+        assert_int_equal(nct_map_decode(&map, bytes, size), -EIO);
         nct_put_number(bytes + size - 8, 8, XXH64(bytes, size - 8, 0));
-        if (nct_array_decode(&spec, bytes, size) != 0)
-            continue;
-        if (nct_array_init(&array, &spec, 3) == 0) {
-            int64_t offset = seed % 2 ? NCT_MAX_OFFSET - 100 : random_below(1 << 20);
-            int err = nct_array_cut_range(&array, offset, offset + 50,
-                                          (struct nct_sink){count_piece, &pieces});
+        if (nct_map_decode(&map, bytes, size) == 0 && nct_map_finish(&map, 3) == 0) {
+            int64_t offset = seed % 2 ? NCT_MAX_OFFSET - 100 : random_below(2 << 20);
+            int err = nct_map_cut_range(&map, offset, offset + 50,
+                                        (struct nct_sink){count_piece, &pieces});
             assert_true(err == 0 || err == -EFBIG);
+            (void)nct_map_find_chunk(&map, offset / NCT_BYTES_PER_NUMBER, chunk);
         }
-        nct_array_free(&array);
+        nct_map_free(&map);
+        free(bytes);
     }
-    assert_true(pieces > 20000);
-    nct_array_free(&good);
+    assert_true(pieces > 2000);
+    nct_map_free(&good);
 }
 
 int main(void)

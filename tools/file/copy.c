@@ -117,6 +117,16 @@ int export_command(struct call *call)
     return err;
 }
 
+/* Only a netCDF file tells its own, with its first bytes. */
+static int check_array(struct nct_store *store)
+{
+    const struct nct_store *tiles = nct_store_tiles(store);
+
+    if (!tiles || tiles->ops->tiles->tile_size(tiles) > 0)
+        return 0;
+    return nct_fail(-EINVAL, "import needs the array, as in chunked=512,512,512 chunked_item=8");
+}
+
 static int copy_in(FILE *from, struct nct_store *store)
 {
     struct stat status;
@@ -129,8 +139,12 @@ static int copy_in(FILE *from, struct nct_store *store)
         err = progress_note(offset, total);
         if (err == 0 && !nct_is_zero(chunk, size))
             err = move_chunk(store, NCT_WRITE, offset, size);
+        if (err == 0)
+            err = check_array(store);
         offset += size;
     }
+    if (err == 0)
+        err = check_array(store);
     if (err == 0 && ferror(from))
         err = nct_fail_errno("cannot read the file to import", errno);
     if (err == 0)
@@ -148,11 +162,13 @@ struct import {
 static int choose_array(struct nct_store *store, const struct nct_hints *hints,
                         struct nct_settings *settings)
 {
-    const struct nct_array_choice choice = {&hints->placement.array, settings, 1, true};
+    const struct nct_array_choice choice = {&hints->placement.array, settings, 1, true, NULL};
     struct nct_store *tiles = nct_store_tiles(store);
     struct nct_description description;
     int err = tiles ? tiles->ops->tiles->choose(tiles, &choice) : 0;
 
+    if (tiles && err == 0)
+        err = tiles->ops->tiles->check(tiles, &choice);
     nct_store_describe(store, &description);
     if (settings->hold_size == 0 && description.placement.array.steps > 0)
         settings->hold_size = IMPORT_HOLD_SIZE;
@@ -180,10 +196,6 @@ static int check_hints(const struct nct_hints *hints)
     if (!nct_placement_is_container(&hints->placement))
         return nct_fail(-EINVAL, "import needs nct_codec=zstd, nct_datafile_dirs=DIR:DIR... or "
                                  "distribution_name=chunked_dist");
-    if (hints->placement.choice.kind == &nct_chunked_dist &&
-        hints->placement.array.sizes.count == 0)
-        return nct_fail(-EINVAL,
-                        "import needs the array, as in chunked=512,512,512 chunked_item=8");
     return 0;
 }
 

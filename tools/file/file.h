@@ -10,7 +10,7 @@ enum { CHUNK_SIZE = 16 << 20 };
 /* One run of a command. */
 struct call {
     char **arguments;
-    const char *range, *slice; /* or NULL */
+    const char *range, *slice, *where; /* or NULL */
     bool force;
     struct nct_store *store; /* of the first argument, once it is open; main.c closes it */
 };
@@ -18,7 +18,7 @@ struct call {
 typedef int command_fn(struct call *call);
 
 command_fn info_command, cat_command, export_command, import_command, compact_command,
-    verify_command, gather_command, orphans_command, rm_command;
+    verify_command, gather_command, orphans_command, rm_command, find_command, summarize_command;
 
 /* Opens the call's store for reading. It fails for an ordinary file, unless it `takes_any`. */
 int open_store(struct call *call, bool takes_any);

@@ -12,6 +12,10 @@ static const char usage[] =
     "                                      which data file or server holds a range, such as 1G+4M\n"
     "       nct-file info --slice INDEX|FROM:TO|:,... CONTAINER\n"
     "                                      what a slice of a chunked array touches, such as :,:,7\n"
+    "       nct-file find --where CONDITION CONTAINER\n"
+    "                                      the items of its arrays that meet one such as 'T > 300'\n"
+    "       nct-file summarize [--force] CONTAINER\n"
+    "                                      read the chunks whose least and largest are unknown\n"
     "       nct-file cat CONTAINER         write its bytes to standard output\n"
     "       nct-file export [--force] CONTAINER FILE\n"
     "                                      copy it to a plain file; --force replaces one\n"
@@ -39,9 +43,11 @@ static const struct command {
     command_fn *run;
     int fewest, most; /* arguments */
     bool opens;       /* its first argument is a container to read */
-    bool takes_range, takes_force;
+    bool takes_range, takes_force, takes_where;
 } commands[] = {
     {"info", info_command, 1, 1, .takes_range = true},
+    {"find", find_command, 1, 1, .opens = true, .takes_where = true},
+    {"summarize", summarize_command, 1, 1, .takes_force = true},
     {"cat", cat_command, 1, 1, .opens = true},
     {"export", export_command, 2, 2, .opens = true, .takes_force = true},
     {"import", import_command, 2, INT_MAX, .opens = false},
@@ -136,8 +142,10 @@ static int run(char **arguments, int count, struct call *call)
     if (count < command->fewest || count > command->most)
         return misuse(command->name, " needs another number of arguments");
     if (((call->range || call->slice) && !command->takes_range) ||
-        (call->force && !command->takes_force))
+        (call->force && !command->takes_force) || (call->where && !command->takes_where))
         return misuse(command->name, " does not take that option");
+    if (command->takes_where && !call->where)
+        return misuse(command->name, " needs --where");
 
     call->arguments = arguments + 1;
     int err = command->opens ? open_store(call, false) : 0;
@@ -161,6 +169,7 @@ int main(int argc, char **argv)
         {"help", no_argument, NULL, 'h'},
         {"version", no_argument, NULL, 'V'},
         {"slice", required_argument, NULL, 's'},
+        {"where", required_argument, NULL, 'w'},
         {0},
     };
     struct call call = {0};
@@ -172,6 +181,11 @@ int main(int argc, char **argv)
             break;
         case 's':
             call.slice = optarg;
+            break;
+        case 'w':
+            if (call.where)
+                return misuse("", "give --where once, as in '> 280 and < 300'");
+            call.where = optarg;
             break;
         case 'f':
             call.force = true;
