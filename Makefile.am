@@ -356,12 +356,11 @@ dist-hook:
 
 ## Nothing needs libtool's archives, and they hold paths that are wrong after a move.
 install-exec-hook:
-	cd '$(DESTDIR)$(libdir)' && rm -f $(lib_LTLIBRARIES) nct/mpich.la nct/openmpi.la \
-	    nct/standard.la
+	cd '$(DESTDIR)$(libdir)' && rm -f $(lib_LTLIBRARIES) $(moduleexec_LTLIBRARIES:%=nct/%)
 
 ## Without those archives, libtool cannot find the libraries to remove.
 uninstall-hook:
-	for name in $(lib_LTLIBRARIES:.la=.so) nct/mpich.so nct/openmpi.so nct/standard.so; do \
+	for name in $(lib_LTLIBRARIES:.la=.so) $(moduleexec_LTLIBRARIES:%.la=nct/%.so); do \
 	    rm -f '$(DESTDIR)$(libdir)'/$$name '$(DESTDIR)$(libdir)'/$$name.[0-9]*; \
 	done
 	-rmdir '$(DESTDIR)$(moduleexecdir)' 2>/dev/null

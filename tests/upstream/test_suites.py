@@ -7,8 +7,16 @@ import sys
 import pytest
 from clients.mpis import MPICH5, OPENMPI, execute
 
-HINTS = pytest.mark.parametrize("hints", ["", "nct_codec=zstd"], ids=["default", "compressed"])
 LONG = pytest.mark.skipif("NCT_TEST_LONG" not in os.environ, reason="scripts/check long_suites")
+HINTS = pytest.mark.parametrize(
+    "hints",
+    [
+        pytest.param("", id="default"),
+        pytest.param("nct_codec=zstd", id="compressed"),
+        pytest.param("distribution_name=chunked_dist", id="chunked", marks=LONG),
+        pytest.param("nct_datafile_dirs=.:.", id="striped", marks=LONG),
+    ],
+)
 
 
 def check(mpi, directory, hints, *command, ranks=2):
