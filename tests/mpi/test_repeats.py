@@ -1,5 +1,7 @@
 """Views and hints that come again take a short way, which must skip nothing that matters."""
 
+import os
+
 import pytest
 
 from .checked_file import ALWAYS_SIEVE, OPT_IN, as_info
@@ -23,6 +25,7 @@ def settled(pair):
 
 
 @pytest.mark.front("preload")
+@pytest.mark.skipif("NCT_TEST_MANY_FILES" in os.environ, reason="a guest reduces by messages")
 def test_a_repeat_costs_one_reduction(settled):
     def cost(call, *arguments):
         (before,) = settled.values("collectives", [0])
