@@ -63,8 +63,8 @@ struct nct_description {
     struct nct_placement placement; /* but its first server is then -1 */
     int64_t stripe_size;
     int data_files, arrays; /* the placement has the array only if there is one */
-    bool holds_writes; /* it follows nct_hold_size */
-    mode_t mode;       /* what it permits, as a plain file's bits */
+    bool holds_writes;      /* it follows nct_hold_size */
+    mode_t mode;            /* what it permits, as a plain file's bits */
 };
 
 /* The writes that other opens cannot see yet, and what they mean for one more request. */

@@ -188,7 +188,8 @@ enum nct_way nct_choose_way(struct nct_mpi_file *file, nct_direction direction,
 {
     struct nct_collective *collective = file->collective;
 
-    if (collective->hints_version != file->hints.version || (result->flags & NCT_HAS_LARGER_TILES)) {
+    if (collective->hints_version != file->hints.version ||
+        (result->flags & NCT_HAS_LARGER_TILES)) {
         nct_exchange_free(&collective->exchange);
         *collective = (struct nct_collective){.hints_version = file->hints.version};
     }

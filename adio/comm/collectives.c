@@ -188,6 +188,10 @@ static void combine(const struct nct_group *group, enum nct_combining how, void 
 
 struct nct_group nct_comm_group(const struct nct_comm *comm)
 {
-    return (struct nct_group){
-        .rank = comm->rank, .size = comm->size, .least = least, .merge = merge, .combine = combine, .context = comm};
+    return (struct nct_group){.rank = comm->rank,
+                              .size = comm->size,
+                              .least = least,
+                              .merge = merge,
+                              .combine = combine,
+                              .context = comm};
 }

@@ -25,7 +25,8 @@ static int64_t place_of_only_block(struct nct_contents *contents)
 }
 
 /* Adds the dimension of a vector whose array has this extent. */
-static bool add_dimension(struct nct_contents *vector, int64_t extent, struct nct_array_params *seen)
+static bool add_dimension(struct nct_contents *vector, int64_t extent,
+                          struct nct_array_params *seen)
 {
     const struct nct_numbers numbers = nct_take_counts(vector, 3);
     int64_t count = nct_number(numbers, 0), block = nct_number(numbers, 1);
@@ -62,8 +63,10 @@ static int walk_vectors(MPI_Datatype type, int64_t extent, bool is_external32,
     } else if (combiner == MPI_COMBINER_VECTOR) {
         if (add_dimension(&contents, extent ? extent : extent_of(type), seen))
             err = walk_vectors(contents.types[0], 0, is_external32, seen);
-    } else if (extent == 0 ? combiner == MPI_COMBINER_RESIZED : place_of_only_block(&contents) >= 0) {
-        err = walk_vectors(contents.types[0], extent ? extent : extent_of(type), is_external32, seen);
+    } else if (extent == 0 ? combiner == MPI_COMBINER_RESIZED
+                           : place_of_only_block(&contents) >= 0) {
+        err =
+            walk_vectors(contents.types[0], extent ? extent : extent_of(type), is_external32, seen);
     }
     nct_contents_free(&contents);
     return err;

@@ -94,8 +94,9 @@ void nct_mpi_tell_if_flat(struct nct_mpi_file *file)
         return;
     if (tiles->ops->tiles->check(tiles, &choice) == 0 && tiles->ops->tiles->tile_size(tiles) == 0 &&
         nct_store_size(file->store, 1) > 0 && nct_is_first_warning("no array"))
-        fprintf(stderr,
-                "nct: %s: chunked_dist has found no array to chunk, so the bytes lie flat. It needs "
-                "a subarray view, HDF5's collective writes, PnetCDF, or the hint chunked\n",
-                nct_path_tail(file->path));
+        fprintf(
+            stderr,
+            "nct: %s: chunked_dist has found no array to chunk, so the bytes lie flat. It needs "
+            "a subarray view, HDF5's collective writes, PnetCDF, or the hint chunked\n",
+            nct_path_tail(file->path));
 }

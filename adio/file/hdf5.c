@@ -13,20 +13,20 @@ enum { INTEGER_CLASS, FLOAT_CLASS };
 enum { LITTLE_END, BIG_END };
 
 /* The result, the name after H5, and the parameters. */
-#define FOR_FUNCTIONS(DO)                                               \
-    DO(int, get_libversion, (unsigned *, unsigned *, unsigned *))       \
-    DO(ssize_t, Fget_obj_count, (hid_t, unsigned))                      \
-    DO(ssize_t, Fget_obj_ids, (hid_t, unsigned, size_t, hid_t *))       \
-    DO(ssize_t, Fget_name, (hid_t, char *, size_t))                     \
-    DO(uint64_t, Dget_offset, (hid_t))                                  \
-    DO(hid_t, Dget_space, (hid_t))                                      \
-    DO(hid_t, Dget_type, (hid_t))                                       \
-    DO(int, Sget_simple_extent_dims, (hid_t, uint64_t *, uint64_t *))   \
-    DO(int, Sclose, (hid_t))                                            \
-    DO(int, Tget_class, (hid_t))                                        \
-    DO(int, Tget_order, (hid_t))                                        \
-    DO(int, Tget_sign, (hid_t))                                         \
-    DO(size_t, Tget_precision, (hid_t))                                 \
+#define FOR_FUNCTIONS(DO)                                             \
+    DO(int, get_libversion, (unsigned *, unsigned *, unsigned *))     \
+    DO(ssize_t, Fget_obj_count, (hid_t, unsigned))                    \
+    DO(ssize_t, Fget_obj_ids, (hid_t, unsigned, size_t, hid_t *))     \
+    DO(ssize_t, Fget_name, (hid_t, char *, size_t))                   \
+    DO(uint64_t, Dget_offset, (hid_t))                                \
+    DO(hid_t, Dget_space, (hid_t))                                    \
+    DO(hid_t, Dget_type, (hid_t))                                     \
+    DO(int, Sget_simple_extent_dims, (hid_t, uint64_t *, uint64_t *)) \
+    DO(int, Sclose, (hid_t))                                          \
+    DO(int, Tget_class, (hid_t))                                      \
+    DO(int, Tget_order, (hid_t))                                      \
+    DO(int, Tget_sign, (hid_t))                                       \
+    DO(size_t, Tget_precision, (hid_t))                               \
     DO(int, Tclose, (hid_t))
 
 struct library {
@@ -119,7 +119,8 @@ bool nct_hdf5_describe(const void *caller, const char *path, struct nct_array_pa
 {
     struct library h5;
     Dl_info object;
-    void *handle = dladdr(caller, &object) ? dlopen(object.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    void *handle =
+        dladdr(caller, &object) ? dlopen(object.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
     bool is_found = handle && bind(handle, &h5) && search(&h5, path, seen);
 
     if (handle)

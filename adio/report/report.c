@@ -247,9 +247,8 @@ static char *format_json(const struct nct_report *report)
         add_text_or_null(json, "advice", report->advice) &&
         add_text_or_null(json, "passed_through", file->passed_through) &&
         cJSON_AddNumberToObject(json, "two_phase_calls", (double)count_exchanges(report)) &&
-        cJSON_AddNumberToObject(
-            json, "aggregated_calls",
-            report->store.arrays > 0 ? (double)count_exchanges(report) : 0) &&
+        cJSON_AddNumberToObject(json, "aggregated_calls",
+                                report->store.arrays > 0 ? (double)count_exchanges(report) : 0) &&
         add_hints(cJSON_AddObjectToObject(json, "hints"), &file->hints.parsed);
 
     for (int direction = NCT_READ; whole && direction <= NCT_WRITE; direction++) {

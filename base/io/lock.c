@@ -179,8 +179,8 @@ int nct_lock_byte(const struct nct_descriptor *descriptor, int64_t byte, short t
     const struct nct_lock lock = {.start = byte, .end = byte + 1};
     struct flock range = range_of(&lock, type);
     int errnum = type == F_UNLCK ? unlock(descriptor->fd, &lock, NCT_UNCOUNTED)
-                                 : control(descriptor->fd, waits ? F_OFD_SETLKW : F_OFD_SETLK, &range,
-                                           NCT_UNCOUNTED);
+                                 : control(descriptor->fd, waits ? F_OFD_SETLKW : F_OFD_SETLK,
+                                           &range, NCT_UNCOUNTED);
 
     return errnum ? nct_fail_errno("cannot lock", is_busy(errnum) ? EAGAIN : errnum) : 0;
 }

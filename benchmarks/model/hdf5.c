@@ -32,7 +32,8 @@ void library_create(const char *path, const struct variable *variables)
 
     file = ok(H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, access));
     ok(H5Pclose(access));
-    for (const struct variable *variable = variables; variable < variables + VARIABLES; variable++) {
+    for (const struct variable *variable = variables; variable < variables + VARIABLES;
+         variable++) {
         hid_t space = ok(H5Screate_simple(AXES, AS_SIZES(variable->sizes), NULL));
 
         ok(H5Dclose(ok(H5Dcreate2(file, variable->name, type_of(variable), space, H5P_DEFAULT,

@@ -47,8 +47,8 @@ static void fill_or_check(const struct variable *variable, struct block block, b
                 else if (fills)
                     ((float *)items)[at] = (float)value;
                 else
-                    require(value ==
-                                (variable->is_double ? ((double *)items)[at] : ((float *)items)[at]),
+                    require(value == (variable->is_double ? ((double *)items)[at]
+                                                          : ((float *)items)[at]),
                             "a value is wrong");
             }
         }
@@ -142,8 +142,9 @@ int main(int argc, char **argv)
         {"temperature", true, {16 * scale, 16 * scale, 16 * scale}},
         {"pressure", false, {24 * scale, 15 * scale, 20 * scale + 1}},
         {"humidity", true, {13 * scale - 1, 22 * scale, 14 * scale}}};
-    double seconds = writes ? write_all(argv[2], variables, axis)
-                            : read_plane(argv[2], &variables[number(argv[5], 0, VARIABLES - 1)], axis);
+    double seconds = writes
+                         ? write_all(argv[2], variables, axis)
+                         : read_plane(argv[2], &variables[number(argv[5], 0, VARIABLES - 1)], axis);
 
     if (rank == 0)
         printf("%.6f\n", seconds);

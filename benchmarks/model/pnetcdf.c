@@ -14,7 +14,8 @@ static void ok(int status)
 void library_create(const char *path, const struct variable *variables)
 {
     ok(ncmpi_create(MPI_COMM_WORLD, path, NC_64BIT_DATA, MPI_INFO_NULL, &file));
-    for (const struct variable *variable = variables; variable < variables + VARIABLES; variable++) {
+    for (const struct variable *variable = variables; variable < variables + VARIABLES;
+         variable++) {
         int dimensions[AXES], id;
         char name[NC_MAX_NAME];
 

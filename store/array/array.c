@@ -41,7 +41,7 @@ static int64_t largest_piece(const struct nct_store *store)
 
 static int64_t slab(const struct nct_store *store, int64_t offset)
 {
-    struct nct_place place = nct_map_find(&((const struct nct_array_store *)store)->map, offset);
+    struct nct_stretch place = nct_map_find(&((const struct nct_array_store *)store)->map, offset);
 
     return place.array ? nct_array_slab_start(place.array, offset) : -1;
 }

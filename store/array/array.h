@@ -110,7 +110,7 @@ int nct_summaries_complete(struct nct_store *store, bool forced, nct_progress_fn
 int nct_summaries_verify(struct nct_store *store, const struct nct_output *output);
 
 /* A chunk with items below the size. */
-struct nct_chunk {
+struct nct_array_chunk {
     const struct nct_array *array;
     struct nct_box box;
     int64_t items, number; /* the number is -1 if it has none */
@@ -119,9 +119,10 @@ struct nct_chunk {
 };
 
 /* Visits those of an array, until one gives -errno. */
-typedef int nct_chunk_fn(struct nct_array_store *self, struct nct_chunk *chunk, void *context);
+typedef int nct_array_chunk_fn(struct nct_array_store *self, struct nct_array_chunk *chunk,
+                               void *context);
 int nct_chunks_visit(struct nct_array_store *self, const struct nct_array *array, int64_t size,
-                     nct_chunk_fn *visit, void *context);
+                     nct_array_chunk_fn *visit, void *context);
 
 int nct_array_find(struct nct_store *store, const char *condition, const struct nct_output *output,
                    struct nct_search_cost *cost);

@@ -179,7 +179,7 @@ static int take_from_array(struct joiner *joiner, const struct nct_array *array,
     return err ? err : push(joiner, 0, &box);
 }
 
-static int take_flat(const struct joiner *joiner, const struct nct_place *gap,
+static int take_flat(const struct joiner *joiner, const struct nct_stretch *gap,
                      struct blocks *blocks)
 {
     int64_t aligned = blocks->offset / NCT_FLAT_CHUNK * NCT_FLAT_CHUNK;
@@ -221,7 +221,7 @@ int64_t nct_map_cut(const struct nct_map *map, const struct nct_request *request
 {
     struct nct_cursor file, memory;
     struct joiner joiner = {.sink = sink};
-    struct nct_place place = {0};
+    struct nct_stretch place = {0};
     int64_t done = 0;
     int err = 0;
 

@@ -28,9 +28,9 @@ static struct nct_array_setting setting_for(struct nct_array_store *self,
 static bool is_worth(struct nct_array_store *self, const struct nct_array_choice *choice,
                      double size, int changes)
 {
-    double chunk = (double)(choice->params->chunk_size
-                                ? choice->params->chunk_size
-                                : best_chunk_size(self, &choice->settings->machine));
+    double chunk =
+        (double)(choice->params->chunk_size ? choice->params->chunk_size
+                                            : best_chunk_size(self, &choice->settings->machine));
 
     if (size >= nct_smaller(CHUNKS_OF_LARGE * chunk, ALWAYS_LARGE))
         return true;

@@ -89,7 +89,8 @@ static int choose_shape(struct nct_array_spec *spec, const struct nct_array_para
 
     int err = take_extents(&spec->shape, &spec->sizes,
                            params->block.count ? &params->block : &params->sizes, "chunked_size");
-    double point = (double)spec->item * (double)spec->steps, size = nct_extents_volume(&spec->shape) * point;
+    double point = (double)spec->item * (double)spec->steps,
+           size = nct_extents_volume(&spec->shape) * point;
     double most = nct_smaller(best * power(2, spec->sizes.count - 1), NCT_LARGEST_CHUNK);
     if (err == 0 && (size < best / 2 || size > most)) {
         reshape(&spec->shape, &spec->sizes, best / point);
@@ -134,7 +135,8 @@ int nct_array_design(struct nct_array_spec *spec, const struct nct_array_params 
     if (params->item == 0)
         return nct_fail(-NCT_EPLACEMENT, "chunked needs chunked_item, the bytes of one element");
     if (params->type != NCT_UNTYPED && nct_item_type_size(params->type) != params->item)
-        return nct_fail(-NCT_EPLACEMENT, "nct_item_type is %s, but an element has %" PRId64 " bytes",
+        return nct_fail(-NCT_EPLACEMENT,
+                        "nct_item_type is %s, but an element has %" PRId64 " bytes",
                         nct_item_type_names[params->type], params->item);
     *spec = (struct nct_array_spec){.sizes = params->sizes,
                                     .item = params->item,
@@ -181,7 +183,8 @@ int nct_record_design(struct nct_array_spec *specs, const struct nct_array_param
 
     for (int i = 0; i < count; i++)
         record += nct_params_step_size(&fields[i]);
-    int64_t held = fields->steps ? fields->steps : steps_to_hold(record, 8, setting->hold_size, best);
+    int64_t held =
+        fields->steps ? fields->steps : steps_to_hold(record, 8, setting->hold_size, best);
     int64_t most = steps_to_gather(record, largest_slab, MOST_HELD_STEPS);
     for (int i = 0; i < count; i++) {
         struct nct_array_params field = fields[i];
@@ -194,7 +197,8 @@ int nct_record_design(struct nct_array_spec *specs, const struct nct_array_param
         if (!fields->steps && held == 1)
             specs[i].steps = steps_to_gather(nct_params_step_size(&field), best, most);
         depth = nct_max(depth, specs[i].steps);
-        strip = nct_max(strip, (int64_t)nct_extents_volume(&specs[i].shape) * field.item * specs[i].steps);
+        strip = nct_max(strip,
+                        (int64_t)nct_extents_volume(&specs[i].shape) * field.item * specs[i].steps);
     }
     for (int i = 0; i < count; i++) {
         specs[i].is_packed = true;

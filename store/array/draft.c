@@ -3,7 +3,8 @@
 
 enum { BLOCK = 256 << 10 };
 
-/* Returns the bytes read, or -errno. It moves `at` past a hole, where it can trust to learn that. */
+/* Returns the bytes read, or -errno. It moves `at` past a hole, where it can trust to learn that.
+ */
 static int64_t read_stored(struct nct_array_store *self, int data_file, int64_t *at, int64_t end,
                            char *bytes)
 {
@@ -83,7 +84,8 @@ static int seat(const struct nct_draft *draft, struct nct_array *array)
 {
     int data_files = nct_container_width(draft->self->container), err = 0;
     struct nct_array_spec spec = array->spec;
-    const struct nct_array *twin = draft->map.count ? &draft->map.arrays[draft->map.count - 1] : NULL;
+    const struct nct_array *twin =
+        draft->map.count ? &draft->map.arrays[draft->map.count - 1] : NULL;
 
     spec.away = nct_away_from(spec.offset - spec.lead, data_files);
     if (!spec.record && (data_files > 1 || spec.order != NCT_LATTICE)) {
@@ -160,10 +162,10 @@ int nct_draft_move_end(struct nct_draft *draft, int64_t end)
 
 int nct_draft_start(struct nct_draft *draft, struct nct_array_store *self, int more_arrays)
 {
-    *draft = (struct nct_draft){
-        .self = self,
-        .map.is_described = self->map.is_described,
-        .capacity = (int)nct_min(self->map.count + more_arrays, NCT_MOST_ARRAYS)};
+    *draft = (struct nct_draft){.self = self,
+                                .map.is_described = self->map.is_described,
+                                .capacity =
+                                    (int)nct_min(self->map.count + more_arrays, NCT_MOST_ARRAYS)};
     int err = nct_map_reserve(&draft->map, draft->capacity);
 
     for (int i = 0; err == 0 && i < self->map.count; i++) {

@@ -55,7 +55,8 @@ static char *parse_clause(char *text, struct condition *condition)
                                              strtold(number, &end)};
     for (int i = 0; i < PRECISIONS; i++) {
         /* One that overflows must still lie below infinity. */
-        const struct limit limit = {isinf(numbers[i]) ? numbers[AS_INTEGER] : numbers[i], is_strict};
+        const struct limit limit = {isinf(numbers[i]) ? numbers[AS_INTEGER] : numbers[i],
+                                    is_strict};
 
         if (relation != '<')
             tighten(&condition->low[i], limit, 1);
@@ -76,7 +77,8 @@ static int parse_condition(const char *text, struct condition *condition)
         condition->high[i] = (struct limit){INFINITY, false};
     }
     while (rest && (rest = parse_clause(rest, condition)) && *rest) {
-        bool goes_on = strncasecmp(rest, "and", 3) == 0 && rest[3] && strchr(NCT_SPACES "<>=", rest[3]);
+        bool goes_on =
+            strncasecmp(rest, "and", 3) == 0 && rest[3] && strchr(NCT_SPACES "<>=", rest[3]);
         rest = goes_on ? rest + 3 : strncmp(rest, "&&", 2) == 0 ? rest + 2 : NULL;
     }
     return rest ? 0 : nct_fail(-EINVAL, "cannot read \"%.64s\": " FORM, text);
@@ -95,14 +97,15 @@ static bool can_match(const struct search *search, long double least, long doubl
 static void format_value(char *text, size_t capacity, enum nct_item_type type, long double value)
 {
     snprintf(text, capacity, "%.0Lf", value);
-    for (int digits = type < NCT_FLOAT64 ? 6 : 15; type >= NCT_FLOAT32 && digits <= 17; digits++) {
+    for (int digits = type < NCT_ITEM_FLOAT64 ? 6 : 15; type >= NCT_ITEM_FLOAT32 && digits <= 17;
+         digits++) {
         snprintf(text, capacity, "%.*g", digits, (double)value);
-        if ((type < NCT_FLOAT64 ? strtof(text, NULL) : strtod(text, NULL)) == value)
+        if ((type < NCT_ITEM_FLOAT64 ? strtof(text, NULL) : strtod(text, NULL)) == value)
             break;
     }
 }
 
-static void report(const struct search *search, const struct nct_chunk *chunk, int64_t index,
+static void report(const struct search *search, const struct nct_array_chunk *chunk, int64_t index,
                    long double value)
 {
     const struct nct_array *array = chunk->array;
@@ -125,7 +128,7 @@ static void report(const struct search *search, const struct nct_chunk *chunk, i
     search->cost->matches++;
 }
 
-static int search_chunk(struct nct_array_store *self, struct nct_chunk *chunk, void *context)
+static int search_chunk(struct nct_array_store *self, struct nct_array_chunk *chunk, void *context)
 {
     struct search *search = context;
     const struct nct_array_spec *spec = &chunk->array->spec;
@@ -136,7 +139,8 @@ static int search_chunk(struct nct_array_store *self, struct nct_chunk *chunk, v
     search->cost->tiles_read++;
     int err = nct_chunk_read(self, chunk->array, &chunk->box, chunk->items, &search->items);
     for (int64_t i = 0; err == 0 && i < chunk->items; i++) {
-        long double value = nct_item_value(spec->type, (char *)search->items.bytes + i * spec->item);
+        long double value =
+            nct_item_value(spec->type, (char *)search->items.bytes + i * spec->item);
 
         if (can_match(search, value, value))
             report(search, chunk, i, value);
@@ -173,10 +177,10 @@ static int search_array(struct nct_array_store *self, const struct nct_array *ar
                         const struct condition *condition, struct search *search)
 {
     enum nct_item_type type = array->spec.type;
-    enum precision precision = type >= NCT_FLOAT64 ? AS_DOUBLE : AS_FLOAT;
+    enum precision precision = type >= NCT_ITEM_FLOAT64 ? AS_DOUBLE : AS_FLOAT;
     char label[NCT_ARRAY_NAME_SIZE];
 
-    precision = type < NCT_FLOAT32 ? AS_INTEGER : precision;
+    precision = type < NCT_ITEM_FLOAT32 ? AS_INTEGER : precision;
     search->low = condition->low[precision];
     search->high = condition->high[precision];
     search->label = nct_array_label(&self->map, array, label);

@@ -32,7 +32,7 @@ struct total {
     int64_t chunks, known, items;
 };
 
-static int add_chunk(struct nct_array_store *self, struct nct_chunk *chunk, void *context)
+static int add_chunk(struct nct_array_store *self, struct nct_array_chunk *chunk, void *context)
 {
     struct total *total = context;
 
@@ -58,7 +58,8 @@ static int show_values(struct nct_array_store *self, const struct nct_array *arr
         return 0;
     int err = nct_chunks_visit(self, array, output->size, add_chunk, &total);
     if (err == 0)
-        nct_print(output, "summaries: %" PRId64 " of %" PRId64 " chunks", total.known, total.chunks);
+        nct_print(output, "summaries: %" PRId64 " of %" PRId64 " chunks", total.known,
+                  total.chunks);
     if (err == 0 && total.known > 0)
         nct_print(output, "values: minimum %.15g, maximum %.15g, mean %.15g", total.values.least,
                   total.values.most, total.values.sum / (double)total.items);
@@ -138,7 +139,8 @@ int nct_array_locate(struct nct_store *store, int64_t offset, int64_t end,
     /* The array's places say nothing of where a log has put them. */
     if (nct_store_has(store, NCT_STORE_APPENDS))
         return nct_store_locate(store->lower, offset, end, output);
-    int err = nct_map_cut_range(&self->map, offset, end, (struct nct_sink){count_piece, &footprint});
+    int err =
+        nct_map_cut_range(&self->map, offset, end, (struct nct_sink){count_piece, &footprint});
     if (err == 0)
         print_data_files(&footprint, nct_container_width(self->container));
     return err;
@@ -229,7 +231,8 @@ int nct_array_locate_slice(struct nct_store *store, const char *slice,
     const struct nct_array *array = take_name(&((struct nct_array_store *)store)->map, slice, text);
     if (!array)
         return -EINVAL;
-    int err = parse_slice(array, text, nct_max(nct_array_steps_below(array, output->size), 1), &box);
+    int err =
+        parse_slice(array, text, nct_max(nct_array_steps_below(array, output->size), 1), &box);
     if (err == 0)
         err = nct_array_cut_box(array, &box,
                                 &(struct nct_chunk_sink){.pieces = {count_piece, &footprint}});

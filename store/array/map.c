@@ -108,21 +108,21 @@ int nct_map_first_after(const struct nct_map *map, int64_t offset)
     return COUNT_UP_TO(map, end, offset);
 }
 
-struct nct_place nct_map_find(const struct nct_map *map, int64_t offset)
+struct nct_stretch nct_map_find(const struct nct_map *map, int64_t offset)
 {
     int next = nct_map_first_after(map, offset);
     const struct nct_array *array = next < map->count ? &map->arrays[next] : NULL;
 
     if (!array || offset < array->start)
-        return (struct nct_place){NULL, next > 0 ? map->arrays[next - 1].end : 0,
-                                  array ? array->start : NCT_ENDLESS};
+        return (struct nct_stretch){NULL, next > 0 ? map->arrays[next - 1].end : 0,
+                                    array ? array->start : NCT_ENDLESS};
     if (!array->spec.record)
-        return (struct nct_place){array, array->start, array->end};
+        return (struct nct_stretch){array, array->start, array->end};
 
     int64_t earlier = (offset - array->start) / array->pitch[0] * array->pitch[0];
     array = &map->arrays[COUNT_UP_TO(map, spec.offset, offset - earlier) - 1];
     int64_t start = array->spec.offset + earlier;
-    return (struct nct_place){array, start, start + array->step_size};
+    return (struct nct_stretch){array, start, start + array->step_size};
 }
 
 int64_t nct_map_room(const struct nct_map *map, int data_file, int64_t size)

@@ -34,12 +34,12 @@ int nct_map_finish(struct nct_map *map, int data_files);
 void nct_map_free(struct nct_map *map);
 
 /* A range of the file that lies in one array, or in none. */
-struct nct_place {
+struct nct_stretch {
     const struct nct_array *array;
     int64_t start, end;
 };
 
-struct nct_place nct_map_find(const struct nct_map *map, int64_t offset);
+struct nct_stretch nct_map_find(const struct nct_map *map, int64_t offset);
 
 /* The first array whose region ends after an offset, or the count. */
 int nct_map_first_after(const struct nct_map *map, int64_t offset);

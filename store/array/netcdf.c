@@ -13,9 +13,9 @@ struct parser {
 static const struct {
     enum nct_number_kind kind;
     int size;
-} types[] = {[1] = {NCT_SIGNED, 1},   {NCT_UNSIGNED, 1}, {NCT_SIGNED, 2},   {NCT_SIGNED, 4},
-             {NCT_FLOATING, 4},       {NCT_FLOATING, 8}, {NCT_UNSIGNED, 1}, {NCT_UNSIGNED, 2},
-             {NCT_UNSIGNED, 4},       {NCT_SIGNED, 8},   {NCT_UNSIGNED, 8}};
+} types[] = {[1] = {NCT_SIGNED, 1}, {NCT_UNSIGNED, 1}, {NCT_SIGNED, 2},   {NCT_SIGNED, 4},
+             {NCT_FLOATING, 4},     {NCT_FLOATING, 8}, {NCT_UNSIGNED, 1}, {NCT_UNSIGNED, 2},
+             {NCT_UNSIGNED, 4},     {NCT_SIGNED, 8},   {NCT_UNSIGNED, 8}};
 
 enum { TEXT = 2, TYPES = sizeof types / sizeof *types };
 
@@ -215,7 +215,8 @@ const struct nct_array *nct_array_of_variable(const struct nct_map *map,
     const struct nct_array_spec *spec = array ? &array->spec : NULL;
 
     return spec && spec->offset == variable->offset && spec->item == variable->item &&
-                   nct_extents_equal(&spec->sizes, &variable->sizes) && spec->type == variable->type &&
+                   nct_extents_equal(&spec->sizes, &variable->sizes) &&
+                   spec->type == variable->type &&
                    spec->record == (variable->is_field ? variables->record_size : 0)
                ? array
                : NULL;

@@ -7,7 +7,8 @@
 
 #include "store/array/map.h"
 
-/* By their offsets: the fixed ones, and then the fields of the record, whose padding has no name. */
+/* By their offsets: the fixed ones, and then the fields of the record, whose padding has no name.
+ */
 struct nct_variables {
     struct nct_array_params *all;
     int count;

@@ -247,7 +247,8 @@ static int64_t packed_room(const struct nct_array *array, int data_file, int64_t
 
 int64_t nct_array_first_slot(const struct nct_array *array)
 {
-    return array->spec.is_packed ? array->start : nct_divide_up(array->start, ALIGNMENT) * ALIGNMENT;
+    return array->spec.is_packed ? array->start
+                                 : nct_divide_up(array->start, ALIGNMENT) * ALIGNMENT;
 }
 
 static int64_t start_of_slot(const struct nct_array *array, int data_file, int64_t slot,
@@ -286,7 +287,8 @@ int nct_array_place(const struct nct_array *array, const int64_t chunk[NCT_MOST_
 
 int64_t nct_array_room(const struct nct_array *array, int data_file, int64_t size)
 {
-    int64_t slabs = nct_divide_up(nct_min(size, array->end) - array->start, nct_array_slab_size(array));
+    int64_t slabs =
+        nct_divide_up(nct_min(size, array->end) - array->start, nct_array_slab_size(array));
     int count = array->data_files;
     int64_t chunks = slabs * array->chunks_per_slab;
 

@@ -38,10 +38,10 @@ static char *put_numbers(char *at, const int64_t *numbers, int count)
 static char *put_array(char *at, const struct nct_array_spec *spec)
 {
     const int64_t numbers[FIELDS] = {
-        spec->sizes.count, spec->item,  spec->offset, spec->steps,
-        spec->by_point,    spec->order, spec->type,   spec->repeats,
+        spec->sizes.count, spec->item,      spec->offset, spec->steps,
+        spec->by_point,    spec->order,     spec->type,   spec->repeats,
         spec->is_guess,    spec->is_packed, spec->strip,  spec->away,
-        spec->record,      spec->lead,  spec->depth,  spec->birth};
+        spec->record,      spec->lead,      spec->depth,  spec->birth};
 
     at = put_numbers(at, numbers, FIELDS);
     for (int i = 0; i < spec->sizes.count; i++)

@@ -13,7 +13,7 @@ int nct_chunk_read(struct nct_array_store *self, const struct nct_array *array, 
     return (int)nct_piece_queue_end(&queue, nct_array_cut_box(array, box, &sink));
 }
 
-static int read_values(struct nct_array_store *self, struct nct_chunk *chunk,
+static int read_values(struct nct_array_store *self, struct nct_array_chunk *chunk,
                        struct nct_values *values)
 {
     struct nct_buffer *buffer = &self->tally.items;
@@ -25,7 +25,7 @@ static int read_values(struct nct_array_store *self, struct nct_chunk *chunk,
     return err;
 }
 
-static struct nct_entry_key key_of(const struct nct_chunk *chunk)
+static struct nct_entry_key key_of(const struct nct_array_chunk *chunk)
 {
     return (struct nct_entry_key){chunk->array, chunk->number, chunk->items};
 }
@@ -69,18 +69,18 @@ static void combine(const struct nct_group *group, struct nct_page *page)
     group->combine(group, NCT_SUM_OF_WORDS, page->prints, NCT_PAGE_CHUNKS);
 }
 
-static bool find_chunk(const struct closing *closing, int64_t index, struct nct_chunk *chunk)
+static bool find_chunk(const struct closing *closing, int64_t index, struct nct_array_chunk *chunk)
 {
     int64_t at[NCT_MOST_AXES];
 
     chunk->number = closing->page->first + index;
     chunk->array = nct_map_find_chunk(&closing->self->map, chunk->number, at);
     chunk->box.address = 0;
-    chunk->items = chunk->array
-                       ? nct_array_chunk_box(chunk->array, at,
-                                             nct_array_steps_below(chunk->array, closing->size),
-                                             &chunk->box)
-                       : 0;
+    chunk->items =
+        chunk->array
+            ? nct_array_chunk_box(chunk->array, at,
+                                  nct_array_steps_below(chunk->array, closing->size), &chunk->box)
+            : 0;
     return chunk->items > 0;
 }
 
@@ -94,7 +94,7 @@ static void settle_page(struct closing *closing, const struct nct_page *sources[
     const struct nct_page *page = closing->page;
     const struct nct_group *group = closing->group;
     int64_t count = 0;
-    struct nct_chunk chunk;
+    struct nct_array_chunk chunk;
 
     nct_page_clear(closing->read_back, 0);
     for (int64_t i = 0; i < NCT_PAGE_CHUNKS; i++) {
@@ -123,7 +123,7 @@ static void settle_page(struct closing *closing, const struct nct_page *sources[
 static void publish_page(struct closing *closing)
 {
     const struct nct_page *sources[NCT_PAGE_CHUNKS];
-    struct nct_chunk chunk;
+    struct nct_array_chunk chunk;
 
     combine(closing->group, closing->page);
     settle_page(closing, sources);
@@ -184,8 +184,9 @@ static bool prepare(struct closing *closing)
     err = nct_first_error(nct_store_flush(self->store.lower), nct_error_of(nct_map_look(self)));
     self->length.known = -1;
     closing->size = nct_length_get(&self->store, INT64_MAX);
-    bool is_sure = nct_group_agree(closing->group, nct_first_error(err, nct_error_of(closing->size))) == 0 &&
-                   company >= 0 && counts[CUT] == counts[MOVED] && counts[FAILURES] == 0;
+    bool is_sure =
+        nct_group_agree(closing->group, nct_first_error(err, nct_error_of(closing->size))) == 0 &&
+        company >= 0 && counts[CUT] == counts[MOVED] && counts[FAILURES] == 0;
     closing->company = is_sure ? (enum nct_company)company : NCT_OTHERS_WRITE;
     return counts[LOSSES] == 0;
 }
@@ -217,11 +218,11 @@ void nct_summaries_publish(struct nct_array_store *self, const struct nct_group 
 /* ---- For nct-file ---- */
 
 static int visit_chunks(struct nct_array_store *self, const struct nct_array *array, int64_t size,
-                        bool trusts_table, nct_chunk_fn *visit, void *context)
+                        bool trusts_table, nct_array_chunk_fn *visit, void *context)
 {
     int64_t steps = nct_array_steps_below(array, size), at[NCT_MOST_AXES];
     int64_t count = nct_divide_up(steps, array->spec.steps) * array->chunks_per_slab;
-    struct nct_chunk chunk = {.array = array};
+    struct nct_array_chunk chunk = {.array = array};
     int result = 0;
 
     for (int64_t rank = 0; result >= 0 && rank < count; rank++) {
@@ -239,7 +240,7 @@ static int visit_chunks(struct nct_array_store *self, const struct nct_array *ar
 }
 
 int nct_chunks_visit(struct nct_array_store *self, const struct nct_array *array, int64_t size,
-                     nct_chunk_fn *visit, void *context)
+                     nct_array_chunk_fn *visit, void *context)
 {
     int trusts_table = nct_table_consult(&self->table);
 
@@ -247,7 +248,7 @@ int nct_chunks_visit(struct nct_array_store *self, const struct nct_array *array
                             : visit_chunks(self, array, size, trusts_table, visit, context);
 }
 
-static int report_progress(nct_progress_fn *progress, const struct nct_chunk *chunk)
+static int report_progress(nct_progress_fn *progress, const struct nct_array_chunk *chunk)
 {
     const struct nct_array *array = chunk->array;
 
@@ -256,7 +257,8 @@ static int report_progress(nct_progress_fn *progress, const struct nct_chunk *ch
                     -1);
 }
 
-static int complete_chunk(struct nct_array_store *self, struct nct_chunk *chunk, void *progress)
+static int complete_chunk(struct nct_array_store *self, struct nct_array_chunk *chunk,
+                          void *progress)
 {
     int err = report_progress(*(nct_progress_fn **)progress, chunk);
 
@@ -293,7 +295,7 @@ int nct_summaries_complete(struct nct_store *store, bool forced, nct_progress_fn
     return err;
 }
 
-static int verify_chunk(struct nct_array_store *self, struct nct_chunk *chunk, void *progress)
+static int verify_chunk(struct nct_array_store *self, struct nct_array_chunk *chunk, void *progress)
 {
     struct nct_values found;
     int err = report_progress(*(nct_progress_fn **)progress, chunk);
@@ -302,7 +304,8 @@ static int verify_chunk(struct nct_array_store *self, struct nct_chunk *chunk, v
         return err;
     if (found.least == chunk->values.least && found.most == chunk->values.most)
         return 0;
-    return nct_fail(-EIO, "a chunk of the array at byte %" PRId64 " has other values than were written",
+    return nct_fail(-EIO,
+                    "a chunk of the array at byte %" PRId64 " has other values than were written",
                     chunk->array->spec.offset);
 }
 
@@ -314,7 +317,8 @@ int nct_summaries_verify(struct nct_store *store, const struct nct_output *outpu
 
     for (int i = 0; err == 0 && i < self->map.count; i++) {
         if (self->map.arrays[i].numbers_per_slab > 0)
-            err = nct_chunks_visit(self, &self->map.arrays[i], output->size, verify_chunk, &progress);
+            err =
+                nct_chunks_visit(self, &self->map.arrays[i], output->size, verify_chunk, &progress);
     }
     return err;
 }

@@ -51,8 +51,8 @@ struct nct_tally {
     int64_t count;
     struct nct_buffer items; /* of one piece */
     int64_t bytes_cut, bytes_moved;
-    bool is_off; /* on all members, since there is no table */
-    bool has_failed;   /* so the file may lack what it has tallied */
+    bool is_off;         /* on all members, since there is no table */
+    bool has_failed;     /* so the file may lack what it has tallied */
     bool has_lost_track; /* of which chunks were written */
 };
 
@@ -82,7 +82,7 @@ struct nct_table {
     struct nct_descriptor descriptor;
     int group_size; /* between the join and the leave; else 0 */
     bool is_admitted, is_entered, is_changed, had_entries;
-    uint64_t changes; /* of the table, when this open entered */
+    uint64_t changes;          /* of the table, when this open entered */
     struct nct_buffer entries; /* of one page */
     int64_t first, dirty_size;
 };

@@ -12,15 +12,16 @@ static uint64_t hash(const struct nct_array *array, int64_t offset)
     return XXH3_64bits_withSeed(bytes, sizeof bytes, (uint64_t)array->spec.birth);
 }
 
-static uint64_t print_levels(const struct nct_array *array, const struct nct_piece *piece, int depth,
-                             int64_t offset)
+static uint64_t print_levels(const struct nct_array *array, const struct nct_piece *piece,
+                             int depth, int64_t offset)
 {
     uint64_t print = 0;
 
     if (depth == 0)
         return hash(array, offset + piece->size) - hash(array, offset);
     for (int64_t i = 0; i < piece->levels[depth - 1].count; i++)
-        print += print_levels(array, piece, depth - 1, offset + i * piece->levels[depth - 1].in_file);
+        print +=
+            print_levels(array, piece, depth - 1, offset + i * piece->levels[depth - 1].in_file);
     return print;
 }
 
@@ -50,7 +51,8 @@ uint64_t nct_box_print(const struct nct_array *array, const struct nct_box *box)
 {
     uint64_t print = 0;
 
-    (void)nct_array_cut_box(array, box, &(struct nct_chunk_sink){{ignore, NULL}, add_print, &print});
+    (void)nct_array_cut_box(array, box,
+                            &(struct nct_chunk_sink){{ignore, NULL}, add_print, &print});
     return print;
 }
 
@@ -118,7 +120,8 @@ void nct_tally_note(void *context, const struct nct_array *array, const int64_t 
     tally->has_lost_track = !page;
     if (!page)
         return;
-    if (has_whole_items(&blocks, array->spec.item) && nct_buffer_reserve(&tally->items, bytes) == 0) {
+    if (has_whole_items(&blocks, array->spec.item) &&
+        nct_buffer_reserve(&tally->items, bytes) == 0) {
         nct_piece_copy_packed(piece, NCT_WRITE, tally->items.bytes);
         nct_values_add(&values, array->spec.type, tally->items.bytes, bytes / array->spec.item);
         print = print_levels(array, &blocks, blocks.depth, blocks.offset);

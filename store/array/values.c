@@ -10,26 +10,26 @@ enum { LANES = 4 }; /* so that no step waits for the one before */
 /* The type, its name in C, its size in bits, and how to bring those into this machine's order. */
 #define FOR_ORDERS(DO, type, name, bits) \
     DO(type, name, bits, le##bits##toh) DO((type) + 1, name, bits, be##bits##toh)
-#define FOR_TYPES(DO)                         \
-    DO(NCT_INT8, int8_t, 8, AS_IS)            \
-    DO(NCT_INT8 + 1, int8_t, 8, AS_IS)        \
-    DO(NCT_UINT8, uint8_t, 8, AS_IS)          \
-    DO(NCT_UINT8 + 1, uint8_t, 8, AS_IS)      \
-    FOR_ORDERS(DO, NCT_INT16, int16_t, 16)    \
-    FOR_ORDERS(DO, NCT_UINT16, uint16_t, 16)  \
-    FOR_ORDERS(DO, NCT_INT32, int32_t, 32)    \
-    FOR_ORDERS(DO, NCT_UINT32, uint32_t, 32)  \
-    FOR_ORDERS(DO, NCT_INT64, int64_t, 64)    \
-    FOR_ORDERS(DO, NCT_UINT64, uint64_t, 64)  \
-    FOR_ORDERS(DO, NCT_FLOAT32, float, 32)    \
-    FOR_ORDERS(DO, NCT_FLOAT64, double, 64)
+#define FOR_TYPES(DO)                             \
+    DO(NCT_ITEM_INT8, int8_t, 8, AS_IS)           \
+    DO(NCT_ITEM_INT8 + 1, int8_t, 8, AS_IS)       \
+    DO(NCT_ITEM_UINT8, uint8_t, 8, AS_IS)         \
+    DO(NCT_ITEM_UINT8 + 1, uint8_t, 8, AS_IS)     \
+    FOR_ORDERS(DO, NCT_ITEM_INT16, int16_t, 16)   \
+    FOR_ORDERS(DO, NCT_ITEM_UINT16, uint16_t, 16) \
+    FOR_ORDERS(DO, NCT_ITEM_INT32, int32_t, 32)   \
+    FOR_ORDERS(DO, NCT_ITEM_UINT32, uint32_t, 32) \
+    FOR_ORDERS(DO, NCT_ITEM_INT64, int64_t, 64)   \
+    FOR_ORDERS(DO, NCT_ITEM_UINT64, uint64_t, 64) \
+    FOR_ORDERS(DO, NCT_ITEM_FLOAT32, float, 32)   \
+    FOR_ORDERS(DO, NCT_ITEM_FLOAT64, double, 64)
 
-#define LOAD(name, bits, to_host, at)   \
-    union {                             \
-        uint##bits##_t stored;          \
-        name number;                    \
-    } item;                             \
-    memcpy(&item, at, sizeof item);     \
+#define LOAD(name, bits, to_host, at) \
+    union {                           \
+        uint##bits##_t stored;        \
+        name number;                  \
+    } item;                           \
+    memcpy(&item, at, sizeof item);   \
     item.stored = to_host(item.stored)
 
 long double nct_item_value(enum nct_item_type type, const char *at)
@@ -48,12 +48,12 @@ long double nct_item_value(enum nct_item_type type, const char *at)
 
 static void convert(enum nct_item_type type, const char *items, int count, double *numbers)
 {
-#define CONVERT(type, name, bits, to_host)                         \
-    case type:                                                     \
-        for (int i = 0; i < count; i++) {                          \
-            LOAD(name, bits, to_host, items + i * sizeof(name));   \
-            numbers[i] = (double)item.number;                      \
-        }                                                          \
+#define CONVERT(type, name, bits, to_host)                       \
+    case type:                                                   \
+        for (int i = 0; i < count; i++) {                        \
+            LOAD(name, bits, to_host, items + i * sizeof(name)); \
+            numbers[i] = (double)item.number;                    \
+        }                                                        \
         break;
     switch ((int)type) {
         FOR_TYPES(CONVERT)
@@ -109,7 +109,7 @@ void nct_values_add(struct nct_values *values, enum nct_item_type type, const ch
     struct nct_values more;
 
     scan(&more, type, items, count);
-    if (type >= NCT_INT64 && type < NCT_FLOAT32) {
+    if (type >= NCT_ITEM_INT64 && type < NCT_ITEM_FLOAT32) {
         more.least -= slack(more.least);
         more.most += slack(more.most);
     }

@@ -12,17 +12,21 @@ const char *const nct_item_type_names[] = {
 
 int64_t nct_item_type_size(enum nct_item_type type)
 {
-    if (type >= NCT_FLOAT32)
-        return type < NCT_FLOAT64 ? 4 : 8;
-    return type == NCT_UNTYPED ? 0 : 1 << (type - NCT_INT8) / 4;
+    if (type >= NCT_ITEM_FLOAT32)
+        return type < NCT_ITEM_FLOAT64 ? 4 : 8;
+    return type == NCT_UNTYPED ? 0 : 1 << (type - NCT_ITEM_INT8) / 4;
 }
 
 enum nct_item_type nct_item_type_of(enum nct_number_kind kind, int64_t size, bool is_big_endian)
 {
     static const enum nct_item_type types[][9] = {
-        [NCT_SIGNED] = {[1] = NCT_INT8, [2] = NCT_INT16, [4] = NCT_INT32, [8] = NCT_INT64},
-        [NCT_UNSIGNED] = {[1] = NCT_UINT8, [2] = NCT_UINT16, [4] = NCT_UINT32, [8] = NCT_UINT64},
-        [NCT_FLOATING] = {[4] = NCT_FLOAT32, [8] = NCT_FLOAT64}};
+        [NCT_SIGNED] =
+            {[1] = NCT_ITEM_INT8, [2] = NCT_ITEM_INT16, [4] = NCT_ITEM_INT32, [8] = NCT_ITEM_INT64},
+        [NCT_UNSIGNED] = {[1] = NCT_ITEM_UINT8,
+                          [2] = NCT_ITEM_UINT16,
+                          [4] = NCT_ITEM_UINT32,
+                          [8] = NCT_ITEM_UINT64},
+        [NCT_FLOATING] = {[4] = NCT_ITEM_FLOAT32, [8] = NCT_ITEM_FLOAT64}};
     enum nct_item_type type = size >= 1 && size <= 8 ? types[kind][size] : NCT_UNTYPED;
 
     return type + (is_big_endian && type != NCT_UNTYPED && size > 1);

@@ -24,16 +24,16 @@ extern const char *const nct_chunk_order_names[NCT_CHUNK_ORDERS + 1];
 /* Containers store these numbers. Each type is little-endian, and its successor big-endian. */
 enum nct_item_type {
     NCT_UNTYPED,
-    NCT_INT8 = 1,
-    NCT_UINT8 = 3,
-    NCT_INT16 = 5,
-    NCT_UINT16 = 7,
-    NCT_INT32 = 9,
-    NCT_UINT32 = 11,
-    NCT_INT64 = 13,
-    NCT_UINT64 = 15,
-    NCT_FLOAT32 = 17,
-    NCT_FLOAT64 = 19,
+    NCT_ITEM_INT8 = 1,
+    NCT_ITEM_UINT8 = 3,
+    NCT_ITEM_INT16 = 5,
+    NCT_ITEM_UINT16 = 7,
+    NCT_ITEM_INT32 = 9,
+    NCT_ITEM_UINT32 = 11,
+    NCT_ITEM_INT64 = 13,
+    NCT_ITEM_UINT64 = 15,
+    NCT_ITEM_FLOAT32 = 17,
+    NCT_ITEM_FLOAT64 = 19,
     NCT_ITEM_TYPES = 21
 };
 

@@ -141,7 +141,8 @@ static int create(const struct nct_group *group, struct nct_opening *opening,
     const struct nct_placement *placement = opening->placement;
 
     if (nct_placement_is_container(placement)) {
-        struct nct_array_choice choice = {&placement->array, opening->settings, group->size, true, NULL};
+        struct nct_array_choice choice = {&placement->array, opening->settings, group->size, true,
+                                          NULL};
         const struct nct_initializer initializer = {choose_array, &choice, 0};
         bool knows_array =
             placement->choice.kind == &nct_chunked_dist && placement->array.sizes.count;

@@ -30,7 +30,7 @@ static bool identify(struct orphan *orphan, const char *path)
     long index = strtol(mark + 1, &end, 10);
     if (*end || end == mark + 1 || index < 0 || index >= NCT_MOST_DATA_FILES)
         return false;
-    orphan->index = (int)index;
+    *orphan = (struct orphan){.index = (int)index};
     snprintf(orphan->header.id, NCT_ID_SIZE, "%s", name + strlen("nct-"));
     nct_header_data_name(&orphan->header, orphan->index, data_file);
     int err = *mark == '.' ? nct_path_format(orphan->path, "%s", path)

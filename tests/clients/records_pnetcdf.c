@@ -42,10 +42,12 @@ static void write_steps(void)
     for (int step = 0; step < STEPS; step++) {
         for (int id = 0; id <= SMALL; id++) {
             for (int i = 0; i < ROWS / 2 * COLUMNS; i++)
-                values[i] = id < SMALL ? 100 * step + 10 * id + i : step * 10000 + (int)row * COLUMNS + i;
+                values[i] =
+                    id < SMALL ? 100 * step + 10 * id + i : step * 10000 + (int)row * COLUMNS + i;
             NC(ncmpi_put_vara_int_all(
                 file, id, (MPI_Offset[]){step, id < SMALL ? 0 : row, 0},
-                (MPI_Offset[]){1, id < SMALL ? LEVELS * (rank == id % 2) : ROWS / 2, COLUMNS}, values));
+                (MPI_Offset[]){1, id < SMALL ? LEVELS * (rank == id % 2) : ROWS / 2, COLUMNS},
+                values));
         }
     }
     NC(ncmpi_put_vara_int_all(file, SMALL + 1, (MPI_Offset[]){row, 0},

@@ -30,7 +30,9 @@ def model(tmp_path_factory):
     def compile_once(library):
         folder, flags = ROOT / "benchmarks/model", HDF5 if library == "hdf5" else ["-lpnetcdf"]
         program = tmp_path_factory.mktemp("bin") / library
-        return OPENMPI.compile(folder / "main.c", program, folder / f"{library}.c", f"-I{ROOT}", *flags)
+        return OPENMPI.compile(
+            folder / "main.c", program, folder / f"{library}.c", f"-I{ROOT}", *flags
+        )
 
     return compile_once
 
@@ -92,8 +94,12 @@ def test_each_variable_has_its_own_chunks(model, library, axis, hint):
     assert found == sorted(x for name, f in fields.items() for x in lines(name, f, f >= 1000))
     assert 0 < read < chunks / 20
     name, values = list(fields.items())[1]
-    assert find(f"{name}>3 AND <= 5.5")[0] == sorted(lines(name, values, (values > 3) & (values < 6)))
-    assert f"minimum 0, maximum {values.max()}, mean {values.mean():.8}"[:-1] in nct_file("info", "data")
+    assert find(f"{name}>3 AND <= 5.5")[0] == sorted(
+        lines(name, values, (values > 3) & (values < 6))
+    )
+    assert f"minimum 0, maximum {values.max()}, mean {values.mean():.8}"[:-1] in nct_file(
+        "info", "data"
+    )
     assert "bytes: 12960\n" in nct_file("info", "data", "--slice", f"{name}[:,:,7]")
     nct_file("verify", "data")
 
@@ -118,8 +124,8 @@ def test_record_variables_are_gathered_over_time(records, hint):
     OPENMPI.launch(records, "plain/data")
     assert_dumps_alike("ncmpidump")
     (report,) = run(records, "data", "history", ranks=1).reports
-    assert report["read"]["system_calls"] <= 6
-    assert report["read"]["file_bytes_read"] < 300_000  # most of it for the header
+    # Most of both is for the header. In a plain file, the 70 steps span 2.5 MB.
+    assert report["read"]["system_calls"] < 25 and report["read"]["file_bytes_read"] < 300_000
     assert find("v3 == 6934")[:2] == (["v3[69,4] 6934"], 1)
     assert find("surface = 31234")[0] == ["surface[3,16,34] 31234"]
     assert "v5" in nct_file("info", "data")

@@ -80,7 +80,9 @@ def test_a_query_that_a_hundredth_matches_reads_no_more():
     values[:16, :96:5] = 7
     store(values, "nct_chunk_shape=16,16")
     assert assert_finds("> 5", values, values > 5) == 6  # of 630
-    assert f"minimum 0, maximum 7, mean {values.mean():.15g}\n" in run(NCT_FILE, "info", "box").stdout
+    assert (
+        f"minimum 0, maximum 7, mean {values.mean():.15g}\n" in run(NCT_FILE, "info", "box").stdout
+    )
 
 
 def test_conditions_as_people_type_them():
@@ -88,7 +90,18 @@ def test_conditions_as_people_type_them():
     store(values)
     for text in (">10 and <13", " array0 >= 11 AND array0 <= 1.25e1 ", "array0>10.5&&<0xd\r\n"):
         assert_finds(text, values, (values > 10) & (values < 13))
-    for text in ("", "7", "> ", "> x", "> 1,000", "!= 3", "> nan", "> 1 or < 0", "1 < x < 3", "> 1 and"):
+    for text in (
+        "",
+        "7",
+        "> ",
+        "> x",
+        "> 1,000",
+        "!= 3",
+        "> nan",
+        "> 1 or < 0",
+        "1 < x < 3",
+        "> 1 and",
+    ):
         assert "a condition is" in refusal("find", "--where", text, "box"), text
     assert 'no array "T"' in refusal("find", "--where", "T > 1", "box")
     assert "needs --where" in refusal("find", "box")

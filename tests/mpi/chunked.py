@@ -114,7 +114,9 @@ class Array:
 
     def boxes(self, content, size):
         """The slab, the coordinates, and a view into `content` for each chunk, in their order."""
-        periods = content[self.start : self.end_for(size)].reshape(-1, self.record or self.step_size)
+        periods = content[self.start : self.end_for(size)].reshape(
+            -1, self.record or self.step_size
+        )
         steps = periods[:, self.lead : self.lead + self.step_size].view()
         steps.shape = (len(periods), *self.sizes, self.item)
         for slab, chunk in itertools.product(range(len(steps) // self.steps), self.slab()):

@@ -317,7 +317,9 @@ def test_each_view_of_another_shape_starts_an_array(pair, marker, more):
         pair.set_view(pair.interleaved_views(1000, 7))
         pair.transfer("read_all", pair.bytes(end // 2))
     arrays = ChunkedContainer.load(pair.path).arrays
-    assert [(list(array.sizes), array.offset) for array in arrays] == list(zip(shapes, offsets, strict=True))
+    assert [(list(array.sizes), array.offset) for array in arrays] == list(
+        zip(shapes, offsets, strict=True)
+    )
     assert all(array.packed for array in arrays) == (not more)
 
 

@@ -223,11 +223,11 @@ static void a_box_is_one_piece_in_each_chunk(void **state)
     nct_shape_finish(rows);
     assert_int_equal(
         nct_layout_repeat(&in_file, rows, 0, 0, 1) | nct_layout_block(&in_memory, 0, 8000000), 0);
-    assert_int_equal(nct_map_cut(&(struct nct_map){.count = 1, .arrays = &array},
-                                   &(struct nct_request){NCT_READ, &in_file, 0, 8000000, &in_memory,
-                                                         .address = 0},
-                                   INT64_MAX, &(struct nct_chunk_sink){.pieces = {count_piece, &pieces}}),
-                     8000000);
+    assert_int_equal(
+        nct_map_cut(&(struct nct_map){.count = 1, .arrays = &array},
+                    &(struct nct_request){NCT_READ, &in_file, 0, 8000000, &in_memory, .address = 0},
+                    INT64_MAX, &(struct nct_chunk_sink){.pieces = {count_piece, &pieces}}),
+        8000000);
     assert_int_equal(pieces, 8);
     nct_shape_release(rows);
     nct_array_free(&array);
@@ -237,17 +237,22 @@ static void a_box_is_one_piece_in_each_chunk(void **state)
 static struct nct_map map_of_each_kind(void)
 {
     const struct nct_array_params fields[] = {
-        {.sizes = {2, {9, 5}}, .item = 4, .offset = 1 << 20, .type = NCT_INT32},
-        {.sizes = {1, {3}}, .item = 8, .offset = (1 << 20) + 180, .type = NCT_FLOAT64}};
+        {.sizes = {2, {9, 5}}, .item = 4, .offset = 1 << 20, .type = NCT_ITEM_INT32},
+        {.sizes = {1, {3}}, .item = 8, .offset = (1 << 20) + 180, .type = NCT_ITEM_FLOAT64}};
     struct nct_array_spec specs[4] = {
         {.sizes = {2, {300, 301}}, .shape = {2, {20, 30}}, .item = 4, .steps = 1, .repeats = 1},
-        {.sizes = {2, {30, 31}}, .shape = {2, {7, 9}}, .item = 8, .offset = 500000, .steps = 2,
-         .repeats = 6, .is_packed = true}};
+        {.sizes = {2, {30, 31}},
+         .shape = {2, {7, 9}},
+         .item = 8,
+         .offset = 500000,
+         .steps = 2,
+         .repeats = 6,
+         .is_packed = true}};
     struct nct_map map = {0};
 
     nct_array_spread(specs, 3);
-    assert_int_equal(nct_record_design(specs + 2, fields, 2, &(struct nct_array_setting){3, 500, 0}),
-                     0);
+    assert_int_equal(
+        nct_record_design(specs + 2, fields, 2, &(struct nct_array_setting){3, 500, 0}), 0);
     assert_int_equal(nct_map_reserve(&map, 4), 0);
     for (; map.count < 4; map.count++) {
         struct nct_array_spec *spec = &specs[map.count];

@@ -127,7 +127,8 @@ static int open_to_write(struct life *life)
 static int choose_array(struct life *life)
 {
     const struct nct_array_params params = {.sizes = {2, {6, 8}}, .shape = {2, {3, 4}}, .item = 4};
-    const struct nct_array_choice choice = {&params, &life->store->anchor->settings, 1, false, NULL};
+    const struct nct_array_choice choice = {&params, &life->store->anchor->settings, 1, false,
+                                            NULL};
 
     struct nct_store *tiles = nct_store_tiles(life->store);
 

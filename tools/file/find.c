@@ -11,7 +11,7 @@ int find_command(struct call *call)
 {
     const struct nct_output output = output_for(call->store);
     struct nct_search_cost cost;
-    struct nct_store *tiles;
+    struct nct_store *tiles = NULL;
     int err = output.size < 0 ? (int)output.size : find_tiles(call, &tiles);
 
     if (err == 0)
@@ -25,7 +25,7 @@ int find_command(struct call *call)
 int summarize_command(struct call *call)
 {
     const char *path = call->arguments[0];
-    struct nct_store *tiles;
+    struct nct_store *tiles = NULL;
     int err = nct_store_check_path(path);
 
     if (err == 0)

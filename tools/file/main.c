@@ -13,7 +13,8 @@ static const char usage[] =
     "       nct-file info --slice INDEX|FROM:TO|:,... CONTAINER\n"
     "                                      what a slice of a chunked array touches, such as :,:,7\n"
     "       nct-file find --where CONDITION CONTAINER\n"
-    "                                      the items of its arrays that meet one such as 'T > 300'\n"
+    "                                      the items of its arrays that meet one such as 'T > "
+    "300'\n"
     "       nct-file summarize [--force] CONTAINER\n"
     "                                      read the chunks whose least and largest are unknown\n"
     "       nct-file cat CONTAINER         write its bytes to standard output\n"
@@ -163,14 +164,10 @@ static int run(char **arguments, int count, struct call *call)
 int main(int argc, char **argv)
 {
     static const struct option known[] = {
-        {"range", required_argument, NULL, 'r'},
-        {"force", no_argument, NULL, 'f'},
-        {"quiet", no_argument, NULL, 'q'},
-        {"help", no_argument, NULL, 'h'},
-        {"version", no_argument, NULL, 'V'},
-        {"slice", required_argument, NULL, 's'},
-        {"where", required_argument, NULL, 'w'},
-        {0},
+        {"range", required_argument, NULL, 'r'}, {"force", no_argument, NULL, 'f'},
+        {"quiet", no_argument, NULL, 'q'},       {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, 'V'},     {"slice", required_argument, NULL, 's'},
+        {"where", required_argument, NULL, 'w'}, {0},
     };
     struct call call = {0};
 
