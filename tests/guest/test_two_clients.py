@@ -4,9 +4,12 @@ import os
 import subprocess
 
 import pytest
+from clients.containers import nct_file
 from mpi import settings
 from mpi.checked_file import ALWAYS_SIEVE, OPT_IN
+from mpi.chunked import ChunkedContainer
 from mpi.job import Each
+from mpi.test_chunked import halves, whole
 from mpi.test_races import WRITES_INTO_A_HOLE, expected_outcome, race_for_a_hole
 
 OPERATIONS = os.environ.get("NCT_TEST_OPERATIONS", "300")
@@ -103,6 +106,27 @@ def test_a_container_shows_each_write_and_size_to_the_other_client(pair, kind):
         pair.job.kill()
         raise
     assert not os.listdir(pair.path.parent)
+
+
+def test_each_client_follows_the_arrays_that_the_other_adds(pair):
+    hints = {"distribution_name": "chunked_dist", "nct_chunk_size": 1000}
+    try:
+        pair.job.run("open", **pair.open_arguments(hints, "RDWR CREATE"))
+        pair.adopt_byte_views()
+        for sizes in ([40, 50], [20, 9, 14], [70, 30]):
+            pair.set_view(halves(pair, sizes, len(pair.content)))
+            pair.transfer("write", whole(pair))
+        pair.set_view(pair.byte_view(pair.types.byte))
+        pair.transfer("write_at", pair.bytes(100), 9000, [1])
+        pair.transfer("read_at", pair.bytes(30_000), 0)
+        pair.job.run("close")
+    except BaseException:
+        pair.job.kill()
+        raise
+    container = ChunkedContainer.load(pair.paths[1])
+    assert len(container.arrays) == 3 and container.read() == pair.content
+    assert "summaries: 8 of 8" in nct_file("info", pair.paths[1])
+    nct_file("verify", pair.paths[1])
 
 
 @pytest.mark.parametrize(
