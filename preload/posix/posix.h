@@ -11,6 +11,8 @@
 #ifndef NCT_PRELOAD_POSIX_POSIX_H
 #define NCT_PRELOAD_POSIX_POSIX_H
 
+#undef _FORTIFY_SOURCE /* with it, libc's headers define some of these functions */
+
 #include "preload/posix/containers.h"
 
 #include <dlfcn.h>
