@@ -19,6 +19,7 @@ libengine_la_SOURCES = \
     base/thread/thread.c base/thread/thread.h base/thread/worker.c base/thread/worker.h \
     nct/copy/avx2.c nct/copy/avx512.c nct/copy/blocks.h nct/copy/copy.c nct/copy/copy.h \
     nct/copy/stream.c \
+    nct/distributions.c nct/distributions.h \
     nct/move/call.c nct/move/call.h nct/move/file.c nct/move/file.h nct/move/helpers.c \
     nct/move/in_place.c nct/move/kept.c nct/move/series.h \
     nct/move/mapped.c nct/move/pack.c nct/move/pack.h nct/move/prefetch.c \
@@ -50,6 +51,7 @@ libstore_la_SOURCES = \
     store/placement/lustre_api.h store/placement/lustre_create.c store/placement/lustre_read.c \
     store/placement/native.c store/placement/native.h store/placement/orangefs.c \
     store/placement/parameter.c store/placement/placement.c store/placement/placement.h \
+    store/placement/registered.c store/placement/strip_list.c store/placement/strip_list.h \
     store/placement/simple_stripe.c store/placement/varstrip_dist.c \
     store/plain/plain.c store/plain/plain.h \
     store/stack/create.c store/stack/layers.h store/stack/open.c store/stack/remove.c \
@@ -68,7 +70,7 @@ libhints_la_LIBADD = libstore.la $(INIH_LIBS)
 lib_LTLIBRARIES = libnct.la
 libnct_la_SOURCES = nct/view.c
 libnct_la_LIBADD = libengine.la
-libnct_la_LDFLAGS = $(AM_LDFLAGS) -version-info 0:0:0 -no-undefined \
+libnct_la_LDFLAGS = $(AM_LDFLAGS) -version-info 1:0:1 -no-undefined \
     -Wl,--version-script=$(srcdir)/packaging/libnct.map
 EXTRA_libnct_la_DEPENDENCIES = packaging/libnct.map
 include_HEADERS = include/nct.h
@@ -89,7 +91,8 @@ dist_man_MANS = \
     man/nct-file.1 \
     man/nct-hints.1 man/nct-tune.1 man/nct_create_view.3 man/nct_destroy_view.3 \
     man/nct_find_registered_method.3 man/nct_last_error.3 man/nct_plugin_init.3 man/nct_read.3 \
-    man/nct_register_method.3 man/nct_write.3
+    man/nct_register_method.3 man/nct_write.3 man/nct_register_distribution.3 \
+    man/nct_find_registered_distribution.3 man/nct_plugin_distributions.3
 
 check_PROGRAMS =
 
@@ -149,7 +152,7 @@ module_ldflags = $(AM_LDFLAGS) -module -avoid-version -shared
 if HAVE_FRONT
 moduleexec_LTLIBRARIES += posix.la
 posix_la_SOURCES = preload/posix/containers.c preload/posix/containers.h
-posix_la_LIBADD = libstore.la libengine.la
+posix_la_LIBADD = libhints.la libengine.la
 posix_la_LDFLAGS = $(module_ldflags)
 endif
 

@@ -27,6 +27,12 @@ bool nct_fold_word(char *to, size_t capacity, const char *text)
     return fits;
 }
 
+bool nct_fold_name(char name[NCT_NAME_SIZE], const char *typed)
+{
+    return typed && nct_fold_word(name, NCT_NAME_SIZE, typed) && name[0] &&
+           name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_-")] == '\0';
+}
+
 int nct_find_word(const char *const *words, const char *word)
 {
     for (int i = 0; words[i]; i++) {

@@ -10,6 +10,10 @@
 bool nct_trim(char *to, size_t capacity, const char *text);
 bool nct_fold_word(char *to, size_t capacity, const char *text); /* into lower case too */
 
+/* Folds a name that a user registers. Returns false unless it is letters, digits, '_' and '-'. */
+enum { NCT_NAME_SIZE = 32 };
+bool nct_fold_name(char name[NCT_NAME_SIZE], const char *typed);
+
 /* Returns the index of a word in a list that ends with NULL, or -1. */
 int nct_find_word(const char *const *words, const char *word);
 

@@ -22,6 +22,9 @@ struct nct_hints {
 /* The known distribution that a key such as simple_stripe:int64:strip_size is for, or NULL. */
 const struct nct_distribution_kind *nct_key_distribution(const char *key);
 
+/* Whether the key has the form of one, for a distribution that a plugin may yet add. */
+bool nct_key_may_be_parameter(const char *key);
+
 /* Whether NCT reads the key. */
 static inline bool nct_key_is_known(const char *key)
 {
@@ -93,5 +96,8 @@ int nct_read_mpi_defaults(struct nct_hint_list *list, const char *path);
 int nct_plugins_load(const char names[NCT_PLUGINS_SIZE]);
 int nct_plugins_read_environment(char names[NCT_PLUGINS_SIZE]);
 int nct_plugins_load_environment(void);
+
+/* For a part of NCT that runs beside another, which starts the methods. It skips what fails. */
+void nct_plugins_load_distributions(void);
 
 #endif

@@ -15,7 +15,7 @@ static int take_hint(struct nct_hint_list *list, const char *typed_key, const ch
     char key[NCT_KEY_SIZE];
 
     nct_fold_word(key, sizeof key, typed_key);
-    if (!nct_key_is_own(key) && !nct_key_is_known(key))
+    if (!nct_key_is_own(key) && !nct_key_is_known(key) && !nct_key_may_be_parameter(key))
         return 0;
     return nct_list_set(list, key, value);
 }

@@ -39,9 +39,9 @@ bool nct_key_places(const char *key)
                 : nct_key_distribution(key) != NULL;
 }
 
-static enum nct_parameter_type find_type(const char *name)
+static nct_parameter_type find_type(const char *name)
 {
-    enum nct_parameter_type type = 0;
+    nct_parameter_type type = 0;
 
     if (strcmp(name, "uint") == 0 || strcmp(name, "unsigned_int") == 0)
         return NCT_UNSIGNED_INT;
@@ -52,6 +52,23 @@ static enum nct_parameter_type find_type(const char *name)
     return type;
 }
 
+bool nct_key_may_be_parameter(const char *key)
+{
+    struct parts parts;
+
+    take_apart(&parts, key);
+    return parts.parameter && find_type(parts.type) != NCT_PARAMETER_TYPES;
+}
+
+static int refuse_parameter(const struct nct_distribution_kind *kind)
+{
+    nct_explain("%s has no such parameter", kind->name);
+    for (int i = 0; i < NCT_MAX_PARAMETERS && kind->parameters[i].name; i++)
+        nct_explain("%s%s%s", nct_error_message(), i ? ", " : "; it has ",
+                    kind->parameters[i].name);
+    return -EINVAL;
+}
+
 static int choose(struct nct_distribution_choice *choice, const struct parts *parts,
                   const char *value)
 {
@@ -59,14 +76,12 @@ static int choose(struct nct_distribution_choice *choice, const struct parts *pa
         return nct_fail(-EINVAL, "the key is not DISTRIBUTION:TYPE:PARAMETER");
 
     const struct nct_parameter *parameter = nct_parameter_find(choice->kind, parts->parameter);
-    const char *first = choice->kind->parameters[0].name;
-    enum nct_parameter_type type = find_type(parts->type);
+    nct_parameter_type type = find_type(parts->type);
     if (type == NCT_PARAMETER_TYPES)
         return nct_fail(-EINVAL, "the type must be int, unsigned int, int64, unsigned int64, char, "
                                  "string or double");
     if (!parameter)
-        return nct_fail(-EINVAL, "%s has no such parameter%s%s", choice->kind->name,
-                        first ? "; it has " : "", first ? first : "");
+        return refuse_parameter(choice->kind);
     return nct_distribution_choose(choice, parameter, type, value);
 }
 
@@ -94,7 +109,7 @@ int nct_hints_encode_parameters(const struct nct_distribution_choice *choice,
     char key[NCT_KEY_SIZE];
     int err = 0;
 
-    for (int i = 0; err == 0 && i < NCT_MOST_PARAMETERS; i++) {
+    for (int i = 0; err == 0 && i < NCT_MAX_PARAMETERS; i++) {
         const struct nct_parameter *parameter = &choice->kind->parameters[i];
         if (!choice->values[i][0])
             continue;

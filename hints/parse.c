@@ -123,9 +123,9 @@ void nct_hint_describe_values(const struct nct_hint *hint, char *text, size_t ca
             append_text(text, capacity, ", ", (*method)->name);
         append_text(text, capacity, ", ", "off or a registered name");
     } else if (hint->type == NCT_TYPE_DISTRIBUTION) {
-        for (int i = 0; nct_distribution_kind_at(i); i++)
-            append_text(text, capacity, nct_distribution_kind_at(i + 1) ? ", " : " or ",
-                        nct_distribution_kind_at(i)->name);
+        for (const struct nct_distribution_kind *const *kind = nct_builtin_kinds; *kind; kind++)
+            append_text(text, capacity, ", ", (*kind)->name);
+        append_text(text, capacity, " or ", "a registered name");
     } else if (hint->type == NCT_TYPE_CHOICE) {
         for (const char *const *word = hint->words; *word; word++)
             append_text(text, capacity, word[1] ? ", " : " or ", *word);
@@ -169,23 +169,28 @@ int nct_hint_check_key(const char *key)
     return 0;
 }
 
+static bool may_need_plugin(const char *key)
+{
+    const struct nct_hint *hint = nct_hint_find(key);
+
+    if (hint)
+        return hint->type == NCT_TYPE_METHOD || hint->type == NCT_TYPE_DISTRIBUTION;
+    return nct_key_may_be_parameter(key);
+}
+
 /* A parameter is read as if its distribution were chosen. */
 static int parse_alone(struct nct_hints *hints, const char *key, const char *value)
 {
-    const struct nct_distribution_kind *kind = nct_key_distribution(key);
     struct nct_hint_list list;
+    int err = may_need_plugin(key) ? nct_plugins_load_environment() : 0;
+    const struct nct_distribution_kind *kind = nct_key_distribution(key);
 
     list.used = 0;
-    int err = nct_list_set(&list, key, value);
-    if (err != 0)
-        return err;
-    if (kind)
+    if (err == 0)
+        err = nct_list_set(&list, key, value);
+    if (err == 0 && kind)
         err = nct_list_set(&list, nct_hint_table[NCT_HINT_DISTRIBUTION].name, kind->name);
-    else if (nct_hint_find(key) == &nct_hint_table[NCT_HINT_METHOD])
-        err = nct_plugins_load_environment();
-    if (err != 0)
-        return err;
-    return nct_hints_parse(hints, &list);
+    return err ? err : nct_hints_parse(hints, &list);
 }
 
 int nct_hint_check_value(const char *key, const char *value)

@@ -1,11 +1,11 @@
 /*
- * NCT_PLUGINS: shared objects with a site's own methods.
+ * NCT_PLUGINS: shared objects with a site's own methods and distributions.
  *
  * Invariants:
  * - The mutex guards the list, and is held while a plugin's entry point runs.
  * - The list has an entry for each name that has been loaded. Names that lead to the same library
  *   share its outcome, so an entry point runs once, and a failure is reported every time.
- * - Nothing is unloaded, since a plugin's methods last as long as the process.
+ * - Nothing is unloaded, since what a plugin registers lasts as long as the process.
  */
 #include "base/text.h"
 #include "hints/hints.h"
@@ -36,13 +36,48 @@ static int register_method(const char *name, nct_aggregate_fn aggregate, void *a
     return nct_fail(err, "cannot register the method \"%.64s\": %s", name ? name : "", cause);
 }
 
+static int register_distribution(const nct_distribution_table *table)
+{
+    volatile nct_register_distribution_fn add = nct_register_distribution;
+    /* Another copy of the engine would keep the cause to itself. */
+    int err = nct_distribution_table_check(table);
+
+    if (err != 0)
+        return nct_fail(err, "cannot register a distribution: %s", nct_error_message());
+    err = add(table);
+    if (err == 0)
+        return 0;
+    return nct_fail(err, "cannot register the distribution \"%.64s\": %s", table->name,
+                    err == -EEXIST ? "the name is taken" : "no memory");
+}
+
+/* Each of these returns 1 if the library has that entry point, 0 if it has not, or -EINVAL. */
+static int start_methods(void *library)
+{
+    int (*entry)(nct_register_fn) = (int (*)(nct_register_fn))dlsym(library, "nct_plugin_init");
+
+    nct_explain("nct_plugin_init failed");
+    return entry && entry(register_method) != 0 ? -EINVAL : entry != NULL;
+}
+
+static int start_distributions(void *library)
+{
+    int (*entry)(nct_register_distribution_fn) =
+        (int (*)(nct_register_distribution_fn))dlsym(library, "nct_plugin_distributions");
+
+    nct_explain("nct_plugin_distributions failed");
+    return entry && entry(register_distribution) != 0 ? -EINVAL : entry != NULL;
+}
+
 static void start(struct plugin *plugin)
 {
-    int (*entry)(nct_register_fn) =
-        (int (*)(nct_register_fn))dlsym(plugin->library, "nct_plugin_init");
+    int methods = start_methods(plugin->library);
+    int result = methods < 0 ? methods : start_distributions(plugin->library);
 
-    nct_explain(entry ? "nct_plugin_init failed" : "it has no function nct_plugin_init");
-    if (!entry || entry(register_method) != 0)
+    if (methods == 0 && result == 0)
+        result =
+            nct_fail(-EINVAL, "it has no function nct_plugin_init or nct_plugin_distributions");
+    if (result < 0)
         snprintf(plugin->failure, sizeof plugin->failure, "%s", nct_error_message());
 }
 
@@ -144,4 +179,19 @@ int nct_plugins_load_environment(void)
     if (err != 0)
         return err;
     return nct_plugins_load(names);
+}
+
+void nct_plugins_load_distributions(void)
+{
+    char names[NCT_PLUGINS_SIZE];
+
+    (void)nct_plugins_read_environment(names);
+    for (char *rest = names; rest;) {
+        char *name = strsep(&rest, ":");
+
+        nct_trim(name, strlen(name) + 1, name);
+        void *library = name[0] ? dlopen(name, RTLD_NOW | RTLD_LOCAL) : NULL;
+        if (library)
+            (void)start_distributions(library);
+    }
 }

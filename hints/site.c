@@ -158,7 +158,7 @@ static int take_section(struct nct_config_handler *handler, char *name)
 
 static bool is_key(const char *key)
 {
-    return nct_key_distribution(key) ||
+    return nct_key_distribution(key) || nct_key_may_be_parameter(key) ||
            (key[0] && !key[strspn(key, "abcdefghijklmnopqrstuvwxyz0123456789_-.:")]);
 }
 

@@ -146,14 +146,93 @@ NCT_API int nct_register_method(const char *name, nct_aggregate_fn aggregate, vo
 /* Fetches what was registered under a name. Returns 0, -EINVAL or -ENOENT. */
 NCT_API int nct_find_registered_method(const char *name, nct_aggregate_fn *aggregate, void **arg);
 
-typedef int (*nct_register_fn)(const char *name, nct_aggregate_fn aggregate, void *arg);
+/* ---- Your own distribution ---- */
 
 /*
- * A shared object in NCT_PLUGINS defines this, and links to no library. It is called once in each
- * process, with a function that works as nct_register_method does, and must not open MPI files.
- * Returns 0, or anything else to fail the call that needed the plugin.
+ * A distribution cuts a file into strips, and deals them out to the data files of a container. You
+ * list the strips: any that come once, and then those that repeat for ever. A data file holds its
+ * strips in order, with no gaps, and NCT derives all offsets and sizes from that.
+ */
+
+#define NCT_DISTRIBUTION_VERSION 1
+#define NCT_MAX_PARAMETERS 8
+#define NCT_MAX_STRIPS (1 << 20)
+
+typedef enum nct_parameter_type_t {
+    NCT_INT,
+    NCT_UNSIGNED_INT,
+    NCT_INT64,
+    NCT_UNSIGNED_INT64, /* below 2^63 */
+    NCT_CHAR,
+    NCT_STRING,
+    NCT_DOUBLE
+} nct_parameter_type;
+
+/* The hint DISTRIBUTION:TYPE:NAME sets it. Integers take units, as in 64K. */
+typedef struct nct_distribution_parameter_t {
+    const char *name;
+    nct_parameter_type type;
+    const char *fallback; /* the default, as a hint's text; or NULL if a hint must set it */
+} nct_distribution_parameter;
+
+typedef union nct_value_t {
+    int64_t integer;  /* of the four integer types */
+    const char *text; /* of NCT_CHAR and NCT_STRING; valid during the call */
+    double real;
+} nct_value;
+
+typedef struct nct_distribution_setup_t {
+    nct_value values[NCT_MAX_PARAMETERS]; /* in the order of the table's parameters */
+    void *arg;                            /* the table's */
+    int dataFiles;                        /* as many as there may be; setUp may lower it */
+    /* setUp sets these, to at most NCT_MAX_STRIPS in all. The second must be at least 1. */
+    uint64_t leadingStrips, repeatedStrips;
+} nct_distribution_setup;
+
+typedef struct nct_strip_t {
+    int dataFile; /* from 0 */
+    int64_t size; /* from 1 to 2^50 bytes */
+} nct_strip;
+
+/*
+ * Both functions run when a container is created or opened, perhaps in several threads, and must
+ * not do I/O through NCT. They must give the same strips for the same values and data files: a
+ * container keeps a checksum of its strips, and is refused if they have changed.
+ */
+typedef struct nct_distribution_table_t {
+    int version;      /* NCT_DISTRIBUTION_VERSION */
+    const char *name; /* this and the parameters' names follow the rule for methods */
+    nct_distribution_parameter parameters[NCT_MAX_PARAMETERS]; /* up to the first with no name */
+    /* Returns NULL, or why it refuses these values. That text must outlast the call. */
+    const char *(*setUp)(nct_distribution_setup *setup);
+    /* The index counts from 0, through the leading strips and then the repeated ones. */
+    nct_strip (*strip)(const nct_distribution_setup *setup, uint64_t index);
+    void *arg;
+} nct_distribution_table;
+
+/*
+ * Adds a distribution for the life of the process, for the hint distribution_name. The table and
+ * its texts are copied, and may be registered again. Returns 0, -EINVAL, -EEXIST, -ENOMEM, or
+ * -ENOTSUP for an unknown version.
+ */
+NCT_API int nct_register_distribution(const nct_distribution_table *table);
+
+/* Gives the copy that was registered under a name, or NULL. */
+NCT_API const nct_distribution_table *nct_find_registered_distribution(const char *name);
+
+/* ---- Plugins ---- */
+
+typedef int (*nct_register_fn)(const char *name, nct_aggregate_fn aggregate, void *arg);
+typedef int (*nct_register_distribution_fn)(const nct_distribution_table *table);
+
+/*
+ * A shared object in NCT_PLUGINS defines one of these or both, and links to no library. Each gets a
+ * function that works as nct_register_method or nct_register_distribution does, and must not open
+ * MPI files or containers. It returns 0, or anything else to fail the call that needed the plugin.
+ * The first is called once in each process, and the second at least once.
  */
 NCT_API int nct_plugin_init(nct_register_fn register_method);
+NCT_API int nct_plugin_distributions(nct_register_distribution_fn register_distribution);
 
 #ifdef __cplusplus
 }

@@ -21,7 +21,7 @@ static const char usage[] =
     "                                         a pattern DATA/HOLE or GAP-SIZE,GAP-SIZE,...[,HOLE]\n"
     "       nct-hints --markdown              list the hints as a Markdown table\n"
     "       nct-hints --help | --version\n"
-    "The site file defaults to NCT_HINTS_FILE. Methods in NCT_PLUGINS are known.\n"
+    "The site file defaults to NCT_HINTS_FILE. It loads the plugins in NCT_PLUGINS.\n"
     "The exit status is 1 if a value is bad or an nct_ key is unknown.\n";
 
 static int list_hints(bool markdown)

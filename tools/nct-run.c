@@ -94,14 +94,18 @@ static int check_options(const struct nct_hint_list *options)
     return 0;
 }
 
-/* A method in NCT_HINTS passes, since the program itself may register it. */
+/* A method or a distribution in NCT_HINTS passes, since the program itself may register it. */
 static int check_merged(const struct nct_hint_list *merged)
 {
+    const char *key = nct_hint_table[NCT_HINT_DISTRIBUTION].name;
+    const char *distribution = nct_list_get(merged, key);
     struct nct_hint_list checked;
     struct nct_hints parsed;
 
     nct_list_copy(&checked, merged);
     nct_list_remove(&checked, nct_hint_table[NCT_HINT_METHOD].name);
+    if (distribution && nct_hint_check_value(key, distribution) != 0)
+        nct_list_remove(&checked, key);
     int err = nct_hints_parse(&parsed, &checked);
     return err ? nct_fail(err, "NCT_HINTS: %s", nct_error_message()) : 0;
 }

@@ -34,7 +34,8 @@ static int read_info(struct nct_hint_list *list, MPI_Info info, struct nct_hint_
         nct_list_remove(site, word);
         /* In Open MPI 5.0's ROMIO, MPI_Info_dup keeps only the keys that have been read. */
         PMPI_Info_get(info, key, MPI_MAX_INFO_VAL, value, &found);
-        if (nct_key_is_own(word) || nct_key_is_known(word) || romio_checks(word))
+        if (nct_key_is_own(word) || nct_key_is_known(word) || romio_checks(word) ||
+            nct_key_may_be_parameter(word))
             err = nct_list_set(list, word, value);
     }
     return err;

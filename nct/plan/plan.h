@@ -7,6 +7,7 @@
 #ifndef NCT_PLAN_PLAN_H
 #define NCT_PLAN_PLAN_H
 
+#include "base/text.h"
 #include "nct/copy/copy.h"
 #include "nct/plan/model.h"
 #include "nct/plan/striping.h"
@@ -42,10 +43,8 @@ struct nct_gap {
 
 struct nct_plan;
 
-enum { NCT_METHOD_NAME_SIZE = 32 };
-
 struct nct_method {
-    char name[NCT_METHOD_NAME_SIZE];
+    char name[NCT_NAME_SIZE];
     /* Optional. May move a new window's offset back, and must then set a limit within capacity. */
     void (*open)(const struct nct_plan *plan, struct nct_window *window);
     /* How many of the repeats the window should take in. */

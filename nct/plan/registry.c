@@ -13,7 +13,7 @@
 #include "nct/plan/method.h"
 
 struct entry {
-    char name[NCT_METHOD_NAME_SIZE];
+    char name[NCT_NAME_SIZE];
     nct_aggregate_fn aggregate;
     void *arg;
     struct entry *next;
@@ -21,12 +21,6 @@ struct entry {
 
 static pthread_mutex_t registry_mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct entry *registry;
-
-static bool canonical_name(char name[NCT_METHOD_NAME_SIZE], const char *typed)
-{
-    return typed && nct_fold_word(name, NCT_METHOD_NAME_SIZE, typed) && name[0] &&
-           name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_-")] == '\0';
-}
 
 static const struct nct_method *find_builtin(const char *name)
 {
@@ -65,7 +59,7 @@ int nct_register_method(const char *name, nct_aggregate_fn aggregate, void *arg)
 {
     struct entry wanted = {.aggregate = aggregate, .arg = arg};
 
-    if (!aggregate || !canonical_name(wanted.name, name))
+    if (!aggregate || !nct_fold_name(wanted.name, name))
         return -EINVAL;
     pthread_mutex_lock(&registry_mutex);
     int err = add_entry(&wanted);
@@ -75,9 +69,9 @@ int nct_register_method(const char *name, nct_aggregate_fn aggregate, void *arg)
 
 int nct_find_registered_method(const char *name, nct_aggregate_fn *aggregate, void **arg)
 {
-    char key[NCT_METHOD_NAME_SIZE];
+    char key[NCT_NAME_SIZE];
 
-    if (!aggregate || !arg || !canonical_name(key, name))
+    if (!aggregate || !arg || !nct_fold_name(key, name))
         return -EINVAL;
     pthread_mutex_lock(&registry_mutex);
     const struct entry *entry = find_entry(key);
@@ -126,7 +120,7 @@ bool nct_method_find(const char *name, struct nct_method *method)
     int (*volatile find)(const char *, nct_aggregate_fn *, void **) = nct_find_registered_method;
     struct nct_method registered = {.joins = ask_user};
 
-    if (!canonical_name(registered.name, name))
+    if (!nct_fold_name(registered.name, name))
         return false;
     const struct nct_method *builtin = find_builtin(registered.name);
     if (!builtin && find(registered.name, &registered.aggregate, &registered.arg) != 0)

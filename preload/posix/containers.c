@@ -7,6 +7,7 @@
  */
 #include "preload/posix/containers.h"
 
+#include "hints/hints.h"
 #include "store/stack/stack.h"
 
 enum { MOST_KEPT = 16, BLOCK = 512, BEST_READ = 1 << 20 };
@@ -26,9 +27,10 @@ static void forget_all(void)
     memset(kept, 0, sizeof kept);
 }
 
-__attribute__((constructor)) static void watch_forks(void)
+__attribute__((constructor)) static void start(void)
 {
     pthread_atfork(NULL, NULL, forget_all);
+    nct_plugins_load_distributions();
 }
 
 static int open_store(const char *path, bool writable, struct nct_store **store)

@@ -55,7 +55,8 @@ static size_t put_strings(char *bytes, const struct nct_header *draft)
     char distribution[NCT_ENCODING_SIZE], codec[NCT_CODEC_TEXT_SIZE], chunk_size[NUMBER_SIZE];
 
     nct_distribution_encode(draft->distribution, distribution);
-    size_t at = put_string(bytes, put_string(bytes, STRINGS, draft->home), distribution);
+    size_t at = put_string(bytes, put_string(bytes, STRINGS, draft->home),
+                           draft->unresolved ? draft->unresolved : distribution);
     for (int i = 0; i < draft->distribution->data_files; i++) {
         at = put_string(bytes, at, draft->addresses[i].host);
         at = put_string(bytes, at, draft->addresses[i].directory);
@@ -116,6 +117,39 @@ static int decode_compression(struct nct_compression *compression, const char *c
     return 0;
 }
 
+static int unusable(int err)
+{
+    return err == -EINVAL ? nct_fail(-EIO, "cannot use the container: %s", nct_error_message())
+                          : err;
+}
+
+static int decode_distribution(struct nct_header *header, const char *text, int data_files)
+{
+    static const struct nct_distribution_kind unresolved = {.name = ""};
+
+    if (!nct_encoding_needs_user(text))
+        return unusable(nct_distribution_decode(text, data_files, &header->distribution));
+    header->unresolved = text;
+    return nct_distribution_make(&(struct nct_distribution_choice){.kind = &unresolved}, data_files,
+                                 &header->distribution);
+}
+
+int nct_header_resolve(struct nct_header *header)
+{
+    struct nct_distribution *resolved;
+
+    if (!header->unresolved)
+        return 0;
+    int err =
+        nct_distribution_decode(header->unresolved, header->distribution->data_files, &resolved);
+    if (err != 0)
+        return unusable(err);
+    free(header->distribution);
+    header->distribution = resolved;
+    header->unresolved = NULL;
+    return 0;
+}
+
 static int decode_strings(struct nct_header *header, int data_files, bool compressed)
 {
     const char *at = header->bytes + STRINGS, *end = header->bytes + header->size - CHECKSUM_SIZE;
@@ -132,10 +166,7 @@ static int decode_strings(struct nct_header *header, int data_files, bool compre
     if (!at || (at != end && header->write_version <= NCT_CONTAINER_VERSION))
         return damaged("its strings do not fill it");
     int err = compressed ? decode_compression(&header->compression, codec, chunk_size) : 0;
-    if (err == 0)
-        err = nct_distribution_decode(distribution, data_files, &header->distribution);
-    return err == -EINVAL ? nct_fail(-EIO, "cannot use the container: %s", nct_error_message())
-                          : err;
+    return err ? err : decode_distribution(header, distribution, data_files);
 }
 
 int nct_header_decode(struct nct_header *header, char *bytes, size_t size)

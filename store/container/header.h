@@ -35,6 +35,7 @@ struct nct_header {
     char id[NCT_ID_SIZE];
     const char *home; /* where the container was last opened for writing */
     struct nct_distribution *distribution;
+    const char *unresolved; /* the text of a registered one, until nct_header_resolve; or NULL */
     struct nct_compression compression; /* the defaults for its writers, but for the memory */
     struct nct_address addresses[NCT_MOST_DATA_FILES];
     char *bytes; /* in which the strings lie */
@@ -86,6 +87,12 @@ int nct_header_encode(struct nct_header *header, const struct nct_header *draft)
 
 /* The header takes over the bytes, which come from malloc. */
 int nct_header_decode(struct nct_header *header, char *bytes, size_t size);
+
+/*
+ * Until this, a registered distribution has only its count of data files. That is enough to move or
+ * remove the container, which must work without the user's code.
+ */
+int nct_header_resolve(struct nct_header *header);
 
 /* Encodes a draft, and replaces any old header with it in a single step. */
 int nct_header_write(const struct nct_header *draft, int directory);

@@ -14,7 +14,7 @@ static void show_layout(const struct nct_header *header, const struct nct_output
     if (nct_header_is_compressed(header) && !nct_header_is_chunked(header))
         return;
     nct_print(output, "distribution: %s", choice->kind->name);
-    for (int i = 0; i < NCT_MOST_PARAMETERS; i++) {
+    for (int i = 0; i < NCT_MAX_PARAMETERS; i++) {
         if (choice->values[i][0])
             nct_print(output, "%s: %s", choice->kind->parameters[i].name, choice->values[i]);
     }

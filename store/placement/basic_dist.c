@@ -1,10 +1,10 @@
 /* basic_dist: all bytes lie in one data file. */
 #include "store/placement/distribution.h"
 
-static int set_up(struct nct_distribution *distribution)
+static int set_up(struct nct_distribution **distribution)
 {
-    distribution->data_files = 1;
-    distribution->period = NCT_DEFAULT_STRIP_SIZE; /* any would do */
+    (*distribution)->data_files = 1;
+    (*distribution)->period = NCT_DEFAULT_STRIP_SIZE; /* any would do */
     return 0;
 }
 

@@ -1,65 +1,40 @@
-/*
- * The registry of distributions, and all that follows from a kind's three mappings.
- *
- * Invariants:
- *  - The registry has no gaps, and no two kinds with one name.
- *  - A kind is never removed or replaced, so only those who add one take the mutex.
- */
+/* The kinds of distribution by name, all that follows from their mappings, and their text. */
 #include "store/placement/distribution.h"
 
-enum { MOST_KINDS = 16 };
+#define CHECKSUM_LINE "\nchecksum:"
 
 /* This kind is only a name, with no functions. Its mapping is in store/array/geometry.h. */
 const struct nct_distribution_kind nct_chunked_dist = {.name = "chunked_dist"};
 
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static const struct nct_distribution_kind *_Atomic kinds[MOST_KINDS] = {
-    &nct_basic_dist, &nct_simple_stripe, &nct_varstrip_dist, &nct_chunked_dist};
+const struct nct_distribution_kind *const nct_builtin_kinds[] = {
+    &nct_basic_dist, &nct_simple_stripe, &nct_varstrip_dist, &nct_chunked_dist, NULL};
 
-const struct nct_distribution_kind *nct_distribution_kind_at(int index)
+static const struct nct_distribution_kind *find_builtin(const char *name)
 {
-    return index < MOST_KINDS ? kinds[index] : NULL;
+    const struct nct_distribution_kind *const *kind = nct_builtin_kinds;
+
+    while (*kind && strcmp((*kind)->name, name) != 0)
+        kind++;
+    return *kind;
 }
 
 const struct nct_distribution_kind *nct_distribution_find(const char *name)
 {
-    for (int i = 0; i < MOST_KINDS && kinds[i]; i++) {
-        if (strcmp(kinds[i]->name, name) == 0)
-            return kinds[i];
-    }
-    return NULL;
-}
+    const struct nct_distribution_kind *kind = find_builtin(name);
 
-int nct_distribution_register(const struct nct_distribution_kind *kind)
-{
-    int count = 0, err = 0;
-
-    pthread_mutex_lock(&mutex);
-    while (nct_distribution_kind_at(count))
-        count++;
-    if (nct_distribution_find(kind->name))
-        err = nct_fail(-EEXIST, "the distribution %s exists already", kind->name);
-    else if (count == MOST_KINDS)
-        err = nct_fail(-ENOSPC, "there are %d distributions already", MOST_KINDS);
-    else
-        kinds[count] = kind;
-    pthread_mutex_unlock(&mutex);
-    return err;
+    return kind ? kind : nct_registered_kind(name);
 }
 
 int nct_distribution_make(const struct nct_distribution_choice *choice, int servers,
                           struct nct_distribution **made)
 {
-    struct nct_distribution *distribution =
-        nct_os.realloc(NULL, sizeof *distribution + choice->kind->state_size);
+    struct nct_distribution *distribution = nct_os.realloc(NULL, sizeof *distribution);
 
     *made = NULL;
     if (!distribution)
         return nct_fail(-ENOMEM, "no memory for a distribution");
-    distribution->choice = *choice;
-    distribution->data_files = servers;
-    distribution->period = 0;
-    int err = choice->kind->set_up ? choice->kind->set_up(distribution) : 0;
+    *distribution = (struct nct_distribution){.choice = *choice, .data_files = servers};
+    int err = choice->kind->set_up ? choice->kind->set_up(&distribution) : 0;
     if (err != 0)
         free(distribution);
     else
@@ -104,39 +79,81 @@ void nct_distribution_encode(const struct nct_distribution *distribution,
     const struct nct_distribution_choice *choice = &distribution->choice;
     int used = snprintf(text, NCT_ENCODING_SIZE, "%.63s", choice->kind->name);
 
-    for (int i = 0; i < NCT_MOST_PARAMETERS; i++) {
+    for (int i = 0; i < NCT_MAX_PARAMETERS; i++) {
         if (choice->values[i][0])
             used += snprintf(text + used, (size_t)(NCT_ENCODING_SIZE - used), "\n%.62s=%s",
                              choice->kind->parameters[i].name, choice->values[i]);
     }
+    if (choice->kind->table)
+        snprintf(text + used, (size_t)(NCT_ENCODING_SIZE - used), CHECKSUM_LINE "%016" PRIx64,
+                 distribution->checksum);
+}
+
+bool nct_encoding_needs_user(const char *text)
+{
+    return strstr(text, CHECKSUM_LINE) != NULL;
+}
+
+static int decode_choice(struct nct_distribution_choice *choice, char *rest, bool needs_user)
+{
+    const char *kind = strsep(&rest, "\n");
+    int err = 0;
+
+    choice->kind = needs_user ? nct_registered_kind(kind) : find_builtin(kind);
+    if (!choice->kind && needs_user)
+        return nct_fail(-EINVAL,
+                        "the distribution \"%.64s\" is not registered; name its plugin in "
+                        "NCT_PLUGINS",
+                        kind);
+    if (!choice->kind)
+        return nct_fail(-EINVAL, "this NCT does not know the distribution \"%.64s\"", kind);
+    while (rest && err == 0) {
+        char *value = strsep(&rest, "\n"), *name = strsep(&value, "=");
+        const struct nct_parameter *parameter = nct_parameter_find(choice->kind, name);
+
+        if (!parameter || !value)
+            return nct_fail(-EINVAL, "%s has no parameter \"%.64s\"", choice->kind->name, name);
+        err = nct_distribution_choose(choice, parameter, parameter->type, value);
+        if (err != 0)
+            nct_explain("%s of %s: %s", parameter->name, choice->kind->name, nct_error_message());
+    }
+    return err;
+}
+
+static int check_decoded(const struct nct_distribution *distribution, int data_files,
+                         const char *checksum)
+{
+    const char *name = distribution->choice.kind->name;
+
+    if (distribution->data_files != data_files)
+        return nct_fail(-EINVAL, "%s does not spread over %d data files", name, data_files);
+    if (checksum && strtoull(checksum, NULL, 16) != distribution->checksum)
+        return nct_fail(-EINVAL, "the distribution %s gives other strips than it did before", name);
+    return 0;
 }
 
 int nct_distribution_decode(const char *text, int data_files,
                             struct nct_distribution **distribution)
 {
     struct nct_distribution_choice choice = {0};
-    char copy[NCT_ENCODING_SIZE], *rest = copy;
+    char copy[NCT_ENCODING_SIZE];
 
     *distribution = NULL;
     if (snprintf(copy, sizeof copy, "%s", text) >= NCT_ENCODING_SIZE)
         return nct_fail(-EINVAL, "the distribution is too long");
-    choice.kind = nct_distribution_find(strsep(&rest, "\n"));
-    if (!choice.kind)
-        return nct_fail(-EINVAL, "this NCT does not know the distribution \"%.64s\"", copy);
-    int err = 0;
-    while (rest && err == 0) {
-        char *value = strsep(&rest, "\n"), *name = strsep(&value, "=");
-        const struct nct_parameter *parameter = nct_parameter_find(choice.kind, name);
-
-        if (!parameter || !value)
-            return nct_fail(-EINVAL, "%s has no parameter \"%.64s\"", choice.kind->name, name);
-        err = nct_distribution_choose(&choice, parameter, parameter->type, value);
+    char *checksum = strstr(copy, CHECKSUM_LINE);
+    if (checksum) {
+        *checksum = '\0';
+        checksum += strlen(CHECKSUM_LINE);
     }
+    int err = decode_choice(&choice, copy, checksum != NULL);
     if (err == 0)
         err = nct_distribution_make(&choice, data_files, distribution);
-    if (err != 0 || (*distribution)->data_files == data_files)
-        return err;
-    free(*distribution);
-    *distribution = NULL;
-    return nct_fail(-EINVAL, "%s does not spread over %d data files", copy, data_files);
+    if (err == 0)
+        err = check_decoded(*distribution, data_files, checksum);
+    if (err != 0) {
+        free(*distribution);
+        *distribution = NULL;
+    }
+    return err;
 }

@@ -10,29 +10,18 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "nct/distributions.h"
 #include "nct/shape/shape.h"
-
-enum { NCT_MOST_PARAMETERS = 4, NCT_PARAMETER_SIZE = 1025 };
 
 #define NCT_DEFAULT_STRIP_SIZE 65536
 #define NCT_LARGEST_STRIP ((int64_t)1 << 50)
-
-enum nct_parameter_type {
-    NCT_INT,
-    NCT_UNSIGNED_INT,
-    NCT_INT64,
-    NCT_UNSIGNED_INT64,
-    NCT_CHAR,
-    NCT_STRING,
-    NCT_DOUBLE,
-    NCT_PARAMETER_TYPES
-};
+#define NCT_PARAMETER_TYPES (NCT_DOUBLE + 1)
 
 extern const char *const nct_parameter_type_names[NCT_PARAMETER_TYPES];
 
 struct nct_parameter {
     const char *name;
-    enum nct_parameter_type type;
+    nct_parameter_type type;
     /* Optional. Checks a value of the right type, and may rewrite it in its canonical form. */
     int (*check)(char value[NCT_PARAMETER_SIZE]);
 };
@@ -47,11 +36,11 @@ struct nct_distribution;
 
 struct nct_distribution_kind {
     const char *name;
-    struct nct_parameter parameters[NCT_MOST_PARAMETERS];
-    size_t state_size;
-    /* Optional. May lower the count of data files. Sets the period, the state and any default
-     * value. */
-    int (*set_up)(struct nct_distribution *distribution);
+    struct nct_parameter parameters[NCT_MAX_PARAMETERS];
+    const nct_distribution_table *table; /* of one that a user has registered, or NULL */
+    /* Optional. May lower the count of data files, and reallocate the distribution to add a state.
+     * Sets the period and any default value. */
+    int (*set_up)(struct nct_distribution **distribution);
     /* A kind that always has one data file needs none. */
     struct nct_place (*locate)(const struct nct_distribution *distribution, int64_t offset);
     /* The inverse. Returns -1 if no logical byte lies there. */
@@ -65,33 +54,37 @@ struct nct_distribution_kind {
 /* A kind, and its parameters as canonical text. One that is not set is empty. */
 struct nct_distribution_choice {
     const struct nct_distribution_kind *kind;
-    char values[NCT_MOST_PARAMETERS][NCT_PARAMETER_SIZE];
+    char values[NCT_MAX_PARAMETERS][NCT_PARAMETER_SIZE];
 };
 
 struct nct_distribution {
     struct nct_distribution_choice choice;
     int data_files;
-    int64_t period; /* the logical bytes after which it repeats */
+    int64_t period;    /* the logical bytes after which it repeats */
+    uint64_t checksum; /* of a list of strips */
     max_align_t state[];
 };
 
 extern const struct nct_distribution_kind nct_basic_dist, nct_simple_stripe, nct_varstrip_dist,
     nct_chunked_dist;
 
-/* The kind must last as long as the process. Returns 0, -EEXIST or -ENOSPC. */
-int nct_distribution_register(const struct nct_distribution_kind *kind);
+/* Ends with NULL. */
+extern const struct nct_distribution_kind *const nct_builtin_kinds[];
 
-/* Both return NULL past the last kind, or for an unknown name. */
-const struct nct_distribution_kind *nct_distribution_kind_at(int index);
+/* Both return NULL for an unknown name. The first finds built-in kinds and registered ones. */
 const struct nct_distribution_kind *nct_distribution_find(const char *name);
+const struct nct_distribution_kind *nct_registered_kind(const char *name);
 
 const struct nct_parameter *nct_parameter_find(const struct nct_distribution_kind *kind,
                                                const char *name);
 
 /* Sets a parameter from text that is said to have this type. Returns 0 or -EINVAL. */
 int nct_distribution_choose(struct nct_distribution_choice *choice,
-                            const struct nct_parameter *parameter, enum nct_parameter_type type,
+                            const struct nct_parameter *parameter, nct_parameter_type type,
                             const char *text);
+
+/* What canonical text stands for. A string points into the text. */
+nct_value nct_parameter_value(nct_parameter_type type, const char *text);
 
 /* Spreads over at most `servers` data files. Returns 0, -EINVAL or -ENOMEM; free() ends it. */
 int nct_distribution_make(const struct nct_distribution_choice *choice, int servers,
@@ -120,11 +113,17 @@ int64_t nct_distribution_next_mapped(const struct nct_distribution *distribution
 int64_t nct_distribution_logical_size(const struct nct_distribution *distribution,
                                       const int64_t *sizes);
 
-/* As lines of text: the name, and then "parameter=value" for each one that is set. */
-enum { NCT_ENCODING_SIZE = (NCT_MOST_PARAMETERS + 1) * (NCT_PARAMETER_SIZE + 64) };
+/*
+ * As lines of text: the name, "parameter=value" for each one that is set, and for a registered kind
+ * the checksum. Decoding fails with -EINVAL if that kind is missing, or now gives other strips.
+ */
+enum { NCT_ENCODING_SIZE = (NCT_MAX_PARAMETERS + 1) * (NCT_PARAMETER_SIZE + 64) };
 void nct_distribution_encode(const struct nct_distribution *distribution,
                              char text[NCT_ENCODING_SIZE]);
 int nct_distribution_decode(const char *text, int data_files,
                             struct nct_distribution **distribution);
+
+/* Whether decoding the text would need a registered kind. */
+bool nct_encoding_needs_user(const char *text);
 
 #endif

@@ -27,7 +27,7 @@ static int set_distribution(const char *directory, const struct nct_distribution
     char parameters[PARAMETERS_SIZE] = "";
     int used = 0;
 
-    for (int i = 0; i < NCT_MOST_PARAMETERS && used < PARAMETERS_SIZE; i++) {
+    for (int i = 0; i < NCT_MAX_PARAMETERS && used < PARAMETERS_SIZE; i++) {
         if (choice->values[i][0])
             used += snprintf(parameters + used, (size_t)(PARAMETERS_SIZE - used), "%s%s:%s",
                              used ? "," : "", choice->kind->parameters[i].name, choice->values[i]);

@@ -16,20 +16,20 @@ static const struct {
 const struct nct_parameter *nct_parameter_find(const struct nct_distribution_kind *kind,
                                                const char *name)
 {
-    for (int i = 0; i < NCT_MOST_PARAMETERS && kind->parameters[i].name; i++) {
+    for (int i = 0; i < NCT_MAX_PARAMETERS && kind->parameters[i].name; i++) {
         if (strcmp(kind->parameters[i].name, name) == 0)
             return &kind->parameters[i];
     }
     return NULL;
 }
 
-static bool is_integer(enum nct_parameter_type type)
+static bool is_integer(nct_parameter_type type)
 {
     return type <= NCT_UNSIGNED_INT64;
 }
 
 /* Whether the value is of this type. If so, it is rewritten in its canonical form. */
-static bool normalize(char value[NCT_PARAMETER_SIZE], enum nct_parameter_type type)
+static bool normalize(char value[NCT_PARAMETER_SIZE], nct_parameter_type type)
 {
     bool negative = value[0] == '-';
     int64_t whole;
@@ -50,8 +50,21 @@ static bool normalize(char value[NCT_PARAMETER_SIZE], enum nct_parameter_type ty
     return whole >= integers[type].least && whole <= integers[type].most;
 }
 
+nct_value nct_parameter_value(nct_parameter_type type, const char *text)
+{
+    bool negative = text[0] == '-';
+    double real = 0;
+
+    if (is_integer(type))
+        return (nct_value){.integer = strtoll(text, NULL, 10)};
+    if (type != NCT_DOUBLE)
+        return (nct_value){.text = text};
+    (void)nct_parse_time(text + negative, &real); /* strtod would follow the program's locale */
+    return (nct_value){.real = negative ? -real : real};
+}
+
 int nct_distribution_choose(struct nct_distribution_choice *choice,
-                            const struct nct_parameter *parameter, enum nct_parameter_type type,
+                            const struct nct_parameter *parameter, nct_parameter_type type,
                             const char *text)
 {
     char *value = choice->values[parameter - choice->kind->parameters];

@@ -21,6 +21,22 @@ int nct_split_directories(char *list, char *directories[NCT_MOST_DATA_FILES])
     return count;
 }
 
+/* Or else the new container could never be opened. */
+static int check_repeatable(struct nct_distribution **distribution)
+{
+    struct nct_distribution *again;
+    char text[NCT_ENCODING_SIZE];
+
+    nct_distribution_encode(*distribution, text);
+    int err = nct_distribution_decode(text, (*distribution)->data_files, &again);
+    free(again);
+    if (err == 0)
+        return 0;
+    free(*distribution);
+    *distribution = NULL;
+    return nct_fail(err, "when it is set up again, %s", nct_error_message());
+}
+
 int nct_placement_distribute(const struct nct_placement *placement,
                              struct nct_distribution **distribution)
 {
@@ -33,15 +49,20 @@ int nct_placement_distribute(const struct nct_placement *placement,
     if (placement->first_server >= available)
         return nct_fail(-NCT_EPLACEMENT, "start_iodevice is %d, of 0 to %d",
                         placement->first_server, available - 1);
-    if (placement->compression.codec != NCT_RAW && placement->choice.kind == &nct_varstrip_dist)
-        return nct_fail(-NCT_EPLACEMENT, "nct_codec does not go with varstrip_dist: each rank "
-                                         "writes to the directory that pairs off with it");
+    if (placement->compression.codec != NCT_RAW &&
+        (placement->choice.kind == &nct_varstrip_dist || nct_placement_is_registered(placement)))
+        return nct_fail(-NCT_EPLACEMENT,
+                        "nct_codec does not go with %s: each rank writes to the directory that "
+                        "pairs off with it",
+                        placement->choice.kind->name);
     /* Chunks may have several data files in one directory, as on the OSTs of Lustre. */
     if (nct_placement_needs_container(placement) && (placement->servers > 0 || !list[0]))
         available = (int)nct_min(nct_max(placement->servers, 1), NCT_MOST_DATA_FILES);
     else if (placement->servers > 0)
         available = (int)nct_min(available, placement->servers);
     int err = nct_distribution_make(&placement->choice, available, distribution);
+    if (err == 0 && nct_placement_is_registered(placement))
+        err = check_repeatable(distribution);
     return err == -EINVAL ? -NCT_EPLACEMENT : err;
 }
 

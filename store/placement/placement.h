@@ -22,10 +22,16 @@ struct nct_placement {
     struct nct_compression compression;
 };
 
+static inline bool nct_placement_is_registered(const struct nct_placement *placement)
+{
+    return placement->choice.kind && placement->choice.kind->table;
+}
+
 /* Whether the data files may be several in one directory, or lie in the container itself. */
 static inline bool nct_placement_needs_container(const struct nct_placement *placement)
 {
-    return placement->choice.kind == &nct_chunked_dist || placement->compression.codec != 0;
+    return placement->choice.kind == &nct_chunked_dist || placement->compression.codec != 0 ||
+           nct_placement_is_registered(placement);
 }
 
 static inline bool nct_placement_is_container(const struct nct_placement *placement)

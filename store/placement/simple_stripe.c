@@ -15,8 +15,9 @@ static int check_size(char value[NCT_PARAMETER_SIZE])
     return 0;
 }
 
-static int set_up(struct nct_distribution *distribution)
+static int set_up(struct nct_distribution **made)
 {
+    struct nct_distribution *distribution = *made;
     char *size = distribution->choice.values[0];
 
     if (!size[0])

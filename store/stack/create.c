@@ -276,6 +276,21 @@ static int build(const struct nct_group *group, struct draft *draft, const char 
     return err ? abandon(group, draft, err) : 0;
 }
 
+/* Collective. Each member has registered its own code under the name. */
+static int compare_strips(const struct nct_group *group,
+                          const struct nct_distribution *distribution)
+{
+    const uint64_t mine[] = {(uint64_t)distribution->data_files, distribution->checksum};
+    uint64_t first[] = {mine[0], mine[1]};
+    int err = 0;
+
+    nct_group_broadcast(group, 0, first, sizeof first);
+    if (memcmp(first, mine, sizeof mine) != 0)
+        err = nct_fail(-NCT_EPLACEMENT, "%s gives other strips on rank %d than on rank 0",
+                       distribution->choice.kind->name, group->rank);
+    return nct_group_agree(group, err);
+}
+
 /* Collective. On Lustre, the data files inside a container get an OST each. */
 static int distribute(const struct nct_group *group, const char *path,
                       struct nct_placement placement, struct nct_targets *targets,
@@ -305,6 +320,8 @@ int nct_store_create(const struct nct_group *group, const char *path,
         err = draft ? 0 : nct_fail(-ENOMEM, "no memory to create a container");
     }
     err = nct_group_agree(group, err);
+    if (err == 0 && draft && nct_placement_is_registered(placement))
+        err = compare_strips(group, distribution);
     if (err == 0 && draft) {
         memset(draft, 0, sizeof *draft);
         draft->header.distribution = distribution;

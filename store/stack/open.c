@@ -76,6 +76,8 @@ int nct_store_open(const char *path, bool writable, struct nct_store **opened)
     struct nct_store *store = (struct nct_store *)container;
 
     *opened = NULL;
+    if (err == 0)
+        err = nct_header_resolve(&container->header);
     for (const struct nct_layer *layer = nct_layers; err == 0 && layer->open; layer++) {
         if (nct_layer_applies(layer, &container->header))
             err = layer->open(&store);

@@ -9,6 +9,8 @@ HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 PREFIX = Path(os.environ.get("NCT_TEST_PREFIX", ROOT / "build/prefix")).resolve()
 MPICH = ROOT / "build/mpich"
+METHODS = {"nct_register_method", "nct_find_registered_method"}
+DISTRIBUTIONS = {"nct_register_distribution", "nct_find_registered_distribution"}
 LAUNCHERS = {
     "mpich": ["mpiexec.mpich"],
     "openmpi": ["mpiexec.openmpi", "--allow-run-as-root", "--oversubscribe"],

@@ -5,8 +5,10 @@ import shutil
 
 import pytest
 from installed import (
+    DISTRIBUTIONS,
     HERE,
     LAUNCHERS,
+    METHODS,
     PREFIX,
     compile_for_each_mpi,
     compile_text,
@@ -208,4 +210,4 @@ def test_a_module_names_no_mpi_and_shares_the_registry(mpi):
     module = PREFIX / f"lib/nct/{mpi}.so"
     assert "libmpi" not in run("readelf", "-d", module).stdout
     names = {name for name in exported(module) if not name.startswith("nct_connect_module_")}
-    assert names == {"nct_register_method", "nct_find_registered_method"}
+    assert names == METHODS | DISTRIBUTIONS

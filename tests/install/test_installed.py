@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
-from installed import MPICH, PREFIX, ROOT, exported, flags, nct_hints, run
+from installed import DISTRIBUTIONS, METHODS, MPICH, PREFIX, ROOT, exported, flags, nct_hints, run
 
 
 def test_the_libnct_example(tmp_path):
@@ -53,12 +53,12 @@ def test_libnct_a_module_and_a_patched_mpi_share_their_methods(tmp_path):
 
 
 def test_only_public_names_are_exported():
-    registry = {"nct_register_method", "nct_find_registered_method"}
     views = {"nct_create_view", "nct_destroy_view", "nct_read", "nct_write", "nct_last_error"}
-    versioned = {f"{name}@@NCT_1" for name in registry | views}
-    assert exported(PREFIX / "lib/libnct.so") == versioned | {"NCT_1"}
+    versioned = {f"{name}@@NCT_1" for name in METHODS | views}
+    versioned |= {f"{name}@@NCT_2" for name in DISTRIBUTIONS}
+    assert exported(PREFIX / "lib/libnct.so") == versioned | {"NCT_1", "NCT_2"}
     in_mpich = exported(MPICH / "lib/libmpich.so")
-    assert {name for name in in_mpich if "nct_" in name.lower()} == registry
+    assert {name for name in in_mpich if "nct_" in name.lower()} == METHODS | DISTRIBUTIONS
 
 
 def test_each_program_and_function_has_a_man_page():

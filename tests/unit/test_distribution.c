@@ -152,10 +152,47 @@ struct dealt {
     int64_t sizes[MOST_FILES];
 };
 
+/* What the registered distribution "listed" gives. */
+static struct listed {
+    nct_strip strips[MOST_STRIPS];
+    uint64_t leading, repeated;
+    int data_files; /* or 0 for all */
+    const char *refusal;
+    int64_t drift; /* of the first size, from one set-up to the next */
+} listed;
+
+static const char *set_up_listed(nct_distribution_setup *setup)
+{
+    struct listed *list = setup->arg;
+
+    list->strips[0].size += list->drift;
+    setup->dataFiles = list->data_files ? list->data_files : setup->dataFiles;
+    setup->leadingStrips = list->leading;
+    setup->repeatedStrips = list->repeated;
+    return list->refusal;
+}
+
+static nct_strip listed_strip(const nct_distribution_setup *setup, uint64_t index)
+{
+    return ((const struct listed *)setup->arg)->strips[index % MOST_STRIPS];
+}
+
+static const nct_distribution_table listed_table = {.version = NCT_DISTRIBUTION_VERSION,
+                                                    .name = "Listed",
+                                                    .setUp = set_up_listed,
+                                                    .strip = listed_strip,
+                                                    .arg = &listed};
+
+static int register_listed(void **state)
+{
+    (void)state;
+    return nct_register_distribution(&listed_table);
+}
+
 /* Draws a distribution as hints, and deals its strips out. */
 static void draw(char *text, size_t capacity, struct dealt *dealt)
 {
-    int kind = (int)random_below(5), count = kind == 0 ? 1 : 1 + (int)random_below(MOST_FILES);
+    int kind = (int)random_below(7), count = kind == 0 ? 1 : 1 + (int)random_below(MOST_FILES);
     int files[MOST_STRIPS] = {0, 1, 2, 3, 4};
     int64_t size = 1 + random_below(40), sizes[MOST_STRIPS] = {size, size, size, size, size};
     int used = snprintf(text, capacity, "striping_factor=%d striping_unit=%" PRId64 " %s",
@@ -165,16 +202,20 @@ static void draw(char *text, size_t capacity, struct dealt *dealt)
         snprintf(text + used, capacity - (size_t)used, "striping_factor=%d", count);
     if (kind > 1) {
         count = 1 + (int)random_below(MOST_STRIPS);
-        used += snprintf(text + used, capacity - (size_t)used, VARSTRIP "nct_strips=");
+        used += snprintf(text + used, capacity - (size_t)used,
+                         "%s nct_strips=", kind < 4 ? VARSTRIP : "distribution_name=listed");
     }
+    const int leading = kind < 4 ? 0 : (int)random_below(count);
+    listed = (struct listed){.leading = (uint64_t)leading, .repeated = (uint64_t)(count - leading)};
     for (int i = 0; kind > 1 && i < count; i++) {
         files[i] = (int)random_below(MOST_FILES);
         sizes[i] = 1 + random_below(40);
+        listed.strips[i] = (nct_strip){files[i], sizes[i]};
         used +=
             snprintf(text + used, capacity - (size_t)used, "%d:%" PRId64 ";", files[i], sizes[i]);
     }
     memset(dealt, 0, sizeof *dealt);
-    for (int at = 0, i = 0; at < SPAN; i = (i + 1) % count) {
+    for (int at = 0, i = 0; at < SPAN; i = i + 1 < count ? i + 1 : leading) {
         for (int64_t left = sizes[i]; left > 0 && at < SPAN; left--, at++) {
             dealt->file[at] = files[i];
             dealt->physical[at] = dealt->sizes[files[i]]++;
@@ -225,7 +266,7 @@ static void the_mappings_invert_each_other(void **state)
     char text[NCT_ENCODING_SIZE];
 
     (void)state;
-    for (int seed = 0; seed < 200; seed++) {
+    for (int seed = 0; seed < 300; seed++) {
         seed_random((uint64_t)seed);
         draw(text, sizeof text, &dealt);
         struct nct_distribution *made = from_hints(text), *decoded;
@@ -238,30 +279,159 @@ static void the_mappings_invert_each_other(void **state)
     }
 }
 
+static char values_seen[256];
+
+static const char *note_values(nct_distribution_setup *setup)
+{
+    const nct_value *v = setup->values;
+
+    snprintf(values_seen, sizeof values_seen, "%s %g %" PRId64 " %s %" PRId64, v[0].text, v[1].real,
+             v[2].integer, v[3].text, v[4].integer);
+    setup->repeatedStrips = 1;
+    return NULL;
+}
+
+static nct_strip as_long_as_the_word(const nct_distribution_setup *setup, uint64_t index)
+{
+    return (nct_strip){(int)index, (int64_t)strlen(setup->values[3].text)};
+}
+
 static void a_registered_distribution_takes_every_type(void **state)
 {
-    static struct nct_distribution_kind own;
-    struct nct_distribution *distribution;
-    char text[NCT_ENCODING_SIZE];
+    char fallback[] = "1 MiB", text[NCT_ENCODING_SIZE];
+    const nct_distribution_table own = {NCT_DISTRIBUTION_VERSION,
+                                        "own",
+                                        {{"letter", NCT_CHAR, NULL},
+                                         {"share", NCT_DOUBLE, "1"},
+                                         {"Shift", NCT_INT, "0"},
+                                         {"word", NCT_STRING, "none"},
+                                         {"size", NCT_UNSIGNED_INT64, fallback}},
+                                        note_values,
+                                        as_long_as_the_word,
+                                        NULL};
+    static const char *const mistakes[][2] = {
+        {"own:char:letter=xy", "\"xy\" is no char"},
+        {"own:double:share=half", "\"half\" is no double"},
+        {"own:int64:shift=2G", "\"2G\" is out of range"},
+        {"own:int:shiift=2", "it has letter, share, shift, word, size"},
+        {"own:int:shift=2", "own needs own:char:letter"},
+        {"own:char:letter=x nct_codec=zstd", "nct_codec"},
+    };
     struct nct_hints hints;
 
     (void)state;
-    own = nct_basic_dist;
-    own.name = "own";
-    own.parameters[0] = (struct nct_parameter){"letter", NCT_CHAR, NULL};
-    own.parameters[1] = (struct nct_parameter){"share", NCT_DOUBLE, NULL};
-    own.parameters[2] = (struct nct_parameter){"shift", NCT_INT, NULL};
-    assert_int_equal(nct_distribution_register(&own), 0);
-    assert_int_equal(nct_distribution_register(&own), -EEXIST);
-
-    distribution = from_hints(
-        "distribution_name=own own:char:letter=x own:double:share=-0.50 own:int64:shift=-2K");
+    assert_int_equal(nct_register_distribution(&own), 0);
+    fallback[0] = '2';
+    struct nct_distribution *distribution =
+        from_hints("distribution_name=Own own:char:letter=x own:double:share=-0.50 "
+                   "own:int64:shift=-2K own:string:word='a = B'");
+    assert_string_equal(values_seen, "x -0.5 -2048 a = B 1048576");
+    assert_int_equal(distribution->period, 5);
     nct_distribution_encode(distribution, text);
-    assert_string_equal(text, "own\nletter=x\nshare=-0.5\nshift=-2048");
+    *strrchr(text, ':') = '\0';
+    assert_string_equal(
+        text, "own\nletter=x\nshare=-0.5\nshift=-2048\nword=a = B\nsize=1048576\nchecksum");
     free(distribution);
-    assert_int_equal(parse(&hints, "distribution_name=own own:char:letter=xy"), -EINVAL);
-    assert_int_equal(parse(&hints, "distribution_name=own own:double:share=half"), -EINVAL);
-    assert_int_equal(parse(&hints, "distribution_name=own own:int64:shift=2G"), -EINVAL);
+    for (size_t i = 0; i < COUNT(mistakes); i++) {
+        snprintf(text, sizeof text, "distribution_name=own %s", mistakes[i][0]);
+        assert_true(parse(&hints, text) != 0 || nct_placement_check(&hints.placement) != 0);
+        assert_error_says(mistakes[i][1]);
+    }
+}
+
+static void a_malformed_table_is_refused(void **state)
+{
+    nct_distribution_table tables[7], taken = listed_table;
+
+    (void)state;
+    for (size_t i = 0; i < COUNT(tables); i++)
+        tables[i] = listed_table;
+    tables[0].name = NULL;
+    tables[1].name = "a:b";
+    tables[2].setUp = NULL;
+    tables[3].strip = NULL;
+    tables[4].parameters[0].name = "a=b";
+    tables[5].parameters[0] = (nct_distribution_parameter){"a", (nct_parameter_type)7, NULL};
+    tables[6].parameters[0].name = "a";
+    tables[6].parameters[1].name = "A";
+    for (size_t i = 0; i < COUNT(tables); i++)
+        assert_int_equal(nct_register_distribution(&tables[i]), -EINVAL);
+    assert_int_equal(nct_register_distribution(NULL), -EINVAL);
+
+    assert_int_equal(nct_register_distribution(&taken), 0);
+    taken.arg = NULL;
+    assert_int_equal(nct_register_distribution(&taken), -EEXIST);
+    for (int i = 0; nct_builtin_kinds[i]; i++) {
+        taken.name = nct_builtin_kinds[i]->name;
+        assert_int_equal(nct_register_distribution(&taken), -EEXIST);
+    }
+    taken.version++;
+    assert_int_equal(nct_register_distribution(&taken), -ENOTSUP);
+    assert_ptr_equal(nct_find_registered_distribution(" LISTED")->arg, &listed);
+    assert_null(nct_find_registered_distribution("basic_dist"));
+}
+
+static void faulty_strips_are_refused(void **state)
+{
+#define HUGE_STRIP           \
+    {                        \
+        0, NCT_LARGEST_STRIP \
+    }
+    static const struct {
+        struct listed list;
+        const char *cause;
+    } cases[] = {
+        {{{{0, 1}, {2, 1}}, .repeated = 2}, "index 1 in data file 2, of 0 to 1"},
+        {{{{-1, 1}}, .repeated = 1}, "index 0 in data file -1"},
+        {{{{0, 1}, {1, 1}}, .repeated = 2, .data_files = 1}, "in data file 1, of 0 to 0"},
+        {{{{0, 1}, {1, 0}}, .repeated = 2}, "index 1 a size of 0"},
+        {{{{0, -5}}, .repeated = 1}, "a size of -5"},
+        {{{{0, INT64_MAX}}, .repeated = 1}, "and not 1 byte to 1024 TiB"},
+        {{{HUGE_STRIP, HUGE_STRIP, HUGE_STRIP, HUGE_STRIP, HUGE_STRIP, HUGE_STRIP, HUGE_STRIP},
+          .repeated = 9000},
+         "add up to more than 2^62"},
+        {{{{0, 1}}, .leading = 1}, "no strips that repeat"},
+        {{.leading = UINT64_MAX, .repeated = 2}, "more than 1048576 strips"},
+        {{.repeated = UINT64_MAX}, "more than 1048576 strips"},
+        {{.repeated = 1, .data_files = 3}, "wants 3 data files, and may have 1 to 2"},
+        {{.repeated = 1, .data_files = -1}, "wants -1 data files"},
+        {{.refusal = "not today"}, "listed: not today"},
+        {{{{0, 1}}, .repeated = 1, .drift = 1},
+         "set up again, the distribution listed gives other"},
+    };
+    struct nct_hints hints;
+
+    (void)state;
+    assert_int_equal(parse(&hints, "distribution_name=listed striping_factor=2"), 0);
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        listed = cases[i].list;
+        assert_int_equal(nct_placement_check(&hints.placement), -NCT_EPLACEMENT);
+        assert_error_says(cases[i].cause);
+    }
+}
+
+static void any_change_of_the_strips_is_noticed(void **state)
+{
+    static const struct listed first = {{{0, 5}, {1, 6}, {0, 7}}, .leading = 1, .repeated = 2};
+    static const struct listed later[] = {
+        {{{0, 5}, {1, 6}, {0, 8}}, .leading = 1, .repeated = 2},
+        {{{0, 5}, {1, 6}, {1, 7}}, .leading = 1, .repeated = 2},
+        {{{0, 5}, {0, 7}, {1, 6}}, .leading = 1, .repeated = 2},
+        {{{0, 5}, {1, 6}, {0, 7}}, .leading = 0, .repeated = 3},
+        {{{0, 5}, {1, 6}, {0, 7}}, .leading = 1, .repeated = 1},
+    };
+    char text[NCT_ENCODING_SIZE];
+
+    (void)state;
+    listed = first;
+    struct nct_distribution *made = from_hints("distribution_name=listed striping_factor=2");
+    nct_distribution_encode(made, text);
+    free(made);
+    for (size_t i = 0; i < COUNT(later); i++) {
+        listed = later[i];
+        assert_int_equal(nct_distribution_decode(text, 2, &made), -EINVAL);
+        assert_error_says("listed gives other strips");
+    }
 }
 
 int main(void)
@@ -273,7 +443,10 @@ int main(void)
         cmocka_unit_test(mistakes_are_named),
         cmocka_unit_test(the_mappings_invert_each_other),
         cmocka_unit_test(a_registered_distribution_takes_every_type),
+        cmocka_unit_test(a_malformed_table_is_refused),
+        cmocka_unit_test(faulty_strips_are_refused),
+        cmocka_unit_test(any_change_of_the_strips_is_noticed),
     };
 
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, register_listed, NULL);
 }

@@ -162,17 +162,16 @@ static void hints_become_attributes(void **state)
 
 static void parameters_are_joined_with_commas(void **state)
 {
-    static struct nct_distribution_kind twod;
+    struct nct_distribution_kind twod = nct_simple_stripe;
+    const struct nct_placement placement = {
+        .choice = {&twod, {"4096", "2"}}, .named = true, .servers = 4, .first_server = -1};
 
     (void)state;
-    twod = nct_simple_stripe;
     twod.name = "twod_stripe";
     twod.parameters[1] = (struct nct_parameter){.name = "num_groups", .type = NCT_INT};
-    assert_int_equal(nct_distribution_register(&twod), 0);
-    assert_creates(
-        "striping_factor=4 distribution_name=twod_stripe twod_stripe:int64:strip_size=4096 "
-        "twod_stripe:int:num_groups=2",
-        "4|twod_stripe|strip_size:4096,num_groups:2");
+    assert_int_equal(nct_native_create("file", &placement), 1);
+    assert_string_equal(layout, "4|twod_stripe|strip_size:4096,num_groups:2");
+    assert_int_equal(unlink("file"), 0);
 }
 
 static void only_what_is_not_hinted_is_inherited(void **state)

@@ -61,8 +61,11 @@ int error_in(const char *path, int err)
 int open_store(struct call *call, bool takes_any)
 {
     const char *path = call->arguments[0];
-    int err = takes_any ? 0 : nct_store_check_path(path);
+    int err = nct_plugins_load_environment();
 
+    if (err != 0)
+        return err;
+    err = takes_any ? 0 : nct_store_check_path(path);
     if (err == 0)
         err = nct_store_open_any(path, &call->store);
     return error_in(path, err ? err : nct_store_join(call->store, &nct_alone, false));
