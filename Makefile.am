@@ -56,7 +56,7 @@ libstore_la_SOURCES = \
     store/plain/plain.c store/plain/plain.h \
     store/stack/create.c store/stack/layers.h store/stack/open.c store/stack/remove.c \
     store/stack/stack.h store/stack/top.c store/stack/entries.c store/stack/orphans.c \
-    store/stack/rename.c store/stack/reserve.c
+    store/stack/rename.c store/stack/reserve.c store/stack/as_file.c
 include $(srcdir)/store/log/Makefile.mk
 libstore_la_LIBADD = $(ZSTD_LIBS) $(LZ4_LIBS) $(BLOSC_LIBS)
 libhints_la_SOURCES = \
@@ -81,8 +81,12 @@ bin_PROGRAMS = nct-file nct-hints
 nct_file_SOURCES = \
     tools/arguments.c \
     tools/file/copy.c tools/file/file.h tools/file/info.c tools/file/main.c tools/file/progress.c \
-    tools/file/space.c
-nct_file_LDADD = libhints.la libengine.la
+    tools/file/mount.c tools/file/space.c
+nct_file_LDADD = libhints.la libengine.la $(FUSE_LIBS)
+if HAVE_FUSE
+nct_file_SOURCES += tools/file/tree.c tools/file/tree.h
+AM_CPPFLAGS += $(FUSE_CFLAGS)
+endif
 nct_hints_SOURCES = \
     tools/arguments.c tools/arguments.h tools/explain.c tools/explain.h tools/nct-hints.c
 nct_hints_LDADD = libhints.la libengine.la

@@ -118,6 +118,17 @@ AS_IF([test "$with_liburing $have_liburing" = "yes no"], [AC_MSG_ERROR([found no
 AS_IF([test "$have_liburing" = no],
       [AC_DEFINE([NCT_WITHOUT_LIBURING], [1], [Define if io_uring cannot be used.])])
 
+AC_ARG_WITH([fuse], [AS_HELP_STRING([--without-fuse], [leave out nct-file mount])])
+have_fuse=no
+AS_IF([test "$with_fuse" != no], [PKG_CHECK_MODULES([FUSE], [fuse3 >= 3.2], [have_fuse=yes], [:])])
+AS_IF([test "$with_fuse $have_fuse" = "yes no"],
+      [AC_MSG_ERROR([found no libfuse 3: install libfuse3-dev or fuse3-devel])])
+AS_IF([test "$have_fuse" = no],
+      [AC_DEFINE([NCT_WITHOUT_FUSE], [1], [Define to leave out nct-file mount.])],
+      [PKG_CHECK_EXISTS([fuse3 >= 3.12], [fuse_api=312], [fuse_api=31])
+       AC_DEFINE_UNQUOTED([FUSE_USE_VERSION], [$fuse_api], [The version of libfuse's API.])])
+AM_CONDITIONAL([HAVE_FUSE], [test "$have_fuse" = yes])
+
 dnl NCT_FIND_CODEC(NAME, name, module)
 AC_DEFUN([NCT_FIND_CODEC], [
     AC_ARG_WITH([$2], [AS_HELP_STRING([--without-$2], [leave out nct_codec=$2])])
@@ -162,5 +173,6 @@ NCT $PACKAGE_VERSION will install into $prefix, with:
   nct-tune:                  ${PYTHON:-no}
   NCT_HINTS_FILE (inih):     $have_inih
   io_uring (liburing):       $have_liburing
+  nct-file mount (libfuse):  $have_fuse
   codecs:                   ${codecs:- none}
   unit tests (cmocka):       $have_cmocka])

@@ -42,7 +42,7 @@ need_packages() {
 # shellcheck disable=SC2120
 need_build_packages() {
     need_packages build-essential autoconf automake libtool pkg-config libcjson-dev libinih-dev \
-        liburing-dev libxxhash-dev libzstd-dev liblz4-dev libblosc-dev "$@"
+        liburing-dev libxxhash-dev libzstd-dev liblz4-dev libblosc-dev libfuse3-dev "$@"
 }
 
 # step TITLE LOG COMMAND...: runs a command into a log, with a sign of life now and then.
@@ -112,6 +112,7 @@ build_project() {
     shift
     recipe="$* $(type -P mpicc mpicc.mpich mpicc.openmpi | xargs -r realpath | xargs || true)"
     recipe+=" $(pkg-config --modversion cmocka 2>/dev/null || true)"
+    recipe+=" $(pkg-config --modversion fuse3 2>/dev/null || true)"
     mkdir -p "$dir"
     [[ -x $root/configure ]] ||
         step "Generating configure" "$dir/autoreconf.log" in_dir "$root" autoreconf --install

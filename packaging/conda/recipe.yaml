@@ -21,7 +21,7 @@ build:
     - >-
       ./configure --prefix="$PREFIX" --disable-mpi-search MPICC="$PREFIX/bin/mpicc"
       PYTHON="$PREFIX/bin/python" --without-tune-packages
-      --without-inih --with-liburing --with-zstd --with-lz4 --with-blosc
+      --without-inih --with-liburing --with-zstd --with-lz4 --with-blosc --with-fuse
     - make -j"$CPU_COUNT" install
 
 requirements:
@@ -35,6 +35,7 @@ requirements:
   host:
     - ${{ mpi }}
     - blosc
+    - libfuse 3.*
     - liburing
     - lz4-c
     - python

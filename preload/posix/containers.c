@@ -10,7 +10,7 @@
 #include "hints/hints.h"
 #include "store/stack/stack.h"
 
-enum { MOST_KEPT = 16, BLOCK = 512, BEST_READ = 1 << 20 };
+enum { MOST_KEPT = 16 };
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct kept {
@@ -31,26 +31,6 @@ __attribute__((constructor)) static void start(void)
 {
     pthread_atfork(NULL, NULL, forget_all);
     nct_plugins_load_distributions();
-}
-
-static int open_store(const char *path, bool writable, struct nct_store **store)
-{
-    int err = nct_store_open(path, writable, store);
-
-    if (err == 0)
-        err = nct_store_join(*store, &nct_alone, true);
-    if (err == 0)
-        return 0;
-    nct_store_discard(*store);
-    *store = NULL;
-    return err;
-}
-
-/* The slash keeps libnct-mpi from taking it for a file. */
-static const char *path_of(int fd, char path[PATH_MAX])
-{
-    snprintf(path, PATH_MAX, "/proc/self/fd/%d/", fd);
-    return path;
 }
 
 static struct kept *find(const struct stat *directory)
@@ -76,7 +56,6 @@ static void keep(struct nct_store *store, const struct stat *directory)
 
 static int store_of(int fd, struct nct_store **store)
 {
-    char path[PATH_MAX];
     struct stat directory;
 
     *store = NULL;
@@ -87,14 +66,10 @@ static int store_of(int fd, struct nct_store **store)
         *store = place->store;
         return 0;
     }
-    int err = open_store(path_of(fd, path), false, store);
-    if (!*store)
-        return err;
-    /* As in a file, a read sees all that a job has written before it. */
-    (*store)->anchor->settings.among_other_opens = true;
-    nct_store_reconfigure(*store);
-    keep(*store, &directory);
-    return 0;
+    int err = nct_store_open_as_file(fd, store);
+    if (*store)
+        keep(*store, &directory);
+    return err;
 }
 
 static void forget(int fd)
@@ -114,33 +89,12 @@ static int64_t read_bytes(int fd, void *bytes, int64_t size, int64_t offset)
 {
     struct nct_store *store;
 
-    if (offset >= NCT_MAX_OFFSET)
-        return 0;
     pthread_mutex_lock(&mutex);
     int64_t result = store_of(fd, &store);
     if (result == 0)
-        result = nct_store_move_range(store, NCT_READ, offset, bytes,
-                                      nct_min(size, NCT_MAX_OFFSET - offset));
+        result = nct_store_read(store, bytes, size, offset);
     pthread_mutex_unlock(&mutex);
     return result;
-}
-
-/* It has as many blocks as bytes, or a tool would look for its holes. */
-static int describe_store(struct nct_store *store, struct stat *status)
-{
-    struct nct_description description;
-    int64_t size = nct_store_size(store, INT64_MAX);
-
-    if (size < 0)
-        return (int)size;
-    nct_store_describe(store, &description);
-    status->st_mode = S_IFREG | description.mode;
-    status->st_nlink = 1;
-    status->st_size = size;
-    status->st_blksize = BEST_READ;
-    status->st_blocks = nct_divide_up(size, BLOCK);
-    status->st_mtim = nct_store_last_change(store);
-    return 0;
 }
 
 static int describe_open(int fd, struct stat *status)
@@ -150,7 +104,7 @@ static int describe_open(int fd, struct stat *status)
     pthread_mutex_lock(&mutex);
     int err = store_of(fd, &store);
     if (err == 0)
-        err = describe_store(store, status);
+        err = nct_store_stat(store, status);
     pthread_mutex_unlock(&mutex);
     return err;
 }
@@ -158,10 +112,10 @@ static int describe_open(int fd, struct stat *status)
 static int describe(const char *path, struct stat *status)
 {
     struct nct_store *store;
-    int err = open_store(path, false, &store);
+    int err = nct_store_open_alone(path, false, &store);
 
     if (err == 0)
-        err = describe_store(store, status);
+        err = nct_store_stat(store, status);
     nct_store_discard(store);
     return err;
 }
@@ -170,7 +124,7 @@ static int resize(const char *path, int64_t size)
 {
     const struct nct_resize change = {.group = &nct_alone, .size = size, .may_shrink = true};
     struct nct_store *store;
-    int err = open_store(path, true, &store);
+    int err = nct_store_open_alone(path, true, &store);
 
     if (err == 0)
         err = nct_store_resize(store, &change);

@@ -45,23 +45,35 @@ int nct_check_entries(const struct nct_container *container)
     return nct_list_directory(container->directory, ".", "", refuse_stranger, NULL);
 }
 
-static int note_change(void *context, int directory, const char *name)
+static void keep_later(struct timespec *last, struct timespec time)
 {
-    struct timespec *last = context;
+    if (time.tv_sec != last->tv_sec ? time.tv_sec > last->tv_sec : time.tv_nsec > last->tv_nsec)
+        *last = time;
+}
+
+static int note_change(void *last, int directory, const char *name)
+{
     struct stat status;
 
-    if (is_member(name) && fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-        (status.st_mtim.tv_sec != last->tv_sec ? status.st_mtim.tv_sec > last->tv_sec
-                                               : status.st_mtim.tv_nsec > last->tv_nsec))
-        *last = status.st_mtim;
+    if (is_member(name) && fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) == 0)
+        keep_later(last, status.st_mtim);
     return 0;
 }
 
-struct timespec nct_store_last_change(struct nct_store *store)
+/* A write in place changes nothing but its data file. One to a log moves the clock. */
+struct timespec nct_last_change(struct nct_container *container)
 {
+    const struct nct_header *header = &container->header;
     struct timespec last = {0};
+    struct stat status;
 
-    (void)nct_list_directory(nct_container_of(store)->directory, ".", "nct-", note_change, &last);
+    (void)nct_list_directory(container->directory, ".", "nct-", note_change, &last);
+    for (int i = 0; !nct_header_is_compressed(header) && i < nct_container_count(container); i++) {
+        if (nct_address_is_outside(&header->addresses[i]) &&
+            nct_container_reach(container, i) == 0 &&
+            fstat(container->data_files[i]->engine.descriptor.fd, &status) == 0)
+            keep_later(&last, status.st_mtim);
+    }
     return last;
 }
 

@@ -34,6 +34,9 @@ int nct_check_entries(const struct nct_container *container);
 /* Removes a container whose outside data files are gone. */
 int nct_remove_directory(const char *path);
 
+/* When a job last wrote to it, or opened it for that. */
+struct timespec nct_last_change(struct nct_container *container);
+
 /* ---- reserve.c ---- */
 
 struct nct_reserved_name {

@@ -67,8 +67,16 @@ int nct_store_replace(const char *from, const char *to);
 /* Has a container record its new place, so that it is told from its copies. */
 void nct_store_note_move(const char *path);
 
-/* When a job last wrote to a container, or opened it for that. */
-struct timespec nct_store_last_change(struct nct_store *store);
+/* Opens a container for this process alone, and joins it. */
+int nct_store_open_alone(const char *path, bool writable, struct nct_store **store);
+
+/*
+ * A container as a file, from a descriptor of its directory. A read sees all that a job has written
+ * before it, and returns its count. The last turns the directory's status into the file's.
+ */
+int nct_store_open_as_file(int directory, struct nct_store **store);
+int64_t nct_store_read(struct nct_store *store, void *bytes, int64_t size, int64_t offset);
+int nct_store_stat(struct nct_store *store, struct stat *status);
 
 /* An open by a group. All but the path is the same on all members. */
 struct nct_opening {

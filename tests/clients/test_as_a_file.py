@@ -59,7 +59,7 @@ def test_python_reads_it(job, hints):
 @KINDS
 def test_a_write_changes_its_time(job, hints):
     job(hints, "box", 1)
-    for path in [*Path("box").iterdir(), "box"]:
+    for path in Path().rglob("*"):
         os.utime(path, (0, 0), follow_symlinks=False)
     assert served("stat -c %Y box").stdout == "0\n"
     job("", "box", 2)

@@ -11,7 +11,7 @@ enum { CHUNK_SIZE = 16 << 20 };
 struct call {
     char **arguments;
     const char *range, *slice; /* or NULL */
-    bool force;
+    bool force, foreground;
     struct nct_store *store; /* of the first argument, once it is open; main.c closes it */
 };
 
@@ -19,6 +19,9 @@ typedef int command_fn(struct call *call);
 
 command_fn info_command, cat_command, export_command, import_command, compact_command,
     verify_command, gather_command, orphans_command, rm_command;
+
+/* In the background, it returns only when the mount ends. */
+command_fn mount_command;
 
 /* Opens the call's store for reading. It fails for an ordinary file, unless it `takes_any`. */
 int open_store(struct call *call, bool takes_any);

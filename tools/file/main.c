@@ -13,6 +13,9 @@ static const char usage[] =
     "       nct-file info --slice INDEX|FROM:TO|:,... CONTAINER\n"
     "                                      what a slice of a chunked array touches, such as :,:,7\n"
     "       nct-file cat CONTAINER         write its bytes to standard output\n"
+    "       nct-file mount [--foreground] DIRECTORY MOUNTPOINT\n"
+    "                                      show its containers as plain files, until fusermount3 "
+    "-u\n"
     "       nct-file export [--force] CONTAINER FILE\n"
     "                                      copy it to a plain file; --force replaces one\n"
     "       nct-file import FILE CONTAINER KEY=VALUE...\n"
@@ -43,6 +46,7 @@ static const struct command {
 } commands[] = {
     {"info", info_command, 1, 1, .takes_range = true},
     {"cat", cat_command, 1, 1, .opens = true},
+    {"mount", mount_command, 2, 2, .opens = false},
     {"export", export_command, 2, 2, .opens = true, .takes_force = true},
     {"import", import_command, 2, INT_MAX, .opens = false},
     {"compact", compact_command, 1, INT_MAX, .takes_force = true},
@@ -139,7 +143,8 @@ static int run(char **arguments, int count, struct call *call)
     if (count < command->fewest || count > command->most)
         return misuse(command->name, " needs another number of arguments");
     if (((call->range || call->slice) && !command->takes_range) ||
-        (call->force && !command->takes_force))
+        (call->force && !command->takes_force) ||
+        (call->foreground && command->run != mount_command))
         return misuse(command->name, " does not take that option");
 
     call->arguments = arguments + 1;
@@ -158,13 +163,10 @@ static int run(char **arguments, int count, struct call *call)
 int main(int argc, char **argv)
 {
     static const struct option known[] = {
-        {"range", required_argument, NULL, 'r'},
-        {"force", no_argument, NULL, 'f'},
-        {"quiet", no_argument, NULL, 'q'},
-        {"help", no_argument, NULL, 'h'},
-        {"version", no_argument, NULL, 'V'},
-        {"slice", required_argument, NULL, 's'},
-        {0},
+        {"range", required_argument, NULL, 'r'}, {"force", no_argument, NULL, 'f'},
+        {"foreground", no_argument, NULL, 'F'},  {"quiet", no_argument, NULL, 'q'},
+        {"help", no_argument, NULL, 'h'},        {"version", no_argument, NULL, 'V'},
+        {"slice", required_argument, NULL, 's'}, {0},
     };
     struct call call = {0};
 
@@ -178,6 +180,9 @@ int main(int argc, char **argv)
             break;
         case 'f':
             call.force = true;
+            break;
+        case 'F':
+            call.foreground = true;
             break;
         case 'q':
             progress_is_quiet = true;

@@ -18,6 +18,7 @@ class Nct(AutotoolsPackage):
     variant("zstd", default=True, description="Offer nct_codec=zstd")
     variant("lz4", default=True, description="Offer nct_codec=lz4")
     variant("blosc", default=True, description="Offer nct_codec=blosc")
+    variant("fuse", default=True, description="Offer nct-file mount")
     variant("tune", default=False, description="Install nct-tune")
 
     depends_on("c", type="build")
@@ -35,6 +36,7 @@ class Nct(AutotoolsPackage):
     depends_on("zstd", when="+zstd")
     depends_on("lz4", when="+lz4")
     depends_on("c-blosc@1.19:", when="+blosc")
+    depends_on("libfuse@3.2:", when="+fuse")
     with when("+tune"):
         depends_on("python@3.9:", type=("build", "run"))
         for package in ("click", "jinja2", "numpy", "plotly", "rich", "scikit-learn", "scipy"):
@@ -44,7 +46,7 @@ class Nct(AutotoolsPackage):
 
     def configure_args(self):
         arguments = ["--without-tune-packages", *self.with_or_without("tune")]
-        for name in ("mpi", "inih", "liburing", "zstd", "lz4", "blosc"):
+        for name in ("mpi", "inih", "liburing", "zstd", "lz4", "blosc", "fuse"):
             arguments += self.with_or_without(name)
         if self.spec.satisfies("+mpi"):
             # Another MPI on the PATH is not Spack's, and must not get a module.
