@@ -13,11 +13,13 @@ static const char usage[] =
     "       nct-file info --slice INDEX|FROM:TO|:,... CONTAINER\n"
     "                                      what a slice of a chunked array touches, such as :,:,7\n"
     "       nct-file find --where CONDITION CONTAINER\n"
-    "                                      the items of its arrays that meet one such as 'T > "
-    "300'\n"
+    "                                      the items of its arrays for which, say, 'T > 300'\n"
     "       nct-file summarize [--force] CONTAINER\n"
     "                                      read the chunks whose least and largest are unknown\n"
     "       nct-file cat CONTAINER         write its bytes to standard output\n"
+    "       nct-file mount [--foreground] DIRECTORY MOUNTPOINT\n"
+    "                                      show its containers as plain files, until fusermount3 "
+    "-u\n"
     "       nct-file export [--force] CONTAINER FILE\n"
     "                                      copy it to a plain file; --force replaces one\n"
     "       nct-file import FILE CONTAINER KEY=VALUE...\n"
@@ -50,6 +52,7 @@ static const struct command {
     {"find", find_command, 1, 1, .opens = true, .takes_where = true},
     {"summarize", summarize_command, 1, 1, .takes_force = true},
     {"cat", cat_command, 1, 1, .opens = true},
+    {"mount", mount_command, 2, 2, .opens = false},
     {"export", export_command, 2, 2, .opens = true, .takes_force = true},
     {"import", import_command, 2, INT_MAX, .opens = false},
     {"compact", compact_command, 1, INT_MAX, .takes_force = true},
@@ -68,8 +71,11 @@ int error_in(const char *path, int err)
 int open_store(struct call *call, bool takes_any)
 {
     const char *path = call->arguments[0];
-    int err = takes_any ? 0 : nct_store_check_path(path);
+    int err = nct_plugins_load_environment();
 
+    if (err != 0)
+        return err;
+    err = takes_any ? 0 : nct_store_check_path(path);
     if (err == 0)
         err = nct_store_open_any(path, &call->store);
     return error_in(path, err ? err : nct_store_join(call->store, &nct_alone, false));
@@ -143,7 +149,8 @@ static int run(char **arguments, int count, struct call *call)
     if (count < command->fewest || count > command->most)
         return misuse(command->name, " needs another number of arguments");
     if (((call->range || call->slice) && !command->takes_range) ||
-        (call->force && !command->takes_force) || (call->where && !command->takes_where))
+        (call->force && !command->takes_force) || (call->where && !command->takes_where) ||
+        (call->foreground && command->run != mount_command))
         return misuse(command->name, " does not take that option");
     if (command->takes_where && !call->where)
         return misuse(command->name, " needs --where");
@@ -164,10 +171,15 @@ static int run(char **arguments, int count, struct call *call)
 int main(int argc, char **argv)
 {
     static const struct option known[] = {
-        {"range", required_argument, NULL, 'r'}, {"force", no_argument, NULL, 'f'},
-        {"quiet", no_argument, NULL, 'q'},       {"help", no_argument, NULL, 'h'},
-        {"version", no_argument, NULL, 'V'},     {"slice", required_argument, NULL, 's'},
-        {"where", required_argument, NULL, 'w'}, {0},
+        {"range", required_argument, NULL, 'r'},
+        {"force", no_argument, NULL, 'f'},
+        {"foreground", no_argument, NULL, 'F'},
+        {"quiet", no_argument, NULL, 'q'},
+        {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, 'V'},
+        {"slice", required_argument, NULL, 's'},
+        {"where", required_argument, NULL, 'w'},
+        {0},
     };
     struct call call = {0};
 
@@ -186,6 +198,9 @@ int main(int argc, char **argv)
             break;
         case 'f':
             call.force = true;
+            break;
+        case 'F':
+            call.foreground = true;
             break;
         case 'q':
             progress_is_quiet = true;
