@@ -110,7 +110,7 @@ lib_LTLIBRARIES += libnct-mpi.la
 libnct_mpi_la_SOURCES = front/calls.h preload/barriers.c preload/loader.c preload/loader.h \
     preload/module.h preload/signals.c preload/waits.c preload/posix/detect.c \
     preload/posix/names.c preload/posix/opening.c preload/posix/posix.h preload/posix/reading.c \
-    preload/posix/status.c
+    preload/posix/status.c preload/posix/writing.c
 libnct_mpi_la_LDFLAGS = $(AM_LDFLAGS) -version-info 0:0:0 -no-undefined
 pkgconfig_DATA += packaging/nct-mpi.pc
 

@@ -3,6 +3,8 @@
  *
  * Invariants:
  *  - A kept store holds its directory open, so no other directory can have that inode.
+ *  - One that has been written is closed only by a descriptor that may write, which gets its
+ * errors.
  *  - The mutex guards the kept stores, and is held for as long as one is in use.
  */
 #include "preload/posix/containers.h"
@@ -10,13 +12,14 @@
 #include "hints/hints.h"
 #include "store/stack/stack.h"
 
-enum { MOST_KEPT = 16 };
+enum { MOST_KEPT = 64 };
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct kept {
     struct nct_store *store; /* or NULL */
     dev_t device;
     ino_t inode;
+    bool writes;
 } kept[MOST_KEPT];
 static unsigned turns;
 
@@ -42,59 +45,102 @@ static struct kept *find(const struct stat *directory)
     return NULL;
 }
 
-static void keep(struct nct_store *store, const struct stat *directory)
+/* Returns NULL if all are written. */
+static struct kept *find_room(void)
 {
-    struct kept *place = kept;
-
-    while (place < kept + MOST_KEPT && place->store)
-        place++;
-    if (place == kept + MOST_KEPT)
-        place = &kept[turns++ % MOST_KEPT];
-    nct_store_discard(place->store);
-    *place = (struct kept){store, directory->st_dev, directory->st_ino};
+    for (struct kept *place = kept; place < kept + MOST_KEPT; place++) {
+        if (!place->store)
+            return place;
+    }
+    for (int i = 0; i < MOST_KEPT; i++) {
+        if (!kept[++turns % MOST_KEPT].writes)
+            return &kept[turns % MOST_KEPT];
+    }
+    return NULL;
 }
 
-static int store_of(int fd, struct nct_store **store)
+/* It opens for writing only when it must, since many programs ask for that and then only read. */
+static int store_of(int fd, bool writes, struct nct_store **store)
 {
     struct stat directory;
 
     *store = NULL;
     if (fstatat(fd, ".", &directory, 0) != 0)
         return nct_fail_errno("cannot tell the container", errno);
-    const struct kept *place = find(&directory);
-    if (place) {
+    struct kept *place = find(&directory);
+    if (place && (place->writes || !writes)) {
         *store = place->store;
         return 0;
     }
-    int err = nct_store_open_as_file(fd, store);
-    if (*store)
-        keep(*store, &directory);
+    if (!place && !(place = find_room()))
+        return nct_fail_errno("cannot open the container", EMFILE);
+    nct_store_discard(place->store);
+    int err = nct_store_open_as_file(fd, writes, store);
+    *place = (struct kept){*store, directory.st_dev, directory.st_ino, writes && *store};
     return err;
 }
 
-static void forget(int fd)
+static struct kept *find_open(int fd)
 {
     struct stat directory;
 
-    pthread_mutex_lock(&mutex);
-    struct kept *place = fstatat(fd, ".", &directory, 0) == 0 ? find(&directory) : NULL;
-    if (place) {
-        nct_store_discard(place->store);
-        place->store = NULL;
-    }
-    pthread_mutex_unlock(&mutex);
+    return fstatat(fd, ".", &directory, 0) == 0 ? find(&directory) : NULL;
 }
 
-static int64_t read_bytes(int fd, void *bytes, int64_t size, int64_t offset)
+static int forget(int fd, bool ends_writing)
+{
+    int err = 0;
+
+    pthread_mutex_lock(&mutex);
+    struct kept *place = find_open(fd);
+    if (place && (ends_writing || !place->writes)) {
+        err = nct_store_close(place->store);
+        err = place->writes ? err : 0;
+        *place = (struct kept){0};
+    }
+    pthread_mutex_unlock(&mutex);
+    return err;
+}
+
+static int64_t move(int fd, nct_direction direction, void *bytes, int64_t size, int64_t offset)
 {
     struct nct_store *store;
 
     pthread_mutex_lock(&mutex);
-    int64_t result = store_of(fd, &store);
+    int64_t result = store_of(fd, direction == NCT_WRITE, &store);
     if (result == 0)
-        result = nct_store_read(store, bytes, size, offset);
+        result = direction == NCT_READ
+                     ? nct_store_read(store, bytes, size, offset)
+                     : nct_store_move_range(store, NCT_WRITE, offset, bytes, size);
     pthread_mutex_unlock(&mutex);
     return result;
+}
+
+static int set_size(struct nct_store *store, int64_t size)
+{
+    return nct_store_resize(
+        store, &(struct nct_resize){.group = &nct_alone, .size = size, .may_shrink = true});
+}
+
+static int resize_open(int fd, int64_t size)
+{
+    struct nct_store *store;
+
+    pthread_mutex_lock(&mutex);
+    int err = store_of(fd, true, &store);
+    if (err == 0)
+        err = set_size(store, size);
+    pthread_mutex_unlock(&mutex);
+    return err;
+}
+
+static int sync_open(int fd)
+{
+    pthread_mutex_lock(&mutex);
+    const struct kept *place = find_open(fd);
+    int err = place && place->writes ? nct_store_sync(place->store) : 0;
+    pthread_mutex_unlock(&mutex);
+    return err;
 }
 
 static int describe_open(int fd, struct stat *status)
@@ -102,7 +148,7 @@ static int describe_open(int fd, struct stat *status)
     struct nct_store *store;
 
     pthread_mutex_lock(&mutex);
-    int err = store_of(fd, &store);
+    int err = store_of(fd, false, &store);
     if (err == 0)
         err = nct_store_stat(store, status);
     pthread_mutex_unlock(&mutex);
@@ -122,12 +168,11 @@ static int describe(const char *path, struct stat *status)
 
 static int resize(const char *path, int64_t size)
 {
-    const struct nct_resize change = {.group = &nct_alone, .size = size, .may_shrink = true};
     struct nct_store *store;
     int err = nct_store_open_alone(path, true, &store);
 
     if (err == 0)
-        err = nct_store_resize(store, &change);
+        err = set_size(store, size);
     return nct_first_error(err, nct_store_close(store));
 }
 
@@ -139,7 +184,10 @@ static int remove_container(const char *path)
 NCT_API const struct nct_containers NCT_CONTAINERS = {
     .describe = describe,
     .describe_open = describe_open,
-    .read = read_bytes,
+    .check_writing = nct_store_check_writing,
+    .move = move,
+    .resize_open = resize_open,
+    .sync = sync_open,
     .forget = forget,
     .resize = resize,
     .remove = remove_container,

@@ -13,8 +13,12 @@ struct nct_containers {
     int (*describe)(const char *path, struct stat *status);
     int (*describe_open)(int fd, struct stat *status);
 
-    int64_t (*read)(int fd, void *bytes, int64_t size, int64_t offset);
-    void (*forget)(int fd); /* whatever it has kept from earlier reads */
+    int (*check_writing)(int fd);
+    int64_t (*move)(int fd, nct_direction direction, void *bytes, int64_t size, int64_t offset);
+    int (*resize_open)(int fd, int64_t size);
+    int (*sync)(int fd);
+    /* Drops what it has kept from earlier reads, and if asked, from writes too. */
+    int (*forget)(int fd, bool ends_writing);
 
     int (*resize)(const char *path, int64_t size);
     int (*remove)(const char *path);
@@ -23,6 +27,6 @@ struct nct_containers {
 };
 
 /* The one name that the module exports. The number changes with the table. */
-#define NCT_CONTAINERS nct_containers_1
+#define NCT_CONTAINERS nct_containers_2
 
 #endif

@@ -1,4 +1,4 @@
-/* Opening a container as a file: to read it, or to replace it with a plain one. */
+/* Opening a container as a file: to read or change it, or to replace it with a plain one. */
 #include "preload/posix/posix.h"
 
 #include <stdarg.h>
@@ -11,18 +11,39 @@ static bool note_open(int fd)
     if (!containers)
         return false;
     nct_has_opened_container = true;
-    containers->forget(fd);
+    containers->forget(fd, false);
     return true;
 }
 
-/* After a failed open for writing. Returns whether to try again, since the container is gone. */
-__attribute__((noinline)) static bool make_way(int directory, const char *path, bool truncates)
+/* After a failed open that truncates. Returns whether to try again, since the container is gone. */
+__attribute__((noinline)) static bool make_way(int directory, const char *path)
 {
     char whole[PATH_MAX];
     const struct nct_containers *containers =
         errno == EISDIR ? nct_container_at(directory, path, 0, whole) : NULL;
 
-    return containers && nct_posix_result(truncates ? containers->remove(whole) : -EROFS) == 0;
+    return containers && nct_posix_result(containers->remove(whole)) == 0;
+}
+
+/* After any other failed open for writing. It cannot append atomically, and syncs only if asked. */
+__attribute__((noinline)) static int open_to_change(int directory, const char *path, int flags)
+{
+    char whole[PATH_MAX];
+    const struct nct_containers *containers =
+        errno == EISDIR ? nct_container_at(directory, path, 0, whole) : NULL;
+
+    if (!containers)
+        return -1;
+    if (flags & (O_APPEND | O_SYNC))
+        return (int)nct_posix_result(-EROFS);
+    int fd = openat(directory, path, O_RDONLY | (flags & O_CLOEXEC));
+    if (fd < 0 || (flags & O_ACCMODE) == O_RDONLY)
+        return fd;
+    int err = containers->check_writing(fd);
+    if (err == 0 && nct_mark_writer(fd) == 0)
+        return fd;
+    close(fd);
+    return (int)nct_posix_result(err ? err : -EROFS);
 }
 
 /* So mv and cp ask whether to put a file into their target. Tools that walk a tree still get in. */
@@ -51,7 +72,9 @@ static int after_open(int fd, int directory, const char *path, int flags, mode_t
         return fd;
     if (fd >= 0 && (flags & O_ACCMODE) == O_RDONLY)
         note_open(fd);
-    if (fd >= 0 || !make_way(directory, path, flags & O_TRUNC))
+    if (fd < 0 && !(flags & O_TRUNC))
+        return open_to_change(directory, path, flags);
+    if (fd >= 0 || !make_way(directory, path))
         return fd;
     return openat(directory, path, flags | O_CREAT, has_mode(flags) ? mode : DEFFILEMODE);
 }
@@ -90,7 +113,7 @@ INTERPOSE(int, __openat_2, int directory, const char *path, int flags)
 }
 ALIAS(__openat64_2, __openat_2);
 
-/* A stream of libc's own would read past the functions of reading.c. */
+/* A stream of libc's own would go past the functions of reading.c and writing.c. */
 struct stream {
     int fd;
     char buffer[64 << 10];
@@ -99,6 +122,12 @@ struct stream {
 static ssize_t read_stream(void *stream, char *bytes, size_t size)
 {
     return read(((struct stream *)stream)->fd, bytes, size);
+}
+
+/* A stream takes 0 for an error. */
+static ssize_t write_stream(void *stream, const char *bytes, size_t size)
+{
+    return nct_max(write(((struct stream *)stream)->fd, bytes, size), 0);
 }
 
 static int seek_stream(void *stream, off64_t *offset, int whence)
@@ -115,11 +144,11 @@ static int close_stream(void *stream)
     return result;
 }
 
-static FILE *open_stream(int fd)
+static FILE *open_stream(int fd, const char *mode)
 {
-    const cookie_io_functions_t calls = {read_stream, NULL, seek_stream, close_stream};
+    const cookie_io_functions_t calls = {read_stream, write_stream, seek_stream, close_stream};
     struct stream *stream = malloc(sizeof *stream);
-    FILE *file = stream ? fopencookie(stream, "r", calls) : NULL;
+    FILE *file = stream ? fopencookie(stream, mode, calls) : NULL;
 
     if (!file) {
         free(stream);
@@ -133,23 +162,33 @@ static FILE *open_stream(int fd)
 
 INTERPOSE(FILE *, fdopen, int fd, const char *mode)
 {
-    if (nct_has_opened_container && mode[0] == 'r' && !strchr(mode, '+') &&
-        nct_container_behind(fd))
-        return open_stream(fd);
+    bool only_reads = mode[0] == 'r' && !strchr(mode, '+');
+
+    if (nct_has_opened_container && mode[0] != 'a' &&
+        (only_reads ? nct_container_behind(fd) : nct_container_to_write(fd)))
+        return open_stream(fd, mode);
     return NEXT(fdopen)(fd, mode);
 }
 
 INTERPOSE(FILE *, fopen, const char *path, const char *mode)
 {
     FILE *file = NEXT(fopen)(path, mode);
+    bool ends_at_exec = strchr(mode, 'e');
+    int fd;
 
-    if (!file)
-        return make_way(AT_FDCWD, path, mode[0] == 'w') ? NEXT(fopen)(path, mode) : NULL;
-    if (mode[0] != 'r' || !note_open(fileno(file)))
+    if (!file && mode[0] == 'w')
+        return make_way(AT_FDCWD, path) ? NEXT(fopen)(path, mode) : NULL;
+    if (file && (mode[0] != 'r' || !note_open(fileno(file))))
         return file;
-    int fd = fcntl(fileno(file), strchr(mode, 'e') ? F_DUPFD_CLOEXEC : F_DUPFD, 0);
-    fclose(file);
-    file = fd < 0 ? NULL : open_stream(fd);
+    if (file) {
+        fd = fcntl(fileno(file), ends_at_exec ? F_DUPFD_CLOEXEC : F_DUPFD, 0);
+        fclose(file);
+    } else {
+        fd = open_to_change(AT_FDCWD, path,
+                            O_RDWR | (mode[0] == 'a' ? O_APPEND : 0) |
+                                (ends_at_exec ? O_CLOEXEC : 0));
+    }
+    file = fd < 0 ? NULL : open_stream(fd, mode);
     if (!file && fd >= 0)
         close(fd);
     return file;

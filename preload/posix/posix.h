@@ -16,6 +16,7 @@
 #include "preload/posix/containers.h"
 
 #include <dlfcn.h>
+#include <sys/uio.h>
 
 /* The constructor of an earlier library may call before this one's has run. */
 static inline void *nct_find_next(void *_Atomic *next, const char *name)
@@ -53,6 +54,16 @@ extern atomic_bool nct_has_opened_container;
 const struct nct_containers *nct_container_at(int directory, const char *path, int flags,
                                               char whole[PATH_MAX]);
 const struct nct_containers *nct_container_behind(int fd);
+
+/* The first makes a container's descriptor one that may write. The second is for only those. */
+int nct_mark_writer(int fd);
+const struct nct_containers *nct_container_to_write(int fd);
+
+enum { NCT_AT_POINTER = -1 };
+
+/* As preadv or pwritev, or at the descriptor's offset as readv or writev. */
+ssize_t nct_move_segments(const struct nct_containers *containers, nct_direction direction, int fd,
+                          const struct iovec *segments, int count, off_t offset);
 
 /* Returns false if it does not fit. */
 bool nct_posix_path(char whole[PATH_MAX], int directory, const char *path);

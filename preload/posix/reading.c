@@ -1,10 +1,6 @@
 /* Reading a container through a descriptor. */
 #include "preload/posix/posix.h"
 
-#include <sys/uio.h>
-
-enum { AT_POINTER = -1 };
-
 INTERPOSE(off_t, lseek, int fd, off_t offset, int whence)
 {
     const struct nct_containers *containers =
@@ -30,29 +26,35 @@ static const struct nct_containers *container_of(ssize_t result, int fd)
     return result < 0 && errno == EISDIR ? nct_container_behind(fd) : NULL;
 }
 
+ssize_t nct_move_segments(const struct nct_containers *containers, nct_direction direction, int fd,
+                          const struct iovec *segments, int count, off_t offset)
+{
+    const off_t start = offset == NCT_AT_POINTER ? NEXT(lseek)(fd, 0, SEEK_CUR) : offset;
+    ssize_t done = 0;
+
+    if (start < 0)
+        return -1;
+    for (const struct iovec *segment = segments; segment < segments + count; segment++) {
+        int64_t moved = containers->move(fd, direction, segment->iov_base,
+                                         (int64_t)segment->iov_len, start + done);
+
+        if (moved < 0 && done == 0)
+            return nct_posix_result(moved);
+        done += nct_max(moved, 0);
+        if (moved < (int64_t)segment->iov_len)
+            break;
+    }
+    return offset == NCT_AT_POINTER && NEXT(lseek)(fd, start + done, SEEK_SET) < 0 ? -1 : done;
+}
+
 /* Takes libc's result, and gives the final one. */
 static ssize_t after_read(ssize_t result, int fd, const struct iovec *segments, int count,
                           off_t offset)
 {
     const struct nct_containers *containers = container_of(result, fd);
 
-    if (!containers)
-        return result;
-    const off_t start = offset == AT_POINTER ? NEXT(lseek)(fd, 0, SEEK_CUR) : offset;
-    if (start < 0)
-        return -1;
-    ssize_t done = 0;
-    for (const struct iovec *segment = segments; segment < segments + count; segment++) {
-        int64_t got =
-            containers->read(fd, segment->iov_base, (int64_t)segment->iov_len, start + done);
-
-        if (got < 0 && done == 0)
-            return nct_posix_result(got);
-        done += nct_max(got, 0);
-        if (got < (int64_t)segment->iov_len)
-            break;
-    }
-    return offset == AT_POINTER && NEXT(lseek)(fd, start + done, SEEK_SET) < 0 ? -1 : done;
+    return containers ? nct_move_segments(containers, NCT_READ, fd, segments, count, offset)
+                      : result;
 }
 
 static ssize_t after_plain_read(ssize_t result, int fd, void *bytes, size_t size, off_t offset)
@@ -66,14 +68,15 @@ INTERPOSE(ssize_t, read, int fd, void *bytes, size_t size)
 {
     if (!nct_has_opened_container)
         return NEXT(read)(fd, bytes, size);
-    return after_plain_read(NEXT(read)(fd, bytes, size), fd, bytes, size, AT_POINTER);
+    return after_plain_read(NEXT(read)(fd, bytes, size), fd, bytes, size, NCT_AT_POINTER);
 }
 
 INTERPOSE(ssize_t, __read_chk, int fd, void *bytes, size_t size, size_t room)
 {
     if (!nct_has_opened_container)
         return NEXT(__read_chk)(fd, bytes, size, room);
-    return after_plain_read(NEXT(__read_chk)(fd, bytes, size, room), fd, bytes, size, AT_POINTER);
+    return after_plain_read(NEXT(__read_chk)(fd, bytes, size, room), fd, bytes, size,
+                            NCT_AT_POINTER);
 }
 
 INTERPOSE(ssize_t, pread, int fd, void *bytes, size_t size, off_t offset)
@@ -97,7 +100,7 @@ INTERPOSE(ssize_t, readv, int fd, const struct iovec *segments, int count)
 {
     if (!nct_has_opened_container)
         return NEXT(readv)(fd, segments, count);
-    return after_read(NEXT(readv)(fd, segments, count), fd, segments, count, AT_POINTER);
+    return after_read(NEXT(readv)(fd, segments, count), fd, segments, count, NCT_AT_POINTER);
 }
 
 INTERPOSE(ssize_t, preadv, int fd, const struct iovec *segments, int count, off_t offset)
@@ -114,17 +117,7 @@ INTERPOSE(ssize_t, copy_file_range, int fd, off_t *from, int target, off_t *to, 
 {
     ssize_t result = NEXT(copy_file_range)(fd, from, target, to, size, flags);
 
-    if (container_of(result, fd))
+    if (container_of(result, fd) || (result < 0 && nct_container_to_write(target)))
         errno = EXDEV;
     return result;
-}
-
-INTERPOSE(int, close, int fd)
-{
-    const struct nct_containers *containers =
-        nct_has_opened_container ? nct_container_behind(fd) : NULL;
-
-    if (containers)
-        containers->forget(fd);
-    return NEXT(close)(fd);
 }

@@ -16,18 +16,23 @@ int nct_store_open_alone(const char *path, bool writable, struct nct_store **sto
     return err;
 }
 
-int nct_store_open_as_file(int directory, struct nct_store **store)
+int nct_store_open_as_file(int directory, bool writable, struct nct_store **store)
 {
     char path[PATH_MAX];
 
     /* The slash keeps libnct-mpi from taking it for a file. */
     snprintf(path, sizeof path, "/proc/self/fd/%d/", directory);
-    int err = nct_store_open_alone(path, false, store);
+    int err = nct_store_open_alone(path, writable, store);
     if (!*store)
         return err;
     (*store)->anchor->settings.among_other_opens = true;
     nct_store_reconfigure(*store);
     return 0;
+}
+
+int nct_store_check_writing(int directory)
+{
+    return nct_member_check_access(directory, W_OK);
 }
 
 int64_t nct_store_read(struct nct_store *store, void *bytes, int64_t size, int64_t offset)

@@ -74,7 +74,8 @@ int nct_store_open_alone(const char *path, bool writable, struct nct_store **sto
  * A container as a file, from a descriptor of its directory. A read sees all that a job has written
  * before it, and returns its count. The last turns the directory's status into the file's.
  */
-int nct_store_open_as_file(int directory, struct nct_store **store);
+int nct_store_open_as_file(int directory, bool writable, struct nct_store **store);
+int nct_store_check_writing(int directory);
 int64_t nct_store_read(struct nct_store *store, void *bytes, int64_t size, int64_t offset);
 int nct_store_stat(struct nct_store *store, struct stat *status);
 

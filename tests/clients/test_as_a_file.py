@@ -87,7 +87,7 @@ def test_a_real_directory_is_left_alone(job):
     Path("folder/file").mkdir(parents=True)
     python("""
         for call, *paths in [(os.rename, "box", "folder"), (os.rename, "folder", "box"),
-                             (os.unlink, "folder"), (open, "folder"), (open, "box", "r+b")]:
+                             (os.unlink, "folder"), (open, "folder"), (open, "box", "ab")]:
             try:
                 call(*paths)
             except OSError as error:
@@ -108,6 +108,40 @@ def test_it_is_cut_and_removed(job, hints):
     """)
     served("ln -s box link && rm link && test -s box && rm box")
     assert (sorted(os.listdir()), on_disks()) == (["a", "b"], [])
+
+
+@KINDS
+def test_it_is_changed_in_place(job, hints):
+    job(hints, "box", 1)
+    python("""
+        import ctypes
+        model = bytearray(wanted)
+        with open("box", "r+b", buffering=0) as file, open("box", "rb") as reader:
+            file.seek(70_001)
+            assert file.write(b"abc") == 3 and os.writev(file.fileno(), [b"de", b"f"]) == 3
+            assert os.pwrite(file.fileno(), b"end", 900_000) == 3
+            model[70_001:70_007] = b"abcdef"
+            assert reader.read() == model + bytes(100_000) + b"end"
+            try:
+                os.write(reader.fileno(), b"x")
+                raise AssertionError
+            except OSError as error:
+                assert error.errno == errno.EBADF
+            file.truncate(500_000)
+            os.fsync(file.fileno())
+        libc = ctypes.CDLL(None)
+        libc.fopen.restype = ctypes.c_void_p
+        stream = ctypes.c_void_p(libc.fopen(b"box", b"r+"))
+        assert libc.fputs(b"head", stream) >= 0 and libc.fclose(stream) == 0
+        os.write(os.open("box", os.O_WRONLY), b"H")  # and it ends with no close
+    """)
+    served("printf dd | dd of=box bs=1 seek=9 conv=notrunc")
+    nct_file("export", "box", "copy")
+    expected = (
+        b"Head" + CONTENT[4:9] + b"dd" + CONTENT[11:70_001] + b"abcdef" + CONTENT[70_007:500_000]
+    )
+    assert Path("copy").read_bytes() == expected
+    nct_file("verify", "box")
 
 
 def test_a_plain_file_is_written_in_its_place(job):

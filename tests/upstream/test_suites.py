@@ -66,6 +66,7 @@ def hdf5_program(compiled, name):
         ("t_mpi", 2),
         ("t_pshutdown", 2),
         ("testphdf5", 2),
+        ("t_filters_parallel", 2),
         pytest.param("testphdf5", 3, marks=LONG),
         pytest.param("t_pread", 4, marks=LONG),
         pytest.param("t_cache", 3, marks=LONG),
@@ -75,18 +76,6 @@ def hdf5_program(compiled, name):
 )
 def test_hdf5(compiled, tmp_path, name, ranks, hints):
     check(OPENMPI, tmp_path, hints, hdf5_program(compiled, name), ranks=ranks)
-
-
-def test_hdf5s_filters(compiled, tmp_path):
-    check(OPENMPI, tmp_path, "", hdf5_program(compiled, "t_filters_parallel"))
-
-
-def test_hdf5s_filters_on_a_container_pass_until_the_serial_driver_changes_it(compiled, tmp_path):
-    program = hdf5_program(compiled, "t_filters_parallel")
-    run = OPENMPI.run(tmp_path, "--hint", "nct_codec=zstd", program, may_fail=True)
-    tests = [line for line in run.stdout.splitlines() if line.startswith("Testing")]
-    assert len(tests) == 16 and "read from one-chunk" in tests[-1]
-    assert "Read-only file system" in run.stderr
 
 
 PNETCDF = {

@@ -213,7 +213,7 @@ static int stat_open_container(struct node *node, struct stat *status)
         status->st_mtim.tv_nsec == node->changed.tv_nsec)
         return 0;
     node->changed = status->st_mtim;
-    if (nct_store_open_as_file(node->fd, &fresh) == 0) {
+    if (nct_store_open_as_file(node->fd, false, &fresh) == 0) {
         nct_store_discard(node->store);
         node->store = fresh;
     }
@@ -225,7 +225,7 @@ static void stat_container(int fd, struct stat *status)
 {
     struct nct_store *store;
 
-    if (nct_store_open_as_file(fd, &store) != 0 || nct_store_stat(store, status) != 0) {
+    if (nct_store_open_as_file(fd, false, &store) != 0 || nct_store_stat(store, status) != 0) {
         status->st_mode = S_IFREG | (status->st_mode & DEFFILEMODE);
         status->st_nlink = 1;
         status->st_size = status->st_blocks = 1;
@@ -325,7 +325,7 @@ static int open_content(struct node *node, int fd)
         close(fd);
         return file < 0 ? -errnum : file;
     }
-    int err = nct_store_open_as_file(fd, &fresh);
+    int err = nct_store_open_as_file(fd, false, &fresh);
     struct stat status;
     if (err == 0)
         err = nct_store_stat(fresh, &status);
