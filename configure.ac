@@ -12,6 +12,8 @@ AS_IF([test "$enable_shared" = no], [AC_MSG_ERROR([NCT needs shared libraries])]
 AC_SYS_LARGEFILE
 AC_CHECK_SIZEOF([void *])
 AC_SEARCH_LIBS([dlopen], [dl], [], [AC_MSG_ERROR([found no dlopen])])
+dnl Where GNU libiconv is on the path, as in conda, its header takes the place of that of libc.
+AC_SEARCH_LIBS([libiconv_open], [iconv])
 PKG_PROG_PKG_CONFIG
 AC_CHECK_HEADER([xxhash.h], [],
     [AC_MSG_ERROR([found no xxhash.h: install libxxhash-dev or xxhash-devel])])

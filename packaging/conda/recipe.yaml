@@ -36,6 +36,7 @@ requirements:
     - ${{ mpi }}
     - blosc
     - libfuse 3.*
+    - libiconv
     - liburing
     - lz4-c
     - python
