@@ -77,4 +77,12 @@ static inline int64_t nct_posix_result(int64_t result)
     return -1;
 }
 
+/* netCDF, for one, takes a short read for a failure if errno has changed. */
+static inline ssize_t nct_keep_errno(ssize_t result, int errnum)
+{
+    if (result >= 0)
+        errno = errnum;
+    return result;
+}
+
 #endif

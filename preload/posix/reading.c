@@ -68,22 +68,28 @@ INTERPOSE(ssize_t, read, int fd, void *bytes, size_t size)
 {
     if (!nct_has_opened_container)
         return NEXT(read)(fd, bytes, size);
-    return after_plain_read(NEXT(read)(fd, bytes, size), fd, bytes, size, NCT_AT_POINTER);
+    const int errnum = errno;
+    return nct_keep_errno(
+        after_plain_read(NEXT(read)(fd, bytes, size), fd, bytes, size, NCT_AT_POINTER), errnum);
 }
 
 INTERPOSE(ssize_t, __read_chk, int fd, void *bytes, size_t size, size_t room)
 {
     if (!nct_has_opened_container)
         return NEXT(__read_chk)(fd, bytes, size, room);
-    return after_plain_read(NEXT(__read_chk)(fd, bytes, size, room), fd, bytes, size,
-                            NCT_AT_POINTER);
+    const int errnum = errno;
+    return nct_keep_errno(
+        after_plain_read(NEXT(__read_chk)(fd, bytes, size, room), fd, bytes, size, NCT_AT_POINTER),
+        errnum);
 }
 
 INTERPOSE(ssize_t, pread, int fd, void *bytes, size_t size, off_t offset)
 {
     if (!nct_has_opened_container)
         return NEXT(pread)(fd, bytes, size, offset);
-    return after_plain_read(NEXT(pread)(fd, bytes, size, offset), fd, bytes, size, offset);
+    const int errnum = errno;
+    return nct_keep_errno(
+        after_plain_read(NEXT(pread)(fd, bytes, size, offset), fd, bytes, size, offset), errnum);
 }
 ALIAS(pread64, pread);
 
@@ -91,8 +97,10 @@ INTERPOSE(ssize_t, __pread_chk, int fd, void *bytes, size_t size, off_t offset, 
 {
     if (!nct_has_opened_container)
         return NEXT(__pread_chk)(fd, bytes, size, offset, room);
-    return after_plain_read(NEXT(__pread_chk)(fd, bytes, size, offset, room), fd, bytes, size,
-                            offset);
+    const int errnum = errno;
+    return nct_keep_errno(
+        after_plain_read(NEXT(__pread_chk)(fd, bytes, size, offset, room), fd, bytes, size, offset),
+        errnum);
 }
 ALIAS(__pread64_chk, __pread_chk);
 
@@ -100,14 +108,18 @@ INTERPOSE(ssize_t, readv, int fd, const struct iovec *segments, int count)
 {
     if (!nct_has_opened_container)
         return NEXT(readv)(fd, segments, count);
-    return after_read(NEXT(readv)(fd, segments, count), fd, segments, count, NCT_AT_POINTER);
+    const int errnum = errno;
+    return nct_keep_errno(
+        after_read(NEXT(readv)(fd, segments, count), fd, segments, count, NCT_AT_POINTER), errnum);
 }
 
 INTERPOSE(ssize_t, preadv, int fd, const struct iovec *segments, int count, off_t offset)
 {
     if (!nct_has_opened_container)
         return NEXT(preadv)(fd, segments, count, offset);
-    return after_read(NEXT(preadv)(fd, segments, count, offset), fd, segments, count, offset);
+    const int errnum = errno;
+    return nct_keep_errno(
+        after_read(NEXT(preadv)(fd, segments, count, offset), fd, segments, count, offset), errnum);
 }
 ALIAS(preadv64, preadv);
 

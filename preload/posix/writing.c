@@ -41,14 +41,18 @@ INTERPOSE(ssize_t, write, int fd, const void *bytes, size_t size)
 {
     if (!nct_has_opened_container)
         return NEXT(write)(fd, bytes, size);
-    return after_plain_write(NEXT(write)(fd, bytes, size), fd, bytes, size, NCT_AT_POINTER);
+    const int errnum = errno;
+    return nct_keep_errno(
+        after_plain_write(NEXT(write)(fd, bytes, size), fd, bytes, size, NCT_AT_POINTER), errnum);
 }
 
 INTERPOSE(ssize_t, pwrite, int fd, const void *bytes, size_t size, off_t offset)
 {
     if (!nct_has_opened_container)
         return NEXT(pwrite)(fd, bytes, size, offset);
-    return after_plain_write(NEXT(pwrite)(fd, bytes, size, offset), fd, bytes, size, offset);
+    const int errnum = errno;
+    return nct_keep_errno(
+        after_plain_write(NEXT(pwrite)(fd, bytes, size, offset), fd, bytes, size, offset), errnum);
 }
 ALIAS(pwrite64, pwrite);
 
@@ -56,14 +60,20 @@ INTERPOSE(ssize_t, writev, int fd, const struct iovec *segments, int count)
 {
     if (!nct_has_opened_container)
         return NEXT(writev)(fd, segments, count);
-    return after_write(NEXT(writev)(fd, segments, count), fd, segments, count, NCT_AT_POINTER);
+    const int errnum = errno;
+    return nct_keep_errno(
+        after_write(NEXT(writev)(fd, segments, count), fd, segments, count, NCT_AT_POINTER),
+        errnum);
 }
 
 INTERPOSE(ssize_t, pwritev, int fd, const struct iovec *segments, int count, off_t offset)
 {
     if (!nct_has_opened_container)
         return NEXT(pwritev)(fd, segments, count, offset);
-    return after_write(NEXT(pwritev)(fd, segments, count, offset), fd, segments, count, offset);
+    const int errnum = errno;
+    return nct_keep_errno(
+        after_write(NEXT(pwritev)(fd, segments, count, offset), fd, segments, count, offset),
+        errnum);
 }
 ALIAS(pwritev64, pwritev);
 

@@ -16,10 +16,8 @@ from .containers import DISKS, NCT_FILE, ZSTD, nct_file, refusal
 from .mpis import MPICH, NCT_RUN, OPENMPI, PREFIX, execute
 from .test_libraries import SIZES, compile_example
 
-pytestmark = pytest.mark.skipif(
-    not os.access("/dev/fuse", os.R_OK | os.W_OK) or not shutil.which("fusermount3"),
-    reason="needs FUSE",
-)
+HAS_FUSE = os.access("/dev/fuse", os.R_OK | os.W_OK) and shutil.which("fusermount3")
+pytestmark = pytest.mark.skipif(not HAS_FUSE, reason="needs FUSE")
 
 CHUNKED = "distribution_name=chunked_dist chunked=50,40,100 chunked_item=4"
 LAYOUTS = {"strips": DISKS, "log": ZSTD, "array": CHUNKED}

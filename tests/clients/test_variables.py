@@ -10,12 +10,13 @@ import pytest
 from .containers import NCT_FILE, nct_file
 from .mpis import HERE, NCT_RUN, OPENMPI, ROOT, execute
 from .test_libraries import SIZES
+from .test_mount import HAS_FUSE, mounted
 
 CHUNKED = ("--hint", "distribution_name=chunked_dist")
 HDF5 = ("-I/usr/include/hdf5/openmpi", "-lhdf5_openmpi")
 SCALE = 3
 SHAPES = {"temperature": (48, 48, 48), "pressure": (72, 45, 61), "humidity": (38, 66, 42)}
-DUMP = {"hdf5": "h5dump", "pnetcdf": "ncmpidump"}
+DUMP = {"hdf5": "h5dump", "pnetcdf": "ncdump"}
 
 
 @pytest.fixture(autouse=True)
@@ -73,7 +74,11 @@ def arrays(path="data"):
 
 def assert_dumps_alike(tool):
     served = execute(NCT_RUN, tool, "data").stdout
-    assert len(served) > 100_000 and served == execute(tool, "data", cwd="plain").stdout
+    plain = execute(tool, "data", cwd="plain").stdout
+    assert len(served) > 100_000 and served.splitlines() == plain.splitlines()
+    if HAS_FUSE:
+        with mounted(".", "view"):
+            assert execute(tool, "data", cwd="view").stdout.splitlines() == plain.splitlines()
 
 
 @pytest.mark.parametrize("library", DUMP)
@@ -122,7 +127,7 @@ def test_the_close_says_once_that_it_has_found_no_array(tmp_path):
 def test_record_variables_are_gathered_over_time(records, hint):
     run(*CHUNKED, "--hint", hint, records, "data")
     OPENMPI.launch(records, "plain/data")
-    assert_dumps_alike("ncmpidump")
+    assert_dumps_alike("ncdump")
     (report,) = run(records, "data", "history", ranks=1).reports
     # Most of both is for the header. In a plain file, the 70 steps span 2.5 MB.
     assert report["read"]["system_calls"] < 25 and report["read"]["file_bytes_read"] < 300_000
@@ -134,7 +139,7 @@ def test_record_variables_are_gathered_over_time(records, hint):
 def test_variables_that_have_moved_are_whole_but_not_searched(records):
     run(*CHUNKED, records, "data", "grow")
     OPENMPI.launch(records, "plain/data", "grow")
-    assert_dumps_alike("ncmpidump")
+    assert_dumps_alike("ncdump")
     refusal = execute(NCT_FILE, "find", "--where", "v3 > 0", "data", may_fail=True)
     assert (refusal.stdout, "header has changed" in refusal.stderr) == ("", True)
     nct_file("export", "data", "flat")
