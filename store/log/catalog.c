@@ -6,6 +6,8 @@
  *    go, and a record that is seen twice does no harm, so any number of processes may work at once.
  *  - Some index holds the origin, the one that the container was created with; else one is lost.
  *  - `journals` ascend by name, and never include this writer's own.
+ *  - A listing can miss both a merge's result and its parts. It has not, for the records that name
+ *    the subfiles of the one who lists, if `merges` has stood still meanwhile.
  *  - `size` is -1 whenever the records have changed since it was computed.
  */
 #include "store/log/catalog.h"
@@ -13,8 +15,7 @@
 enum {
     MOST_OPEN = 32,
     MOST_ATTEMPTS = 1000,
-    ALWAYS_MERGED_AT_SYNC = NCT_FAN_OUT, /* records */
-    ALWAYS_MERGED_AT_CLOSE = 1 << 16,
+    ALWAYS_MERGED = NCT_FAN_OUT, /* records */
 };
 
 void nct_catalog_free(struct nct_catalog *catalog)
@@ -26,6 +27,8 @@ void nct_catalog_free(struct nct_catalog *catalog)
         nct_journal_free(&catalog->journals[i]);
     free(catalog->journals);
     nct_journal_free(&catalog->own);
+    nct_buffer_free(&catalog->tombstones.list);
+    (void)nct_descriptor_close(&catalog->merges.descriptor);
 }
 
 static int add_index(struct nct_catalog *catalog, struct nct_index_name name, bool own)
@@ -40,6 +43,7 @@ static int add_index(struct nct_catalog *catalog, struct nct_index_name name, bo
                              own || catalog->count < MOST_OPEN, &catalog->stats[NCT_READ]);
     if (err != 0)
         return err;
+    catalog->has_tombstones_in_hand &= !indexes[catalog->count]->header.has_tombstones;
     indexes[catalog->count++]->own = own;
     catalog->size = -1;
     catalog->versions++;
@@ -48,6 +52,7 @@ static int add_index(struct nct_catalog *catalog, struct nct_index_name name, bo
 
 static void drop_index(struct nct_catalog *catalog, int number)
 {
+    catalog->has_tombstones_in_hand &= !catalog->indexes[number]->header.has_tombstones;
     nct_index_free(catalog->indexes[number]);
     catalog->indexes[number] = catalog->indexes[--catalog->count];
     catalog->size = -1;
@@ -165,22 +170,31 @@ int nct_catalog_refresh(struct nct_catalog *catalog)
     return err;
 }
 
-/* Searches this writer's own journal, and then those of the others. */
+int nct_catalog_refresh_surely(struct nct_catalog *catalog)
+{
+    enum { ATTEMPTS = 10 };
+
+    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+        uint64_t before, after;
+        int err = nct_clock_read(&catalog->merges, &before);
+
+        catalog->is_current = false;
+        if (err == 0)
+            err = nct_catalog_refresh(catalog);
+        if (err == 0)
+            err = nct_clock_read(&catalog->merges, &after);
+        if (err != 0 || after == before)
+            return err;
+    }
+    return nct_fail(-EAGAIN, "other jobs keep merging the indexes");
+}
+
 static int search_journals(const struct nct_catalog *catalog, const struct nct_search *search)
 {
-    int err = 0;
+    int err = nct_journal_search(&catalog->own, search);
 
-    for (int j = 0; err == 0 && j <= catalog->journal_count; j++) {
-        const struct nct_journal *journal = j == 0 ? &catalog->own : &catalog->journals[j - 1];
-        const struct nct_record *records = journal->records.bytes;
-
-        if (journal->count == 0 || !search->wants(search->context, journal->range))
-            continue;
-        for (int64_t i = 0; err == 0 && i < journal->count; i++) {
-            if (search->wants(search->context, records[i].range))
-                err = search->visit(search->context, &records[i]);
-        }
-    }
+    for (int i = 0; err == 0 && i < catalog->journal_count; i++)
+        err = nct_journal_search(&catalog->journals[i], search);
     return err;
 }
 
@@ -210,7 +224,7 @@ int64_t nct_catalog_size(struct nct_catalog *catalog)
         cut = nct_later_cut(cut, catalog->indexes[i]->header.cut);
 
     struct nct_cut extent = cut;
-    const struct nct_search further = {reaches_further, extend, &extent};
+    const struct nct_search further = {reaches_further, extend, &extent, NULL};
     for (int i = 0; err == 0 && i < catalog->count; i++) {
         const struct nct_index_header *header = &catalog->indexes[i]->header;
         if (header->cut.stamp == cut.stamp || header->oldest >= cut.stamp)
@@ -226,13 +240,52 @@ int64_t nct_catalog_size(struct nct_catalog *catalog)
     return extent.size;
 }
 
+int nct_catalog_collect_tombstones(struct nct_catalog *catalog)
+{
+    if (catalog->has_tombstones_in_hand)
+        return 0;
+    int err =
+        nct_tombstones_collect(&catalog->tombstones, catalog->indexes, catalog->count, NULL, 0);
+    catalog->has_tombstones_in_hand = err == 0;
+    return err;
+}
+
+/* A search that passes on all records but the void ones. */
+struct sieve {
+    const struct nct_search *search;
+    const struct nct_tombstones *tombstones;
+};
+
+static bool sieve_wants(void *context, struct nct_range range)
+{
+    const struct nct_search *search = ((const struct sieve *)context)->search;
+
+    return search->wants(search->context, range);
+}
+
+static int sieve_visit(void *context, const struct nct_record *record)
+{
+    const struct sieve *sieve = context;
+
+    if (nct_record_is_void(record, sieve->tombstones))
+        return 0;
+    return sieve->search->visit(sieve->search->context, record);
+}
+
+/* The journals go first: they have the newest records, which may make the others needless. */
 int nct_catalog_search(struct nct_catalog *catalog, const struct nct_search *search)
 {
-    int err = 0;
+    struct sieve sieve = {search, &catalog->tombstones};
+    const struct nct_search sieved = {sieve_wants, sieve_visit, &sieve, search->oldest};
+    int err = nct_catalog_collect_tombstones(catalog);
 
+    if (catalog->tombstones.count > 0)
+        search = &sieved;
+    if (err == 0)
+        err = search_journals(catalog, search);
     for (int i = 0; err == 0 && i < catalog->count; i++)
         err = nct_index_search(catalog->indexes[i], search);
-    return err ? err : search_journals(catalog, search);
+    return err;
 }
 
 int64_t nct_catalog_indexed(const struct nct_catalog *catalog)
@@ -250,51 +303,82 @@ int nct_catalog_add(struct nct_catalog *catalog, const struct nct_record *record
     return nct_journal_add(&catalog->own, records, count);
 }
 
+static bool is_own(const struct nct_catalog *catalog, const struct nct_index *index)
+{
+    (void)catalog;
+    return index->own;
+}
+
+static bool is_new(const struct nct_catalog *catalog, const struct nct_index *index)
+{
+    return index->header.name.newest > catalog->found;
+}
+
+/* Moves such indexes to the front, and counts them. */
+static int bring_forward(struct nct_catalog *catalog,
+                         bool (*is_such)(const struct nct_catalog *, const struct nct_index *))
+{
+    int count = 0;
+
+    for (int i = 0; i < catalog->count; i++) {
+        struct nct_index *index = catalog->indexes[i];
+        if (!is_such(catalog, index))
+            continue;
+        catalog->indexes[i] = catalog->indexes[count];
+        catalog->indexes[count++] = index;
+    }
+    return count;
+}
+
+static int by_size(const void *first, const void *second)
+{
+    return NCT_COMPARE((*(struct nct_index *const *)first)->header.count,
+                       (*(struct nct_index *const *)second)->header.count);
+}
+
 /*
- * Moves those to the front that a merge should take in, and counts them. None is over twice the
- * rest, so a record is rewritten only a logarithmic number of times.
+ * A merge takes the first `sure` indexes, and then the smallest of those before `end`. This sorts
+ * them so, and counts them. None of the latter is over twice the rest, so a record is rewritten
+ * only a logarithmic number of times.
  */
-static int choose_parts(struct nct_catalog *catalog, bool only_own, int64_t always)
+static int choose_parts(struct nct_catalog *catalog, int sure, int end)
 {
     int64_t records = catalog->own.count;
-    int chosen = 0;
+    int chosen = sure;
 
-    for (int before = -1; chosen > before;) {
-        before = chosen;
-        for (int i = chosen; i < catalog->count; i++) {
-            struct nct_index *index = catalog->indexes[i];
-            if ((only_own && !index->own) || index->header.count > nct_max(2 * records, always))
-                continue;
-            records += index->header.count;
-            catalog->indexes[i] = catalog->indexes[chosen];
-            catalog->indexes[chosen++] = index;
-        }
+    if (end - sure > 1)
+        qsort(catalog->indexes + sure, (size_t)(end - sure), sizeof(struct nct_index *), by_size);
+    for (int i = 0; i < end; records += catalog->indexes[i++]->header.count) {
+        if (i >= sure && catalog->indexes[i]->header.count <= nct_max(2 * records, ALWAYS_MERGED))
+            chosen = i + 1;
     }
     return chosen;
 }
 
-static int replace_parts(struct nct_catalog *catalog, int parts, bool are_own)
+enum merge_kind { OF_OWN, OF_ANY, WITHOUT_TOMBSTONES };
+
+static int replace_parts(struct nct_catalog *catalog, int parts, enum merge_kind kind)
 {
-    int64_t records = catalog->own.count;
     char text[NCT_INDEX_NAME_SIZE];
     struct nct_index_name name;
-    int err = nct_index_merge(&(struct nct_merge){catalog->directory, catalog->indexes, parts,
-                                                  catalog->own.records.bytes, catalog->own.count,
-                                                  false, &catalog->stats[NCT_WRITE]},
-                              &name);
+    int err =
+        nct_index_merge(&(struct nct_merge){catalog->directory, catalog->indexes, parts,
+                                            catalog->own.records.bytes, catalog->own.count, false,
+                                            &catalog->stats[NCT_WRITE], kind == WITHOUT_TOMBSTONES},
+                        &name);
 
     if (err != 0)
         return err;
+    bool may_remove =
+        (kind == OF_OWN && !catalog->speaks_for_others) || nct_clock_pass(&catalog->merges, 0) == 0;
     nct_journal_discard(&catalog->own, catalog->directory);
-    for (int i = 0; i < parts; i++)
-        records += catalog->indexes[i]->header.count;
     /* One that stays only repeats records, and the next merge takes it. */
-    for (; parts > 0; drop_index(catalog, --parts))
-        nct_os.unlink(catalog->directory,
-                      nct_index_format_name(catalog->indexes[parts - 1]->header.name, text));
-    if (add_index(catalog, name, are_own) == 0)
-        catalog->dropped += records - catalog->indexes[catalog->count - 1]->header.count;
-    else
+    for (; parts > 0; drop_index(catalog, --parts)) {
+        if (may_remove)
+            nct_os.unlink(catalog->directory,
+                          nct_index_format_name(catalog->indexes[parts - 1]->header.name, text));
+    }
+    if (add_index(catalog, name, kind == OF_OWN) != 0)
         catalog->is_current = false;
     return 0;
 }
@@ -303,18 +387,28 @@ int nct_catalog_commit(struct nct_catalog *catalog)
 {
     if (catalog->own.count == 0)
         return 0;
-    int err = replace_parts(catalog, choose_parts(catalog, true, ALWAYS_MERGED_AT_SYNC), true);
-    return err == -ESTALE ? replace_parts(catalog, 0, true) : err;
+    catalog->commits++;
+    int parts = choose_parts(catalog, 0, bring_forward(catalog, is_own));
+    int err = replace_parts(catalog, parts, OF_OWN);
+    return err == -ESTALE ? replace_parts(catalog, 0, OF_OWN) : err;
 }
 
 int nct_catalog_merge(struct nct_catalog *catalog, bool all)
 {
     catalog->is_current = false;
     int err = nct_catalog_refresh(catalog);
-    int64_t always = all ? INT64_MAX : ALWAYS_MERGED_AT_CLOSE;
-    int parts = err ? 0 : choose_parts(catalog, false, always);
 
-    if (parts > 1 || (parts == 1 && all))
-        err = replace_parts(catalog, parts, false);
+    if (err != 0)
+        return err;
+    int sure = all ? catalog->count : bring_forward(catalog, is_new);
+    int parts = choose_parts(catalog, sure, catalog->count);
+    if (parts > 1)
+        err = replace_parts(catalog, parts, OF_ANY);
     return err == -ESTALE && !all ? 0 : err; /* another process is at it */
+}
+
+int nct_catalog_drop_tombstones(struct nct_catalog *catalog)
+{
+    nct_assert(catalog->count == 1);
+    return replace_parts(catalog, 1, WITHOUT_TOMBSTONES);
 }

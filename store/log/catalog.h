@@ -5,7 +5,9 @@
 #ifndef NCT_STORE_LOG_CATALOG_H
 #define NCT_STORE_LOG_CATALOG_H
 
+#include "store/log/clock.h"
 #include "store/log/listing.h"
+#include "store/log/tombstones.h"
 
 struct nct_catalog {
     int directory;
@@ -15,11 +17,15 @@ struct nct_catalog {
     struct nct_journal *journals; /* of other writers, by name */
     int journal_count;
     struct nct_journal own;
-    bool is_current;
-    int64_t versions; /* counts the changes to what others have published */
-    uint64_t newest;  /* of all stamps that it has met */
-    int64_t dropped;  /* records that its merges have found superseded */
-    int64_t size;     /* or -1 until it is needed */
+    struct nct_tombstones tombstones; /* of the indexes */
+    struct nct_clock merges;          /* moves on in each merge that may hide others' records */
+    bool has_tombstones_in_hand, is_current;
+    bool speaks_for_others; /* its own indexes may name subfiles that others will clean */
+    int64_t versions;       /* counts the changes to what others have published */
+    uint64_t newest;        /* of all stamps that it has met */
+    uint64_t found;         /* the newest when this open joined */
+    int64_t commits;        /* that it has tried */
+    int64_t size;           /* or -1 until it is needed */
 };
 
 void nct_catalog_free(struct nct_catalog *catalog);
@@ -27,10 +33,16 @@ void nct_catalog_free(struct nct_catalog *catalog);
 /* Brings `newest` up to date, and opens no index for that. */
 int nct_catalog_find_newest(struct nct_catalog *catalog);
 
-/* Reads what has changed, unless it is current. The next two need that, or give -ESTALE. */
+/* Reads what has changed, unless it is current. */
 int nct_catalog_refresh(struct nct_catalog *catalog);
+
+/* For a cleaner: reads what has changed, and makes sure that no merge has hidden an index. */
+int nct_catalog_refresh_surely(struct nct_catalog *catalog);
+
+/* These need a current catalog, or give -ESTALE. A search leaves out the void records. */
 int64_t nct_catalog_size(struct nct_catalog *catalog);
 int nct_catalog_search(struct nct_catalog *catalog, const struct nct_search *search);
+int nct_catalog_collect_tombstones(struct nct_catalog *catalog);
 
 /* Counts the records in indexes. */
 int64_t nct_catalog_indexed(const struct nct_catalog *catalog);
@@ -41,7 +53,11 @@ int nct_catalog_add(struct nct_catalog *catalog, const struct nct_record *record
 /* Moves those from their journal to an index. Their chunks must be durable. */
 int nct_catalog_commit(struct nct_catalog *catalog);
 
-/* Makes one index of all, but for those that are far larger than the rest, unless `all` is set. */
+/* Makes one index of all, but for old ones that are far larger than the rest, unless `all` is set.
+ */
 int nct_catalog_merge(struct nct_catalog *catalog, bool all);
+
+/* Replaces the only index by one without its tombstones. */
+int nct_catalog_drop_tombstones(struct nct_catalog *catalog);
 
 #endif

@@ -1,5 +1,5 @@
 /*
- * Reads and raises the log's clock, which is the size of the file nct-clock.
+ * Reads and raises a clock, which is the size of a file.
  *
  * Invariants:
  *  - The clock only rises, except through a crash; the first writer after one raises it again.
@@ -8,9 +8,6 @@
 #include "store/log/clock.h"
 
 #include "store/container/member.h"
-
-/* A log of version 1 has nanoseconds since 1970 as its stamps, and those lie below this. */
-#define FIRST_STAMP ((uint64_t)1 << 62)
 
 int nct_clock_create(int directory)
 {
@@ -24,7 +21,7 @@ static int64_t ticks(struct nct_clock *clock)
     int flags = clock->writable ? O_RDWR : O_RDONLY, err = 0;
 
     if (clock->descriptor.fd < 0)
-        err = nct_descriptor_open(&clock->descriptor, clock->directory, NCT_CLOCK_NAME, flags);
+        err = nct_descriptor_open(&clock->descriptor, clock->directory, clock->name, flags);
     /* A log of version 1 gets its clock from the first writer. */
     if (err != 0)
         return err == -ENOENT ? 0 : err;
@@ -35,7 +32,7 @@ int nct_clock_read(struct nct_clock *clock, uint64_t *stamp)
 {
     int64_t now = ticks(clock);
 
-    *stamp = FIRST_STAMP + (uint64_t)nct_max(now, 0);
+    *stamp = NCT_FIRST_STAMP + (uint64_t)nct_max(now, 0);
     return nct_error_of(now);
 }
 
@@ -47,8 +44,8 @@ int nct_clock_pass(struct nct_clock *clock, uint64_t stamp)
     if (now < 0)
         return (int)now;
     if (clock->descriptor.fd < 0 || stamp >= INT64_MAX)
-        return nct_fail(-EIO, "the container's " NCT_CLOCK_NAME " is missing or damaged");
-    int64_t last = nct_max(now, (int64_t)stamp - (int64_t)FIRST_STAMP);
+        return nct_fail(-EIO, "the container's %s is missing or damaged", clock->name);
+    int64_t last = nct_max(now, (int64_t)stamp - (int64_t)NCT_FIRST_STAMP);
     int err = nct_descriptor_write(&clock->descriptor, "", 1, last, NCT_UNCOUNTED);
     return err ? err : nct_descriptor_flush(&clock->descriptor);
 }

@@ -12,8 +12,12 @@
 
 #define NCT_CLOCK_NAME "nct-clock"
 
+/* A log of version 1 has nanoseconds since 1970 as its stamps, and those lie below this. */
+#define NCT_FIRST_STAMP ((uint64_t)1 << 62)
+
 struct nct_clock {
     int directory;
+    const char *name;
     bool writable;
     struct nct_descriptor descriptor; /* opened at its first use */
 };

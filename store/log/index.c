@@ -42,7 +42,7 @@ void nct_index_encode_header(char bytes[NCT_INDEX_HEADER_SIZE],
                                 (uint64_t)header->end};
 
     memcpy(bytes, magic, sizeof magic);
-    nct_put_number(bytes + FORMAT, 4, NCT_INDEX_VERSION);
+    nct_put_number(bytes + FORMAT, 4, header->has_tombstones ? NCT_INDEX_VERSION : 1);
     nct_put_number(bytes + FLAGS, 4, header->has_origin);
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
         nct_put_number(bytes + NUMBERS + 8 * i, 8, numbers[i]);
@@ -116,13 +116,14 @@ static int read_header(struct nct_index *index)
     if (memcmp(bytes, magic, sizeof magic) != 0 ||
         nct_get_number(bytes + CHECKSUM, 8) != XXH64(bytes, CHECKSUM, 0))
         return damaged(index, 0, sizeof bytes);
-    if (nct_get_number(bytes + FORMAT, 4) != NCT_INDEX_VERSION)
-        return nct_fail(-ENOTSUP, "the log has format %" PRIu64 ", and needs a newer NCT",
-                        nct_get_number(bytes + FORMAT, 4));
+    const uint64_t version = nct_get_number(bytes + FORMAT, 4);
+    if (version < 1 || version > NCT_INDEX_VERSION)
+        return nct_fail(-ENOTSUP, "the log has format %" PRIu64 ", and needs a newer NCT", version);
     if (numbers[0] != header->name.newest || numbers[1] != header->name.id ||
         numbers[2] > most_records || numbers[5] > NCT_MAX_OFFSET || numbers[6] > NCT_MAX_OFFSET)
         return damaged(index, 0, sizeof bytes);
     header->has_origin = bytes[FLAGS] & 1;
+    header->has_tombstones = version > 1;
     header->count = (int64_t)numbers[2];
     header->oldest = numbers[3];
     header->cut = (struct nct_cut){numbers[4], (int64_t)numbers[5]};
@@ -195,7 +196,8 @@ int nct_index_open(struct nct_index **opened, int directory, struct nct_index_na
     int err = open_file(index);
     if (err == 0)
         err = read_header(index);
-    bool is_small = index->header.count <= (int64_t)NCT_CACHED_PAGES * NCT_FAN_OUT;
+    bool is_small =
+        index->header.count <= (int64_t)(may_stay_open ? 1 : NCT_CACHED_PAGES) * NCT_FAN_OUT;
     for (int level = 0; is_small && level < index->levels; level++) {
         for (int64_t i = 0; err == 0 && i * NCT_FAN_OUT < index->entries[level]; i++)
             err = get_page(index, level, i, &page);
@@ -251,5 +253,7 @@ static int search_page(struct nct_index *index, int level, int64_t number,
 
 int nct_index_search(struct nct_index *index, const struct nct_search *search)
 {
-    return index->header.count ? search_page(index, index->levels - 1, 0, search) : 0;
+    if (index->header.count == 0 || nct_search_skips(search, index->header.name.newest))
+        return 0;
+    return search_page(index, index->levels - 1, 0, search);
 }

@@ -14,7 +14,7 @@
 #define NCT_DRAFT_PREFIX NCT_INDEX_PREFIX "draft."
 
 enum {
-    NCT_INDEX_VERSION = 1,
+    NCT_INDEX_VERSION = 2, /* one with no tombstones gets 1 */
     NCT_INDEX_HEADER_SIZE = 80,
     NCT_INDEX_NAME_SIZE = 48,
     NCT_FAN_OUT = 128,
@@ -36,6 +36,7 @@ struct nct_cut {
 struct nct_index_header {
     struct nct_index_name name;
     bool has_origin; /* it holds the index that the container was created with */
+    bool has_tombstones;
     int64_t count;
     uint64_t oldest;
     struct nct_cut cut;
@@ -79,19 +80,6 @@ void nct_index_free(struct nct_index *index);
 /* The record lasts until the next call on this index. */
 int nct_index_record(struct nct_index *index, int64_t number, const struct nct_record **record);
 
-/* Visits each record whose range is wanted. A range that holds a wanted one must be wanted too. */
-struct nct_search {
-    bool (*wants)(void *context, struct nct_range range);
-    int (*visit)(void *context, const struct nct_record *record);
-    void *context;
-};
-
-static inline bool nct_any_range(void *context, struct nct_range range)
-{
-    (void)context, (void)range;
-    return true;
-}
-
 int nct_index_search(struct nct_index *index, const struct nct_search *search);
 
 /* ---- merge.c ---- */
@@ -104,6 +92,7 @@ struct nct_merge {
     int64_t record_count;
     bool is_origin;
     struct nct_stats *stats;
+    bool drops_tombstones; /* no record that they void is left anywhere */
 };
 
 /* Publishes one durable index with all that is not plainly superseded. It removes nothing. */

@@ -5,13 +5,18 @@
  *  - Only its writer changes a journal, and only by appending. The file has the first `stored`
  *    records, and a failed append is repeated from there.
  *  - A reader stops at the first record that does not check, which is torn or still being written.
- *  - `range` and `newest` cover all `count` records.
+ *  - `pages` and `newest` cover all `count` records.
  */
 #include "store/log/journal.h"
 
 #include "store/container/member.h"
 
 enum { NAME_SIZE = 32, PAGE_RECORDS = 128 };
+
+struct page {
+    struct nct_range range;
+    uint64_t newest;
+};
 
 static const char *format_name(uint64_t name, char text[NAME_SIZE])
 {
@@ -32,17 +37,47 @@ static uint64_t seed(const struct nct_journal *journal, int64_t number)
     return journal->name + (uint64_t)number * NCT_RECORD_SIZE;
 }
 
+static void add_record(struct nct_journal *journal, const struct nct_record *record)
+{
+    struct page *page = (struct page *)journal->pages.bytes + journal->count / PAGE_RECORDS;
+
+    if (journal->count % PAGE_RECORDS == 0)
+        *page = (struct page){record->range, 0};
+    page->range.start = nct_min(page->range.start, record->range.start);
+    page->range.end = nct_max(page->range.end, record->range.end);
+    page->newest = nct_later_stamp(page->newest, record->stamp);
+    journal->newest = nct_later_stamp(journal->newest, record->stamp);
+    ((struct nct_record *)journal->records.bytes)[journal->count++] = *record;
+}
+
 int nct_journal_add(struct nct_journal *journal, const struct nct_record *records, int64_t count)
 {
-    int err = nct_buffer_grow(&journal->records, journal->count + count, sizeof *records);
+    int64_t all = journal->count + count;
+    int err = nct_buffer_grow(&journal->records, all, sizeof *records);
 
-    for (const struct nct_record *record = records; err == 0 && record < records + count;
-         record++) {
-        if (journal->count == 0 || record->range.start < journal->range.start)
-            journal->range.start = record->range.start;
-        journal->range.end = nct_max(journal->range.end, record->range.end);
-        journal->newest = nct_later_stamp(journal->newest, record->stamp);
-        ((struct nct_record *)journal->records.bytes)[journal->count++] = *record;
+    if (err == 0)
+        err = nct_buffer_grow(&journal->pages, all / PAGE_RECORDS + 1, sizeof(struct page));
+    for (int64_t i = 0; err == 0 && i < count; i++)
+        add_record(journal, &records[i]);
+    return err;
+}
+
+int nct_journal_search(const struct nct_journal *journal, const struct nct_search *search)
+{
+    const struct nct_record *records = journal->records.bytes;
+    int err = 0;
+
+    for (int64_t end = journal->count, first; err == 0 && end > 0; end = first) {
+        first = (end - 1) / PAGE_RECORDS * PAGE_RECORDS;
+        const struct page *page = (const struct page *)journal->pages.bytes + first / PAGE_RECORDS;
+
+        if (nct_search_skips(search, page->newest) || !search->wants(search->context, page->range))
+            continue;
+        for (int64_t i = end - 1; err == 0 && i >= first; i--) {
+            if (!nct_search_skips(search, records[i].stamp) &&
+                search->wants(search->context, records[i].range))
+                err = search->visit(search->context, &records[i]);
+        }
     }
     return err;
 }
@@ -94,14 +129,12 @@ void nct_journal_remove(const struct nct_journal *journal, int directory)
 /* A file that stays only repeats records. */
 void nct_journal_discard(struct nct_journal *journal, int directory)
 {
-    const struct nct_buffer records = journal->records;
-
     if (journal->descriptor.fd >= 0) {
         (void)nct_descriptor_close(&journal->descriptor);
         nct_journal_remove(journal, directory);
     }
-    *journal = nct_empty_journal(0);
-    journal->records = records;
+    *journal = (struct nct_journal){
+        .descriptor.fd = -1, .records = journal->records, .pages = journal->pages};
 }
 
 /* Returns how many it has added, or -errno. It ends at a record that is torn or being written. */
@@ -145,4 +178,5 @@ void nct_journal_free(struct nct_journal *journal)
 {
     (void)nct_descriptor_close(&journal->descriptor);
     nct_buffer_free(&journal->records);
+    nct_buffer_free(&journal->pages);
 }

@@ -17,9 +17,9 @@ struct nct_journal {
     uint64_t name;
     struct nct_descriptor descriptor; /* its writer's, or closed */
     struct nct_buffer records;
-    int64_t count, stored;  /* the file has the first `stored` of them */
-    struct nct_range range; /* holds them all */
-    uint64_t newest;        /* of their stamps */
+    struct nct_buffer pages; /* what each run of them covers, so that a search can skip it */
+    int64_t count, stored;   /* the file has the first `stored` of them */
+    uint64_t newest;         /* of their stamps */
 };
 
 static inline struct nct_journal nct_empty_journal(uint64_t name)
@@ -32,6 +32,9 @@ bool nct_journal_parse_name(uint64_t *name, const char *text);
 
 /* Adds all of the records or none, and only to memory. */
 int nct_journal_add(struct nct_journal *journal, const struct nct_record *records, int64_t count);
+
+/* Visits the latest first. */
+int nct_journal_search(const struct nct_journal *journal, const struct nct_search *search);
 
 /* Its writer calls these. The first appends what the file lacks, and the second empties it. */
 int nct_journal_store(struct nct_journal *journal, int directory, struct nct_stats *stats);

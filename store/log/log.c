@@ -89,8 +89,8 @@ static int join(struct nct_store *store, const struct nct_group *group, bool may
 {
     struct nct_log *log = (struct nct_log *)store;
     int err = group->rank == 0 ? nct_manifest_check(log->container) : 0;
+    uint64_t now;
 
-    (void)may_lock;
     if (err != 0 || !log->container->writable)
         return err;
     log->writer.rank = group->rank;
@@ -98,8 +98,17 @@ static int join(struct nct_store *store, const struct nct_group *group, bool may
     nct_manifest_choose_slot(&log->manifest, log->container->directory, group->rank);
     log->clock_is_ahead = group->rank > 0; /* rank 0 sees to that */
     err = recover_clock(log);
-    log->leads = err == 0 && group->rank == 0;
-    return err == -ENOENT ? -EIO : err;
+    if (err == 0)
+        err = nct_clock_read(&log->clock, &now);
+    if (err != 0)
+        return err == -ENOENT ? -EIO : err;
+    log->leads = group->rank == 0;
+    log->catalog.found = log->catalog.newest;
+    if (may_lock)
+        nct_seat_take(log, now);
+    if (now > NCT_FIRST_STAMP || log->catalog.found > 0)
+        log->churn.high_water = INT64_MAX;
+    return 0;
 }
 
 void nct_log_follow(struct nct_log *log, uint64_t stamp)
@@ -226,6 +235,19 @@ int nct_log_sync(struct nct_store *store)
     return err;
 }
 
+static int sync_and_clean(struct nct_store *store)
+{
+    struct nct_log *log = (struct nct_log *)store;
+
+    pthread_mutex_lock(&log->mutex);
+    int err = sync_locked(log);
+    if (err == 0)
+        nct_log_clean_own(log, true);
+    log->catalog.is_current = false;
+    pthread_mutex_unlock(&log->mutex);
+    return err;
+}
+
 int64_t nct_log_known_size(struct nct_log *log)
 {
     int64_t size = nct_catalog_refresh(&log->catalog);
@@ -250,28 +272,35 @@ static int notice_others(struct nct_log *log)
     return err;
 }
 
+/* A merge or a cleaning may have removed a file. The indexes have then changed too. */
+int64_t nct_log_retry(struct nct_log *log, nct_log_step_fn *step, void *context)
+{
+    enum { MOST_ATTEMPTS = 100 };
+    int64_t result = step(log, context), seen = -1;
+
+    for (int i = 0; result == -ESTALE && seen != log->catalog.versions && i < MOST_ATTEMPTS; i++) {
+        seen = log->catalog.versions;
+        log->catalog.is_current = false;
+        result = step(log, context);
+    }
+    return result == -ESTALE ? -EIO : result;
+}
+
 /* With no request, it returns the size. */
-static int64_t look(struct nct_log *log, const struct nct_request *request)
+static int64_t look(struct nct_log *log, void *request)
 {
     int64_t size = nct_log_known_size(log);
 
     return size < 0 || !request ? size : nct_reader_read(log, request, size);
 }
 
-/* A merge or a compaction may have removed a file. The indexes have then changed too. */
 static int64_t look_until_stable(struct nct_log *log, const struct nct_request *request)
 {
-    enum { MOST_ATTEMPTS = 100 };
-    int64_t result = notice_others(log), seen = -1;
+    int err = notice_others(log);
 
-    if (result == 0)
-        result = look(log, request);
-    for (int i = 0; result == -ESTALE && seen != log->catalog.versions && i < MOST_ATTEMPTS; i++) {
-        seen = log->catalog.versions;
-        log->catalog.is_current = false;
-        result = look(log, request);
-    }
-    return result == -ESTALE ? -EIO : result;
+    if (err == -ESTALE)
+        return -EIO;
+    return err ? err : nct_log_retry(log, look, (void *)request);
 }
 
 static int64_t size(struct nct_store *store, int64_t wanted)
@@ -338,6 +367,9 @@ static int64_t transfer(struct nct_store *store, const struct nct_request *reque
     if (result == 0)
         result =
             request->direction == NCT_READ ? read_locked(log, request) : write_locked(log, request);
+    /* A cleaning publishes what is held, so it waits until that is no more than this call. */
+    if (result == 0 && request->direction == NCT_WRITE && log->writer.held <= request->length)
+        nct_log_clean_own(log, false);
     pthread_mutex_unlock(&log->mutex);
     return result == 0 && request->direction == NCT_WRITE ? request->length : result;
 }
@@ -354,6 +386,7 @@ static int resize_locked(struct nct_log *log, int64_t size, bool may_shrink)
     int err = nct_log_stamp(log, &stamp);
     if (err != 0)
         return err;
+    log->churn.cut += nct_max(now - size, 0);
     return nct_log_commit_mark(log, size < now ? NCT_CUT : NCT_EXTEND, size, stamp);
 }
 
@@ -379,7 +412,7 @@ static int retire_subfiles(struct nct_log *log)
 
 static int empty_locked(struct nct_log *log)
 {
-    int64_t dropped = log->catalog.dropped, now = look_until_stable(log, NULL);
+    int64_t now = look_until_stable(log, NULL);
     int err = now <= 0 ? (int)now : resize_locked(log, 0, true);
 
     if ((err == -ENOSPC || err == -EDQUOT) && nct_log_make_room(log))
@@ -387,7 +420,6 @@ static int empty_locked(struct nct_log *log)
     if (now > 0 && err == 0 && nct_writers_are_ours(log->container) &&
         nct_catalog_merge(&log->catalog, true) == 0)
         nct_log_reclaim(log);
-    log->catalog.dropped = dropped;
     return err;
 }
 
@@ -439,6 +471,7 @@ static int shrink_under_tiles(struct nct_store *store, const struct nct_resize *
 static int resize(struct nct_store *store, const struct nct_resize *resize)
 {
     struct nct_log *log = (struct nct_log *)store;
+    const int64_t cut = log->churn.cut;
     bool empties = resize->size == 0 && resize->may_shrink;
     int err = nct_group_agree(resize->group, empties ? retire_subfiles(log) : nct_log_sync(store));
 
@@ -448,7 +481,10 @@ static int resize(struct nct_store *store, const struct nct_resize *resize)
         err = shrink_under_tiles(store, resize);
     else if (resize->group->rank == 0)
         err = empties ? empty(log) : set_size(log, resize->size, resize->may_shrink);
-    return nct_group_agree(resize->group, err);
+    err = nct_group_agree(resize->group, err);
+    if (err == 0 && resize->may_shrink)
+        nct_log_clean_together(log, resize->group, log->churn.cut > cut);
+    return err;
 }
 
 static int move_shares(struct nct_store *store, struct nct_split *split)
@@ -462,23 +498,29 @@ static int move_shares(struct nct_store *store, struct nct_split *split)
     return nct_error_of(share->moved);
 }
 
-/* Rank 0 merges the indexes at its close, once all have published theirs. */
+/* Rank 0 merges the indexes first, so that the members have few to read if they clean. */
 static void leave(struct nct_store *store, const struct nct_group *group)
 {
-    ((struct nct_log *)store)->has_left = nct_group_agree(group, nct_log_sync(store)) == 0;
+    struct nct_log *log = (struct nct_log *)store;
+
+    log->has_left = nct_group_agree(group, nct_log_sync(store)) == 0;
+    if (!log->has_left || !log->container->writable)
+        return;
+    pthread_mutex_lock(&log->mutex);
+    if (log->leads)
+        (void)nct_catalog_merge(&log->catalog, false);
+    pthread_mutex_unlock(&log->mutex);
+    nct_log_clean_together(log, group, true);
 }
 
-/* Finding the unused subfiles reads all records, so enough of them must have gone. */
 static int tidy(struct nct_log *log)
 {
-    enum { RECORDS_PER_DROPPED = 8 };
-    struct nct_catalog *catalog = &log->catalog;
-    int err = nct_catalog_merge(catalog, false);
-
-    if (err != 0 || (log->writer.ranks > 1 && !log->has_left))
+    if (log->writer.ranks == 1 && !log->has_left)
+        leave(&log->store, &nct_alone);
+    int err = nct_catalog_merge(&log->catalog, false);
+    if (err != 0 || !log->has_left)
         return err;
-    if (catalog->dropped * RECORDS_PER_DROPPED > nct_catalog_indexed(catalog))
-        nct_log_reclaim(log);
+    nct_log_drop_tombstones(log);
     nct_manifest_renew(log->container, false);
     return 0;
 }
@@ -501,6 +543,7 @@ static int close_log(struct nct_store *store, int earlier_err)
     nct_catalog_free(&log->catalog);
     (void)nct_descriptor_close(&log->clock.descriptor);
     (void)nct_descriptor_close(&log->manifest.descriptor);
+    (void)nct_descriptor_close(&log->seat.lock);
     free(log);
     return lower->ops->close(lower, nct_first_error(earlier_err, err));
 }
@@ -528,7 +571,7 @@ static const struct nct_store_ops ops = {
     .close = close_log,
     .traits = NCT_STORE_APPENDS,
     .flush = flush,
-    .sync = nct_log_sync,
+    .sync = sync_and_clean,
     .leave = leave,
     .follow = follow,
     .move_shares = move_shares,
@@ -543,6 +586,11 @@ static const struct nct_store_ops ops = {
     .verify = nct_log_verify,
 };
 
+static struct nct_clock clock_in(const struct nct_container *container, const char *name)
+{
+    return (struct nct_clock){container->directory, name, container->writable, {.fd = -1}};
+}
+
 int nct_log_open(struct nct_store **top)
 {
     struct nct_container *container = nct_container_of(*top);
@@ -556,12 +604,14 @@ int nct_log_open(struct nct_store **top)
                             .catalog = {.directory = container->directory,
                                         .stats = log->stats,
                                         .own = nct_empty_journal(0),
+                                        .merges = clock_in(container, NCT_WRITERS_NAME),
                                         .size = -1},
-                            .clock = {container->directory, container->writable, {.fd = -1}},
+                            .clock = clock_in(container, NCT_CLOCK_NAME),
                             .writer.ranks = 1,
+                            .seat.lock.fd = -1,
                             .manifest = {{.fd = -1}, -1}};
     nct_pipeline_init(&log->writer.pipeline);
     nct_open_logs_add(log);
     *top = &log->store;
-    return nct_random_number(&log->writer.id);
+    return nct_seat_start(log);
 }

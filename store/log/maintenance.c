@@ -40,7 +40,7 @@ static int walk(struct nct_log *log, range_fn *visit, void *context, nct_progres
 
     while (err == 0 && end < size) {
         struct seeker seeker = {log, end, size};
-        const struct nct_search search = {may_be_sooner, seek_in_record, &seeker};
+        const struct nct_search search = {may_be_sooner, seek_in_record, &seeker, NULL};
 
         err = progress(end, size);
         if (err == 0)
@@ -52,7 +52,7 @@ static int walk(struct nct_log *log, range_fn *visit, void *context, nct_progres
         end = nct_min(start + step, size);
         err = visit(log, (struct nct_range){start, end}, context);
     }
-    return err == -ESTALE ? -EIO : err;
+    return err;
 }
 
 static int count_subfile(void *context, int directory, const char *name)
@@ -61,16 +61,28 @@ static int count_subfile(void *context, int directory, const char *name)
     struct stat status;
 
     if (fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) != 0)
-        return nct_fail_errno(name, errno);
+        return errno == ENOENT ? 0 : nct_fail_errno(name, errno);
     usage->subfiles++;
     usage->stored += status.st_size;
     return 0;
 }
 
+struct counting {
+    struct nct_usage *usage;
+    nct_progress_fn *progress;
+};
+
+static int64_t count_live(struct nct_log *log, void *context)
+{
+    const struct counting *counting = context;
+
+    *counting->usage = (struct nct_usage){0};
+    return walk(log, nct_reader_count_live, counting->usage, counting->progress);
+}
+
 int nct_log_usage(struct nct_log *log, struct nct_usage *usage, nct_progress_fn *progress)
 {
-    *usage = (struct nct_usage){0};
-    int err = walk(log, nct_reader_count_live, usage, progress);
+    int err = (int)nct_log_retry(log, count_live, &(struct counting){usage, progress});
 
     usage->indexes = log->catalog.count;
     usage->records = nct_catalog_indexed(&log->catalog);
@@ -110,6 +122,7 @@ struct verifier {
     struct nct_log *log;
     const struct nct_output *output;
     int64_t size, faults;
+    bool is_settled; /* a new look at the indexes has explained no missing subfile */
 };
 
 static int verify_record(void *context, const struct nct_record *record)
@@ -118,6 +131,8 @@ static int verify_record(void *context, const struct nct_record *record)
     struct nct_record_contents contents;
     int err = nct_record_has_data(record) ? nct_cache_get(verifier->log, record, &contents) : 0;
 
+    if (err == -ESTALE && !verifier->is_settled)
+        return err;
     if (err != 0 && err != -NCT_ETORN) {
         verifier->output->fault();
         verifier->faults++;
@@ -125,16 +140,29 @@ static int verify_record(void *context, const struct nct_record *record)
     return verifier->output->progress(nct_min(record->range.start, verifier->size), verifier->size);
 }
 
-/* Loads every chunk that an index or a journal names. */
+static int64_t verify_all(struct nct_log *log, void *context)
+{
+    struct verifier *verifier = context;
+
+    verifier->faults = 0;
+    verifier->size = nct_log_known_size(log);
+    if (verifier->size < 0)
+        return verifier->size;
+    return nct_catalog_search(&log->catalog,
+                              &(struct nct_search){nct_any_range, verify_record, verifier, NULL});
+}
+
+/* Loads every chunk that an index or a journal names. A job may be cleaning meanwhile. */
 int nct_log_verify(struct nct_store *store, const struct nct_output *output)
 {
     struct nct_log *log = (struct nct_log *)store;
-    struct verifier verifier = {log, output, nct_log_known_size(log), 0};
+    struct verifier verifier = {.log = log, .output = output};
+    int err = (int)nct_log_retry(log, verify_all, &verifier);
 
-    if (verifier.size < 0)
-        return (int)verifier.size;
-    int err = nct_catalog_search(&log->catalog,
-                                 &(struct nct_search){nct_any_range, verify_record, &verifier});
+    if (err == -EIO) {
+        verifier.is_settled = true;
+        err = (int)nct_log_retry(log, verify_all, &verifier);
+    }
     if (err != 0 || verifier.faults == 0)
         return err;
     return nct_fail(-EIO, "the chunks of %" PRId64 " records failed", verifier.faults);
@@ -187,7 +215,7 @@ static int refuse_foreign(void *context, const struct nct_record *record)
 {
     const struct sweep *sweep = context;
 
-    if (record->chunk.writer == sweep->log->writer.id ||
+    if (record->kind == NCT_TOMBSTONE || record->chunk.writer == sweep->log->writer.id ||
         (record->may_be_torn && record->stamp < sweep->start))
         return 0;
     return nct_fail(-EBUSY, "a job has written the container meanwhile");
@@ -201,8 +229,9 @@ static int sweep(struct nct_log *log, uint64_t start)
     log->catalog.is_current = false;
     int err = nct_catalog_refresh(&log->catalog);
     if (err == 0)
-        err = nct_catalog_search(&log->catalog, &(struct nct_search){nct_any_range, refuse_foreign,
-                                                                     &(struct sweep){log, start}});
+        err = nct_catalog_search(
+            &log->catalog,
+            &(struct nct_search){nct_any_range, refuse_foreign, &(struct sweep){log, start}, NULL});
     log->catalog.is_current = false;
     if (err == 0)
         err = nct_remove_files(directory, NCT_JOURNAL_PREFIX);
@@ -225,6 +254,7 @@ int nct_log_compact(struct nct_store *store, bool forced, nct_progress_fn *progr
         err = nct_writers_exclude(log->container, forced);
     if (err == 0)
         err = nct_manifest_check(log->container);
+    nct_assert(log->seat.lock.fd < 0); /* so all its subfiles have one writer */
 
     log->catalog.is_current = false;
     int64_t size = err ? err : nct_log_known_size(log);
@@ -234,6 +264,8 @@ int nct_log_compact(struct nct_store *store, bool forced, nct_progress_fn *progr
     if (err == 0)
         err = walk(log, rewrite_range, &buffer, progress);
     nct_buffer_free(&buffer);
+    if (err == -ESTALE)
+        return -EIO;
     if (err == 0)
         err = nct_log_stamp(log, &after);
     if (err == 0)
@@ -244,7 +276,9 @@ int nct_log_compact(struct nct_store *store, bool forced, nct_progress_fn *progr
         err = nct_catalog_merge(&log->catalog, true);
     if (err == 0)
         err = sweep(log, before);
-    if (err == 0)
-        nct_manifest_renew(log->container, true);
-    return err;
+    if (err != 0)
+        return err;
+    nct_log_drop_tombstones(log);
+    nct_manifest_renew(log->container, true);
+    return 0;
 }

@@ -4,7 +4,7 @@
  */
 #include "base/checksum.h"
 #include "store/container/member.h"
-#include "store/log/index.h"
+#include "store/log/tombstones.h"
 
 enum { BUFFER_SIZE = 256 << 10 };
 
@@ -22,6 +22,7 @@ struct output {
     struct nct_range *ranges; /* of each page */
     struct input *heap;
     int inputs;
+    struct nct_tombstones tombstones;
     struct nct_record last;
     uint64_t cut_stamp; /* the newest of the cuts so far, which reach over all that follows */
     int64_t offset, used;
@@ -68,7 +69,10 @@ static bool is_superseded(const struct output *output, const struct nct_record *
 {
     const struct nct_record *last = &output->last;
 
-    return record->stamp < output->cut_stamp ||
+    if (record->kind == NCT_TOMBSTONE ? output->merge->drops_tombstones
+                                      : record->stamp < output->cut_stamp)
+        return true;
+    return nct_record_is_void(record, &output->tombstones) ||
            (output->header.count > 0 && record->range.start == last->range.start &&
             record->range.end == last->range.end &&
             (covers(last, record) || nct_record_newest_first(record, last) == 0));
@@ -83,6 +87,7 @@ static int put_record(struct output *output, const struct nct_record *record)
                       nct_index_seed(header->name, output->offset + output->used));
     output->used += NCT_RECORD_SIZE;
     output->last = *record;
+    header->has_tombstones |= record->kind == NCT_TOMBSTONE;
     widen(output->ranges, header->count++, record->range);
     if (record->stamp < header->oldest)
         header->oldest = record->stamp;
@@ -151,7 +156,8 @@ static int put_records(struct output *output)
 {
     const struct nct_merge *merge = output->merge;
     struct input *heap = output->heap;
-    int err = 0;
+    int err = nct_tombstones_collect(&output->tombstones, merge->indexes, merge->index_count,
+                                     merge->records, merge->record_count);
 
     for (int i = output->inputs - 1; err == 0 && i >= 0; i--) {
         heap[i] = (struct input){.index = i < merge->index_count ? merge->indexes[i] : NULL};
@@ -254,6 +260,7 @@ int nct_index_merge(const struct nct_merge *merge, struct nct_index_name *name)
     int err = output->ranges && output->heap && output->sorted ? publish(output)
                                                                : nct_fail(-ENOMEM, "no memory");
     *name = output->header.name;
+    nct_buffer_free(&output->tombstones.list);
     free(output->sorted);
     free(output->heap);
     free(output->ranges);

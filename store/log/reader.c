@@ -13,18 +13,24 @@
 
 enum { MOST_TUPLES = 1 << 15, MOST_CANDIDATES = 1 << 13, MOST_AHEAD = 512, WORD = 64 };
 
+/* A small range may have been rewritten very often, so its first pass takes only a few records. */
+enum { SMALL_WINDOW = 256 << 10, FEW_CANDIDATES = 4 };
+
 struct window {
     struct nct_log *log;
     struct nct_block_list wanted;
     int64_t size, missing;
     char *packed; /* NULL if it only counts the live bytes */
     struct nct_usage *usage;
+    const struct nct_record
+        *subject; /* if set, only newer records count, and none that may be torn */
     uint64_t *filled;
     const char *source; /* NULL for zeros */
 
     /* Of too many records, a pass takes the newest, and leaves the rest to the next. */
     struct nct_record *candidates;
-    int64_t count;
+    int64_t count, most;
+    uint64_t oldest; /* stamp that this pass can use */
     bool has_ceiling, has_floor;
     struct nct_record ceiling, floor;
 };
@@ -102,8 +108,15 @@ static bool is_needed(struct window *window, const struct nct_record *record)
 
 static bool wants(void *context, struct nct_range range)
 {
-    return range.start < range.end &&
-           nct_blocks_next_byte(((const struct window *)context)->wanted, range.start) < range.end;
+    struct window *window = context;
+    const int64_t size = range.end - range.start;
+    const struct nct_blocks all = {range.start, size, size, 1, 0};
+
+    if (size <= 0 || nct_blocks_next_byte(window->wanted, range.start) >= range.end)
+        return false;
+    return !window->has_ceiling || window->size > SMALL_WINDOW ||
+           nct_blocks_intersect(window->wanted, (struct nct_block_list){&all, 1}, range, is_missing,
+                                window);
 }
 
 static int consider(void *context, const struct nct_record *record)
@@ -113,6 +126,7 @@ static int consider(void *context, const struct nct_record *record)
 
     if ((window->has_ceiling && nct_record_newest_first(record, &window->ceiling) <= 0) ||
         (window->has_floor && nct_record_newest_first(record, &window->floor) > 0) ||
+        (window->subject && !nct_record_may_supersede(record, window->subject)) ||
         !is_needed(window, record))
         return 0;
     int err = nct_buffer_grow(candidates, window->count + 1, sizeof *record);
@@ -120,10 +134,11 @@ static int consider(void *context, const struct nct_record *record)
         return err;
     window->candidates = candidates->bytes;
     window->candidates[window->count++] = *record;
-    if (window->count == 2 * (int64_t)MOST_CANDIDATES) {
+    if (window->count == 2 * window->most) {
         qsort(window->candidates, (size_t)window->count, sizeof *record, nct_record_newest_first);
-        window->count = MOST_CANDIDATES;
-        window->floor = window->candidates[MOST_CANDIDATES - 1];
+        window->count = window->most;
+        window->floor = window->candidates[window->most - 1];
+        window->oldest = window->floor.stamp;
         window->has_floor = true;
     }
     return 0;
@@ -157,7 +172,7 @@ static int apply(struct window *window, const struct nct_record *record)
 
     window->source = NULL;
     if (record->kind == NCT_CUT ||
-        (window->usage && record->kind == NCT_DENSE && !record->may_be_torn)) {
+        (!window->packed && record->kind == NCT_DENSE && !record->may_be_torn)) {
         meet_envelope(window, record, 0, fill);
     } else {
         int err = nct_cache_get(window->log, record, &contents);
@@ -178,8 +193,11 @@ static int run_pass(struct window *window)
 {
     window->count = 0;
     window->has_floor = false;
-    int err =
-        nct_catalog_search(&window->log->catalog, &(struct nct_search){wants, consider, window});
+    window->most =
+        window->has_ceiling || window->size > SMALL_WINDOW ? MOST_CANDIDATES : FEW_CANDIDATES;
+    window->oldest = window->subject ? window->subject->stamp : 0;
+    int err = nct_catalog_search(&window->log->catalog,
+                                 &(struct nct_search){wants, consider, window, &window->oldest});
 
     if (window->count > 1)
         qsort(window->candidates, (size_t)window->count, sizeof *window->candidates,
@@ -187,7 +205,7 @@ static int run_pass(struct window *window)
     for (int64_t i = 0, ahead = 1; err == 0 && window->missing > 0 && i < window->count; i++) {
         if (!is_needed(window, &window->candidates[i]))
             continue;
-        if (!window->usage)
+        if (window->packed)
             ahead = look_ahead(window, i, nct_max(ahead, i + 1));
         err = apply(window, &window->candidates[i]);
     }
@@ -211,7 +229,7 @@ static int serve(struct window *window)
         err = run_pass(window);
     while (err == 0 && window->has_floor && window->missing > 0);
     window->source = NULL;
-    if (err == 0 && window->missing > 0)
+    if (err == 0 && window->missing > 0 && window->packed)
         fill(window, 0, 0, window->size);
     return err;
 }
@@ -278,4 +296,49 @@ int nct_reader_count_live(struct nct_log *log, struct nct_range range, void *usa
     const struct nct_blocks whole = {range.start, size, size, 1, 0};
 
     return serve(&(struct window){.log = log, .wanted = {&whole, 1}, .size = size, .usage = usage});
+}
+
+/* Gives a record's blocks, which last while other chunks are loaded. */
+static int copy_tuples(struct window *window, const struct nct_record *record)
+{
+    const int64_t size = record->range.end - record->range.start;
+    const struct nct_blocks whole = {record->range.start, size, size, 1, 0};
+    struct nct_record_contents contents = {NULL, {&whole, 1}};
+    struct nct_buffer *buffer = &window->log->tuples;
+    int err = record->kind == NCT_DENSE ? 0 : nct_cache_get(window->log, record, &contents);
+
+    if (err == 0)
+        err = nct_buffer_grow(buffer, contents.tuples.count, sizeof whole);
+    if (err != 0)
+        return err;
+    struct nct_blocks *tuples = buffer->bytes;
+    for (int64_t i = 0; i < contents.tuples.count; i++) {
+        tuples[i] = contents.tuples.at[i];
+        tuples[i].position = window->size;
+        window->size += tuples[i].size * tuples[i].count;
+    }
+    window->wanted = (struct nct_block_list){tuples, contents.tuples.count};
+    return 0;
+}
+
+int64_t nct_reader_mark_dead(struct nct_log *log, const struct nct_record *record)
+{
+    struct window window = {.log = log, .subject = record};
+    int err = copy_tuples(&window, record);
+
+    if (err == 0)
+        err = serve(&window);
+    return err ? err : window.missing;
+}
+
+int64_t nct_reader_find_mark(const struct nct_log *log, bool is_dead, int64_t from, int64_t end)
+{
+    const uint64_t *words = log->filled.bytes;
+
+    for (; from < end; from += WORD - from % WORD) {
+        uint64_t word = (is_dead ? words[from / WORD] : ~words[from / WORD]) >> from % WORD;
+        if (word)
+            return nct_min(from + __builtin_ctzll(word), end);
+    }
+    return end;
 }

@@ -1,66 +1,40 @@
 /*
- * Removes the subfiles that no record names any more.
+ * What only a job that writes alone may do: to free the subfiles after a cut to nothing, with no
+ * tombstones, and to drop the tombstones of earlier cleanings.
  *
  * Invariants:
- *  - A subfile goes only if it was there at a moment when no other job wrote, and this job's
- *    writers are done with it. So no record can come to name it.
+ *  - A subfile goes only if it was there at a moment when no other job wrote, this job's writers
+ * are done with it, and no later job can adopt it. So no record can come to name it.
  *  - It goes only after the records that named it are gone for good. A reader that still has those
  *    finds it missing, and reads the indexes again.
  */
+#include "store/log/inventory.h"
 #include "store/log/state.h"
 
-/* Each as the name of an index: its data file stands for the stamp, and its writer for the id. */
-struct subfiles {
-    struct nct_names names;
-    int data_file;
-};
-
-static int note_subfile(void *context, int directory, const char *name)
+/* Returns false unless nobody else can write to them until `bar` is closed. */
+static bool list_finished(const struct nct_log *log, struct nct_inventory *subfiles,
+                          struct nct_descriptor *bar)
 {
-    struct subfiles *subfiles = context;
-    uint64_t writer = strtoull(strrchr(name, '.') + 1, NULL, 16);
-
-    (void)directory;
-    return nct_names_add(&subfiles->names,
-                         (struct nct_index_name){(uint64_t)subfiles->data_file, writer});
+    return nct_writers_are_ours(log->container) && nct_seats_bar_adoption(log, bar) &&
+           nct_inventory_add_all(subfiles, log->container) == 0 && subfiles->count > 0 &&
+           nct_writers_are_ours(log->container);
 }
 
-/* Returns false unless nobody else can be writing to them. */
-static bool list_finished(const struct nct_log *log, struct subfiles *subfiles)
+static int keep_subfile(void *subfiles, const struct nct_record *record)
 {
-    for (; subfiles->data_file < nct_container_count(log->container); subfiles->data_file++) {
-        int err = nct_subfiles_list(log->container, subfiles->data_file, note_subfile, subfiles);
+    struct nct_stock *found = nct_inventory_find(subfiles, record);
 
-        if (err != 0 && err != -NCT_EUNREACHABLE)
-            return false;
-    }
-    nct_names_sort(&subfiles->names);
-    return subfiles->names.count > 0 && nct_writers_are_ours(log->container);
-}
-
-struct census {
-    const struct nct_names *subfiles;
-    bool *is_used;
-};
-
-static int note_use(void *context, const struct nct_record *record)
-{
-    const struct census *census = context;
-    const struct nct_names *all = census->subfiles;
-    const struct nct_index_name name = {(uint64_t)record->chunk.data_file, record->chunk.writer};
-    const struct nct_index_name *found =
-        bsearch(&name, all->at, all->count, sizeof name, nct_name_order);
-
-    if (found && nct_record_has_data(record))
-        census->is_used[found - all->at] = true;
+    if (found)
+        found->is_chosen = true;
     return 0;
 }
 
-static void remove_subfiles(struct nct_log *log, const struct nct_names *all, const bool *is_used)
+static void remove_others(struct nct_log *log, const struct nct_inventory *subfiles)
 {
-    for (size_t i = 0; i < all->count; i++) {
-        if (!is_used || !is_used[i])
-            (void)nct_subfile_remove(log->container, (int)all->at[i].newest, all->at[i].id);
+    for (int64_t i = 0; i < subfiles->count; i++) {
+        const struct nct_stock *stock = &subfiles->at[i];
+        if (!stock->is_chosen)
+            (void)nct_subfile_remove(log->container, stock->data_file, stock->writer);
     }
     nct_cache_close_subfiles(log);
 }
@@ -84,43 +58,75 @@ static void remove_dead_journals(struct nct_catalog *catalog)
     }
 }
 
-static int take_census(struct nct_catalog *catalog, struct census *census)
+static int take_census(struct nct_catalog *catalog, struct nct_inventory *subfiles)
 {
-    catalog->is_current = false;
-    int err = nct_catalog_refresh(catalog);
+    int err = nct_catalog_refresh_surely(catalog);
 
     if (err != 0)
         return err;
     remove_dead_journals(catalog);
-    err = nct_catalog_refresh(catalog);
+    err = catalog->is_current ? 0 : nct_catalog_refresh_surely(catalog);
     if (err == 0)
-        err = nct_catalog_search(catalog, &(struct nct_search){nct_any_range, note_use, census});
+        err = nct_catalog_search(catalog,
+                                 &(struct nct_search){nct_any_range, keep_subfile, subfiles, NULL});
     return err ? err : nct_sync_names(catalog->directory, ".");
+}
+
+static bool free_subfiles(struct nct_log *log, bool keeps_named)
+{
+    struct nct_inventory subfiles = {0};
+    struct nct_descriptor bar = {.fd = -1};
+    bool may = list_finished(log, &subfiles, &bar) &&
+               (!keeps_named || take_census(&log->catalog, &subfiles) == 0);
+
+    if (may)
+        remove_others(log, &subfiles);
+    (void)nct_descriptor_close(&bar);
+    nct_buffer_free(&subfiles.memory);
+    return may;
 }
 
 void nct_log_reclaim(struct nct_log *log)
 {
-    struct subfiles subfiles = {0};
-    struct census census = {&subfiles.names, NULL};
-
-    if (list_finished(log, &subfiles))
-        census.is_used = nct_os.realloc(NULL, subfiles.names.count * sizeof(bool));
-    if (census.is_used) {
-        memset(census.is_used, 0, subfiles.names.count * sizeof(bool));
-        if (take_census(&log->catalog, &census) == 0)
-            remove_subfiles(log, &subfiles.names, census.is_used);
-    }
-    free(census.is_used);
-    free(subfiles.names.at);
+    (void)free_subfiles(log, true);
 }
 
 bool nct_log_make_room(struct nct_log *log)
 {
-    struct subfiles subfiles = {0};
-    bool may = list_finished(log, &subfiles);
+    return free_subfiles(log, false);
+}
 
-    if (may)
-        remove_subfiles(log, &subfiles.names, NULL);
-    free(subfiles.names.at);
-    return may;
+/* Whether there are tombstones, and no journal needs them. */
+static bool has_idle_tombstones(struct nct_catalog *catalog)
+{
+    if (nct_catalog_refresh(catalog) != 0 || nct_catalog_collect_tombstones(catalog) != 0 ||
+        catalog->tombstones.count == 0)
+        return false;
+    for (int j = 0; j < catalog->journal_count; j++) {
+        const struct nct_record *records = catalog->journals[j].records.bytes;
+
+        for (int64_t i = 0; i < catalog->journals[j].count; i++) {
+            if (nct_record_is_void(&records[i], &catalog->tombstones))
+                return false;
+        }
+    }
+    return true;
+}
+
+/*
+ * No index has a record that its own tombstones void. If one is the only index after a moment when
+ * no other job wrote, no merge that is under way can bring such a record back either.
+ */
+void nct_log_drop_tombstones(struct nct_log *log)
+{
+    struct nct_catalog *catalog = &log->catalog;
+
+    if (!has_idle_tombstones(catalog) || !nct_writers_are_ours(log->container) ||
+        nct_catalog_merge(catalog, true) != 0 || catalog->count != 1)
+        return;
+    const struct nct_index_name merged = catalog->indexes[0]->header.name;
+    if (nct_writers_are_ours(log->container) && nct_catalog_refresh_surely(catalog) == 0 &&
+        catalog->count == 1 && nct_name_order(&merged, &catalog->indexes[0]->header.name) == 0 &&
+        has_idle_tombstones(catalog))
+        (void)nct_catalog_drop_tombstones(catalog);
 }

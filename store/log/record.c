@@ -141,6 +141,8 @@ static bool is_sound(const struct nct_record *record)
                                 : is_within(f->period, 2, NCT_MAX_OFFSET) &&
                                       is_within(f->width, 1, f->period - 1) &&
                                       is_within(f->lead, 0, f->width - 1);
+    if (record->kind == NCT_TOMBSTONE)
+        return sound && range.end == 0;
     if (record->kind == NCT_CUT || record->kind == NCT_EXTEND)
         return sound && range.end == (record->kind == NCT_CUT ? NCT_MAX_OFFSET : range.start);
     return sound && nct_record_has_data(record) && range.start < range.end &&

@@ -11,10 +11,11 @@ enum {
 };
 
 enum nct_record_kind {
-    NCT_DENSE,  /* has all bytes of its range */
-    NCT_SPARSE, /* has those that its tuples name */
-    NCT_CUT,    /* the file shrinks to where the range starts; the range has no end */
-    NCT_EXTEND, /* the file is at least this long; the range is empty */
+    NCT_DENSE,     /* has all bytes of its range */
+    NCT_SPARSE,    /* has those that its tuples name */
+    NCT_CUT,       /* the file shrinks to where the range starts; the range has no end */
+    NCT_EXTEND,    /* the file is at least this long; the range is empty */
+    NCT_TOMBSTONE, /* the older records that name its subfile are void; the range is zeros */
 };
 
 /* All of a record's bytes lie in blocks of this width, from `lead` bytes before its start on. */
@@ -41,6 +42,26 @@ struct nct_record {
     struct nct_filter filters[NCT_FILTERS];
     bool may_be_torn; /* it is from a journal, so a crash may have spared it and not its chunk */
 };
+
+/* Visits each record whose range is wanted. A range that holds a wanted one must be wanted too. */
+struct nct_search {
+    bool (*wants)(void *context, struct nct_range range);
+    int (*visit)(void *context, const struct nct_record *record);
+    void *context;
+    const uint64_t
+        *oldest; /* records with a lower stamp may be left out; it may rise, or be NULL */
+};
+
+static inline bool nct_any_range(void *context, struct nct_range range)
+{
+    (void)context, (void)range;
+    return true;
+}
+
+static inline bool nct_search_skips(const struct nct_search *search, uint64_t newest)
+{
+    return search->oldest && newest < *search->oldest;
+}
 
 /* Orders two numbers for qsort. */
 #define NCT_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
@@ -70,6 +91,13 @@ bool nct_records_may_overlap(const struct nct_record *a, const struct nct_record
 /* Both are for qsort. The second is the order of an index. */
 int nct_record_newest_first(const void *first, const void *second);
 int nct_record_by_range(const void *first, const void *second);
+
+/* Whether it is newer, and sure to outlast a crash once this writer has committed. */
+static inline bool nct_record_may_supersede(const struct nct_record *record,
+                                            const struct nct_record *other)
+{
+    return !record->may_be_torn && nct_record_newest_first(record, other) < 0;
+}
 
 /* The seed ties a record to its place. The second tells whether the record is sound. */
 void nct_record_encode(char bytes[NCT_RECORD_SIZE], const struct nct_record *record, uint64_t seed);

@@ -3,7 +3,7 @@
 #define NCT_STORE_LOG_STATE_H
 
 #include "store/log/catalog.h"
-#include "store/log/clock.h"
+#include "store/log/churn.h"
 #include "store/log/log.h"
 #include "store/log/manifest.h"
 #include "store/log/pipeline.h"
@@ -25,7 +25,8 @@ struct nct_open_chunk {
 };
 
 struct nct_writer {
-    uint64_t id;
+    uint64_t id;    /* of its next subfile */
+    bool may_adopt; /* that may instead be one that an earlier writer in its seat has left */
     int rank, ranks;
     struct nct_subfile subfiles[NCT_MOST_OWN_SUBFILES];
     int subfile_count;
@@ -40,6 +41,12 @@ struct nct_writer {
     bool may_share_record;     /* no other open's write is known to have come after those */
     int64_t held;              /* bytes that have been written, and not published */
     int lost; /* a sync has failed with this, after which the system may have dropped any page */
+};
+
+/* The writers whose subfiles are this open's alone, to append to and to clean; see seat.c. */
+struct nct_seat {
+    struct nct_descriptor lock; /* closed unless it has a seat */
+    uint64_t first;
 };
 
 struct nct_cached_chunk {
@@ -73,6 +80,8 @@ struct nct_log {
     uint64_t seen_clock; /* as it was when the catalog last followed it */
     bool clock_is_ahead; /* of all stamps that the log had at the open */
     struct nct_writer writer;
+    struct nct_seat seat;
+    struct nct_churn churn;
     struct nct_cache cache;
     struct nct_buffer tuples, filled, candidates, staging; /* reader.c keeps them between calls */
     struct nct_manifest manifest;
@@ -99,8 +108,45 @@ void nct_log_follow(struct nct_log *log, uint64_t stamp);
 
 int64_t nct_log_known_size(struct nct_log *log);
 
+/* Repeats a step while it gives -ESTALE and the catalog changes. The step must refresh that. */
+typedef int64_t nct_log_step_fn(struct nct_log *log, void *context);
+int64_t nct_log_retry(struct nct_log *log, nct_log_step_fn *step, void *context);
+
 /* It takes the mutex itself. */
 int nct_log_sync(struct nct_store *store);
+
+/* ---- seat.c ---- */
+
+/* The subfiles of a lineage share the high half of their writer. */
+static inline uint64_t nct_lineage_of(uint64_t writer)
+{
+    return writer >> 32;
+}
+
+/* A new open starts with a lineage of its own, and may then take a seat before its first write. */
+int nct_seat_start(struct nct_log *log);
+void nct_seat_take(struct nct_log *log, uint64_t now);
+
+bool nct_lineage_is_seat(uint64_t lineage);
+bool nct_seat_owns(const struct nct_log *log, uint64_t writer);
+
+/* Holds a seat, if it is free, until `lock` is closed. That starts closed, and may hold several. */
+bool nct_seat_claim(const struct nct_log *log, struct nct_descriptor *lock, uint64_t seat);
+
+/* The same for the right to remove any subfile. It keeps new writers from adopting one. */
+bool nct_seats_bar_adoption(const struct nct_log *log, struct nct_descriptor *lock);
+
+/* Creates or adopts the writer's subfile beside the data file that `subfile` names. */
+int nct_seat_open_subfile(struct nct_log *log, struct nct_subfile *subfile);
+
+/* ---- clean.c: a failure only leaves the space where it is ---- */
+
+/* For a writer that has just written or synced. */
+void nct_log_clean_own(struct nct_log *log, bool has_synced);
+
+/* Collective, once all members have synced. Rank 0 says if it is time. It takes the mutex itself.
+ */
+void nct_log_clean_together(struct nct_log *log, const struct nct_group *group, bool is_time);
 
 /* ---- maintenance.c: for a log that no other thread or open of this process uses ---- */
 
@@ -121,11 +167,14 @@ int nct_log_compact(struct nct_store *store, bool forced, nct_progress_fn *progr
 /* ---- reclaim.c: for a leader, once no member of its group will append to its subfiles again ----
  */
 
-/* Both do nothing while another job writes. The first frees the subfiles that hold no data. */
+/* All do nothing while another job writes. The first frees the subfiles that no record names. */
 void nct_log_reclaim(struct nct_log *log);
 
 /* Frees them all, for a cut to nothing that finds no room for its index. Returns whether it has. */
 bool nct_log_make_room(struct nct_log *log);
+
+/* Drops the void records, and then the tombstones. No member may commit again. */
+void nct_log_drop_tombstones(struct nct_log *log);
 
 /* ---- open_logs.c ---- */
 
@@ -139,6 +188,10 @@ int nct_log_lock(struct nct_log *log);
 
 /* Unless they share a record, its bytes get the stamps after the last. */
 int nct_writer_write(struct nct_log *log, const struct nct_request *request);
+
+/* Copies a record's live bytes, of which there are that many, in ascending ranges. */
+void nct_writer_start_copy(struct nct_writer *writer, int64_t bytes);
+int nct_writer_copy(struct nct_log *log, uint64_t stamp, struct nct_range range, const char *bytes);
 
 /* Stores all that is written, and gives the catalog its records. */
 int nct_writer_flush(struct nct_log *log);
@@ -180,5 +233,12 @@ void nct_cache_destroy(struct nct_log *log);
 /* These need a current catalog. The first returns the bytes before `size`, or -errno. */
 int64_t nct_reader_read(struct nct_log *log, const struct nct_request *request, int64_t size);
 int nct_reader_count_live(struct nct_log *log, struct nct_range range, void *usage);
+
+/* Marks those of a record's bytes that are superseded for good, and counts the others. */
+int64_t nct_reader_mark_dead(struct nct_log *log, const struct nct_record *record);
+
+/* The next of its packed bytes that is dead, or live; else `end`. Marks last until the next read.
+ */
+int64_t nct_reader_find_mark(const struct nct_log *log, bool is_dead, int64_t from, int64_t end);
 
 #endif

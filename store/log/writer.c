@@ -4,7 +4,7 @@
  * Invariants:
  *  - The catalog gets a record only once its chunk is stored, and an index only once that is
  *    synced.
- *  - Records with one stamp never overlap.
+ *  - Its records with one stamp never overlap.
  *  - `buffered` covers every written byte whose record the catalog lacks.
  *  - The open chunk has data only while there is a batch, at whose end it lies.
  *  - Once a sync has failed, the writer refuses all further writes and commits.
@@ -60,8 +60,8 @@ static int get_subfile(struct nct_log *log, int data_file, struct nct_subfile **
         *subfile = &writer->subfiles[writer->turns % NCT_MOST_OWN_SUBFILES];
         return 0;
     }
-    **subfile = (struct nct_subfile){.writer = writer->id, .data_file = data_file};
-    int err = nct_subfile_create(log->container, *subfile);
+    **subfile = (struct nct_subfile){.data_file = data_file};
+    int err = nct_seat_open_subfile(log, *subfile);
     writer->subfile_count += err == 0;
     return err;
 }
@@ -94,6 +94,7 @@ static int collect(struct nct_log *log, bool waits, struct nct_log_batch **batch
         return err;
     }
     writer->batches_out--;
+    nct_churn_note_stored(&log->churn, (*batch)->records.bytes, (*batch)->record_count);
     err = log->catalog.own.count >= MOST_UNSYNCED ? nct_writer_commit(log) : 0;
     if (err != 0)
         nct_log_batch_free(*batch);
@@ -149,7 +150,7 @@ static void end_chunk(struct nct_writer *writer)
          record <= last_record(writer); record++) {
         nct_record_describe(record,
                             (struct nct_block_list){tuples + record->first_tuple, record->tuples});
-        record->chunk = (struct nct_chunk){.writer = writer->id,
+        record->chunk = (struct nct_chunk){.writer = batch->subfile->writer,
                                            .data = (int32_t)chunk->data,
                                            .tuples = (int32_t)chunk->tuple_count,
                                            .data_file = batch->subfile->data_file};
@@ -210,26 +211,22 @@ struct packing {
     int64_t end; /* bytes from here on may have the latest stamp too */
 };
 
-static void add_tuple(struct nct_log *log, struct packing *packing, const struct nct_blocks *tuple)
+static void add_tuple(struct nct_writer *writer, const struct nct_blocks *tuple, uint64_t stamp,
+                      bool starts_record)
 {
-    struct nct_writer *writer = &log->writer;
     struct nct_open_chunk *chunk = &writer->chunk;
     struct nct_blocks *tuples = chunk->tuples.bytes;
 
-    /* Records with one stamp must not overlap. */
-    if (tuple->offset < packing->end)
-        log->last_stamp++;
-    if (tuple->offset < packing->end || chunk->data == 0) {
+    if (starts_record || chunk->data == 0) {
         writer->batch->record_count++;
-        *last_record(writer) = (struct nct_record){.stamp = log->last_stamp,
-                                                   .first_tuple = (int32_t)chunk->tuple_count};
+        *last_record(writer) =
+            (struct nct_record){.stamp = stamp, .first_tuple = (int32_t)chunk->tuple_count};
     }
     if (last_record(writer)->tuples == 0 ||
         !nct_blocks_absorb(&tuples[chunk->tuple_count - 1], tuple)) {
         tuples[chunk->tuple_count++] = *tuple;
         last_record(writer)->tuples++;
     }
-    packing->end = nct_blocks_end(tuple);
 }
 
 static void note_range(struct nct_writer *writer, struct nct_range range)
@@ -249,13 +246,16 @@ static int64_t slot_end(const struct nct_container *container, int64_t offset)
     return offset + container->slot_size - (offset - container->first_slot) % container->slot_size;
 }
 
-/* The chunks of an array become chunks of the log, but for pieces too small to compress. */
-static int pack_blocks(struct nct_log *log, struct packing *packing)
+/*
+ * Readies the open chunk for a tuple at this offset. Returns where that must end, or -errno. The
+ * chunks of an array become chunks of the log, but for pieces too small to compress.
+ */
+static int64_t make_room(struct nct_log *log, int64_t offset)
 {
     enum { SMALL_PIECE = 4096 };
     struct nct_writer *writer = &log->writer;
     struct nct_open_chunk *chunk = &writer->chunk;
-    int64_t offset = packing->in_file.run.offset, size = log->budget.chunk_size, limit = INT64_MAX;
+    int64_t size = log->budget.chunk_size, limit = INT64_MAX;
 
     if (log->container->slot_size > 0) {
         limit = slot_end(log->container, offset);
@@ -270,22 +270,72 @@ static int pack_blocks(struct nct_log *log, struct packing *packing)
     if (err == 0)
         err = nct_buffer_grow(&writer->batch->records, writer->batch->record_count + 1,
                               sizeof(struct nct_record));
-    if (err != 0)
-        return err;
+    return err ? err : limit;
+}
 
-    const struct nct_blocks tuple =
-        nct_blocks_take(&packing->in_file, chunk->size - chunk->data, limit);
-    add_tuple(log, packing, &tuple);
-    nct_copy_packed(&packing->in_memory, packing->address, NCT_WRITE,
-                    (char *)writer->batch->bytes.bytes + writer->batch->used + chunk->data,
-                    tuple.size * tuple.count);
-    chunk->data += tuple.size * tuple.count;
-    note_range(writer, (struct nct_range){tuple.offset, packing->end});
+static char *next_byte(const struct nct_writer *writer)
+{
+    return (char *)writer->batch->bytes.bytes + writer->batch->used + writer->chunk.data;
+}
+
+/* Once its bytes are in the chunk. */
+static void finish_tuple(struct nct_log *log, const struct nct_blocks *tuple)
+{
+    struct nct_writer *writer = &log->writer;
+    struct nct_open_chunk *chunk = &writer->chunk;
+
+    chunk->data += tuple->size * tuple->count;
+    note_range(writer, (struct nct_range){tuple->offset, nct_blocks_end(tuple)});
     if (chunk->data == chunk->size || chunk->tuple_count == chunk->most_tuples ||
         writer->batch->record_count >= batch_size(&log->budget) / 1024) {
         end_chunk(writer);
         if (is_batch_full(log))
             submit(log, count_helpers(log));
+    }
+}
+
+static int pack_blocks(struct nct_log *log, struct packing *packing)
+{
+    struct nct_writer *writer = &log->writer;
+    int64_t limit = make_room(log, packing->in_file.run.offset);
+
+    if (limit < 0)
+        return (int)limit;
+    const struct nct_blocks tuple =
+        nct_blocks_take(&packing->in_file, writer->chunk.size - writer->chunk.data, limit);
+    bool may_overlap = tuple.offset < packing->end;
+    log->last_stamp += may_overlap;
+    add_tuple(writer, &tuple, log->last_stamp, may_overlap);
+    packing->end = nct_blocks_end(&tuple);
+    nct_copy_packed(&packing->in_memory, packing->address, NCT_WRITE, next_byte(writer),
+                    tuple.size * tuple.count);
+    nct_churn_note_write(&log->churn, &tuple);
+    finish_tuple(log, &tuple);
+    return 0;
+}
+
+void nct_writer_start_copy(struct nct_writer *writer, int64_t bytes)
+{
+    if (writer->chunk.data + bytes > writer->chunk.size)
+        end_chunk(writer);
+    writer->may_share_record = false;
+}
+
+int nct_writer_copy(struct nct_log *log, uint64_t stamp, struct nct_range range, const char *bytes)
+{
+    struct nct_writer *writer = &log->writer;
+
+    for (int64_t at = range.start, size; at < range.end; at += size) {
+        int64_t limit = make_room(log, at);
+        if (limit < 0)
+            return (int)limit;
+        size = nct_min(nct_min(range.end, limit) - at, writer->chunk.size - writer->chunk.data);
+        const struct nct_blocks tuple = {at, size, size, 1, 0};
+
+        add_tuple(writer, &tuple, stamp, !writer->may_share_record);
+        writer->may_share_record = true;
+        memcpy(next_byte(writer), bytes + (at - range.start), (size_t)size);
+        finish_tuple(log, &tuple);
     }
     return 0;
 }
@@ -394,9 +444,9 @@ static int close_subfiles(struct nct_writer *writer)
 
 int nct_writer_retire(struct nct_writer *writer)
 {
-    int err = writer->subfile_count > 0 ? nct_random_number(&writer->id) : 0;
-
-    return err ? err : close_subfiles(writer);
+    writer->id += writer->subfile_count > 0;
+    writer->may_adopt = writer->may_share_record = false;
+    return close_subfiles(writer);
 }
 
 int nct_writer_destroy(struct nct_writer *writer)

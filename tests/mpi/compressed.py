@@ -12,7 +12,7 @@ from xxhash import xxh64_intdigest
 from .chunked import ChunkedContainer
 from .container import Container
 
-DENSE, SPARSE, CUT, EXTEND = range(4)
+DENSE, SPARSE, CUT, EXTEND, TOMBSTONE = range(5)
 WORD = 1 << 64
 HEADER, RECORD, TUPLE = map(struct.Struct, ("<8sII7Q", "<6Q5IHBB6Q", "<4Q"))
 FAN_OUT = 128
@@ -38,7 +38,8 @@ def _encode_index(records, name, newest, cut, has_origin):
     """`cut` is a stamp and a size."""
     oldest = min((record.stamp for record in records), default=WORD - 1)
     end = max((r.end for r in records if r.kind != CUT and r.stamp >= cut[0]), default=0)
-    fields = (b"NCTINDEX", 1, has_origin, newest, name, len(records), oldest, *cut, end)
+    version = 1 + any(record.kind == TOMBSTONE for record in records)
+    fields = (b"NCTINDEX", version, has_origin, newest, name, len(records), oldest, *cut, end)
     index = bytearray(_sealed(HEADER.pack(*fields), 0))
     for record in sorted(records, key=lambda record: (record.start, -record.end, -record.stamp)):
         index += _sealed(RECORD.pack(*record), name + len(index))
@@ -134,12 +135,17 @@ class CompressedContainer(Container):
         return blocks
 
     def read_log(self):
-        content, chunks = bytearray(), {}
-        for record in self.records:
+        content, chunks, records = bytearray(), {}, self.records
+        cleaned = {(r.writer, r.data_file): r.stamp for r in records if r.kind == TOMBSTONE}
+        for record in records:
             size = record.start if record.kind == CUT else max(record.end, len(content))
             del content[size:]
             content += bytes(size - len(content))
-            for offset, piece in self._blocks(record, chunks) if record.kind < CUT else ():
+            if record.kind >= CUT or record.stamp < cleaned.get(
+                (record.writer, record.data_file), 0
+            ):
+                continue
+            for offset, piece in self._blocks(record, chunks):
                 content[offset : offset + len(piece)] = piece
         return content
 

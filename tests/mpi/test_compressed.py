@@ -3,14 +3,15 @@
 import errno
 import itertools
 import os
+import random
 
 import pytest
 
 from .checked_file import OPT_IN, CheckedFile
-from .compressed import CompressedArray, CompressedContainer
+from .compressed import TOMBSTONE, CompressedArray, CompressedContainer
 from .job import Each, Job
 from .storage import CompressedStorage
-from .test_chunked import CUBE, columns, whole
+from .test_chunked import CUBE, columns, subarray, whole
 from .test_container import leftovers, over, refusal
 from .test_every_fault import FAULTS, assert_old_or_new, library
 
@@ -18,6 +19,7 @@ pytestmark = pytest.mark.plain  # they choose their own storage
 
 ZSTD = {"nct_codec": "zstd"}
 HELD = ZSTD | {"nct_hold_size": "1M"}
+NOISE = random.Random(1)
 
 
 class AsHinted(CompressedStorage):
@@ -30,9 +32,9 @@ def _as_hinted_with_bytes_that_shrink(request, monkeypatch):
     for name in {"file", "pair", "trio"} & set(request.fixturenames):
         file = request.getfixturevalue(name)
         file.storage = AsHinted(file.path.parent)
-    noise = CheckedFile.random_bytes
+    draw = CheckedFile.random_bytes
     monkeypatch.setattr(
-        CheckedFile, "random_bytes", lambda self, size: (noise(self, 97) * (size // 97 + 1))[:size]
+        CheckedFile, "random_bytes", lambda self, size: (draw(self, 97) * (size // 97 + 1))[:size]
     )
 
 
@@ -159,6 +161,79 @@ def test_an_array_is_compressed_chunk_by_chunk(pair):
         pair.transfer("write_all", whole(pair, 3))
         pair.transfer("read_at_all", whole(pair, 3))
     assert all(record.end - record.start <= 6 * 20 * 18 * 4 for record in log_of(pair).records)
+
+
+def noise(size):
+    return bytearray(NOISE.randbytes(size))
+
+
+def stored_size(file):
+    return sum(path.stat().st_size for path in log_of(file).subfiles)
+
+
+def write_slices(file, steps=2):
+    """Each rank has a box of an array, and so rows and planes at two strides."""
+    width = 18 // file.job.size
+    file.set_view(
+        Each(
+            subarray(file, [12, 21, 18], [12, 20, width], [0, 0, rank * width])
+            for rank in file.job.ranks
+        )
+    )
+    file.transfer("write_all", whole(file, steps))
+
+
+@pytest.mark.parametrize("array", [False, True], ids=["flat", "array"])
+def test_a_job_that_runs_again_on_any_ranks_leaves_the_same_size(file, pair, trio, array):
+    sizes, content = [], file.content
+    for job in (trio, trio, pair, file, trio):
+        job.storage.kind = CompressedArray if array else CompressedContainer
+        job.content, job.random_bytes = content, noise
+        with job.open(ZSTD | (CUBE | {"chunked": "12,21,18"} if array else {})):
+            write_slices(job)
+        content = job.content
+        sizes.append(stored_size(job))
+        assert TOMBSTONE not in {record.kind for record in log_of(job).records}
+    assert sizes[1] == pytest.approx(sizes[0], rel=0.05)
+    assert max(sizes) < 1.1 * sizes[0]
+
+
+@pytest.mark.parametrize("array", [False, True], ids=["flat", "array"])
+def test_a_cut_frees_the_space_of_all_ranks_at_once(pair, array):
+    pair.storage.kind = CompressedArray if array else CompressedContainer
+    pair.random_bytes = noise
+    with pair.open(ZSTD | (CUBE | {"chunked": "12,21,18"} if array else {})):
+        write_slices(pair, 8)
+        before = stored_size(pair)
+        del pair.content[len(pair.content) // 4 :]
+        pair.job.run("set_size", size=len(pair.content))
+        assert stored_size(pair) < 0.35 * before
+        assert pair.stored() == pair.content
+
+
+@pytest.mark.parametrize("locking", ["auto", "off"])
+def test_ranks_that_keep_overwriting_each_other_free_space_as_they_go(pair, locking):
+    """Tiny chunks make each call count for much, so that the ranks look after a few."""
+    size, sizes = 20_000, []
+    pair.random_bytes = noise
+    with pair.open(ZSTD | {"nct_locking": locking, "nct_chunk_size": 16}):
+        for step in range(12):
+            pair.transfer("write_at", pair.bytes(size), Each([step, size + step][:: (-1) ** step]))
+            pair.job.run("sync")
+            sizes.append(stored_size(pair))
+        assert max(sizes) < 5 * sizes[0]
+        assert TOMBSTONE in {record.kind for record in log_of(pair).records}
+        assert pair.stored() == pair.content
+        pair.transfer("read_at", pair.bytes(3 * size))
+    assert stored_size(pair) < 1.5 * sizes[0]
+
+
+def test_an_open_that_appends_adds_no_file(pair):
+    for turn in range(12):
+        with pair.open(ZSTD):
+            pair.transfer("write_at", pair.bytes(4096), Each([8192 * turn, 8192 * turn + 4096]))
+        log = log_of(pair)
+        assert (len(log.subfiles), len(log.indexes), len(log.journals)) == (2, 1, 0)
 
 
 @pytest.mark.parametrize("mode", ["RDWR", "WRONLY", "WRONLY UNIQUE_OPEN"])

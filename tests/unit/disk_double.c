@@ -14,7 +14,7 @@
 #include "store/container/member.h"
 #include "tests/unit/support.h"
 
-enum { MOST_FILES = 256, SECTOR = 512, PATH_SIZE = 256 };
+enum { MOST_FILES = 512, SECTOR = 512, PATH_SIZE = 256 };
 
 struct image {
     char *bytes; /* NULL if there is no such file */

@@ -1,6 +1,7 @@
 #define _GNU_SOURCE
 #include "tests/unit/log_support.h"
 
+#include <glob.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -94,6 +95,42 @@ struct nct_store *open_stranger(bool writable)
     nct_open_logs_remove(log_of(store));
     log_of(store)->has_other_opens = false;
     return store;
+}
+
+struct nct_store *open_job(void)
+{
+    struct nct_store *store = open_stranger(true);
+
+    assert_int_equal(nct_store_join(store, &nct_alone, true), 0);
+    return store;
+}
+
+void clean_now(struct nct_store *store, bool is_thorough)
+{
+    struct nct_log *log = log_of(store);
+
+    log->churn.all.suspect += (int64_t)1 << 40;
+    if (is_thorough) {
+        nct_log_clean_together(log, &nct_alone, true);
+        return;
+    }
+    pthread_mutex_lock(&log->mutex);
+    nct_log_clean_own(log, false);
+    pthread_mutex_unlock(&log->mutex);
+}
+
+int64_t count_files(const char *pattern, int64_t *bytes)
+{
+    struct stat status;
+    glob_t found = {0};
+    int64_t count = glob(pattern, 0, NULL, &found) == 0 ? (int64_t)found.gl_pathc : 0, sum = 0;
+
+    for (int64_t i = 0; i < count; i++)
+        sum += stat(found.gl_pathv[i], &status) == 0 ? status.st_size : 0;
+    globfree(&found);
+    if (bytes)
+        *bytes = sum;
+    return count;
 }
 
 void fill_compressible(char *bytes, int64_t size)

@@ -38,6 +38,16 @@ void hold_writes(struct nct_store *store, int64_t size);
 struct nct_store *open_log(bool writable);
 struct nct_store *open_stranger(bool writable);
 
+/* A stranger that is a job of one rank, and so takes a seat. */
+struct nct_store *open_job(void);
+
+/* As if it had overwritten enough: as a writer at work does, or as a job at its close. */
+void clean_now(struct nct_store *store, bool is_thorough);
+
+/* The files whose names match, and their bytes. */
+int64_t count_files(const char *pattern, int64_t *bytes);
+#define SUBFILES "file/nct-*.0.*"
+
 struct nct_log *log_of(struct nct_store *store);
 
 /* Returns 0 if every chunk is sound, or -errno. */

@@ -63,6 +63,8 @@ static void act(struct nct_store *store)
         write_change(store);
     } else if (choice == 12) {
         assert_int_equal(nct_store_sync(store), 0);
+    } else if (choice == 13) {
+        clean_now(store, random_below(2));
     } else {
         check_some_blocks(store);
     }
@@ -97,6 +99,15 @@ static void compact_and_count(void)
     assert_int_equal(nct_store_close(store), 0);
 }
 
+/* With a seat, or with none. */
+static struct nct_store *open_writer(enum options options)
+{
+    struct nct_store *store = open_any(options);
+
+    assert_int_equal(random_below(3) ? nct_store_join(store, &nct_alone, true) : 0, 0);
+    return store;
+}
+
 /* Only strangers that hold their writes need what MPI demands: a sync on each side of a turn. */
 static void take_turns(enum options options)
 {
@@ -104,7 +115,7 @@ static void take_turns(enum options options)
     struct nct_store *opens[OPENS];
 
     for (int i = 0; i < OPENS; i++)
-        opens[i] = open_any(options);
+        opens[i] = open_writer(options);
     for (int turn = 0; turn < 12; turn++) {
         struct nct_store **open = &opens[random_below(OPENS)];
         assert_int_equal(options == HELD ? nct_store_sync(*open) : 0, 0);
@@ -114,7 +125,7 @@ static void take_turns(enum options options)
         if (random_below(4) == 0) {
             assert_int_equal(random_below(2) ? nct_store_join((*open), &nct_alone, true) : 0, 0);
             assert_int_equal(nct_store_close(*open), 0);
-            *open = open_any(options);
+            *open = open_writer(options);
         }
     }
     for (int i = 0; i < OPENS; i++) {
@@ -432,6 +443,181 @@ static void a_cut_to_nothing_frees_a_full_disk(void **state)
     remove_log();
 }
 
+static void write_noise(struct nct_store *store, int64_t offset, int64_t size)
+{
+    change = (struct change){offset, size, size, 1, ""};
+    fill_random(change.bytes, (size_t)size);
+    write_change(store);
+}
+
+static int64_t stored_bytes(void)
+{
+    int64_t bytes;
+
+    count_files(SUBFILES, &bytes);
+    return bytes;
+}
+
+/* Both hold a write, so neither has seen the other's. Which of them wins is not to change. */
+static void a_cleaning_keeps_the_order_of_equal_stamps(void **state)
+{
+    (void)state;
+    for (int run = 0; run < 16; run++) {
+        create_log(NCT_LZ4, 0, "");
+        struct nct_store *opens[2];
+        for (int i = 0; i < 2; i++) {
+            opens[i] = run % 4 < 2 ? open_job() : open_stranger(true);
+            hold_writes(opens[i], CAPACITY);
+            write_noise(opens[i], 0, 9000);
+        }
+        assert_int_equal(log_of(opens[0])->last_stamp, log_of(opens[1])->last_stamp);
+        assert_int_equal(nct_store_sync(opens[0]) | nct_store_sync(opens[1]), 0);
+        assert_int_equal(read_flat(opens[0], &model), 0);
+        struct nct_store *cleaner = opens[run % 2];
+        write_noise(cleaner, 0, 8000);
+        clean_now(cleaner, true);
+        assert_in_range(stored_bytes(), 17000, 19000);
+        assert_holds(opens[1 - run % 2], &model);
+        assert_int_equal(nct_store_close(opens[0]) | nct_store_close(opens[1]), 0);
+        remove_log();
+    }
+}
+
+static void a_cleaning_overtakes_no_held_write_and_fails_no_reader(void **state)
+{
+    (void)state;
+    model = (struct flat_file){0};
+    create_log(NCT_LZ4, 0, "");
+    struct nct_store *cleaner = open_job(), *holder = open_job(), *reader = open_stranger(false);
+    reader->anchor->settings.among_other_opens = false; /* so only a missing file tells it */
+    nct_store_reconfigure(reader);
+    write_noise(cleaner, 0, 30000);
+    write_noise(cleaner, 0, 29000);
+    write_noise(cleaner, 0, 29000);
+    assert_int_equal(nct_store_size(reader, INT64_MAX), 30000);
+    hold_writes(holder, CAPACITY);
+    write_noise(holder, 28000, 1500);
+    clean_now(cleaner, false);
+    assert_in_range(stored_bytes(), 30000, 31000);
+    assert_int_equal(nct_store_close(holder), 0);
+    assert_holds(reader, &model);
+    assert_int_equal(verify_log(reader), 0);
+    assert_int_equal(nct_store_close(cleaner) | nct_store_close(reader), 0);
+    remove_log();
+}
+
+static int keep_subfiles(int directory, const char *name)
+{
+    errno = EIO;
+    return strstr(name, ".0.") ? -1 : unlinkat(directory, name, 0);
+}
+
+/* As after a cleaner that died. The other job keeps the tombstone from being dropped. */
+static void a_tombstone_spares_what_is_appended_to_its_subfile_later(void **state)
+{
+    (void)state;
+    model = (struct flat_file){0};
+    create_log(NCT_LZ4, 0, "");
+    struct nct_store *store = open_job(), *other = open_job();
+    write_noise(store, 0, 5000);
+    write_noise(other, 0, 5000);
+    assert_int_equal(nct_store_sync(other), 0);
+    int (*const unlink_before)(int, const char *) = nct_os.unlink;
+    nct_os.unlink = keep_subfiles;
+    clean_now(store, true);
+    assert_int_equal(log_of(store)->catalog.tombstones.count, 1);
+    assert_int_equal(nct_store_close(store), 0);
+    write_noise(store = open_job(), 100, 5000);
+    assert_int_equal(count_files(SUBFILES, NULL), 2);
+    assert_int_equal(nct_store_close(store), 0);
+    assert_holds(other, &model);
+    assert_int_equal(nct_store_close(other), 0);
+    nct_os.unlink = unlink_before;
+    remove_log();
+}
+
+static void a_subfile_that_a_backup_shares_is_not_appended_to(void **state)
+{
+    struct nct_store *store;
+    int64_t before, after;
+    glob_t found;
+
+    (void)state;
+    create_log(NCT_LZ4, 0, "");
+    write_noise(store = open_job(), 0, 5000);
+    assert_int_equal(nct_store_close(store), 0);
+    assert_int_equal(glob(SUBFILES, 0, NULL, &found) | link(found.gl_pathv[0], "backup"), 0);
+    globfree(&found);
+    count_files("backup", &before);
+    write_noise(store = open_job(), 5000, 5000);
+    assert_int_equal(nct_store_close(store), 0);
+    count_files("backup", &after);
+    assert_int_equal(after, before);
+    assert_int_equal(unlink("backup"), 0);
+    remove_log();
+}
+
+static void a_fault_at_any_step_of_a_cleaning_fails_no_call(void **state)
+{
+    int spared = 0;
+
+    (void)state;
+    count_steps();
+    nct_os.rename = failing_rename;
+    nct_os.sync = failing_sync;
+    for (int step = 1, left = 0; left <= 0; step++) {
+        model = (struct flat_file){0};
+        create_log(NCT_ZSTD, 1000, "");
+        struct nct_store *store = open_job(), *other = open_job();
+        write_noise(other, 0, 9000);
+        assert_int_equal(nct_store_close(other), 0);
+        write_noise(store, 500, 6000);
+        write_noise(store, 1200, 5000);
+        assert_int_equal(nct_store_sync(store), 0);
+        steps_left = step;
+        clean_now(store, true);
+        left = atomic_exchange(&steps_left, -1);
+        spared += stored_bytes() > 10000;
+
+        write_noise(store, 9000, 100);
+        assert_holds(store, &model);
+        assert_int_equal(verify_log(store), 0);
+        clean_now(store, true);
+        assert_in_range(stored_bytes(), 9100, 12000);
+        assert_int_equal(nct_store_close(store), 0);
+        assert_holds(store = open_log(false), &model);
+        assert_int_equal(nct_store_close(store), 0);
+        remove_log();
+    }
+    assert_true(spared > 20);
+}
+
+static ssize_t write_if_there_is_room(int fd, const void *bytes, size_t size, off_t offset)
+{
+    errno = ENOSPC;
+    return stored_bytes() > 200000 ? -1 : pwrite(fd, bytes, size, offset);
+}
+
+static void a_cleaning_that_fills_the_disk_gives_the_room_back(void **state)
+{
+    (void)state;
+    model = (struct flat_file){0};
+    create_log(NCT_LZ4, 4096, "");
+    struct nct_store *store = open_job();
+    configure(store, (struct nct_compression){.memory = SMALL_MEMORY}, 1);
+    write_noise(store, 0, 100000);
+    write_noise(store, 0, 70000);
+    assert_int_equal(nct_store_sync(store), 0);
+    const int64_t before = stored_bytes();
+    nct_os.pwrite = write_if_there_is_room;
+    clean_now(store, true);
+    assert_int_equal(stored_bytes(), before);
+    write_noise(store, 0, 100);
+    assert_holds(store, &model);
+    assert_int_equal(nct_store_close(store), 0);
+    remove_log();
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -445,6 +631,12 @@ int main(void)
         IN_SCRATCH(a_failed_sync_is_not_forgotten),
         IN_SCRATCH(a_cut_to_nothing_frees_what_nobody_can_write_to),
         IN_SCRATCH(a_cut_to_nothing_frees_a_full_disk),
+        IN_SCRATCH(a_cleaning_keeps_the_order_of_equal_stamps),
+        IN_SCRATCH(a_cleaning_overtakes_no_held_write_and_fails_no_reader),
+        IN_SCRATCH(a_tombstone_spares_what_is_appended_to_its_subfile_later),
+        IN_SCRATCH(a_subfile_that_a_backup_shares_is_not_appended_to),
+        IN_SCRATCH(a_fault_at_any_step_of_a_cleaning_fails_no_call),
+        IN_SCRATCH(a_cleaning_that_fills_the_disk_gives_the_room_back),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,4 +1,5 @@
-/* The power fails while several write a compressed log, or while it is being compacted. */
+/* The power fails while several write and clean a compressed log, or while it is being compacted.
+ */
 #define _GNU_SOURCE
 #include <stdio.h>
 
@@ -53,6 +54,8 @@ static void make_change(struct nct_store **writers)
         settle(writer, result < 0);
     else if (result >= 0 && random_below(3) == 0)
         sync_writer(writers, writer);
+    if (random_below(8) == 0)
+        clean_now(writers[random_below(WRITERS)], random_below(2));
 }
 
 static struct nct_store *open_writer(void)
@@ -148,32 +151,45 @@ static void compact_until_power_fails(void)
     assert_true((nct_store_close(store) | err) == 0 || !disk_has_power());
 }
 
-/* Each container goes through several crashes of both kinds, and so starts from their debris. */
+static void clean_until_power_fails(void)
+{
+    struct nct_store *store = open_writer();
+    int err = nct_store_join(store, &nct_alone, true);
+
+    if (err == 0)
+        clean_now(store, true);
+    assert_true((nct_store_close(store) | err) == 0 || !disk_has_power());
+}
+
+/* Each container goes through several crashes of each kind, and so starts from their debris. */
 static void no_crash_loses_a_synced_byte(void **state)
 {
-    enum { PER_CONTAINER = 10 };
-    int interrupted[2] = {0}, torn = 0;
+    enum { WRITES, CLEANS, COMPACTS, KINDS, PER_CONTAINER = 4 * KINDS };
+    void (*const work[KINDS])(void) = {write_until_power_fails, clean_until_power_fails,
+                                       compact_until_power_fails};
+    const int most_changes[KINDS] = {170, 40, 48};
+    int interrupted[KINDS] = {0}, torn = 0;
 
     (void)state;
     for (int run = 0;
-         run % PER_CONTAINER || interrupted[0] < CRASHES || interrupted[1] < CRASHES;) {
-        bool compacts = run % 2;
+         run % PER_CONTAINER || interrupted[WRITES] < CRASHES || interrupted[COMPACTS] < CRASHES;) {
+        const int kind = run % KINDS;
         seed_random((uint64_t)run);
         if (run % PER_CONTAINER == 0) {
             survivor = (struct flat_file){0};
             create_log(1 + (int)random_below(NCT_CODECS - 1), 2048, random_below(2) ? "a:b" : "");
         }
-        disk_start(directories, 1 + (int)random_below(compacts ? 44 : 130));
-        (compacts ? compact_until_power_fails : write_until_power_fails)();
-        interrupted[compacts] += !disk_has_power();
+        disk_start(directories, 1 + (int)random_below(most_changes[kind]));
+        work[kind]();
+        interrupted[kind] += !disk_has_power();
         torn += disk_crash() > 0;
         check_survivor(run);
         if (++run % PER_CONTAINER == 0)
             remove_log();
     }
-    assert_true(torn > CRASHES);
-    print_message("%d crashes of writers, %d of compactions; %d changed files\n", interrupted[0],
-                  interrupted[1], torn);
+    assert_true(torn > CRASHES && interrupted[CLEANS] > CRASHES / 2);
+    print_message("%d crashes of writers, %d of cleanings, %d of compactions; %d changed files\n",
+                  interrupted[WRITES], interrupted[CLEANS], interrupted[COMPACTS], torn);
 }
 
 int main(void)
