@@ -498,6 +498,18 @@ static int move_shares(struct nct_store *store, struct nct_split *split)
     return nct_error_of(share->moved);
 }
 
+/* Like all that the close itself does, it is left out of the statistics. */
+static void merge_early(struct nct_log *log)
+{
+    struct nct_stats before[2];
+
+    pthread_mutex_lock(&log->mutex);
+    memcpy(before, log->stats, sizeof before);
+    (void)nct_catalog_merge(&log->catalog, false);
+    memcpy(log->stats, before, sizeof before);
+    pthread_mutex_unlock(&log->mutex);
+}
+
 /* Rank 0 merges the indexes first, so that the members have few to read if they clean. */
 static void leave(struct nct_store *store, const struct nct_group *group)
 {
@@ -506,10 +518,8 @@ static void leave(struct nct_store *store, const struct nct_group *group)
     log->has_left = nct_group_agree(group, nct_log_sync(store)) == 0;
     if (!log->has_left || !log->container->writable)
         return;
-    pthread_mutex_lock(&log->mutex);
     if (log->leads)
-        (void)nct_catalog_merge(&log->catalog, false);
-    pthread_mutex_unlock(&log->mutex);
+        merge_early(log);
     nct_log_clean_together(log, group, true);
 }
 

@@ -96,6 +96,14 @@ bool nct_log_make_room(struct nct_log *log)
     return free_subfiles(log, false);
 }
 
+/* It was there before that moment, so its writer has died. */
+static int remove_draft(void *container, int directory, const char *name)
+{
+    if (nct_writers_are_ours(container))
+        nct_os.unlink(directory, name);
+    return 0;
+}
+
 /* Whether there are tombstones, and no journal needs them. */
 static bool has_idle_tombstones(struct nct_catalog *catalog)
 {
@@ -121,8 +129,11 @@ void nct_log_drop_tombstones(struct nct_log *log)
 {
     struct nct_catalog *catalog = &log->catalog;
 
-    if (!has_idle_tombstones(catalog) || !nct_writers_are_ours(log->container) ||
-        nct_catalog_merge(catalog, true) != 0 || catalog->count != 1)
+    if (!has_idle_tombstones(catalog) || !nct_writers_are_ours(log->container))
+        return;
+    (void)nct_list_directory(catalog->directory, ".", NCT_DRAFT_PREFIX, remove_draft,
+                             log->container);
+    if (nct_catalog_merge(catalog, true) != 0 || catalog->count != 1)
         return;
     const struct nct_index_name merged = catalog->indexes[0]->header.name;
     if (nct_writers_are_ours(log->container) && nct_catalog_refresh_surely(catalog) == 0 &&

@@ -173,7 +173,7 @@ void nct_log_reclaim(struct nct_log *log);
 /* Frees them all, for a cut to nothing that finds no room for its index. Returns whether it has. */
 bool nct_log_make_room(struct nct_log *log);
 
-/* Drops the void records, and then the tombstones. No member may commit again. */
+/* After a cleaning, drops drafts, void records and tombstones. No member may commit again. */
 void nct_log_drop_tombstones(struct nct_log *log);
 
 /* ---- open_logs.c ---- */

@@ -247,21 +247,22 @@ static int64_t slot_end(const struct nct_container *container, int64_t offset)
 }
 
 /*
- * Readies the open chunk for a tuple at this offset. Returns where that must end, or -errno. The
+ * Readies the open chunk for a tuple at this offset. That must end by `limit`. The
  * chunks of an array become chunks of the log, but for pieces too small to compress.
  */
-static int64_t make_room(struct nct_log *log, int64_t offset)
+static int make_room(struct nct_log *log, int64_t offset, int64_t *limit)
 {
     enum { SMALL_PIECE = 4096 };
     struct nct_writer *writer = &log->writer;
     struct nct_open_chunk *chunk = &writer->chunk;
-    int64_t size = log->budget.chunk_size, limit = INT64_MAX;
+    int64_t size = log->budget.chunk_size;
 
+    *limit = INT64_MAX;
     if (log->container->slot_size > 0) {
-        limit = slot_end(log->container, offset);
+        *limit = slot_end(log->container, offset);
         size = nct_min(nct_max(log->container->slot_size, 2 * (int64_t)SMALL_PIECE),
                        batch_size(&log->budget));
-        if (chunk->data >= SMALL_PIECE && slot_end(log->container, writer->last_end - 1) != limit)
+        if (chunk->data >= SMALL_PIECE && slot_end(log->container, writer->last_end - 1) != *limit)
             end_chunk(writer);
     }
     int err = chunk->data == 0 ? start_chunk(log, size) : 0;
@@ -270,7 +271,7 @@ static int64_t make_room(struct nct_log *log, int64_t offset)
     if (err == 0)
         err = nct_buffer_grow(&writer->batch->records, writer->batch->record_count + 1,
                               sizeof(struct nct_record));
-    return err ? err : limit;
+    return err;
 }
 
 static char *next_byte(const struct nct_writer *writer)
@@ -297,10 +298,11 @@ static void finish_tuple(struct nct_log *log, const struct nct_blocks *tuple)
 static int pack_blocks(struct nct_log *log, struct packing *packing)
 {
     struct nct_writer *writer = &log->writer;
-    int64_t limit = make_room(log, packing->in_file.run.offset);
+    int64_t limit;
+    int err = make_room(log, packing->in_file.run.offset, &limit);
 
-    if (limit < 0)
-        return (int)limit;
+    if (err != 0)
+        return err;
     const struct nct_blocks tuple =
         nct_blocks_take(&packing->in_file, writer->chunk.size - writer->chunk.data, limit);
     bool may_overlap = tuple.offset < packing->end;
@@ -325,10 +327,10 @@ int nct_writer_copy(struct nct_log *log, uint64_t stamp, struct nct_range range,
 {
     struct nct_writer *writer = &log->writer;
 
-    for (int64_t at = range.start, size; at < range.end; at += size) {
-        int64_t limit = make_room(log, at);
-        if (limit < 0)
-            return (int)limit;
+    for (int64_t at = range.start, size, limit; at < range.end; at += size) {
+        int err = make_room(log, at, &limit);
+        if (err != 0)
+            return err;
         size = nct_min(nct_min(range.end, limit) - at, writer->chunk.size - writer->chunk.data);
         const struct nct_blocks tuple = {at, size, size, 1, 0};
 

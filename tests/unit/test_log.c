@@ -536,6 +536,32 @@ static void a_tombstone_spares_what_is_appended_to_its_subfile_later(void **stat
     remove_log();
 }
 
+static struct nct_store *latecomer;
+
+static int write_before_first_removal(int directory, const char *name)
+{
+    if (!latecomer && strstr(name, ".0."))
+        write_noise(latecomer = open_job(), 0, 100);
+    return unlinkat(directory, name, 0);
+}
+
+static void a_job_that_starts_during_a_cut_to_nothing_keeps_its_bytes(void **state)
+{
+    (void)state;
+    model = (struct flat_file){0};
+    create_log(NCT_LZ4, 0, "");
+    struct nct_store *earlier = open_job(), *cutter = open_job();
+    write_noise(earlier, 0, 5000);
+    assert_int_equal(nct_store_close(earlier), 0);
+    model = (struct flat_file){0};
+    nct_os.unlink = write_before_first_removal;
+    assert_int_equal(set_size(cutter, 0), 0);
+    assert_int_equal(nct_store_close(latecomer), 0);
+    assert_holds(cutter, &model);
+    assert_int_equal(nct_store_close(cutter), 0);
+    remove_log();
+}
+
 static void a_subfile_that_a_backup_shares_is_not_appended_to(void **state)
 {
     struct nct_store *store;
@@ -634,6 +660,7 @@ int main(void)
         IN_SCRATCH(a_cleaning_keeps_the_order_of_equal_stamps),
         IN_SCRATCH(a_cleaning_overtakes_no_held_write_and_fails_no_reader),
         IN_SCRATCH(a_tombstone_spares_what_is_appended_to_its_subfile_later),
+        IN_SCRATCH(a_job_that_starts_during_a_cut_to_nothing_keeps_its_bytes),
         IN_SCRATCH(a_subfile_that_a_backup_shares_is_not_appended_to),
         IN_SCRATCH(a_fault_at_any_step_of_a_cleaning_fails_no_call),
         IN_SCRATCH(a_cleaning_that_fills_the_disk_gives_the_room_back),

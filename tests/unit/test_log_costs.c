@@ -379,8 +379,10 @@ static void the_space_of_killed_jobs_comes_back(void **state)
         assert_true(waitpid(child, &status, 0) == child && status == 0);
     }
     assert_int_equal(count_files("file/nct-journal.*", NULL), 3);
+    assert_int_equal(close(creat("file/" NCT_DRAFT_PREFIX "0123456789abcdef", 0600)), 0);
     write_subarray(store = open_job());
     assert_lean_after_close(store, 64000);
+    assert_int_equal(count_files("file/" NCT_INDEX_PREFIX "*", NULL), 1);
     remove_log();
 }
 

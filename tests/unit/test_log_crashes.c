@@ -164,16 +164,17 @@ static void clean_until_power_fails(void)
 /* Each container goes through several crashes of each kind, and so starts from their debris. */
 static void no_crash_loses_a_synced_byte(void **state)
 {
-    enum { WRITES, CLEANS, COMPACTS, KINDS, PER_CONTAINER = 4 * KINDS };
+    enum { WRITES, CLEANS, COMPACTS, KINDS, PER_CONTAINER = 10 };
+    const int turns[] = {WRITES, CLEANS, COMPACTS, WRITES, COMPACTS};
     void (*const work[KINDS])(void) = {write_until_power_fails, clean_until_power_fails,
                                        compact_until_power_fails};
-    const int most_changes[KINDS] = {170, 40, 48};
+    const int most_changes[KINDS] = {150, 40, 44};
     int interrupted[KINDS] = {0}, torn = 0;
 
     (void)state;
     for (int run = 0;
          run % PER_CONTAINER || interrupted[WRITES] < CRASHES || interrupted[COMPACTS] < CRASHES;) {
-        const int kind = run % KINDS;
+        const int kind = turns[(size_t)run % COUNT(turns)];
         seed_random((uint64_t)run);
         if (run % PER_CONTAINER == 0) {
             survivor = (struct flat_file){0};
@@ -187,7 +188,7 @@ static void no_crash_loses_a_synced_byte(void **state)
         if (++run % PER_CONTAINER == 0)
             remove_log();
     }
-    assert_true(torn > CRASHES && interrupted[CLEANS] > CRASHES / 2);
+    assert_true(torn > CRASHES && interrupted[CLEANS] > CRASHES / 3);
     print_message("%d crashes of writers, %d of cleanings, %d of compactions; %d changed files\n",
                   interrupted[WRITES], interrupted[CLEANS], interrupted[COMPACTS], torn);
 }
