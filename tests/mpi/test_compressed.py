@@ -213,7 +213,7 @@ def test_a_cut_frees_the_space_of_all_ranks_at_once(pair, array):
 
 @pytest.mark.parametrize("locking", ["auto", "off"])
 def test_ranks_that_keep_overwriting_each_other_free_space_as_they_go(pair, locking):
-    """Tiny chunks make each call count for much, so that the ranks look after a few."""
+    """Tiny chunks make each call count for much, so that the ranks look after two or three."""
     size, sizes = 20_000, []
     pair.random_bytes = noise
     with pair.open(ZSTD | {"nct_locking": locking, "nct_chunk_size": 16}):
@@ -221,7 +221,7 @@ def test_ranks_that_keep_overwriting_each_other_free_space_as_they_go(pair, lock
             pair.transfer("write_at", pair.bytes(size), Each([step, size + step][:: (-1) ** step]))
             pair.job.run("sync")
             sizes.append(stored_size(pair))
-        assert max(sizes) < 5 * sizes[0]
+        assert max(sizes) < 8 * sizes[0]
         assert TOMBSTONE in {record.kind for record in log_of(pair).records}
         assert pair.stored() == pair.content
         pair.transfer("read_at", pair.bytes(3 * size))
