@@ -50,6 +50,15 @@ libstore_la_SOURCES = \
     store/container/generation.c store/container/writers.c \
     store/hold/ahead.c store/hold/ahead.h store/hold/extents.c store/hold/extents.h \
     store/hold/hold.h store/hold/range_hold.c store/hold/tile_hold.c \
+    store/log/blocks.c store/log/blocks.h store/log/cache.c store/log/catalog.c \
+    store/log/catalog.h store/log/churn.c store/log/churn.h store/log/clean.c store/log/clock.c \
+    store/log/clock.h store/log/index.c store/log/index.h store/log/inventory.c \
+    store/log/inventory.h store/log/journal.c store/log/journal.h store/log/listing.c \
+    store/log/listing.h store/log/log.c store/log/log.h store/log/maintenance.c \
+    store/log/manifest.c store/log/manifest.h store/log/merge.c store/log/open_logs.c \
+    store/log/pipeline.c store/log/pipeline.h store/log/reader.c store/log/reclaim.c \
+    store/log/record.c store/log/record.h store/log/seat.c store/log/state.h store/log/survey.c \
+    store/log/survey.h store/log/tombstones.c store/log/tombstones.h store/log/writer.c \
     store/placement/array_params.c store/placement/array_params.h store/placement/basic_dist.c \
     store/placement/distribution.c store/placement/distribution.h store/placement/lustre_api.c \
     store/placement/lustre_api.h store/placement/lustre_create.c store/placement/lustre_read.c \
@@ -61,7 +70,6 @@ libstore_la_SOURCES = \
     store/stack/create.c store/stack/layers.h store/stack/open.c store/stack/remove.c \
     store/stack/stack.h store/stack/top.c store/stack/entries.c store/stack/orphans.c \
     store/stack/rename.c store/stack/reserve.c store/stack/as_file.c
-include $(srcdir)/store/log/Makefile.mk
 libstore_la_LIBADD = $(ZSTD_LIBS) $(LZ4_LIBS) $(BLOSC_LIBS)
 libhints_la_SOURCES = \
     hints/config_file.c hints/config_file.h hints/hints.h hints/list.c hints/list.h \
