@@ -321,6 +321,7 @@ EXTRA_DIST = \
     ad_nct benchmarks docs examples packaging/libnct.map packaging/spack patches pyproject.toml scripts tests/bench \
     tests/clients tests/guest tests/install tests/mpi tests/network tests/packaging \
     tests/requirements.txt tests/tune tests/upstream \
+    packaging/registry.list \
     packaging/conda packaging/install-tune-packages packaging/modulefile.in packaging/nct-tune.in \
     tune/nct_tune tune/pyproject.toml tune/requirements.txt
 

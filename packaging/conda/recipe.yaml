@@ -35,7 +35,7 @@ requirements:
   host:
     - ${{ mpi }}
     - blosc
-    - libfuse 3.*
+    - libfuse3
     - liburing
     - lz4-c
     - python

@@ -133,7 +133,8 @@ def test_damage_is_named_and_nothing_is_made_of_it(sample):
 
 def test_a_codec_that_the_build_lacks_is_named(sample):
     objects = ROOT / "build/release"
-    libraries = run("pkg-config", "--libs", "inih", "liburing", "libzstd", "blosc").stdout.split()
+    packages = ("inih", "liburing", "libzstd", "blosc", "fuse3")
+    libraries = run("pkg-config", "--libs", *packages).stdout.split()
     run(
         *("cc", "-pthread", "-o", "lean", f"-I{ROOT}", "-DNCT_WITHOUT_LZ4"),
         ROOT / "store/codec/codec.c",

@@ -12,6 +12,7 @@ from xxhash import xxh64_intdigest
 
 NCT_FILE, NCT_RUN = PREFIX / "bin/nct-file", PREFIX / "bin/nct-run"
 EXAMPLE = (ROOT / "examples/distribution.c").read_text()
+PATCHED = {"patched MPICH": MPICH, "patched Open MPI": ROOT / "build/openmpi"}
 CONTENT = struct.pack("10000i", *range(10000))
 HINTS = "distribution_name=rotated rotated:int64:head=1K rotated:int64:strip_size=333"
 # With four data files, as the example's comment describes it.
@@ -50,14 +51,15 @@ def box(plugins):
 
 def build(front, *options):
     """Returns the launcher, and the command for a rank."""
-    compiler = MPICH / "bin/mpicc" if front == "patched" else f"mpicc.{front}"
+    compiler = PATCHED[front] / "bin/mpicc" if front in PATCHED else f"mpicc.{front}"
     run(compiler, HERE / "own_distribution.c", "-I", ROOT, *options)
-    if front == "patched":
-        return [MPICH / "bin/mpiexec"], ["./a.out"]
+    if front in PATCHED:
+        options = LAUNCHERS["openmpi"][1:] if "Open MPI" in front else []
+        return [PATCHED[front] / "bin/mpiexec", *options], ["./a.out"]
     return LAUNCHERS[front], [NCT_RUN, "./a.out"]
 
 
-@pytest.mark.parametrize("front", ["mpich", "patched"])
+@pytest.mark.parametrize("front", ["mpich", *PATCHED])
 @pytest.mark.parametrize("source", ["plugin", "program"])
 def test_a_job_deals_its_bytes_out(plugins, front, source):
     launcher, rank = build(front, *(["-DREGISTERS", *flags("nct")] if source == "program" else []))
