@@ -40,8 +40,8 @@ static nct_strip strip(const nct_distribution_setup *setup, uint64_t index)
 static const nct_distribution_table rotated = {
     .version = NCT_DISTRIBUTION_VERSION,
     .name = "rotated",
-    .parameters =
-        {[HEAD] = {"head", NCT_INT64, "1M"}, [STRIP_SIZE] = {"strip_size", NCT_INT64, "64K"}},
+    .parameters = {[HEAD] = {"head", NCT_PARAMETER_INT64, "1M"},
+                   [STRIP_SIZE] = {"strip_size", NCT_PARAMETER_INT64, "64K"}},
     .setUp = set_up,
     .strip = strip,
 };

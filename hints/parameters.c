@@ -44,9 +44,9 @@ static nct_parameter_type find_type(const char *name)
     nct_parameter_type type = 0;
 
     if (strcmp(name, "uint") == 0 || strcmp(name, "unsigned_int") == 0)
-        return NCT_UNSIGNED_INT;
+        return NCT_PARAMETER_UNSIGNED_INT;
     if (strcmp(name, "uint64") == 0 || strcmp(name, "unsigned_int64") == 0)
-        return NCT_UNSIGNED_INT64;
+        return NCT_PARAMETER_UNSIGNED_INT64;
     while (type < NCT_PARAMETER_TYPES && strcmp(nct_parameter_type_names[type], name) != 0)
         type++;
     return type;

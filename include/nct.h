@@ -159,13 +159,13 @@ NCT_API int nct_find_registered_method(const char *name, nct_aggregate_fn *aggre
 #define NCT_MAX_STRIPS (1 << 20)
 
 typedef enum nct_parameter_type_t {
-    NCT_INT,
-    NCT_UNSIGNED_INT,
-    NCT_INT64,
-    NCT_UNSIGNED_INT64, /* below 2^63 */
-    NCT_CHAR,
-    NCT_STRING,
-    NCT_DOUBLE
+    NCT_PARAMETER_INT,
+    NCT_PARAMETER_UNSIGNED_INT,
+    NCT_PARAMETER_INT64,
+    NCT_PARAMETER_UNSIGNED_INT64, /* below 2^63 */
+    NCT_PARAMETER_CHAR,
+    NCT_PARAMETER_STRING,
+    NCT_PARAMETER_DOUBLE
 } nct_parameter_type;
 
 /* The hint DISTRIBUTION:TYPE:NAME sets it. Integers take units, as in 64K. */
@@ -177,7 +177,7 @@ typedef struct nct_distribution_parameter_t {
 
 typedef union nct_value_t {
     int64_t integer;  /* of the four integer types */
-    const char *text; /* of NCT_CHAR and NCT_STRING; valid during the call */
+    const char *text; /* of NCT_PARAMETER_CHAR and NCT_PARAMETER_STRING; valid during the call */
     double real;
 } nct_value;
 

@@ -32,7 +32,7 @@ static int copy_parameter(struct entry *entry, int index)
         if (strcmp(entry->parameters[i], parameter->name) == 0)
             return nct_fail(-EINVAL, "it has two parameters named %s", parameter->name);
     }
-    if ((unsigned)parameter->type > NCT_DOUBLE)
+    if ((unsigned)parameter->type > NCT_PARAMETER_DOUBLE)
         return nct_fail(-EINVAL, "the type of its parameter %s is invalid", parameter->name);
     if (!parameter->fallback)
         return 0;

@@ -15,7 +15,7 @@
 
 #define NCT_DEFAULT_STRIP_SIZE 65536
 #define NCT_LARGEST_STRIP ((int64_t)1 << 50)
-#define NCT_PARAMETER_TYPES (NCT_DOUBLE + 1)
+#define NCT_PARAMETER_TYPES (NCT_PARAMETER_DOUBLE + 1)
 
 extern const char *const nct_parameter_type_names[NCT_PARAMETER_TYPES];
 

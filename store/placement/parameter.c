@@ -7,10 +7,10 @@ const char *const nct_parameter_type_names[NCT_PARAMETER_TYPES] = {
 static const struct {
     int64_t least, most;
 } integers[] = {
-    [NCT_INT] = {INT_MIN, INT_MAX},
-    [NCT_UNSIGNED_INT] = {0, UINT_MAX},
-    [NCT_INT64] = {-INT64_MAX, INT64_MAX},
-    [NCT_UNSIGNED_INT64] = {0, INT64_MAX},
+    [NCT_PARAMETER_INT] = {INT_MIN, INT_MAX},
+    [NCT_PARAMETER_UNSIGNED_INT] = {0, UINT_MAX},
+    [NCT_PARAMETER_INT64] = {-INT64_MAX, INT64_MAX},
+    [NCT_PARAMETER_UNSIGNED_INT64] = {0, INT64_MAX},
 };
 
 const struct nct_parameter *nct_parameter_find(const struct nct_distribution_kind *kind,
@@ -25,7 +25,7 @@ const struct nct_parameter *nct_parameter_find(const struct nct_distribution_kin
 
 static bool is_integer(nct_parameter_type type)
 {
-    return type <= NCT_UNSIGNED_INT64;
+    return type <= NCT_PARAMETER_UNSIGNED_INT64;
 }
 
 /* Whether the value is of this type. If so, it is rewritten in its canonical form. */
@@ -35,9 +35,9 @@ static bool normalize(char value[NCT_PARAMETER_SIZE], nct_parameter_type type)
     int64_t whole;
     double real;
 
-    if (type == NCT_STRING || type == NCT_CHAR)
-        return value[0] && (type == NCT_STRING || !value[1]);
-    if (type == NCT_DOUBLE) {
+    if (type == NCT_PARAMETER_STRING || type == NCT_PARAMETER_CHAR)
+        return value[0] && (type == NCT_PARAMETER_STRING || !value[1]);
+    if (type == NCT_PARAMETER_DOUBLE) {
         if (!nct_parse_time(value + negative, &real))
             return false;
         nct_format_real(value + negative, NCT_PARAMETER_SIZE - 1, real);
@@ -57,7 +57,7 @@ nct_value nct_parameter_value(nct_parameter_type type, const char *text)
 
     if (is_integer(type))
         return (nct_value){.integer = strtoll(text, NULL, 10)};
-    if (type != NCT_DOUBLE)
+    if (type != NCT_PARAMETER_DOUBLE)
         return (nct_value){.text = text};
     (void)nct_parse_time(text + negative, &real); /* strtod would follow the program's locale */
     return (nct_value){.real = negative ? -real : real};

@@ -59,7 +59,7 @@ static int64_t bytes_before(const struct nct_distribution *distribution, int dat
 
 const struct nct_distribution_kind nct_simple_stripe = {
     .name = "simple_stripe",
-    .parameters = {{"strip_size", NCT_INT64, check_size}},
+    .parameters = {{"strip_size", NCT_PARAMETER_INT64, check_size}},
     .set_up = set_up,
     .locate = locate,
     .to_logical = to_logical,

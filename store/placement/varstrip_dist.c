@@ -96,7 +96,7 @@ static int set_up(struct nct_distribution **distribution)
 
 const struct nct_distribution_kind nct_varstrip_dist = {
     .name = "varstrip_dist",
-    .parameters = {{"strips", NCT_STRING, check_strips}},
+    .parameters = {{"strips", NCT_PARAMETER_STRING, check_strips}},
     .set_up = set_up,
     .locate = nct_strip_list_locate,
     .to_logical = nct_strip_list_to_logical,

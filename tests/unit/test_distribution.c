@@ -301,11 +301,11 @@ static void a_registered_distribution_takes_every_type(void **state)
     char fallback[] = "1 MiB", text[NCT_ENCODING_SIZE];
     const nct_distribution_table own = {NCT_DISTRIBUTION_VERSION,
                                         "own",
-                                        {{"letter", NCT_CHAR, NULL},
-                                         {"share", NCT_DOUBLE, "1"},
-                                         {"Shift", NCT_INT, "0"},
-                                         {"word", NCT_STRING, "none"},
-                                         {"size", NCT_UNSIGNED_INT64, fallback}},
+                                        {{"letter", NCT_PARAMETER_CHAR, NULL},
+                                         {"share", NCT_PARAMETER_DOUBLE, "1"},
+                                         {"Shift", NCT_PARAMETER_INT, "0"},
+                                         {"word", NCT_PARAMETER_STRING, "none"},
+                                         {"size", NCT_PARAMETER_UNSIGNED_INT64, fallback}},
                                         note_values,
                                         as_long_as_the_word,
                                         NULL};

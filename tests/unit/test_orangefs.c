@@ -168,7 +168,7 @@ static void parameters_are_joined_with_commas(void **state)
 
     (void)state;
     twod.name = "twod_stripe";
-    twod.parameters[1] = (struct nct_parameter){.name = "num_groups", .type = NCT_INT};
+    twod.parameters[1] = (struct nct_parameter){.name = "num_groups", .type = NCT_PARAMETER_INT};
     assert_int_equal(nct_native_create("file", &placement), 1);
     assert_string_equal(layout, "4|twod_stripe|strip_size:4096,num_groups:2");
     assert_int_equal(unlink("file"), 0);
