@@ -41,7 +41,7 @@ struct nct_array_store {
     struct nct_map map;
     struct nct_length length;
     struct nct_sharing sharing;
-    struct nct_tally tally;
+    struct nct_array_tally tally;
     struct nct_table table;
     int64_t written_end; /* of this process's writes */
 

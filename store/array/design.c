@@ -173,7 +173,10 @@ static int64_t steps_to_gather(double step_size, double best, int64_t most)
     return steps;
 }
 
-/* As in Tian's STAR, each small field's steps are gathered, so that its history is read at once. */
+/*
+ * As in Tian's STAR, each small field's steps are gathered, so that its history is read at once.
+ * The hold has no say, since PnetCDF's writes do not stay in it from step to step.
+ */
 int nct_record_design(struct nct_array_spec *specs, const struct nct_array_params *fields,
                       int count, const struct nct_array_setting *setting)
 {
@@ -183,18 +186,16 @@ int nct_record_design(struct nct_array_spec *specs, const struct nct_array_param
 
     for (int i = 0; i < count; i++)
         record += nct_params_step_size(&fields[i]);
-    int64_t held =
-        fields->steps ? fields->steps : steps_to_hold(record, 8, setting->hold_size, best);
     int64_t most = steps_to_gather(record, largest_slab, MOST_HELD_STEPS);
     for (int i = 0; i < count; i++) {
         struct nct_array_params field = fields[i];
 
-        field.steps = held;
+        field.steps = nct_max(field.steps, 1);
         int err = nct_array_design(&specs[i], &field,
                                    &(struct nct_array_setting){1, setting->best_chunk_size, 0});
         if (err != 0)
             return err;
-        if (!fields->steps && held == 1)
+        if (!fields->steps)
             specs[i].steps = steps_to_gather(nct_params_step_size(&field), best, most);
         depth = nct_max(depth, specs[i].steps);
         strip = nct_max(strip,

@@ -144,7 +144,7 @@ static void publish_page(struct closing *closing)
 
 static void publish_pages(struct closing *closing)
 {
-    const struct nct_tally *tally = &closing->self->tally;
+    const struct nct_array_tally *tally = &closing->self->tally;
 
     for (int64_t next = 0;;) {
         struct nct_page *own = next < tally->count ? nct_tally_pages(tally)[next] : NULL;
@@ -167,7 +167,7 @@ static bool prepare(struct closing *closing)
 {
     enum { CUT, MOVED, FAILURES, LOSSES, COUNTS, FREE_READING = 16 << 20 };
     struct nct_array_store *self = closing->self;
-    const struct nct_tally *tally = &self->tally;
+    const struct nct_array_tally *tally = &self->tally;
     int err = nct_store_flush(self->store.lower);
     uint64_t counts[COUNTS] = {(uint64_t)tally->bytes_cut, (uint64_t)tally->bytes_moved,
                                tally->has_failed || err != 0,

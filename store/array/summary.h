@@ -46,7 +46,7 @@ struct nct_page {
     uint64_t prints[NCT_PAGE_CHUNKS];
 };
 
-struct nct_tally {
+struct nct_array_tally {
     struct nct_buffer pages; /* pointers, which ascend by the first number */
     int64_t count;
     struct nct_buffer items; /* of one piece */
@@ -59,10 +59,10 @@ struct nct_tally {
 /* The function of a chunk sink. */
 void nct_tally_note(void *tally, const struct nct_array *array, const int64_t *chunk,
                     const struct nct_piece *piece);
-void nct_tally_forget_from(struct nct_tally *tally, int64_t number);
-void nct_tally_free(struct nct_tally *tally);
+void nct_tally_forget_from(struct nct_array_tally *tally, int64_t number);
+void nct_tally_free(struct nct_array_tally *tally);
 
-static inline struct nct_page **nct_tally_pages(const struct nct_tally *tally)
+static inline struct nct_page **nct_tally_pages(const struct nct_array_tally *tally)
 {
     return tally->pages.bytes;
 }

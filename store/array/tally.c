@@ -74,7 +74,7 @@ void nct_page_add(struct nct_page *page, int64_t index, struct nct_values values
 }
 
 /* Returns NULL if there is no room for it. */
-static struct nct_page *page_for(struct nct_tally *tally, int64_t number)
+static struct nct_page *page_for(struct nct_array_tally *tally, int64_t number)
 {
     int64_t first = number - number % NCT_PAGE_CHUNKS, low = 0, high = tally->count;
 
@@ -107,7 +107,7 @@ static bool has_whole_items(const struct nct_piece *blocks, int64_t item)
 void nct_tally_note(void *context, const struct nct_array *array, const int64_t *chunk,
                     const struct nct_piece *piece)
 {
-    struct nct_tally *tally = context;
+    struct nct_array_tally *tally = context;
 
     if (array->numbers_per_slab == 0 || tally->is_off || tally->has_lost_track)
         return;
@@ -129,7 +129,7 @@ void nct_tally_note(void *context, const struct nct_array *array, const int64_t 
     nct_page_add(page, number - page->first, values, print);
 }
 
-void nct_tally_forget_from(struct nct_tally *tally, int64_t number)
+void nct_tally_forget_from(struct nct_array_tally *tally, int64_t number)
 {
     for (int64_t i = 0; i < tally->count; i++) {
         struct nct_page *page = nct_tally_pages(tally)[i];
@@ -138,7 +138,7 @@ void nct_tally_forget_from(struct nct_tally *tally, int64_t number)
     }
 }
 
-void nct_tally_free(struct nct_tally *tally)
+void nct_tally_free(struct nct_array_tally *tally)
 {
     while (tally->count > 0)
         free(nct_tally_pages(tally)[--tally->count]);
