@@ -4,6 +4,7 @@ import contextlib
 import errno
 import os
 import shutil
+import struct
 import subprocess
 import tempfile
 import time
@@ -199,6 +200,24 @@ def test_no_other_user_gets_in():
             execute(*stranger, "cmp", "source", "source")
             done = execute(*stranger, "cat", "view/box", may_fail=True)
         assert (done.stdout, "Permission denied" in done.stderr) == ("", True)
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="needs a second user")
+def test_a_user_gets_what_modes_and_acls_allow(job):
+    """In its own namespace this user is no root, and has no privilege over another's files."""
+    user = ("unshare", "--map-user=1000", "--map-group=1000", "--keep-caps", "--mount")
+    if execute(*user, "true", may_fail=True).returncode != 0:
+        pytest.skip("needs user namespaces")
+    make("a/box", ZSTD, b"box")
+    for name in ("granted", "denied"):
+        Path("a", name).write_text(name)
+    execute("sh", "-c", "chown -R 1234:1234 a/* && chmod 711 a/*")
+    # As by setfacl -m u:0:r, in tags for the owner, a user, the group, the mask and others.
+    entries = [(1, 6, -1), (2, 4, 0), (4, 0, -1), (16, 4, -1), (32, 0, -1)]
+    acl = struct.pack("<I" + "HHi" * 5, 2, *sum(entries, ()))
+    os.setxattr("a/granted", "system.posix_acl_access", acl)
+    done = execute(*user, "sh", "-c", f"{NCT_FILE} mount a b && cat b/*; umount b")
+    assert (done.stdout, done.stderr.count("Permission denied")) == ("granted", 2)
 
 
 def test_in_the_foreground_it_names_causes_and_ends_on_a_signal(job):
