@@ -224,7 +224,7 @@ static void make_settings(const struct nct_mpi_file *file, struct nct_settings *
     settings->is_atomic = file->store->anchor->settings.is_atomic || file->atomic;
     settings->is_unchanging = nct_mpi_is_sole_open(file) && (file->mode & MPI_MODE_RDONLY);
     settings->keeps_mapping = nct_mpi_is_flat(file);
-    settings->has_neighbours = file->group.size > 1 && nct_mpi_is_flat(file);
+    settings->has_neighbours = file->group.size > 1;
 }
 
 void nct_mpi_agree_on_locks(struct nct_mpi_file *file)

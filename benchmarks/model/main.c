@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 static int rank, ranks;
 
@@ -65,10 +66,15 @@ static struct block share_of(const struct variable *variable, int axis)
     return block;
 }
 
+static size_t bytes_of(const struct variable *variable, struct block block)
+{
+    return (size_t)(block.count[0] * block.count[1] * block.count[2]) *
+           (variable->is_double ? sizeof(double) : sizeof(float));
+}
+
 static void *allocate(const struct variable *variable, struct block block)
 {
-    void *items = calloc((size_t)(block.count[0] * block.count[1] * block.count[2]) + 1,
-                         variable->is_double ? sizeof(double) : sizeof(float));
+    void *items = calloc(bytes_of(variable, block) + 1, 1);
 
     require(items, "no memory");
     return items;
@@ -80,15 +86,30 @@ static double now(void)
     return MPI_Wtime();
 }
 
+/* A virtual machine may have handed its free pages back, and getting them would swamp the time. */
+static void touch_free_memory(size_t size)
+{
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+    require(memory != MAP_FAILED, "no memory");
+    madvise(memory, size, MADV_HUGEPAGE);
+    memset(memory, 1, size);
+    MPI_Barrier(MPI_COMM_WORLD);
+    munmap(memory, size);
+}
+
 /* From the creation to the close, with a sync. */
 static double write_all(const char *path, const struct variable *variables, int axis)
 {
     void *items[VARIABLES];
+    size_t bytes = 1;
 
     for (int i = 0; i < VARIABLES; i++) {
         items[i] = allocate(&variables[i], share_of(&variables[i], axis));
         fill_or_check(&variables[i], share_of(&variables[i], axis), true, items[i]);
+        bytes += bytes_of(&variables[i], share_of(&variables[i], axis));
     }
+    touch_free_memory(2 * bytes);
     double start = now();
     library_create(path, variables);
     for (int i = 0; i < VARIABLES; i++)

@@ -312,6 +312,28 @@ static void consider_mapping(struct nct_plan *plan, struct nct_window *window)
         window->kind = NCT_DIRECT; /* so that it needs no more of a lock than any exact write */
 }
 
+/* Memory in small blocks would pass through the buffer, which holds only part of a page. */
+static bool take_whole_page(struct nct_plan *plan, struct nct_window *window)
+{
+    struct nct_window page = {.offset = window->offset,
+                              .end = window->offset + NCT_HUGE_PAGE,
+                              .limit = window->offset + NCT_HUGE_PAGE,
+                              .data = NCT_HUGE_PAGE,
+                              .pieces = 1};
+
+    if (!plan->maps || plan->request->direction != NCT_WRITE || page.offset % NCT_HUGE_PAGE != 0 ||
+        plan->ahead.run.size < NCT_HUGE_PAGE || !needs_staging(plan, NCT_HUGE_PAGE))
+        return false;
+    page.seconds = nct_window_cost(plan, &page, NCT_SIEVED);
+    consider_mapping(plan, &page);
+    if (!page.mapped)
+        return false;
+    nct_cursor_skip_bytes(&plan->ahead, NCT_HUGE_PAGE);
+    plan->previous_end = page.end;
+    *window = page;
+    return true;
+}
+
 bool nct_plan_next(struct nct_plan *plan, struct nct_window *window)
 {
     const struct nct_method *method = plan->method;
@@ -320,6 +342,8 @@ bool nct_plan_next(struct nct_plan *plan, struct nct_window *window)
     if (plan->ahead.run.count == 0)
         return false;
     *window = (struct nct_window){.offset = offset, .limit = offset + plan->capacity};
+    if (plan->has_neighbours && take_whole_page(plan, window))
+        return true;
     if (method->open)
         method->open(plan, window);
     window->limit = nct_min(window->limit, offset + to_boundary(plan, offset));

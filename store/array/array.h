@@ -100,10 +100,6 @@ int nct_length_extend(struct nct_store *store, int64_t end);
 int nct_length_sync(struct nct_store *store);
 int nct_length_close(struct nct_length *length);
 
-/* Reads a box that nct_array_chunk_box has made, with its count of items. */
-int nct_chunk_read(struct nct_array_store *self, const struct nct_array *array, struct nct_box *box,
-                   int64_t items, struct nct_buffer *buffer);
-
 int nct_summaries_join(struct nct_store *store, const struct nct_group *group, bool may_lock);
 void nct_summaries_publish(struct nct_array_store *self, const struct nct_group *group);
 int nct_summaries_complete(struct nct_store *store, bool forced, nct_progress_fn *progress);
@@ -117,6 +113,15 @@ struct nct_array_chunk {
     bool is_known;
     struct nct_values values;
 };
+
+static inline int64_t nct_chunk_bytes(const struct nct_array_chunk *chunk)
+{
+    return chunk->items * chunk->array->spec.item;
+}
+
+/* Reads them into the buffer, and gives each box its address there. */
+int nct_chunks_read(struct nct_array_store *self, struct nct_array_chunk *chunks, int count,
+                    struct nct_buffer *buffer);
 
 /* Visits those of an array, until one gives -errno. */
 typedef int nct_array_chunk_fn(struct nct_array_store *self, struct nct_array_chunk *chunk,

@@ -4,6 +4,9 @@
 
 enum { LONGEST_CONDITION = 512, LARGEST_HEADER = 64 << 20 };
 
+/* Chunks that are read one by one would each wait for the disk, and start its read-ahead. */
+enum { LOT_CHUNKS = 512, LOT_BYTES = 8 << 20 };
+
 #define FORM "a condition is [ARRAY] OPERATOR NUMBER, such as 'T > 300' or '>= 0 and < 1e-3'"
 
 struct limit {
@@ -24,6 +27,9 @@ struct search {
     const char *label;
     const struct nct_output *output;
     struct nct_search_cost *cost;
+    struct nct_array_chunk *lot; /* those that can match, and are still to be read */
+    int count;
+    int64_t bytes;
     struct nct_buffer items;
 };
 
@@ -128,24 +134,40 @@ static void report(const struct search *search, const struct nct_array_chunk *ch
     search->cost->matches++;
 }
 
-static int search_chunk(struct nct_array_store *self, struct nct_array_chunk *chunk, void *context)
+static void search_items(const struct search *search, const struct nct_array_chunk *chunk)
 {
-    struct search *search = context;
     const struct nct_array_spec *spec = &chunk->array->spec;
 
-    search->cost->tiles++;
-    if (chunk->is_known && !can_match(search, chunk->values.least, chunk->values.most))
-        return 0;
-    search->cost->tiles_read++;
-    int err = nct_chunk_read(self, chunk->array, &chunk->box, chunk->items, &search->items);
-    for (int64_t i = 0; err == 0 && i < chunk->items; i++) {
-        long double value =
-            nct_item_value(spec->type, (char *)search->items.bytes + i * spec->item);
+    for (int64_t i = 0; i < chunk->items; i++) {
+        long double value = nct_item_value(spec->type, (char *)chunk->box.address + i * spec->item);
 
         if (can_match(search, value, value))
             report(search, chunk, i, value);
     }
+}
+
+static int search_lot(struct nct_array_store *self, struct search *search)
+{
+    int count = search->count;
+    int err = count ? nct_chunks_read(self, search->lot, count, &search->items) : 0;
+
+    for (int i = 0; err == 0 && i < count; i++)
+        search_items(search, &search->lot[i]);
+    search->cost->tiles_read += count;
+    search->bytes = search->count = 0;
     return err;
+}
+
+static int search_chunk(struct nct_array_store *self, struct nct_array_chunk *chunk, void *context)
+{
+    struct search *search = context;
+
+    search->cost->tiles++;
+    if (chunk->is_known && !can_match(search, chunk->values.least, chunk->values.most))
+        return 0;
+    search->lot[search->count++] = *chunk;
+    search->bytes += nct_chunk_bytes(chunk);
+    return search->count == LOT_CHUNKS || search->bytes >= LOT_BYTES ? search_lot(self, search) : 0;
 }
 
 /* A program that adds variables may have moved the others, whose chunks then lie askew. */
@@ -185,6 +207,8 @@ static int search_array(struct nct_array_store *self, const struct nct_array *ar
     search->high = condition->high[precision];
     search->label = nct_array_label(&self->map, array, label);
     int err = nct_chunks_visit(self, array, search->output->size, search_chunk, search);
+    if (err == 0)
+        err = search_lot(self, search);
     search->label = NULL;
     return err;
 }
@@ -206,6 +230,8 @@ int nct_array_find(struct nct_store *store, const char *text, const struct nct_o
     if (err == 0 && condition.name[0] && !(wanted = nct_array_by_label(map, condition.name)))
         return -EINVAL;
     int index = wanted ? (int)(wanted - map->arrays) : -1;
+    if (err == 0 && !(search.lot = nct_os.realloc(NULL, LOT_CHUNKS * sizeof *search.lot)))
+        return nct_fail(-ENOMEM, "no memory for a search");
     if (err == 0 && map->is_described && map->count > 0)
         err = check_header(self, index);
     for (int i = 0; err == 0 && map->serial == serial && i < map->count; i++) {
@@ -214,6 +240,7 @@ int nct_array_find(struct nct_store *store, const char *text, const struct nct_o
             searched++;
         }
     }
+    free(search.lot);
     nct_buffer_free(&search.items);
     if (err == 0 && (err = nct_error_of(nct_map_look(self))) == 0 && map->serial != serial)
         return nct_fail(-EBUSY, "a job has changed its arrays meanwhile");

@@ -1,23 +1,31 @@
 /* Keeps the summaries of chunks: from the tallies of a group that closes, or by reading chunks. */
 #include "store/array/array.h"
 
-int nct_chunk_read(struct nct_array_store *self, const struct nct_array *array, struct nct_box *box,
-                   int64_t items, struct nct_buffer *buffer)
+int nct_chunks_read(struct nct_array_store *self, struct nct_array_chunk *chunks, int count,
+                    struct nct_buffer *buffer)
 {
     struct nct_piece_queue queue = {.mover = {nct_pieces_move, self}, .direction = NCT_READ};
     const struct nct_chunk_sink sink = {.pieces = {nct_piece_queue_add, &queue}};
+    int64_t bytes = 0;
+    int err = 0;
 
-    if (nct_buffer_reserve(buffer, items * array->spec.item) != 0)
+    for (int i = 0; i < count; i++)
+        bytes += nct_chunk_bytes(&chunks[i]);
+    if (nct_buffer_reserve(buffer, bytes) != 0)
         return nct_fail(-ENOMEM, "no memory for a chunk");
-    box->address = (uintptr_t)buffer->bytes;
-    return (int)nct_piece_queue_end(&queue, nct_array_cut_box(array, box, &sink));
+    bytes = 0;
+    for (int i = 0; err == 0 && i < count; bytes += nct_chunk_bytes(&chunks[i++])) {
+        chunks[i].box.address = (uintptr_t)buffer->bytes + (uintptr_t)bytes;
+        err = nct_array_cut_box(chunks[i].array, &chunks[i].box, &sink);
+    }
+    return (int)nct_piece_queue_end(&queue, err);
 }
 
 static int read_values(struct nct_array_store *self, struct nct_array_chunk *chunk,
                        struct nct_values *values)
 {
     struct nct_buffer *buffer = &self->tally.items;
-    int err = nct_chunk_read(self, chunk->array, &chunk->box, chunk->items, buffer);
+    int err = nct_chunks_read(self, chunk, 1, buffer);
 
     *values = NCT_NO_VALUES;
     if (err == 0)

@@ -85,6 +85,13 @@ def test_a_query_that_a_hundredth_matches_reads_no_more():
     )
 
 
+def test_matches_in_more_chunks_than_are_read_at_once_are_each_found_once():
+    values = np.zeros((330, 1000), "f8")
+    values[::8, 3::8] = np.arange(1, 42 * 125 + 1).reshape(42, 125)
+    store(values, "nct_chunk_shape=8,8")
+    assert assert_finds("> 0", values, values > 0) == 42 * 125
+
+
 def test_conditions_as_people_type_them():
     values = np.arange(4000, dtype="i4").reshape(40, 100)
     store(values)

@@ -13,6 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "nct/plan/method.h"
 #include "tests/unit/support.h"
 
 enum { DATA = 24, HOLE = 40, ORIGIN = 1234, BLOCKS = 110000, LENGTH = DATA * BLOCKS };
@@ -170,6 +171,52 @@ static void each_huge_page_is_mapped_once(void **state)
             assert_int_equal(script.copies, 0);
         }
     }
+}
+
+/* Memory with gaps goes to one range, while a neighbour keeps the system calls waiting. */
+static void check_gathered_write(bool has_neighbours, int mappings)
+{
+    enum { SIZE = HUGE_PAGE + 5000, AT = HUGE_PAGE - 100, BLOCK = 100 };
+    const struct nct_settings settings = {.method = nct_adaptive_method,
+                                          .machine = nct_unknown_machine,
+                                          .buffer_size = {HUGE_PAGE, HUGE_PAGE},
+                                          .has_neighbours = has_neighbours,
+                                          .queue_depth = 1};
+    struct nct_layout in_file, in_memory;
+    struct nct_shape *block;
+    struct nct_file file;
+    int fd = file_of_size(END);
+
+    assert_int_equal(nct_shape_create(&block), 0);
+    assert_int_equal(nct_shape_append_blocks(block, 0, 1, 0, BLOCK), 0);
+    nct_shape_finish(block);
+    assert_int_equal(nct_layout_cover(&in_memory, block, 0, BLOCK + 1, 0, SIZE), 0);
+    assert_int_equal(nct_layout_block(&in_file, AT, SIZE), 0);
+    nct_file_init(&file);
+    nct_file_configure(&file, &settings);
+    assert_int_equal(nct_file_attach(&file, fd), 0);
+    file.estimator[NCT_WRITE].calls.ratio = 1e9;
+    script.mappings = 0;
+    const struct nct_request request = {.direction = NCT_WRITE,
+                                        .file = &in_file,
+                                        .length = SIZE,
+                                        .memory = &in_memory,
+                                        .address = (uintptr_t)data};
+    assert_int_equal(nct_file_transfer(&file, &request), SIZE);
+    assert_int_equal(script.mappings, mappings);
+    for (int i = 0; i < SIZE; i++)
+        contents[AT + i] = data[i + i / BLOCK];
+    assert_file_is(fd, contents, END);
+    nct_file_destroy(&file);
+    nct_shape_release(block);
+    close(fd);
+}
+
+static void among_neighbours_a_whole_page_is_gathered_into_a_mapping(void **state)
+{
+    (void)state;
+    check_gathered_write(false, 0);
+    check_gathered_write(true, 1);
 }
 
 static void write_into_a_hole(void)
@@ -458,6 +505,7 @@ int main(void)
 #define TEST(name) cmocka_unit_test_setup_teardown(name, follow_script, restore_os)
     const struct CMUnitTest tests[] = {
         TEST(each_huge_page_is_mapped_once),
+        TEST(among_neighbours_a_whole_page_is_gathered_into_a_mapping),
         TEST(a_neighbour_keeps_its_bytes),
         TEST(extending_cuts_off_no_append),
         TEST(a_cut_is_an_error_even_inside_a_page),
