@@ -68,7 +68,7 @@ static bool is_signed(MPI_Datatype datatype)
 enum nct_item_type nct_item_type_of_datatype(MPI_Datatype datatype, bool is_external32)
 {
     enum nct_number_kind kind = is_floating(datatype) ? NCT_FLOATING : NCT_SIGNED;
-    struct nct_scalar scalars[2];
+    struct nct_scalar scalars[2] = {0};
 
     if (IS_AMONG(datatype, MPI_UNSIGNED_CHAR, MPI_UNSIGNED_SHORT, MPI_UNSIGNED, MPI_UNSIGNED_LONG,
                  MPI_UNSIGNED_LONG_LONG, MPI_UINT8_T, MPI_UINT16_T, MPI_UINT32_T, MPI_UINT64_T))

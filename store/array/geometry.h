@@ -16,16 +16,16 @@ enum { NCT_MOST_AXES = NCT_MOST_DIMENSIONS + 2 };
 struct nct_array_spec {
     struct nct_extents sizes, shape;
     int64_t item, offset;
-    int64_t steps; /* repetitions of the array in one chunk */
-    bool by_point; /* each item's steps lie together; else each step's items */
+    int64_t steps;  /* repetitions of the array in one chunk */
+    bool by_point;  /* each item's steps lie together; else each step's items */
+    bool is_guess;  /* no view has shown where it ends */
+    bool is_packed; /* its chunks have no padding; else each has a slot of the same size */
+    enum nct_item_type type;
     enum nct_chunk_order order;
     int64_t coefficients[NCT_MOST_DIMENSIONS]; /* of the lattice */
-    enum nct_item_type type;
-    int64_t repeats; /* its count of steps, or 0 if they have no end */
-    bool is_guess;   /* no view has shown where it ends */
-    bool is_packed;  /* its chunks have no padding; else each has a slot of the same size */
-    int64_t strip;   /* how much of the packed chunks a data file takes in turn, or 0 for all */
-    int64_t away;    /* where its chunks start in the data files but the first */
+    int64_t repeats;                           /* its count of steps, or 0 if they have no end */
+    int64_t strip; /* how much of the packed chunks a data file takes in turn, or 0 for all */
+    int64_t away;  /* where its chunks start in the data files but the first */
     /* For a field: the size of a record, its bytes before this field, and the records of a slab. */
     int64_t record, lead, depth;
     int64_t birth; /* the serial number of the first map that had it */

@@ -30,11 +30,14 @@ static bool is_next_field(const struct nct_array *field, const struct nct_array 
            b->strip == a->strip && b->away == a->away;
 }
 
+static int64_t chunks_of_slab(const struct nct_array *array)
+{
+    return array->depth / array->spec.steps * array->chunks_per_slab;
+}
+
 static int64_t numbers_of(const struct nct_array *array)
 {
-    return array->spec.type == NCT_UNTYPED
-               ? 0
-               : array->depth / array->spec.steps * array->chunks_per_slab;
+    return array->spec.type == NCT_UNTYPED ? 0 : chunks_of_slab(array);
 }
 
 static void number_chunks(struct nct_array *first, struct nct_array *end)
@@ -111,11 +114,13 @@ int nct_map_first_after(const struct nct_map *map, int64_t offset)
 struct nct_stretch nct_map_find(const struct nct_map *map, int64_t offset)
 {
     int next = nct_map_first_after(map, offset);
-    const struct nct_array *array = next < map->count ? &map->arrays[next] : NULL;
+    int64_t flat_start = next > 0 ? map->arrays[next - 1].end : 0;
 
-    if (!array || offset < array->start)
-        return (struct nct_stretch){NULL, next > 0 ? map->arrays[next - 1].end : 0,
-                                    array ? array->start : NCT_ENDLESS};
+    if (next == map->count)
+        return (struct nct_stretch){NULL, flat_start, NCT_ENDLESS};
+    const struct nct_array *array = &map->arrays[next];
+    if (offset < array->start)
+        return (struct nct_stretch){NULL, flat_start, array->start};
     if (!array->spec.record)
         return (struct nct_stretch){array, array->start, array->end};
 
@@ -137,7 +142,7 @@ int64_t nct_map_room(const struct nct_map *map, int data_file, int64_t size)
 
 int64_t nct_chunk_number(const struct nct_array *array, const int64_t chunk[NCT_MOST_AXES])
 {
-    int64_t rank = nct_array_chunk_rank(array, chunk), own = numbers_of(array);
+    int64_t rank = nct_array_chunk_rank(array, chunk), own = chunks_of_slab(array);
 
     nct_assert(array->numbers_per_slab > 0);
     return array->first_number + rank / own * array->numbers_per_slab + rank % own;

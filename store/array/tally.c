@@ -94,7 +94,8 @@ static struct nct_page *page_for(struct nct_array_tally *tally, int64_t number)
         return NULL;
     page->first = first;
     nct_page_clear(page, 0);
-    memmove((void *)(at + 1), (void *)at, (size_t)(tally->count++ - low) * sizeof *at);
+    memmove((void *)(at + 1), (void *)at,
+            (size_t)(tally->count++ - low) * sizeof(struct nct_page *));
     return *at = page;
 }
 

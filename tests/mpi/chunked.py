@@ -154,6 +154,11 @@ class ChunkedContainer(Container):
         return Array.decode((self.path / "nct-array").read_bytes())
 
     @property
+    def width(self):
+        """The count of data files that the chunks are dealt to."""
+        return len(self.addresses)
+
+    @property
     def array(self):
         return next(iter(self.arrays), Array())
 
@@ -171,7 +176,7 @@ class ChunkedContainer(Container):
 
     def parts_of(self, content, size):
         """The data file, the place there, and a view into `content` for all that is stored."""
-        count, end = len(self.addresses), 0
+        count, end = self.width, 0
         for start, fields in itertools.groupby(self.arrays, lambda array: array.start):
             fields = list(fields)
             if start >= size:

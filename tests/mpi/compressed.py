@@ -176,5 +176,7 @@ class CompressedContainer(Container):
 
 
 class CompressedArray(ChunkedContainer, CompressedContainer):
+    width = 1
+
     def read_parts(self):
         return [self.read_log()]

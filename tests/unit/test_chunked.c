@@ -489,7 +489,7 @@ static struct nct_store *create_numbers(void)
 
 static void overwrite(struct nct_store *store, int64_t offset)
 {
-    memcpy(model + offset, "\xff\xff\xff\x7f", 4);
+    memcpy(model + offset, &(int32_t){INT32_MAX}, 4);
     write_range(store, offset, 4);
 }
 
@@ -522,7 +522,7 @@ static void writers_that_overlap_die_or_take_no_locks_leave_no_wrong_summary(voi
     assert_int_equal(nct_store_close(second) | nct_store_close(first), 0);
     assert_int_equal(check_summaries().known, NUMBERS_CHUNKS - 1);
 
-    memcpy(model + 16000, "\xff\xff\xff\x7f", 4);
+    memcpy(model + 16000, &(int32_t){INT32_MAX}, 4);
     if (fork() == 0) {
         overwrite(join(open_with(0, false)), 16000);
         _exit(0);
