@@ -3,7 +3,8 @@
 
 #include <endian.h>
 
-enum { LANES = 4 }; /* so that no step waits for the one before */
+/* Loops of a fixed length, with no step that waits for the one before, become vector code. */
+enum { LANES = 16, BATCH = 4 * LANES };
 
 #define AS_IS(bits) (bits)
 
@@ -46,11 +47,11 @@ long double nct_item_value(enum nct_item_type type, const char *at)
     }
 }
 
-static void convert(enum nct_item_type type, const char *items, int count, double *numbers)
+static void convert(enum nct_item_type type, const char *restrict items, double *restrict numbers)
 {
 #define CONVERT(type, name, bits, to_host)                       \
     case type:                                                   \
-        for (int i = 0; i < count; i++) {                        \
+        for (int i = 0; i < BATCH; i++) {                        \
             LOAD(name, bits, to_host, items + i * sizeof(name)); \
             numbers[i] = (double)item.number;                    \
         }                                                        \
@@ -58,41 +59,61 @@ static void convert(enum nct_item_type type, const char *items, int count, doubl
     switch ((int)type) {
         FOR_TYPES(CONVERT)
     default:
-        memset(numbers, 0, (size_t)count * sizeof *numbers);
+        memset(numbers, 0, BATCH * sizeof *numbers);
     }
 }
 
-static void add_number(struct nct_values *values, double number)
+/* Both leave out a number that is a NaN. */
+static double lesser(double number, double bound)
 {
-    values->least = number < values->least ? number : values->least;
-    values->most = number > values->most ? number : values->most;
-    values->sum += number;
+    return number < bound ? number : bound;
+}
+
+static double greater(double number, double bound)
+{
+    return number > bound ? number : bound;
+}
+
+/* The count is a multiple of the batch. */
+static void add_batches(struct nct_values *values, enum nct_item_type type, const char *items,
+                        int64_t count)
+{
+    const int64_t size = nct_item_type_size(type);
+    double n[BATCH], least[LANES], most[LANES], sum[LANES];
+
+    for (int i = 0; i < LANES; i++) {
+        least[i] = INFINITY;
+        most[i] = -INFINITY;
+        sum[i] = 0;
+    }
+    for (int64_t done = 0; done < count; done += BATCH) {
+        convert(type, items + done * size, n);
+        for (int i = 0; i < LANES; i++) {
+            const double a = n[i], b = n[i + LANES], c = n[i + 2 * LANES], d = n[i + 3 * LANES];
+
+            least[i] = lesser(a, lesser(b, lesser(c, lesser(d, least[i]))));
+            most[i] = greater(a, greater(b, greater(c, greater(d, most[i]))));
+            sum[i] += (a + b) + (c + d);
+        }
+    }
+    for (int i = 0; i < LANES; i++)
+        nct_values_merge(values, (struct nct_values){least[i], most[i], sum[i]});
 }
 
 static void scan(struct nct_values *values, enum nct_item_type type, const char *items,
                  int64_t count)
 {
-    enum { BATCH = 256 };
-    struct nct_values a = NCT_NO_VALUES, b = a, c = a, d = a;
-    double numbers[BATCH];
+    const int64_t size = nct_item_type_size(type), batched = count - count % BATCH;
 
-    for (int64_t done = 0; done < count; done += BATCH) {
-        int batch = (int)nct_min(count - done, BATCH), i = 0;
+    *values = NCT_NO_VALUES;
+    if (batched > 0)
+        add_batches(values, type, items, batched);
+    for (int64_t i = batched; i < count; i++) {
+        double number = (double)nct_item_value(type, items + i * size);
 
-        convert(type, items + done * nct_item_type_size(type), batch, numbers);
-        for (; i + LANES <= batch; i += LANES) {
-            add_number(&a, numbers[i]);
-            add_number(&b, numbers[i + 1]);
-            add_number(&c, numbers[i + 2]);
-            add_number(&d, numbers[i + 3]);
-        }
-        while (i < batch)
-            add_number(&a, numbers[i++]);
+        *values = (struct nct_values){lesser(number, values->least), greater(number, values->most),
+                                      values->sum + number};
     }
-    nct_values_merge(&a, b);
-    nct_values_merge(&c, d);
-    nct_values_merge(&a, c);
-    *values = a;
 }
 
 /* How far a long integer may have been rounded. */
