@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 
 atomic_bool nct_has_opened_container;
+atomic_int nct_doubted_descriptor = -1;
 
 static const struct nct_containers *module;
 
@@ -64,8 +65,13 @@ const struct nct_containers *nct_container_at(int directory, const char *path, i
 const struct nct_containers *nct_container_behind(int fd)
 {
     const int errnum = errno;
+    const struct nct_containers *containers =
+        module_if(fd >= 0 && has_type(fd, "nct-header", AT_SYMLINK_NOFOLLOW, S_IFREG) &&
+                      !(fcntl(fd, F_GETFL) & (O_DIRECTORY | O_PATH)),
+                  errnum);
 
-    return module_if(fd >= 0 && has_type(fd, "nct-header", AT_SYMLINK_NOFOLLOW, S_IFREG) &&
-                         !(fcntl(fd, F_GETFL) & (O_DIRECTORY | O_PATH)),
-                     errnum);
+    if (containers)
+        nct_has_opened_container = true;
+    nct_settle_doubt(fd);
+    return containers;
 }

@@ -8,11 +8,15 @@ static bool note_open(int fd)
 {
     const struct nct_containers *containers = nct_container_behind(fd);
 
-    if (!containers)
-        return false;
-    nct_has_opened_container = true;
-    containers->forget(fd, false);
-    return true;
+    if (containers)
+        containers->forget(fd, false);
+    return containers;
+}
+
+static bool leave_in_doubt(int fd)
+{
+    return !nct_has_opened_container &&
+           atomic_compare_exchange_strong(&nct_doubted_descriptor, &(int){-1}, fd);
 }
 
 /* After a failed open that truncates. Returns whether to try again, since the container is gone. */
@@ -70,7 +74,7 @@ static int after_open(int fd, int directory, const char *path, int flags, mode_t
         return refuse_as_directory(fd, directory, path);
     if (flags & (O_DIRECTORY | O_PATH))
         return fd;
-    if (fd >= 0 && (flags & O_ACCMODE) == O_RDONLY)
+    if (fd >= 0 && (flags & O_ACCMODE) == O_RDONLY && !leave_in_doubt(fd))
         note_open(fd);
     if (fd < 0 && !(flags & O_TRUNC))
         return open_to_change(directory, path, flags);
@@ -164,7 +168,7 @@ INTERPOSE(FILE *, fdopen, int fd, const char *mode)
 {
     bool only_reads = mode[0] == 'r' && !strchr(mode, '+');
 
-    if (nct_has_opened_container && mode[0] != 'a' &&
+    if (nct_may_meet_container() && mode[0] != 'a' &&
         (only_reads ? nct_container_behind(fd) : nct_container_to_write(fd)))
         return open_stream(fd, mode);
     return NEXT(fdopen)(fd, mode);

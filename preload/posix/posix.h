@@ -46,8 +46,23 @@ static inline void *nct_find_next(void *_Atomic *next, const char *name)
     NCT_API __typeof__(our_##name) our_##other __asm__(#other) __attribute__((alias(#name)))
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-/* Until this is set, the calls on descriptors go straight to libc. */
 extern atomic_bool nct_has_opened_container;
+
+/* To ask about each descriptor would take a system call. So until a container has been opened, one
+ * at a time stays in doubt, or else this is -1. Its first read or fstat settles that for free. */
+extern atomic_int nct_doubted_descriptor;
+
+/* While this is false, the calls that read go straight to libc. */
+static inline bool nct_may_meet_container(void)
+{
+    return nct_doubted_descriptor >= 0 || nct_has_opened_container;
+}
+
+static inline void nct_settle_doubt(int fd)
+{
+    if (nct_doubted_descriptor == fd)
+        atomic_compare_exchange_strong(&nct_doubted_descriptor, &fd, -1);
+}
 
 /* These give the module if it is a container, or else NULL, and keep errno. The first also gives a
  * path that needs no descriptor. Of its flags, only AT_SYMLINK_NOFOLLOW counts. */

@@ -4,7 +4,7 @@
 INTERPOSE(off_t, lseek, int fd, off_t offset, int whence)
 {
     const struct nct_containers *containers =
-        nct_has_opened_container && whence > SEEK_CUR ? nct_container_behind(fd) : NULL;
+        nct_may_meet_container() && whence > SEEK_CUR ? nct_container_behind(fd) : NULL;
     struct stat status;
 
     if (!containers)
@@ -23,6 +23,8 @@ ALIAS(lseek64, lseek);
 
 static const struct nct_containers *container_of(ssize_t result, int fd)
 {
+    if (result > 0)
+        nct_settle_doubt(fd);
     return result < 0 && errno == EISDIR ? nct_container_behind(fd) : NULL;
 }
 
@@ -59,14 +61,13 @@ static ssize_t after_read(ssize_t result, int fd, const struct iovec *segments, 
 
 static ssize_t after_plain_read(ssize_t result, int fd, void *bytes, size_t size, off_t offset)
 {
-    return result >= 0 ? result : after_read(result, fd, &(struct iovec){bytes, size}, 1, offset);
+    return after_read(result, fd, &(struct iovec){bytes, size}, 1, offset);
 }
 
-/* Until a container is open, each ends in a jump. Processors mispredict returns after system calls.
- */
+/* Each ends in a jump if it can, since processors mispredict returns after system calls. */
 INTERPOSE(ssize_t, read, int fd, void *bytes, size_t size)
 {
-    if (!nct_has_opened_container)
+    if (!nct_may_meet_container())
         return NEXT(read)(fd, bytes, size);
     const int errnum = errno;
     return nct_keep_errno(
@@ -75,7 +76,7 @@ INTERPOSE(ssize_t, read, int fd, void *bytes, size_t size)
 
 INTERPOSE(ssize_t, __read_chk, int fd, void *bytes, size_t size, size_t room)
 {
-    if (!nct_has_opened_container)
+    if (!nct_may_meet_container())
         return NEXT(__read_chk)(fd, bytes, size, room);
     const int errnum = errno;
     return nct_keep_errno(
@@ -85,7 +86,7 @@ INTERPOSE(ssize_t, __read_chk, int fd, void *bytes, size_t size, size_t room)
 
 INTERPOSE(ssize_t, pread, int fd, void *bytes, size_t size, off_t offset)
 {
-    if (!nct_has_opened_container)
+    if (!nct_may_meet_container())
         return NEXT(pread)(fd, bytes, size, offset);
     const int errnum = errno;
     return nct_keep_errno(
@@ -95,7 +96,7 @@ ALIAS(pread64, pread);
 
 INTERPOSE(ssize_t, __pread_chk, int fd, void *bytes, size_t size, off_t offset, size_t room)
 {
-    if (!nct_has_opened_container)
+    if (!nct_may_meet_container())
         return NEXT(__pread_chk)(fd, bytes, size, offset, room);
     const int errnum = errno;
     return nct_keep_errno(
@@ -106,7 +107,7 @@ ALIAS(__pread64_chk, __pread_chk);
 
 INTERPOSE(ssize_t, readv, int fd, const struct iovec *segments, int count)
 {
-    if (!nct_has_opened_container)
+    if (!nct_may_meet_container())
         return NEXT(readv)(fd, segments, count);
     const int errnum = errno;
     return nct_keep_errno(
@@ -115,7 +116,7 @@ INTERPOSE(ssize_t, readv, int fd, const struct iovec *segments, int count)
 
 INTERPOSE(ssize_t, preadv, int fd, const struct iovec *segments, int count, off_t offset)
 {
-    if (!nct_has_opened_container)
+    if (!nct_may_meet_container())
         return NEXT(preadv)(fd, segments, count, offset);
     const int errnum = errno;
     return nct_keep_errno(

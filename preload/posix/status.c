@@ -7,6 +7,8 @@ static int after_fstat(int result, int fd, struct stat *status)
     const struct nct_containers *containers =
         result == 0 && S_ISDIR(status->st_mode) ? nct_container_behind(fd) : NULL;
 
+    if (result == 0)
+        nct_settle_doubt(fd);
     return containers ? (int)nct_posix_result(containers->describe_open(fd, status)) : result;
 }
 
@@ -28,7 +30,7 @@ static int after_stat(int result, int directory, const char *path, int flags, st
     if (result != 0 || !S_ISDIR(status->st_mode))
         return result;
     if (!path || !path[0])
-        return nct_has_opened_container ? after_fstat(result, directory, status) : result;
+        return nct_may_meet_container() ? after_fstat(result, directory, status) : result;
     describe(directory, path, flags, status);
     return result;
 }
@@ -54,7 +56,7 @@ ALIAS(fstatat64, fstatat);
 
 INTERPOSE(int, fstat, int fd, struct stat *status)
 {
-    if (!nct_has_opened_container)
+    if (!nct_may_meet_container())
         return NEXT(fstat)(fd, status);
     return after_fstat(NEXT(fstat)(fd, status), fd, status);
 }

@@ -8,6 +8,7 @@ enum { WRITER_MARK = SIGIO };
 
 int nct_mark_writer(int fd)
 {
+    nct_has_opened_container = true;
     return fcntl(fd, F_SETSIG, WRITER_MARK);
 }
 
@@ -106,10 +107,11 @@ INTERPOSE(int, fdatasync, int fd)
     return after_sync(NEXT(fdatasync)(fd), fd);
 }
 
+/* One that is in doubt may have a duplicate. */
 INTERPOSE(int, close, int fd)
 {
     const struct nct_containers *containers =
-        nct_has_opened_container ? nct_container_behind(fd) : NULL;
+        nct_has_opened_container || fd == nct_doubted_descriptor ? nct_container_behind(fd) : NULL;
     int err = containers ? containers->forget(fd, fcntl(fd, F_GETSIG) == WRITER_MARK) : 0;
     int result = NEXT(close)(fd);
 

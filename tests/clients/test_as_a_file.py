@@ -56,6 +56,23 @@ def test_python_reads_it(job, hints):
     """)
 
 
+@pytest.mark.parametrize(
+    "first_use",
+    [
+        "assert os.read(fd, 9) == wanted[:9]",
+        "assert os.fstat(fd).st_size == len(wanted)",
+        "assert os.lseek(fd, 0, os.SEEK_END) == len(wanted)",
+        "assert os.read(os.dup(fd), 9) == wanted[:9]",
+        "twin = os.dup(fd); os.close(fd); assert os.read(twin, 9) == wanted[:9]",
+        "os.read(os.open(os.__file__, 0), 9); assert os.read(fd, 9) == wanted[:9]",
+        "assert os.read(os.open('box', 0), 9) == wanted[:9]",
+    ],
+)
+def test_any_first_use_of_a_descriptor_finds_the_container(job, first_use):
+    job(ZSTD, "box", 1)
+    python(f"fd = os.open('box', os.O_RDONLY); {first_use}")
+
+
 @KINDS
 def test_a_write_changes_its_time(job, hints):
     job(hints, "box", 1)
