@@ -5,6 +5,7 @@
  *     model write FILE SCALE AXIS            the ranks split this axis
  *     model read FILE SCALE AXIS VARIABLE    the plane across this axis; variables count from 0
  */
+#define _GNU_SOURCE
 #include "benchmarks/model/library.h"
 
 #include <stdio.h>

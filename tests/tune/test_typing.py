@@ -88,7 +88,6 @@ def test_a_command_may_quote_such_words(command):
 
 def test_a_grid_in_a_directory_whose_name_is_latin_1(tune):
     (tune.directory / LATIN_1).mkdir()
-    # The quick MPICH's own launcher, gforker, drops all output from a byte that is not ASCII on.
     tune.run(
         f"grid {LATIN_1} --name {LATIN_1} --mpi 'm=mpiexec.mpich {BENCH}' --cell 64/64 --size 1M "
         "--repeats 1 --min-time 1ms --reruns 0 --direction read --only romio,nct"
