@@ -58,6 +58,13 @@ int restore_os(void **state)
     return 0;
 }
 
+long fuzz_rounds(long usual)
+{
+    const char *wanted = getenv("NCT_FUZZ_ROUNDS");
+
+    return wanted ? strtol(wanted, NULL, 10) : usual;
+}
+
 void seed_random(uint64_t seed)
 {
     random_state = seed * 2654435761U + 1;

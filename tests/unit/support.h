@@ -19,6 +19,8 @@
 
 extern const char *const method_names[6];
 
+/* NCT_FUZZ_ROUNDS, if that is set. */
+long fuzz_rounds(long usual);
 void seed_random(uint64_t seed);
 int64_t random_below(int64_t bound);
 void fill_random(char *bytes, size_t size);

@@ -337,13 +337,12 @@ static void too_many_tuples_are_refused_before_any_work(void **state)
 
 int main(void)
 {
-    const char *wanted = getenv("NCT_FUZZ_ROUNDS");
 #define TEST(name) cmocka_unit_test_teardown(name, restore_os)
     const struct CMUnitTest tests[] = {
         TEST(hints),    TEST(site_files), TEST(patterns),
         TEST(profiles), TEST(views),      TEST(too_many_tuples_are_refused_before_any_work),
     };
 
-    rounds = wanted ? strtoll(wanted, NULL, 10) : rounds;
+    rounds = fuzz_rounds(rounds);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -138,7 +138,7 @@ static void take_turns(enum options options)
 static void later_writes_win_and_later_reads_see_them(void **state)
 {
     (void)state;
-    for (int seed = 0; seed < 90; seed++) {
+    for (int seed = 0; seed < fuzz_rounds(90); seed++) {
         seed_random((uint64_t)seed);
         model = (struct flat_file){0};
         create_log(NCT_ZSTD, 0, seed % 4 ? "a:b" : "");

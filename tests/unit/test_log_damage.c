@@ -170,8 +170,7 @@ static void merge_forged_index(const char *path)
 static void a_forged_index_does_no_harm(void **state)
 {
     static char good[LARGEST_FILE], forged[LARGEST_FILE];
-    const char *wanted = getenv("NCT_FUZZ_ROUNDS");
-    long runs = wanted ? strtol(wanted, NULL, 10) : 4000, accepted = 0;
+    long runs = fuzz_rounds(4000), accepted = 0;
     glob_t files;
 
     (void)state;
