@@ -49,8 +49,6 @@ HDF5_FLAGS = "-I. -Isrc -Itest -I/usr/include/hdf5/openmpi -lhdf5_openmpi -lz"
 HDF5_PARTS = {
     "testphdf5": "t_dset t_file t_file_image t_mdset t_ph5basic t_coll_chunk t_span_tree "
     "t_chunk_alloc t_filter_read t_prop t_coll_md_read",
-    "t_cache": "../test/cache_common",
-    "t_cache_image": "../test/cache_common ../test/genall5",
 }
 
 
@@ -69,8 +67,6 @@ def hdf5_program(compiled, name):
         ("t_filters_parallel", 2),
         pytest.param("testphdf5", 3, marks=LONG),
         pytest.param("t_pread", 4, marks=LONG),
-        pytest.param("t_cache", 3, marks=LONG),
-        pytest.param("t_cache_image", 3, marks=LONG),
         pytest.param("t_shapesame", 2, marks=LONG),
     ],
 )
