@@ -1,10 +1,29 @@
 import contextlib
+import itertools
+import random
 
 import pytest
 
 from . import settings
 from .checked_file import CheckedFile
 from .job import Job
+
+
+def pytest_collection_modifyitems(config, items):
+    """Keeps a seeded share of each test's cases, and at least one."""
+    if settings.THINNING == 1:
+        return
+    by_test, kept = sorted(items, key=_test_of), set()
+    for test, group in itertools.groupby(by_test, _test_of):
+        cases = list(group)
+        draw = random.Random(test)
+        kept.update(draw.sample(cases, -(-len(cases) // settings.THINNING)))
+    config.hook.pytest_deselected(items=[item for item in items if item not in kept])
+    items[:] = [item for item in items if item in kept]
+
+
+def _test_of(item):
+    return item.nodeid.partition("[")[0]
 
 
 def pytest_runtest_setup(item):

@@ -8,6 +8,7 @@ _BUILD = Path(__file__).resolve().parents[2] / "build"
 _DRIVERS = _BUILD / "release/drivers/mpich"
 
 EXAMPLES = int(os.environ.get("NCT_TEST_EXAMPLES", "40"))
+THINNING = int(os.environ.get("NCT_TEST_THINNING", "1"))
 TIMEOUT_SECONDS = float(os.environ.get("NCT_TEST_TIMEOUT", "30"))
 CHUNKED = os.environ.get("NCT_TEST_STORAGE") == "chunked"
 COMPRESSED = os.environ.get("NCT_TEST_STORAGE") == "compressed"

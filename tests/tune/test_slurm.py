@@ -94,7 +94,8 @@ def cluster():
 
 @pytest.fixture
 def slurm(cluster, tune):
-    tune.environment |= cluster.environment
+    # Hydra would take Slurm's name of the node for a host.
+    tune.environment |= cluster.environment | {"HYDRA_RMK": "user", "HYDRA_LAUNCHER": "fork"}
     return cluster
 
 
