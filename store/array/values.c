@@ -63,18 +63,7 @@ static void convert(enum nct_item_type type, const char *restrict items, double 
     }
 }
 
-/* Both leave out a number that is a NaN. */
-static double lesser(double number, double bound)
-{
-    return number < bound ? number : bound;
-}
-
-static double greater(double number, double bound)
-{
-    return number > bound ? number : bound;
-}
-
-/* The count is a multiple of the batch. */
+/* The count is a multiple of the batch. A NaN drops out of a bound as its first argument. */
 static void add_batches(struct nct_values *values, enum nct_item_type type, const char *items,
                         int64_t count)
 {
@@ -91,8 +80,8 @@ static void add_batches(struct nct_values *values, enum nct_item_type type, cons
         for (int i = 0; i < LANES; i++) {
             const double a = n[i], b = n[i + LANES], c = n[i + 2 * LANES], d = n[i + 3 * LANES];
 
-            least[i] = lesser(a, lesser(b, lesser(c, lesser(d, least[i]))));
-            most[i] = greater(a, greater(b, greater(c, greater(d, most[i]))));
+            least[i] = nct_smaller(a, nct_smaller(b, nct_smaller(c, nct_smaller(d, least[i]))));
+            most[i] = nct_larger(a, nct_larger(b, nct_larger(c, nct_larger(d, most[i]))));
             sum[i] += (a + b) + (c + d);
         }
     }
@@ -111,8 +100,8 @@ static void scan(struct nct_values *values, enum nct_item_type type, const char 
     for (int64_t i = batched; i < count; i++) {
         double number = (double)nct_item_value(type, items + i * size);
 
-        *values = (struct nct_values){lesser(number, values->least), greater(number, values->most),
-                                      values->sum + number};
+        *values = (struct nct_values){nct_smaller(number, values->least),
+                                      nct_larger(number, values->most), values->sum + number};
     }
 }
 
