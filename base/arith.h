@@ -15,6 +15,9 @@ static inline int64_t nct_max(int64_t a, int64_t b)
     return a > b ? a : b;
 }
 
+/* Orders two numbers for qsort. */
+#define NCT_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
 static inline double nct_smaller(double a, double b)
 {
     return a < b ? a : b;

@@ -179,7 +179,7 @@ static int compare_offsets(const void *first, const void *second)
 {
     const struct nct_array *a = first, *b = second;
 
-    return (a->spec.offset > b->spec.offset) - (a->spec.offset < b->spec.offset);
+    return NCT_COMPARE(a->spec.offset, b->spec.offset);
 }
 
 int nct_draft_store(struct nct_draft *draft)

@@ -138,7 +138,7 @@ static int compare_offsets(const void *first, const void *second)
 {
     const struct nct_array_params *a = first, *b = second;
 
-    return (a->offset > b->offset) - (a->offset < b->offset);
+    return NCT_COMPARE(a->offset, b->offset);
 }
 
 static int64_t size_of(const struct nct_array_params *variable)

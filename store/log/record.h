@@ -63,9 +63,6 @@ static inline bool nct_search_skips(const struct nct_search *search, uint64_t ne
     return search->oldest && newest < *search->oldest;
 }
 
-/* Orders two numbers for qsort. */
-#define NCT_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-
 static inline uint64_t nct_later_stamp(uint64_t a, uint64_t b)
 {
     return a > b ? a : b;
