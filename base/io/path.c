@@ -76,6 +76,29 @@ int nct_path_to_directory(char relative[PATH_MAX], const char *from, const char 
     return 0;
 }
 
+static void refresh_parent(const char *path)
+{
+    char parent[PATH_MAX];
+    struct statx status;
+    int length = (int)strlen(path);
+
+    while (length > 1 && path[length - 1] == '/')
+        length--;
+    while (length > 0 && path[length - 1] != '/')
+        length--;
+    if (snprintf(parent, sizeof parent, "%.*s./", length, path) < PATH_MAX)
+        (void)statx(AT_FDCWD, parent, AT_STATX_FORCE_SYNC, STATX_MTIME, &status);
+}
+
+void nct_path_refresh(const char *path)
+{
+    char target[PATH_MAX];
+
+    refresh_parent(path);
+    if (readlink(path, target, sizeof target) > 0 && realpath(path, target))
+        refresh_parent(target);
+}
+
 /* Under nct-run, a container is a directory only with the slash. */
 int nct_path_open_directory(int from, const char *path)
 {

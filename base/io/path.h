@@ -25,6 +25,9 @@ const char *nct_path_name(const char *path);
 /* Gives the relative path from a real path to an absolute directory, such as "../../b/c". */
 int nct_path_to_directory(char relative[PATH_MAX], const char *from, const char *to);
 
+/* Makes an NFS client look the last name up anew, if another client has changed its directory. */
+void nct_path_refresh(const char *path);
+
 /* Returns a descriptor from which paths can count, or -1 with errno. */
 int nct_path_open_directory(int from, const char *path);
 

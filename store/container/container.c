@@ -32,6 +32,7 @@ static int read_directory(struct nct_container *container, const char *path)
 {
     struct stat status;
 
+    nct_path_refresh(path);
     if (realpath(path, container->path))
         container->directory = nct_path_open_directory(AT_FDCWD, path);
     if (container->directory < 0 || fstat(container->directory, &status) != 0)

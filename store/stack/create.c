@@ -120,6 +120,7 @@ static int create_on_target(const struct draft *draft, int index, int container)
 /* Returns a descriptor or -errno. */
 static int open_staging(const struct draft *draft)
 {
+    nct_path_refresh(draft->names.staging); /* the last container of this name had it too */
     int directory = nct_path_open_directory(AT_FDCWD, draft->names.staging);
 
     return directory < 0 ? nct_fail_errno("cannot open the new container", errno) : directory;

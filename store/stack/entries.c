@@ -1,6 +1,9 @@
 /* What belongs in a container's directory, and what does not. */
 #include "store/stack/layers.h"
 
+/* An NFS client gives such a name to a file that is removed while open, until it is closed. */
+#define NFS_PREFIX ".nfs"
+
 static bool starts_with(const char *name, const char *prefix)
 {
     return prefix && strncmp(name, prefix, strlen(prefix)) == 0;
@@ -87,13 +90,21 @@ int nct_rename_directory(const char *from, const char *to)
     return err || rename(source, target) == 0 ? err : nct_fail_errno("cannot rename", errno);
 }
 
-/* A failure shows when the directory is removed. */
+/* Any other failure shows when the directory is removed. */
 static int remove_member(void *context, int directory, const char *name)
 {
     (void)context;
-    if (is_member(name) && strcmp(name, NCT_HEADER_NAME) != 0 && unlinkat(directory, name, 0) != 0)
+    if (!is_member(name) && !starts_with(name, NFS_PREFIX))
+        return 0;
+    if (strcmp(name, NCT_HEADER_NAME) != 0 && unlinkat(directory, name, 0) != 0)
         unlinkat(directory, name, AT_REMOVEDIR);
     return 0;
+}
+
+static int find_lasting(void *context, int directory, const char *name)
+{
+    (void)context, (void)directory;
+    return strcmp(name, ".") != 0 && strcmp(name, "..") != 0 && !starts_with(name, NFS_PREFIX);
 }
 
 int nct_remove_directory(const char *path)
@@ -106,5 +117,10 @@ int nct_remove_directory(const char *path)
     if (err != 0)
         return err;
     unlink(header);
-    return rmdir(path) == 0 ? 0 : nct_fail_errno("cannot remove its directory", errno);
+    if (rmdir(path) == 0)
+        return 0;
+    int errnum = errno;
+    if (errnum == ENOTEMPTY && nct_list_directory(AT_FDCWD, path, "", find_lasting, NULL) == 0)
+        return nct_fail(-ETXTBSY, "NFS keeps its directory while a program has it open");
+    return nct_fail_errno("cannot remove its directory", errnum);
 }

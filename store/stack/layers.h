@@ -31,7 +31,7 @@ int nct_rename_directory(const char *from, const char *to);
 /* Fails if the directory holds a file that was meant to replace it. */
 int nct_check_entries(const struct nct_container *container);
 
-/* Removes a container whose outside data files are gone. */
+/* Removes a container whose outside data files are gone. ETXTBSY: only NFS still needs it. */
 int nct_remove_directory(const char *path);
 
 /* When a job last wrote to it, or opened it for that. */

@@ -35,8 +35,11 @@ enum nct_entry nct_store_look_up(const char *path)
     struct stat status;
 
     /* This comes first: under nct-run, the status of a container is a file's, and costs an open. */
-    if (nct_is_container(path))
-        return NCT_ENTRY_OWN;
+    if (nct_is_container(path)) {
+        nct_path_refresh(path);
+        if (nct_is_container(path))
+            return NCT_ENTRY_OWN;
+    }
     if (lstat(path, &status) != 0)
         return errno == ENOENT && path[0] ? NCT_ENTRY_ABSENT : NCT_ENTRY_OTHER;
     return nct_is_container(path) ? NCT_ENTRY_OWN : NCT_ENTRY_OTHER; /* it may just have come */
@@ -179,6 +182,19 @@ static int create_if_absent(const struct nct_group *group, struct nct_opening *o
     return created == -EEXIST ? 0 : nct_error_of(created);
 }
 
+/* Collective. Another job may replace the container between two members' opens. */
+static int compare_containers(const struct nct_group *group, struct nct_store *store)
+{
+    char first[NCT_ID_SIZE] = "";
+
+    if (store)
+        memcpy(first, nct_container_of(store)->header.id, sizeof first);
+    nct_group_broadcast(group, 0, first, sizeof first);
+    if (store && first[0] && strcmp(first, nct_container_of(store)->header.id) != 0)
+        return nct_fail(-ESTALE, "rank %d finds another container there than rank 0", group->rank);
+    return 0;
+}
+
 int nct_store_open_together(const struct nct_group *group, struct nct_opening *opening,
                             struct nct_store **store)
 {
@@ -198,11 +214,13 @@ int nct_store_open_together(const struct nct_group *group, struct nct_opening *o
     opening->anchor_suffix = "/" NCT_LOCK_NAME;
 
     err = nct_store_open(opening->path, opening->writable, &opened);
-    if (err == 0) {
+    err = nct_first_error(err, compare_containers(group, opened));
+    if (opened) {
         (void)nct_store_close(*store);
         *store = opened;
-        err = nct_store_join(opened, group, opening->settings->locking != NCT_LOCKING_OFF);
     }
+    if (err == 0)
+        err = nct_store_join(opened, group, opening->settings->locking != NCT_LOCKING_OFF);
     return nct_group_agree(group, err);
 }
 

@@ -96,8 +96,10 @@ static int remove_all(const struct nct_group *group, struct removal *removal,
     if (left)
         report_unreached(removal, owners, left);
     err = nct_group_act(group, count, owners, remove_data_file, removal);
-    if (group->rank == 0 && err == 0)
-        err = nct_remove_directory(removal->staging.path);
+    /* As with a plain file, a program that has it open does not make the removal fail. */
+    if (group->rank == 0 && err == 0 &&
+        (err = nct_remove_directory(removal->staging.path)) == -ETXTBSY)
+        err = 0;
     if (group->rank == 0 && err != 0)
         nct_explain("it is deleted, but %s is left: %s", nct_path_name(removal->staging.path),
                     nct_error_message());

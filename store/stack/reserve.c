@@ -32,14 +32,13 @@ static int lock(const char *path)
 
     if (fd < 0)
         return -1;
-    if (nct_os.lock(fd, F_OFD_SETLK, &range) != 0) {
-        if (errno != EAGAIN && errno != EACCES)
-            unlink(path); /* nobody can lock it */
-    } else if (fstat(fd, &opened) == 0 && lstat(path, &named) == 0 &&
-               opened.st_ino == named.st_ino) {
+    int refusal = nct_os.lock(fd, F_OFD_SETLK, &range) == 0 ? 0 : errno;
+    if (!refusal && fstat(fd, &opened) == 0 && lstat(path, &named) == 0 &&
+        opened.st_ino == named.st_ino)
         return fd;
-    }
     close(fd);
+    if (refusal && refusal != EAGAIN && refusal != EACCES)
+        unlink(path); /* nobody can lock it */
     return -1;
 }
 
@@ -84,11 +83,22 @@ int nct_name_reserve(struct nct_reserved_name *staging, const char *real_path)
     return nct_path_staging(staging->path, real_path);
 }
 
+/*
+ * The lock file must lose its name while it is held. But NFS would keep a file that is unlinked
+ * while open, until some time after the close. So it is renamed, and unlinked once it is closed.
+ */
 void nct_name_release(struct nct_reserved_name *staging)
 {
+    char spent[PATH_MAX];
+
     if (staging->lock < 0)
         return;
-    unlink(staging->lock_path);
+    bool has_moved = nct_path_format(spent, "%s.free", staging->path) == 0 &&
+                     rename(staging->lock_path, spent) == 0;
+    if (!has_moved)
+        unlink(staging->lock_path);
     close(staging->lock);
+    if (has_moved)
+        unlink(spent);
     staging->lock = -1;
 }

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from pathlib import Path
 
 import pytest
 from clients.containers import nct_file
@@ -106,6 +107,65 @@ def test_a_container_shows_each_write_and_size_to_the_other_client(pair, kind):
         pair.job.kill()
         raise
     assert not os.listdir(pair.path.parent)
+
+
+def silly_renames(clients):
+    """How often NFS has given a hidden name to a file that was removed while it was open."""
+    mounts = Path("/proc/self/mountstats").read_text().split("device ")
+    ours = [m for m in mounts for client in clients if f" on {client.parent} with fstype nfs" in m]
+    return sum(int(mount.split("events:")[1].split()[21]) for mount in ours)
+
+
+@pytest.mark.parametrize("kind", CONTAINERS)
+def test_creating_and_deleting_leave_nfs_no_file_to_remove_later(pair, clients, name, kind):
+    if not name.startswith("nfs"):
+        pytest.skip("only NFS renames an open file that is removed")
+    before = silly_renames(clients)
+    with open(clients[0] / "control", "w"):
+        (clients[0] / "control").unlink()
+    assert silly_renames(clients) == before + 1
+    pair.job.run("open", **pair.open_arguments(CONTAINERS[kind], "RDWR CREATE DELETE_ON_CLOSE"))
+    pair.job.run("close")
+    assert silly_renames(clients) == before + 1
+
+
+@pytest.mark.parametrize("remover", [0, 1], ids=["same client", "other client"])
+def test_a_container_is_deleted_though_a_reader_has_it_open(pair, remover):
+    def create():
+        pair.job.run("open", **pair.open_arguments(CONTAINERS["compressed"], "RDWR CREATE EXCL"))
+        pair.job.run("close")
+
+    create()
+    with open(pair.path / "nct-sizes"), open(pair.path / "nct-lock"):
+        (pair.path / "nct-lock").unlink()  # as a merge does to an index that others read
+        pair.job.run("delete", [remover], path=str(pair.paths[remover]))
+        assert "data" not in os.listdir(pair.paths[remover].parent)
+    create()
+    pair.job.run("delete", [0], path=str(pair.path))
+    assert not os.listdir(pair.path.parent)
+
+
+@pytest.mark.parametrize("mover", [0, 1])
+def test_no_client_writes_to_a_container_that_was_moved_aside(pair, mover, tmp_path):
+    def write_anew():
+        pair.content = bytearray()
+        pair.job.run("open", **pair.open_arguments(CONTAINERS["striped"], "RDWR CREATE"))
+        pair.adopt_byte_views()
+        pair.transfer("write_at", pair.bytes(1500), Each([0, 1500]))
+        pair.transfer("read_at", pair.bytes(9000), 0)
+        pair.job.run("close")
+        return bytes(pair.content)
+
+    try:
+        old = write_anew()
+        aside = pair.paths[mover].rename(pair.paths[mover].with_name("old"))
+        new = write_anew()
+    except BaseException:
+        pair.job.kill()
+        raise
+    for path, expected in ((aside, old), (pair.paths[mover], new)):
+        nct_file("export", "--force", path, tmp_path / "exported")
+        assert (tmp_path / "exported").read_bytes() == expected
 
 
 def test_each_client_follows_the_arrays_that_the_other_adds(pair):

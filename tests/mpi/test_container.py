@@ -208,6 +208,15 @@ def test_a_copy_cannot_read_change_or_delete_its_originals_data(file, tmp_path):
     assert original.read() == file.content
 
 
+def test_ranks_that_find_different_containers_are_refused(pair, tmp_path):
+    filled(pair)
+    old = pair.path.rename(tmp_path / "old")
+    filled(pair)
+    arguments = pair.open_arguments(None, "RDWR") | {"path": Each([str(pair.path), str(old)])}
+    for message in pair.job.expect_error("IO", "open", **arguments):
+        assert "rank 1 finds another container" in message
+
+
 def test_delete_takes_the_data_files_along(file, tmp_path):
     filled(file)
     (tmp_path / "link").symlink_to(file.path)
