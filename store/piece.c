@@ -19,6 +19,17 @@ int64_t nct_piece_end(const struct nct_piece *piece)
     return end;
 }
 
+bool nct_piece_is_packed(const struct nct_piece *piece)
+{
+    int64_t bytes = piece->size;
+
+    for (int i = 0; i < piece->depth; bytes *= piece->levels[i++].count) {
+        if (piece->levels[i].in_memory != bytes)
+            return false;
+    }
+    return true;
+}
+
 int nct_pieces_next_chunk(const struct nct_piece *pieces, int count, int first)
 {
     int next = first + 1;
@@ -106,7 +117,8 @@ void nct_piece_copy_spread(const struct nct_piece *piece, nct_direction directio
     copy_levels(nct_copy_kernel(), piece, piece->depth, direction, piece->address, as_in_file);
 }
 
-void nct_piece_copy_packed(const struct nct_piece *piece, nct_direction direction, char *packed)
+/* The same memory, with no gaps on the file's side. */
+static struct nct_piece made_dense(const struct nct_piece *piece)
 {
     struct nct_piece dense = *piece;
     int64_t bytes = piece->size;
@@ -116,7 +128,57 @@ void nct_piece_copy_packed(const struct nct_piece *piece, nct_direction directio
          bytes *= l++->count)
         nct_levels_add(dense.levels, &dense.depth, &dense.size,
                        (struct nct_level){l->count, bytes, l->in_memory});
+    return dense;
+}
+
+void nct_piece_copy_packed(const struct nct_piece *piece, nct_direction direction, char *packed)
+{
+    const struct nct_piece dense = made_dense(piece);
+
     nct_piece_copy_spread(&dense, direction, packed);
+}
+
+/* Packs the start of a dense piece at its offset, and leaves it the rest. Returns whether any. */
+static bool pack_slice(const struct nct_copy_kernel *kernel, struct nct_piece *piece, char *packed)
+{
+    enum { SLICE = 1024 };
+    struct nct_level *outer = &piece->levels[piece->depth - 1];
+    const int64_t left = outer->count;
+
+    if (left == 0)
+        return false;
+    outer->count = nct_min(left, nct_divide_up(SLICE, outer->in_file));
+    copy_levels(kernel, piece, piece->depth, NCT_WRITE, piece->address, packed + piece->offset);
+    piece->address += (uintptr_t)(outer->count * outer->in_memory);
+    piece->offset += outer->count * outer->in_file;
+    outer->count = left - outer->count;
+    return outer->count > 0;
+}
+
+/* Neighbouring chunks share rows of memory, so a slice of each in turn reads it almost in order. */
+void nct_pieces_pack(const struct nct_piece *first, const struct nct_piece *end, char *packed)
+{
+    enum { TOGETHER = 64 };
+    const struct nct_copy_kernel *kernel = nct_copy_kernel();
+    struct nct_piece rest[TOGETHER];
+
+    for (int64_t offset = 0; first < end;) {
+        int count = 0;
+
+        for (; count < TOGETHER && first < end; offset += nct_piece_bytes(first++)) {
+            struct nct_piece *piece = &rest[count++];
+
+            *piece = made_dense(first);
+            piece->offset = offset;
+            if (piece->depth == 0)
+                piece->levels[piece->depth++] = (struct nct_level){1, piece->size, piece->size};
+        }
+        for (bool has_more = true; has_more;) {
+            has_more = false;
+            for (int i = 0; i < count; i++)
+                has_more |= pack_slice(kernel, &rest[i], packed);
+        }
+    }
 }
 
 static void mark_levels(const struct nct_piece *piece, int depth, char *marks)

@@ -18,6 +18,7 @@ struct nct_piece {
     int64_t chunk; /* where that starts in the data file */
     int64_t offset, size;
     uintptr_t address;
+    int64_t number; /* of its chunk, plus one, if the store wants to see the values; else 0 */
     int data_file, depth;
     int rank, order;                           /* for sorting */
     struct nct_level levels[NCT_PIECE_LEVELS]; /* the innermost first */
@@ -25,6 +26,9 @@ struct nct_piece {
 
 int64_t nct_piece_bytes(const struct nct_piece *piece);
 int64_t nct_piece_end(const struct nct_piece *piece);
+
+/* Whether its memory has no gaps, and the order of the file. */
+bool nct_piece_is_packed(const struct nct_piece *piece);
 
 static inline bool nct_same_chunk(const struct nct_piece *a, const struct nct_piece *b)
 {
@@ -47,6 +51,9 @@ void nct_piece_move_to(struct nct_piece *piece, char *packed);
 void nct_piece_copy_packed(const struct nct_piece *piece, nct_direction direction, char *packed);
 void nct_piece_copy_spread(const struct nct_piece *piece, nct_direction direction,
                            char *as_in_file);
+
+/* Copies the memory of these pieces, one after the other and with no gaps. */
+void nct_pieces_pack(const struct nct_piece *first, const struct nct_piece *end, char *packed);
 
 static inline void nct_mark_block(char *marks, int64_t size)
 {

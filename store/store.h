@@ -167,6 +167,8 @@ struct nct_tile_ops {
     /* As a mover. It leaves the size alone, for the next function to raise. */
     int (*move)(void *store, nct_direction direction, struct nct_piece *pieces, int count);
     int (*extend)(struct nct_store *store, int64_t end);
+    /* Must see the pieces of a write whose bytes go to other members, and not to `move`. */
+    void (*give_away)(struct nct_store *store, const struct nct_piece *pieces, int count);
     /* Tells what a slice such as ":,:,7" touches. */
     int (*locate_slice)(struct nct_store *store, const char *slice,
                         const struct nct_output *output);

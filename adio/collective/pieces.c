@@ -43,6 +43,8 @@ static bool move_lot(struct lots *lots, nct_direction direction, struct nct_piec
     enum nct_way way = nct_choose_way(file, direction, &ballot);
     if (way != NCT_ALONE) {
         lots->way = way;
+        if (direction == NCT_WRITE)
+            lots->tiles->ops->tiles->give_away(lots->tiles, pieces, count);
         nct_source_of_pieces(&source, &exchange->tiling, direction, pieces, count);
         note(lots, nct_exchange_run(exchange, &source, -1));
     } else if (count > 0) {

@@ -76,7 +76,7 @@ static int64_t cut_write(struct nct_array_store *self, const struct nct_request 
         return err;
     self->written_end = nct_max(self->written_end, end);
     int64_t done = nct_map_cut(&self->map, request, INT64_MAX,
-                               &(struct nct_chunk_sink){sink, nct_tally_note, &self->tally});
+                               &(struct nct_chunk_sink){sink, nct_tally_number, &self->tally});
     self->tally.bytes_cut += nct_max(done, 0);
     self->tally.has_failed |= done < 0;
     return done;
@@ -107,6 +107,14 @@ static int move(void *store, nct_direction direction, struct nct_piece *pieces, 
     for (int i = 0; i < count; i++)
         self->tally.bytes_moved += nct_piece_bytes(&pieces[i]);
     return err;
+}
+
+static void give_away(struct nct_store *store, const struct nct_piece *pieces, int count)
+{
+    struct nct_array_store *self = (struct nct_array_store *)store;
+
+    for (int i = 0; i < count; i++)
+        nct_tally_add(&self->tally, &self->map, &pieces[i]);
 }
 
 /* It reads again if the map has changed meanwhile. */
@@ -302,6 +310,7 @@ static const struct nct_tile_ops tile_ops = {
     .slab = slab,
     .cut = cut,
     .move = move,
+    .give_away = give_away,
     .extend = nct_length_extend,
     .locate_slice = nct_array_locate_slice,
     .find = nct_array_find,

@@ -1,6 +1,7 @@
 /*
  * Hands pieces to the engines of the data files, which take only blocks that ascend. Where the
  * pieces of a chunk interleave or overlap, they meet in an image of it, which then moves once.
+ * A write's short rows are packed there too, so that the tally and the engine share one gathering.
  *
  * Invariants:
  *  - A round has at most one share for each data file, and takes each chunk whole or not at all.
@@ -10,28 +11,44 @@
  */
 #include "store/array/array.h"
 
-enum { MOST_RUNS = 4096 }; /* in the shares of one round */
+enum {
+    MOST_RUNS = 4096,  /* in the shares of one round */
+    SHORT_ROW = 512,   /* longer ones stream from memory in any order */
+    LEAST_PACKED = 16, /* fewer pieces are still in the cache when they are gathered again */
+};
 
 /* The pieces of one chunk. */
 struct group {
     const struct nct_piece *first, *end;
     int64_t offset, size; /* of the range that holds them */
     bool ascends;
+    bool is_packed; /* only if it ascends */
 };
 
 struct assembly {
-    struct nct_store *lower;
+    struct nct_array_store *store;
     nct_direction direction;
+    bool may_pack;
     struct nct_split split;
     int64_t runs;
     char *images; /* and after them the marks of one image; NULL until they are needed */
     int64_t capacity, used;
 };
 
-static struct group group_at(const struct nct_piece *pieces, int count, int first)
+static bool has_short_rows(const struct nct_piece *piece)
 {
-    struct group group = {pieces + first, pieces + nct_pieces_next_chunk(pieces, count, first),
-                          pieces[first].offset, 0, true};
+    return piece->size < SHORT_ROW && piece->depth > 0 && piece->levels[0].in_file == piece->size;
+}
+
+static struct group group_at(const struct assembly *assembly, const struct nct_piece *pieces,
+                             int count, int first)
+{
+    struct group group = {pieces + first,
+                          pieces + nct_pieces_next_chunk(pieces, count, first),
+                          pieces[first].offset,
+                          0,
+                          true,
+                          false};
     int64_t end = 0;
 
     for (const struct nct_piece *piece = group.first; piece < group.end; piece++) {
@@ -40,6 +57,7 @@ static struct group group_at(const struct nct_piece *pieces, int count, int firs
         end = nct_max(end, nct_piece_end(piece));
     }
     group.size = end - group.offset;
+    group.is_packed = group.ascends && assembly->may_pack && has_short_rows(group.first);
     return group;
 }
 
@@ -81,15 +99,15 @@ static void copy_group(const struct group *group, nct_direction direction, char 
         nct_piece_copy_spread(piece, direction, image + (piece->offset - group->offset));
 }
 
+static bool takes_room(const struct group *group)
+{
+    return !group->ascends || group->is_packed;
+}
+
 /* Only the bytes that some piece has. */
 static int append_image(struct assembly *assembly, struct nct_share *share,
                         const struct group *group)
 {
-    if (!assembly->images)
-        assembly->images = nct_os.realloc(NULL, 2 * (size_t)assembly->capacity + 1);
-    if (!assembly->images)
-        return nct_fail(-ENOMEM, "no memory to assemble a chunk");
-
     char *image = assembly->images + assembly->used, *marks = assembly->images + assembly->capacity;
     size_t parts = share->file_shape->count;
     int err = 0;
@@ -98,8 +116,6 @@ static int append_image(struct assembly *assembly, struct nct_share *share,
     nct_assert(assembly->used <= assembly->capacity);
     memset(marks, 0, (size_t)group->size + 1);
     nct_pieces_mark(group->first, group->end, marks, group->offset);
-    if (assembly->direction == NCT_WRITE)
-        copy_group(group, NCT_WRITE, image);
     for (const char *run = marks; err == 0 && run;) {
         const struct nct_piece block = {.offset = group->offset + (run - marks),
                                         .size = (int64_t)strlen(run),
@@ -117,13 +133,23 @@ static int append_group(struct assembly *assembly, const struct group *group)
     struct nct_split *split = &assembly->split;
     int err = 0;
 
+    if (takes_room(group) && !assembly->images &&
+        !(assembly->images = nct_os.realloc(NULL, 2 * (size_t)assembly->capacity + 1)))
+        return nct_fail(-ENOMEM, "no memory to assemble a chunk");
     if (split->count == 0 || split->shares[split->count - 1].data_file != group->first->data_file)
         err = nct_split_add_share(split, group->first->data_file);
     struct nct_share *share = &split->shares[split->count - 1];
     if (err == 0 && !group->ascends)
         return append_image(assembly, share, group);
-    for (const struct nct_piece *piece = group->first; err == 0 && piece < group->end; piece++)
-        err = append_piece(share, piece);
+    for (const struct nct_piece *piece = group->first; err == 0 && piece < group->end; piece++) {
+        struct nct_piece moved = *piece;
+
+        if (group->is_packed) {
+            nct_piece_move_to(&moved, assembly->images + assembly->used);
+            assembly->used += nct_piece_bytes(piece);
+        }
+        err = append_piece(share, &moved);
+    }
     assembly->runs += group->end - group->first;
     return err;
 }
@@ -148,14 +174,57 @@ static int fill_round(struct assembly *assembly, const struct nct_piece *pieces,
         for (queue->taken = queue->next; err == 0 && queue->next < queue->end &&
                                          assembly->runs <= most_runs &&
                                          assembly->used <= most_bytes;) {
-            const struct group group = group_at(pieces, queue->end, queue->next);
-            if (!group.ascends && assembly->used + group.size > assembly->capacity)
+            const struct group group = group_at(assembly, pieces, queue->end, queue->next);
+            if (takes_room(&group) && assembly->used + group.size > assembly->capacity)
                 break;
             err = append_group(assembly, &group);
             queue->next = (int)(group.end - pieces);
         }
     }
     return err;
+}
+
+/* Returns the end of their packed bytes. */
+static char *pack_and_tally(struct nct_array_store *store, const struct nct_piece *first,
+                            const struct nct_piece *end, char *packed)
+{
+    nct_pieces_pack(first, end, packed);
+    for (; first < end; packed += nct_piece_bytes(first++)) {
+        struct nct_piece moved = *first;
+
+        nct_piece_move_to(&moved, packed);
+        nct_tally_add(&store->tally, &store->map, &moved);
+    }
+    return packed;
+}
+
+/* For a write: fills the images, and tallies all pieces of the round. */
+static void take_in(const struct assembly *assembly, const struct nct_piece *pieces,
+                    const struct queue *queues, int queue_count)
+{
+    struct nct_array_store *store = assembly->store;
+    char *image = assembly->images;
+
+    for (const struct queue *queue = queues; queue < queues + queue_count; queue++) {
+        const struct nct_piece *waiting = pieces + queue->taken; /* to be packed together */
+
+        for (int next = queue->taken; next < queue->next;) {
+            const struct group group = group_at(assembly, pieces, queue->end, next);
+
+            next = (int)(group.end - pieces);
+            if (group.is_packed)
+                continue;
+            image = pack_and_tally(store, waiting, group.first, image);
+            waiting = group.end;
+            for (const struct nct_piece *piece = group.first; piece < group.end; piece++)
+                nct_tally_add(&store->tally, &store->map, piece);
+            if (!group.ascends) {
+                copy_group(&group, NCT_WRITE, image);
+                image += group.size;
+            }
+        }
+        image = pack_and_tally(store, waiting, pieces + queue->next, image);
+    }
 }
 
 static void hand_out_images(const struct assembly *assembly, const struct nct_piece *pieces,
@@ -165,7 +234,7 @@ static void hand_out_images(const struct assembly *assembly, const struct nct_pi
 
     for (const struct queue *queue = queues; queue < queues + queue_count; queue++) {
         for (int next = queue->taken; next < queue->next;) {
-            const struct group group = group_at(pieces, queue->end, next);
+            const struct group group = group_at(assembly, pieces, queue->end, next);
             if (!group.ascends) {
                 copy_group(&group, NCT_READ, image);
                 image += group.size;
@@ -186,8 +255,10 @@ static int run_round(struct assembly *assembly, const struct nct_piece *pieces,
     int err = fill_round(assembly, pieces, queues, queue_count), shares = split->count;
     for (int i = 0; err == 0 && i < shares; i++)
         err = nct_share_finish(&split->shares[i], &whole);
+    if (err == 0 && assembly->direction == NCT_WRITE)
+        take_in(assembly, pieces, queues, queue_count);
     if (err == 0 && shares > 0)
-        err = nct_store_move_shares(assembly->lower, split);
+        err = nct_store_move_shares(assembly->store->store.lower, split);
     if (err == 0 && assembly->direction == NCT_READ && assembly->used > 0)
         hand_out_images(assembly, pieces, queues, queue_count);
     nct_split_release(split);
@@ -206,12 +277,13 @@ static void tell_slots(const struct nct_array_store *self, const struct nct_piec
 
 int nct_pieces_move(void *store, nct_direction direction, struct nct_piece *pieces, int count)
 {
-    const struct nct_array_store *self = store;
+    struct nct_array_store *self = store;
     struct nct_container *container = self->container;
     int64_t buffer_size = container->settings.buffer_size[direction] * container->depth;
     struct assembly assembly = {
-        .lower = self->store.lower,
+        .store = self,
         .direction = direction,
+        .may_pack = direction == NCT_WRITE && count >= LEAST_PACKED,
         .capacity = nct_max(nct_max(self->map.largest_chunk, NCT_FLAT_CHUNK),
                             nct_min(buffer_size, NCT_LARGEST_CHUNK)),
     };

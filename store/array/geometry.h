@@ -126,11 +126,11 @@ struct nct_box {
     struct nct_span spans[NCT_MOST_AXES];
 };
 
-/* Takes pieces. `note` may be NULL, or else sees those of arrays first. */
+/* Takes pieces. `note` may be NULL, or else sees those of arrays first, and may number them. */
 struct nct_chunk_sink {
     struct nct_sink pieces;
     void (*note)(void *context, const struct nct_array *array, const int64_t *chunk,
-                 const struct nct_piece *piece);
+                 struct nct_piece *piece);
     void *context;
 };
 

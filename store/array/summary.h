@@ -56,9 +56,14 @@ struct nct_array_tally {
     bool has_lost_track; /* of which chunks were written */
 };
 
-/* The function of a chunk sink. */
-void nct_tally_note(void *tally, const struct nct_array *array, const int64_t *chunk,
-                    const struct nct_piece *piece);
+/*
+ * The first is the function of a chunk sink. The process that has cut a piece must give it to the
+ * second before any of it is stored. That waits until it moves, which packs it anyway.
+ */
+void nct_tally_number(void *tally, const struct nct_array *array, const int64_t *chunk,
+                      struct nct_piece *piece);
+void nct_tally_add(struct nct_array_tally *tally, const struct nct_map *map,
+                   const struct nct_piece *piece);
 void nct_tally_forget_from(struct nct_array_tally *tally, int64_t number);
 void nct_tally_free(struct nct_array_tally *tally);
 

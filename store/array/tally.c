@@ -33,7 +33,7 @@ static struct nct_piece joined(struct nct_piece piece)
 }
 
 static void add_print(void *sum, const struct nct_array *array, const int64_t *chunk,
-                      const struct nct_piece *piece)
+                      struct nct_piece *piece)
 {
     const struct nct_piece blocks = joined(*piece);
 
@@ -105,26 +105,46 @@ static bool has_whole_items(const struct nct_piece *blocks, int64_t item)
            (blocks->depth == 0 || blocks->levels[0].in_file % item == 0);
 }
 
-void nct_tally_note(void *context, const struct nct_array *array, const int64_t *chunk,
-                    const struct nct_piece *piece)
+void nct_tally_number(void *context, const struct nct_array *array, const int64_t *chunk,
+                      struct nct_piece *piece)
 {
-    struct nct_array_tally *tally = context;
+    const struct nct_array_tally *tally = context;
 
-    if (array->numbers_per_slab == 0 || tally->is_off || tally->has_lost_track)
+    if (array->numbers_per_slab > 0 && !tally->is_off)
+        piece->number = nct_chunk_number(array, chunk) + 1;
+}
+
+/* Returns NULL if there is no room to pack them. */
+static const char *items_of(struct nct_array_tally *tally, const struct nct_piece *piece)
+{
+    if (nct_piece_is_packed(piece))
+        return (const char *)piece->address;
+    if (nct_buffer_reserve(&tally->items, nct_piece_bytes(piece)) != 0)
+        return NULL;
+    nct_piece_copy_packed(piece, NCT_WRITE, tally->items.bytes);
+    return tally->items.bytes;
+}
+
+void nct_tally_add(struct nct_array_tally *tally, const struct nct_map *map,
+                   const struct nct_piece *piece)
+{
+    const int64_t number = piece->number - 1;
+    int64_t chunk[NCT_MOST_AXES];
+
+    if (number < 0 || tally->has_lost_track)
         return;
-    int64_t number = nct_chunk_number(array, chunk), bytes = nct_piece_bytes(piece);
-    struct nct_page *page = page_for(tally, number);
-    const struct nct_piece blocks = joined(*piece);
-    struct nct_values values = NCT_NO_VALUES;
-    uint64_t print = 1; /* which spoils the sum */
-
+    const struct nct_array *array = nct_map_find_chunk(map, number, chunk);
+    struct nct_page *page = array ? page_for(tally, number) : NULL;
     tally->has_lost_track = !page;
     if (!page)
         return;
-    if (has_whole_items(&blocks, array->spec.item) &&
-        nct_buffer_reserve(&tally->items, bytes) == 0) {
-        nct_piece_copy_packed(piece, NCT_WRITE, tally->items.bytes);
-        nct_values_add(&values, array->spec.type, tally->items.bytes, bytes / array->spec.item);
+
+    const struct nct_piece blocks = joined(*piece);
+    const char *items = has_whole_items(&blocks, array->spec.item) ? items_of(tally, piece) : NULL;
+    struct nct_values values = NCT_NO_VALUES;
+    uint64_t print = 1; /* which spoils the sum */
+    if (items) {
+        nct_values_add(&values, array->spec.type, items, nct_piece_bytes(piece) / array->spec.item);
         print = print_levels(array, &blocks, blocks.depth, blocks.offset);
     }
     nct_page_add(page, number - page->first, values, print);

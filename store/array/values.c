@@ -89,6 +89,20 @@ static void add_batches(struct nct_values *values, enum nct_item_type type, cons
         nct_values_merge(values, (struct nct_values){least[i], most[i], sum[i]});
 }
 
+#ifdef __x86_64__
+/* The same steps in the same order, so the sums do not depend on the processor. */
+__attribute__((target("avx2"), flatten)) static void add_batches_avx2(struct nct_values *values,
+                                                                      enum nct_item_type type,
+                                                                      const char *items,
+                                                                      int64_t count)
+{
+    add_batches(values, type, items, count);
+}
+#define ADD_BATCHES (__builtin_cpu_supports("avx2") ? add_batches_avx2 : add_batches)
+#else
+#define ADD_BATCHES add_batches
+#endif
+
 static void scan(struct nct_values *values, enum nct_item_type type, const char *items,
                  int64_t count)
 {
@@ -96,7 +110,7 @@ static void scan(struct nct_values *values, enum nct_item_type type, const char 
 
     *values = NCT_NO_VALUES;
     if (batched > 0)
-        add_batches(values, type, items, batched);
+        ADD_BATCHES(values, type, items, batched);
     for (int64_t i = batched; i < count; i++) {
         double number = (double)nct_item_value(type, items + i * size);
 

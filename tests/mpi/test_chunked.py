@@ -1,8 +1,10 @@
 """What only chunked containers do. The rest of the suite runs on them as NCT_TEST_STORAGE=chunked."""
 
 import errno
+import itertools
 import math
 import re
+import struct
 from pathlib import Path
 
 import pytest
@@ -13,7 +15,7 @@ from .chunked import Array, ChunkedContainer
 from .job import Each
 from .oracle import Buffer, View
 from .storage import ChunkedStorage, PlainStorage
-from .ways import EXCHANGE
+from .ways import EXCHANGE, FORCE
 
 pytestmark = pytest.mark.plain  # they choose their own storage
 
@@ -185,6 +187,30 @@ def test_a_collective_call_of_many_lots_and_large_chunks(pair):
         pair.set_view(pair.interleaved_views(1 << 17, 0))
         pair.transfer("write_all", pair.bytes(6 << 20))
     assert pair.stats()["aggregated_calls"] == 1
+
+
+def values_by_chunk(content, sizes, shape):
+    """The least item, the largest and the sum of each chunk of little-endian ints."""
+    chunks = {}
+    points = itertools.product(*map(range, sizes))
+    for point, (item,) in zip(points, struct.iter_unpack("<i", content)):
+        chunks.setdefault(tuple(at // edge for at, edge in zip(point, shape)), []).append(item)
+    return [(min(items), max(items), sum(items)) for _, items in sorted(chunks.items())]
+
+
+@pytest.mark.parametrize("hold", [0, "1M"])
+@pytest.mark.parametrize("split", ["halves", "columns"])
+@pytest.mark.parametrize("way", FORCE)
+def test_each_way_of_overwriting_renews_the_summaries(pair, way, split, hold):
+    hints = CUBE | {"nct_chunk_shape": "4,6,4", "nct_chunk_steps": 1, "nct_item_type": "int32"}
+    for _ in range(2):
+        with pair.open(pair.with_stats(hints | FORCE[way] | {"nct_hold_size": hold})):
+            pair.set_view(halves(pair, [12, 20, 18], 0) if split == "halves" else columns(pair))
+            pair.transfer("write_all", whole(pair))
+        table = (pair.path / "nct-array-summary").read_bytes()
+        entries = [entry[:3] for entry in struct.iter_unpack("<dddQ", table[32:])]
+        assert entries == values_by_chunk(pair.content, [12, 20, 18], [4, 6, 4])
+        assert moved(pair, "read") == (0, 0)
 
 
 def test_held_steps_go_out_as_whole_chunks(pair):

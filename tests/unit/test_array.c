@@ -292,6 +292,50 @@ static void a_damaged_record_is_refused_or_harmless(void **state)
     nct_map_free(&good);
 }
 
+/* Appends the bytes of a piece, one at a time. */
+static char *gather(const struct nct_piece *piece, int depth, const char *from, char *to)
+{
+    for (int64_t i = 0; depth == 0 && i < piece->size; i++)
+        *to++ = from[i];
+    for (int64_t i = 0; depth > 0 && i < piece->levels[depth - 1].count; i++)
+        to = gather(piece, depth - 1, from + i * piece->levels[depth - 1].in_memory, to);
+    return to;
+}
+
+static void pieces_that_are_packed_together_keep_their_order(void **state)
+{
+    enum { MOST = 150, LARGEST = 1 << 13, LONGEST_STRIDE = 300 };
+    static char memory[1 << 16], packed[MOST * LARGEST + 1], expected[sizeof packed];
+    struct nct_piece pieces[MOST];
+
+    (void)state;
+    for (uint64_t seed = 0; seed < 100; seed++) {
+        char *end = expected;
+
+        seed_random(seed);
+        fill_random(memory, sizeof memory);
+        const int64_t count = random_below(MOST + 1);
+        for (struct nct_piece *piece = pieces; piece < pieces + count; piece++) {
+            const char *start = memory + sizeof memory / 2;
+
+            *piece = (struct nct_piece){.size = 1 + random_below(seed % 2 ? 2000 : 40),
+                                        .address = (uintptr_t)start};
+            for (int64_t left = random_below(NCT_PIECE_LEVELS + 1); left > 0; left--) {
+                int64_t bytes = nct_piece_bytes(piece);
+                int64_t stride = random_below(2 * LONGEST_STRIDE) - LONGEST_STRIDE;
+
+                piece->levels[piece->depth++] =
+                    (struct nct_level){1 + random_below(nct_min(LARGEST / bytes, 20)), 2 * bytes,
+                                       random_below(3) ? stride : bytes};
+            }
+            end = gather(piece, piece->depth, start, end);
+        }
+        *end = packed[end - expected] = 'x';
+        nct_pieces_pack(pieces, pieces + count, packed);
+        assert_memory_equal(packed, expected, (size_t)(end - expected) + 1);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -303,6 +347,7 @@ int main(void)
         cmocka_unit_test(every_chunk_lies_within_the_window),
         cmocka_unit_test(as_many_steps_as_the_hold_takes_lie_together),
         cmocka_unit_test(a_box_is_one_piece_in_each_chunk),
+        cmocka_unit_test(pieces_that_are_packed_together_keep_their_order),
         cmocka_unit_test(a_damaged_record_is_refused_or_harmless),
     };
 
