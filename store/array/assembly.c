@@ -43,12 +43,10 @@ static bool has_short_rows(const struct nct_piece *piece)
 static struct group group_at(const struct assembly *assembly, const struct nct_piece *pieces,
                              int count, int first)
 {
-    struct group group = {pieces + first,
-                          pieces + nct_pieces_next_chunk(pieces, count, first),
-                          pieces[first].offset,
-                          0,
-                          true,
-                          false};
+    struct group group = {.first = pieces + first,
+                          .end = pieces + nct_pieces_next_chunk(pieces, count, first),
+                          .offset = pieces[first].offset,
+                          .ascends = true};
     int64_t end = 0;
 
     for (const struct nct_piece *piece = group.first; piece < group.end; piece++) {
@@ -147,6 +145,7 @@ static int append_group(struct assembly *assembly, const struct group *group)
         if (group->is_packed) {
             nct_piece_move_to(&moved, assembly->images + assembly->used);
             assembly->used += nct_piece_bytes(piece);
+            nct_assert(assembly->used <= assembly->capacity);
         }
         err = append_piece(share, &moved);
     }

@@ -193,8 +193,10 @@ def values_by_chunk(content, sizes, shape):
     """The least item, the largest and the sum of each chunk of little-endian ints."""
     chunks = {}
     points = itertools.product(*map(range, sizes))
-    for point, (item,) in zip(points, struct.iter_unpack("<i", content)):
-        chunks.setdefault(tuple(at // edge for at, edge in zip(point, shape)), []).append(item)
+    for point, (item,) in zip(points, struct.iter_unpack("<i", content), strict=True):
+        chunks.setdefault(
+            tuple(at // edge for at, edge in zip(point, shape, strict=True)), []
+        ).append(item)
     return [(min(items), max(items), sum(items)) for _, items in sorted(chunks.items())]
 
 
