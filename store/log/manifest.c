@@ -51,7 +51,9 @@ static int64_t size_of(int directory)
 
 void nct_manifest_choose_slot(struct nct_manifest *manifest, int directory, int rank)
 {
-    manifest->slot = nct_divide_up(size_of(directory), SLOT) + rank;
+    /* A slot that was left behind would go on naming indexes that the writer has merged. */
+    if (manifest->slot < 0)
+        manifest->slot = nct_divide_up(size_of(directory), SLOT) + rank;
 }
 
 void nct_manifest_note(struct nct_manifest *manifest, const struct nct_catalog *catalog)

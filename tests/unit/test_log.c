@@ -644,6 +644,21 @@ static void a_cleaning_that_fills_the_disk_gives_the_room_back(void **state)
     remove_log();
 }
 
+static void a_writer_that_joins_again_has_lost_no_index(void **state)
+{
+    (void)state;
+    model = (struct flat_file){0};
+    create_log(NCT_LZ4, 0, "");
+    struct nct_store *store = open_job();
+    for (int i = 0; i < 3; i++) {
+        write_noise(store, 0, 100);
+        assert_int_equal(nct_store_sync(store), 0);
+        assert_int_equal(nct_store_join(store, &nct_alone, true), 0);
+    }
+    assert_int_equal(nct_store_close(store), 0);
+    remove_log();
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -664,6 +679,7 @@ int main(void)
         IN_SCRATCH(a_subfile_that_a_backup_shares_is_not_appended_to),
         IN_SCRATCH(a_fault_at_any_step_of_a_cleaning_fails_no_call),
         IN_SCRATCH(a_cleaning_that_fills_the_disk_gives_the_room_back),
+        IN_SCRATCH(a_writer_that_joins_again_has_lost_no_index),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
