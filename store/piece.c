@@ -19,17 +19,6 @@ int64_t nct_piece_end(const struct nct_piece *piece)
     return end;
 }
 
-bool nct_piece_is_packed(const struct nct_piece *piece)
-{
-    int64_t bytes = piece->size;
-
-    for (int i = 0; i < piece->depth; bytes *= piece->levels[i++].count) {
-        if (piece->levels[i].in_memory != bytes)
-            return false;
-    }
-    return true;
-}
-
 int nct_pieces_next_chunk(const struct nct_piece *pieces, int count, int first)
 {
     int next = first + 1;
@@ -129,6 +118,11 @@ static struct nct_piece made_dense(const struct nct_piece *piece)
         nct_levels_add(dense.levels, &dense.depth, &dense.size,
                        (struct nct_level){l->count, bytes, l->in_memory});
     return dense;
+}
+
+bool nct_piece_is_packed(const struct nct_piece *piece)
+{
+    return made_dense(piece).depth == 0;
 }
 
 void nct_piece_copy_packed(const struct nct_piece *piece, nct_direction direction, char *packed)

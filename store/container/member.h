@@ -54,7 +54,7 @@ int nct_small_file_replace(int directory, const char *name, const char *bytes, s
 int nct_sync_names(int from, const char *directory);
 void nct_sync_directory(const char *path);
 
-/* Visits the entries whose names start so, until one gives -errno. */
+/* Visits the entries whose names start so, but for "." and "..", until one gives -errno. */
 typedef int nct_entry_fn(void *context, int directory, const char *name);
 int nct_list_directory(int from, const char *directory, const char *prefix, nct_entry_fn *visit,
                        void *context);

@@ -91,8 +91,11 @@ int nct_list_directory(int from, const char *directory, const char *prefix, nct_
 
     for (const struct dirent *entry;
          entries && err == 0 && (errno = 0, entry = readdir(entries));) {
-        if (strncmp(entry->d_name, prefix, strlen(prefix)) == 0)
-            err = visit(context, fd, entry->d_name);
+        const char *name = entry->d_name;
+
+        if (strncmp(name, prefix, strlen(prefix)) == 0 && strcmp(name, ".") != 0 &&
+            strcmp(name, "..") != 0)
+            err = visit(context, fd, name);
     }
     if (err == 0 && errno != 0)
         err = nct_fail_errno("cannot list a directory of the container", errno);

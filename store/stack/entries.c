@@ -32,7 +32,7 @@ static int refuse_stranger(void *context, int directory, const char *name)
     struct stat status;
 
     (void)context;
-    if (is_member(name) || strcmp(name, ".") == 0 || strcmp(name, "..") == 0)
+    if (is_member(name))
         return 0;
     if (name[0] == '.' && (nct_path_format(header, "%s/" NCT_HEADER_NAME, name) != 0 ||
                            fstatat(directory, header, &status, AT_SYMLINK_NOFOLLOW) != 0))
@@ -104,7 +104,7 @@ static int remove_member(void *context, int directory, const char *name)
 static int find_lasting(void *context, int directory, const char *name)
 {
     (void)context, (void)directory;
-    return strcmp(name, ".") != 0 && strcmp(name, "..") != 0 && !starts_with(name, NFS_PREFIX);
+    return !starts_with(name, NFS_PREFIX);
 }
 
 int nct_remove_directory(const char *path)
